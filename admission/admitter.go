@@ -1,0 +1,111 @@
+// Package admission decides whether an object is acceptable. Each guard has a
+// file; the table in this one gives their order.
+//
+// Rules about objects follow the namespace's tenant and not the caller's,
+// because a Deployment's pods are made by a system controller.
+package admission
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+
+	admissionv1 "k8s.io/api/admission/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/tenantgate/tenantgate/policies/tenancy"
+)
+
+// A guard returns a refusal, another error if it could not judge, or nil.
+// On an update it judges only what changed.
+type guard func(*request) error
+
+// guards run in order; the first error ends the review.
+var guards = []guard{
+	validity,
+	ownership,
+	confirm,
+	kinds,
+}
+
+// Options are the operator's settings for the guards.
+type Options struct {
+	// ProtectedLabels are namespace labels that tenants cannot set, change or
+	// remove. One that ends in "*" is a prefix.
+	ProtectedLabels []string
+	// InFiles, if set, reports whether a policy file defines an object of this
+	// kind and name. The cluster must then not get one too.
+	InFiles func(metav1.Object) bool
+}
+
+// Admitter answers AdmissionReviews.
+type Admitter struct {
+	source  tenancy.Source
+	options Options
+}
+
+// New returns an Admitter that decides by the source's state.
+func New(source tenancy.Source, options Options) *Admitter { return &Admitter{source, options} }
+
+// Validate runs the guards. It does not rely on Mutate having run. There is
+// always a response; if there is also an error, the response refuses.
+func (a *Admitter) Validate(ctx context.Context, review *admissionv1.AdmissionRequest) (*admissionv1.AdmissionResponse, error) {
+	r, err := a.newRequest(ctx, review)
+	if err == nil {
+		err = r.judge()
+	}
+	return respond(review, err)
+}
+
+func (r *request) judge() error {
+	if r.view.Caller.Tenant == nil {
+		return refuse("%v", r.view.Caller.NoTenant)
+	}
+	// Without these two, a namespace could never finish terminating.
+	if r.view.Caller.IsSystem() && r.Operation == admissionv1.Delete {
+		return nil
+	}
+	err := r.runGuards()
+	if err != nil && r.view.Caller.IsSystem() && r.changesOnlyLifecycle() {
+		return nil
+	}
+	return err
+}
+
+func (r *request) runGuards() error {
+	if r.namespace != "" && r.place.Namespace == nil {
+		if r.view.Unsure != nil {
+			return r.view.Unsure
+		}
+		return refuse("namespace %q is not known to tenantgate: create it first", r.namespace)
+	}
+	for _, guard := range guards {
+		if err := guard(r); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// refusal is a guard's "no", in words for the caller.
+type refusal struct{ message string }
+
+func (r refusal) Error() string { return r.message }
+
+func refuse(format string, args ...any) error { return refusal{fmt.Sprintf(format, args...)} }
+
+func respond(review *admissionv1.AdmissionRequest, err error) (*admissionv1.AdmissionResponse, error) {
+	response := &admissionv1.AdmissionResponse{UID: review.UID, Allowed: err == nil}
+	if err == nil {
+		return response, nil
+	}
+	response.Result = &metav1.Status{Status: metav1.StatusFailure, Code: http.StatusForbidden, Reason: metav1.StatusReasonForbidden}
+	if refused, ok := errors.AsType[refusal](err); ok {
+		response.Result.Message = refused.message
+		return response, nil
+	}
+	response.Result.Code, response.Result.Reason = http.StatusServiceUnavailable, metav1.StatusReasonServiceUnavailable
+	response.Result.Message = "tenantgate could not decide: try again shortly"
+	return response, err
+}

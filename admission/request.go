@@ -1,0 +1,107 @@
+package admission
+
+import (
+	"context"
+	"reflect"
+
+	"github.com/go-json-experiment/json"
+	admissionv1 "k8s.io/api/admission/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apiserver/pkg/authentication/user"
+
+	"github.com/tenantgate/tenantgate/api/jsonfault"
+	"github.com/tenantgate/tenantgate/api/v1alpha1"
+	"github.com/tenantgate/tenantgate/policies/tenancy"
+)
+
+var (
+	namespaces        = schema.GroupResource{Resource: "namespaces"}
+	tenants           = schema.GroupResource{Group: v1alpha1.Group, Resource: "tenants"}
+	identityProviders = schema.GroupResource{Group: v1alpha1.Group, Resource: "identityproviders"}
+)
+
+// request is one review with all that the guards need to judge it.
+type request struct {
+	*admissionv1.AdmissionRequest
+	options  *Options
+	resource schema.GroupResource
+	view     tenancy.View
+	// namespace holds the object. It is empty for a Namespace itself, which is
+	// judged from the objects in the review: the snapshot may lag behind them.
+	namespace string
+	place     tenancy.Place
+}
+
+func (a *Admitter) newRequest(ctx context.Context, review *admissionv1.AdmissionRequest) (*request, error) {
+	r := &request{
+		AdmissionRequest: review,
+		options:          &a.options,
+		resource:         schema.GroupResource{Group: review.Resource.Group, Resource: review.Resource.Resource},
+	}
+	if r.resource != namespaces {
+		r.namespace = review.Namespace
+	}
+	who := &user.DefaultInfo{Name: review.UserInfo.Username, UID: review.UserInfo.UID, Groups: review.UserInfo.Groups}
+	who.Extra = make(map[string][]string, len(review.UserInfo.Extra))
+	for key, values := range review.UserInfo.Extra {
+		who.Extra[key] = values
+	}
+	var err error
+	if r.view, err = tenancy.Resolve(ctx, a.source, who, r.namespace, true); err != nil {
+		return nil, err
+	}
+	r.place = r.view.PlaceOf(r.namespace)
+	return r, nil
+}
+
+func (r *request) creates() bool { return r.Operation == admissionv1.Create }
+func (r *request) updates() bool { return r.Operation == admissionv1.Update }
+func (r *request) deletes() bool { return r.Operation == admissionv1.Delete }
+
+// change is an object before and after. A side that the operation lacks is the zero T.
+type change[T any] struct{ old, new T }
+
+func decode[T any](r *request) (*change[T], error) {
+	var c change[T]
+	if !r.creates() {
+		if err := decodeSide(r.OldObject, &c.old); err != nil {
+			return nil, err
+		}
+	}
+	if !r.deletes() {
+		if err := decodeSide(r.Object, &c.new); err != nil {
+			return nil, err
+		}
+	}
+	return &c, nil
+}
+
+func decodeSide[T any](raw runtime.RawExtension, into *T) error {
+	if len(raw.Raw) == 0 {
+		return refuse("the review lacks an object that its operation needs")
+	}
+	if err := json.Unmarshal(raw.Raw, into); err != nil {
+		return refuse("the object cannot be read: %s", jsonfault.Of(err))
+	}
+	return nil
+}
+
+// changesOnlyLifecycle reports whether an update touches nothing but
+// finalizers, owner references and what the API server maintains.
+func (r *request) changesOnlyLifecycle() bool {
+	if !r.updates() {
+		return false
+	}
+	c, err := decode[map[string]any](r)
+	if err != nil {
+		return false
+	}
+	for _, object := range []map[string]any{c.old, c.new} {
+		for _, field := range []string{"finalizers", "ownerReferences", "managedFields", "resourceVersion", "generation"} {
+			unstructured.RemoveNestedField(object, "metadata", field)
+		}
+	}
+	return reflect.DeepEqual(c.old, c.new)
+}

@@ -1,0 +1,102 @@
+package admission
+
+import (
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/tenantgate/tenantgate/api/jsonfault"
+	"github.com/tenantgate/tenantgate/api/v1alpha1"
+	"github.com/tenantgate/tenantgate/providers/builtin"
+)
+
+// validity refuses a broken object of our kinds, and a broken owner list.
+func validity(r *request) error {
+	if r.deletes() {
+		return nil
+	}
+	switch r.resource {
+	case tenants:
+		return validTenant(r)
+	case identityProviders:
+		return validProvider(r)
+	case namespaces:
+		return validOwnerList(r)
+	}
+	return nil
+}
+
+func validTenant(r *request) error {
+	c, err := decodeOurs[v1alpha1.Tenant, v1alpha1.TenantSpec](r)
+	if err != nil || r.updates() && equality.Semantic.DeepEqual(c.old.Spec, c.new.Spec) {
+		return err
+	}
+	if errs := c.new.Validate(); len(errs) > 0 {
+		return invalid(errs)
+	}
+	// Only a system caller gets to set identities, or to learn who else has them.
+	if !r.view.Caller.IsSystem() || equality.Semantic.DeepEqual(c.old.Spec.Identities, c.new.Spec.Identities) {
+		return nil
+	}
+	if i, rival := r.view.Contested(c.new.Name, c.new.Spec.Identities); rival != nil {
+		return refuse("spec.identities[%d]: tenant %q already lists this identity: remove it there first", i, rival.Name)
+	}
+	return nil
+}
+
+func validProvider(r *request) error {
+	if !r.view.Caller.IsSystem() {
+		return refuse("only the cluster's operator can write IdentityProviders")
+	}
+	c, err := decodeOurs[v1alpha1.IdentityProvider, v1alpha1.IdentityProviderSpec](r)
+	if err != nil || r.updates() && equality.Semantic.DeepEqual(c.old.Spec, c.new.Spec) {
+		return err
+	}
+	if errs := c.new.ValidateInCluster(); len(errs) > 0 {
+		return invalid(errs)
+	}
+	if err := builtin.Clash(&c.new, r.view.Providers()); err != nil {
+		return refuse("%v", err)
+	}
+	return nil
+}
+
+func validOwnerList(r *request) error {
+	c, err := decode[corev1.Namespace](r)
+	if err != nil {
+		return err
+	}
+	list, listed := c.new.Annotations[v1alpha1.OwnersAnnotation]
+	if !listed || list == c.old.Annotations[v1alpha1.OwnersAnnotation] {
+		return nil
+	}
+	if _, err := v1alpha1.ParseOwners(list); err != nil {
+		return refuse("annotation %s: %v", v1alpha1.OwnersAnnotation, err)
+	}
+	return nil
+}
+
+// decodeOurs is strict about the spec only: a newer API server may add to metadata.
+func decodeOurs[Object, Spec any](r *request) (*change[Object], error) {
+	c, err := decode[Object](r)
+	if err != nil {
+		return nil, err
+	}
+	if object, ok := any(&c.new).(metav1.Object); ok && r.creates() && r.options.InFiles != nil && r.options.InFiles(object) {
+		return nil, refuse("a file in tenantgate's policy directory already defines %s %q: change it there, or remove it there first", r.Kind.Kind, object.GetName())
+	}
+	var outer struct {
+		Spec jsontext.Value `json:"spec"`
+	}
+	if json.Unmarshal(r.Object.Raw, &outer) == nil && outer.Spec != nil {
+		if err := json.Unmarshal(outer.Spec, new(Spec), json.RejectUnknownMembers(true)); err != nil {
+			return nil, refuse("spec.%s", jsonfault.Of(err))
+		}
+	}
+	return c, nil
+}
+
+func invalid(errs field.ErrorList) error { return refuse("%v", errs.ToAggregate()) }

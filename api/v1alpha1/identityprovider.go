@@ -1,0 +1,173 @@
+package v1alpha1
+
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// IdentityProvider is a source of identities. Only system callers reach it.
+//
+// +kubebuilder:object:root=true
+// +kubebuilder:resource:scope=Cluster,shortName=idp
+// +kubebuilder:subresource:status
+// +kubebuilder:metadata:annotations="multi-tenancy.k8s.io/published=true"
+// +kubebuilder:printcolumn:name=Ready,type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
+// +kubebuilder:printcolumn:name=Reason,type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].reason`
+// +kubebuilder:printcolumn:name=Age,type=date,JSONPath=`.metadata.creationTimestamp`
+type IdentityProvider struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitempty"`
+
+	Spec   IdentityProviderSpec   `json:"spec"`
+	Status IdentityProviderStatus `json:"status,omitzero"`
+}
+
+// IdentityProviderList is a list of IdentityProviders.
+//
+// +kubebuilder:object:root=true
+type IdentityProviderList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitempty"`
+
+	Items []IdentityProvider `json:"items"`
+}
+
+// IdentityProviderSpec sets exactly one kind of provider.
+type IdentityProviderSpec struct {
+	// OIDC verifies the ID tokens of one issuer.
+	// +optional
+	OIDC *OIDC `json:"oidc,omitempty"`
+
+	// Keystone validates OpenStack tokens.
+	// +optional
+	Keystone *Keystone `json:"keystone,omitempty"`
+
+	// TokenFile holds rows of token,user,uid,"groups",,tenant.
+	// +optional
+	TokenFile *Input `json:"tokenFile,omitempty"`
+
+	// Tenant puts everyone from this provider in one tenant, instead of
+	// mapping them through the identities of Tenants.
+	// +optional
+	Tenant string `json:"tenant,omitempty"`
+}
+
+// Input is content that is kept outside the object. Exactly one field is set.
+type Input struct {
+	// File is relative to the object's own file. Objects in a cluster cannot use it.
+	// +optional
+	File string `json:"file,omitempty"`
+
+	// Secret is a key of a Secret in tenantgate-system.
+	// +optional
+	Secret *SecretKey `json:"secret,omitempty"`
+}
+
+// SecretKey selects one key of a Secret in tenantgate-system.
+type SecretKey struct {
+	// Name is the Secret's.
+	Name string `json:"name"`
+	// Key is a key of its data.
+	Key string `json:"key"`
+}
+
+// Connection says how far an upstream's address is trusted.
+type Connection struct {
+	// CA holds the PEM certificates that sign the upstream's. The default is the host's roots.
+	// +optional
+	CA *Input `json:"ca,omitempty"`
+
+	// AllowPlainHTTP permits http:// beyond loopback, where anyone on the
+	// network can read tokens and forge identities.
+	// +optional
+	AllowPlainHTTP bool `json:"allowPlainHTTP,omitempty"`
+}
+
+// OIDC is an OpenID Connect issuer. A claim is named as in the token or, if no
+// claim has that name, by a dotted path such as realm_access.roles.
+type OIDC struct {
+	// IssuerURL must equal the tokens' iss claim exactly.
+	IssuerURL string `json:"issuerURL"`
+
+	// Audiences are the client ids of which a token must name at least one.
+	// +kubebuilder:validation:MinItems=1
+	Audiences []string `json:"audiences"`
+
+	Connection `json:",inline"`
+
+	// UsernameClaim holds the user's name. The default is sub.
+	// +optional
+	UsernameClaim string `json:"usernameClaim,omitempty"`
+
+	// GroupsClaim holds the user's groups.
+	// +optional
+	GroupsClaim string `json:"groupsClaim,omitempty"`
+
+	// TenantClaim holds the value that a Tenant lists among its identities.
+	// +optional
+	TenantClaim string `json:"tenantClaim,omitempty"`
+
+	// RequiredClaims must each have, or include, the given value.
+	// +optional
+	RequiredClaims map[string]string `json:"requiredClaims,omitempty"`
+}
+
+// Keystone is an OpenStack identity service.
+type Keystone struct {
+	// URL is the endpoint, with or without /v3.
+	URL string `json:"url"`
+
+	Connection `json:",inline"`
+
+	// Credential is a clouds.yaml for a user with the reader role on the
+	// system. Without it, each token validates itself.
+	// +optional
+	Credential *Input `json:"credential,omitempty"`
+
+	// Cloud picks an entry of a clouds.yaml that has several.
+	// +optional
+	Cloud string `json:"cloud,omitempty"`
+
+	// Roles replaces the default table: admin to admin, member to edit, reader
+	// to view, and a domain's admin is an owner. An empty list grants nothing.
+	// +optional
+	Roles []KeystoneRole `json:"roles,omitzero"`
+}
+
+// KeystoneScope is what a Keystone role is held on.
+//
+// +kubebuilder:validation:Enum=project;domain;system
+type KeystoneScope string
+
+// The scopes of Keystone roles.
+const (
+	ProjectScope KeystoneScope = "project"
+	DomainScope  KeystoneScope = "domain"
+	SystemScope  KeystoneScope = "system"
+)
+
+// KeystoneRole says what a Keystone role grants: a ClusterRole or ownership.
+type KeystoneRole struct {
+	// Role is the name of the Keystone role.
+	Role string `json:"role"`
+
+	// Scopes are where it counts. The default is project and domain.
+	// +optional
+	Scopes []KeystoneScope `json:"scopes,omitempty"`
+
+	// ClusterRole holds in the project's namespaces, the domain's tenant or the cluster.
+	// +optional
+	ClusterRole string `json:"clusterRole,omitempty"`
+
+	// Owner makes the holder an owner of the project's namespaces or the domain's tenant.
+	// +optional
+	Owner bool `json:"owner,omitempty"`
+}
+
+// IdentityProviderStatus is what the controller last saw of an IdentityProvider.
+type IdentityProviderStatus struct {
+	// Conditions has Ready, with the cause when it is false.
+	// +optional
+	// +listType=map
+	// +listMapKey=type
+	Conditions []metav1.Condition `json:"conditions,omitempty"`
+}

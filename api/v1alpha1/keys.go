@@ -1,0 +1,33 @@
+package v1alpha1
+
+// Labels, annotations and finalizers.
+const (
+	// TenantKey names a tenant: as a label, the one that owns a namespace; as
+	// an extra of a user, the one that the user belongs to.
+	TenantKey = Group + "/tenant"
+	// OwnersAnnotation holds a namespace's owners as a JSON list of subjects.
+	OwnersAnnotation = Group + "/owners"
+	// ConfirmAnnotation names the tenant-to-be of a change that moves namespaces.
+	ConfirmAnnotation = Group + "/confirm"
+	// ScopeAnnotation set to "namespace" keeps a home's RoleBinding in the home.
+	ScopeAnnotation = Group + "/scope"
+	// KeystoneProjectAnnotation holds the id of the project whose roles hold in a namespace.
+	KeystoneProjectAnnotation = Group + "/keystone-project"
+	// NamespacesFinalizer holds a deleted Tenant until its namespaces are gone.
+	NamespacesFinalizer = Group + "/namespaces"
+)
+
+// What a TokenReview adds to a user, for the reviews that follow.
+const (
+	// TenantGroupPrefix followed by a tenant's name is a group of all its members.
+	TenantGroupPrefix = "tenant:"
+	// ProviderExtra names the IdentityProvider that authenticated the user.
+	ProviderExtra = Group + "/provider"
+	// KeystoneScopeExtra is "project:<id>", "domain:<id>" or "system".
+	KeystoneScopeExtra = Group + "/keystone-scope"
+	// KeystoneRolesExtra lists the token's roles on that scope.
+	KeystoneRolesExtra = Group + "/keystone-roles"
+)
+
+// ConditionReady is the condition that says whether an object is in effect, and if not, why.
+const ConditionReady = "Ready"

@@ -1,0 +1,110 @@
+package v1alpha1
+
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// Tenant is an organization. Its space is the namespaces labelled
+// tenantgate.io/tenant with its name.
+//
+// +kubebuilder:object:root=true
+// +kubebuilder:resource:scope=Cluster
+// +kubebuilder:subresource:status
+// +kubebuilder:metadata:annotations="multi-tenancy.k8s.io/published=true"
+// +kubebuilder:printcolumn:name=Ready,type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
+// +kubebuilder:printcolumn:name=Reason,type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].reason`
+// +kubebuilder:printcolumn:name=Age,type=date,JSONPath=`.metadata.creationTimestamp`
+type Tenant struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitempty"`
+
+	Spec   TenantSpec   `json:"spec,omitzero"`
+	Status TenantStatus `json:"status,omitzero"`
+}
+
+// TenantList is a list of Tenants.
+//
+// +kubebuilder:object:root=true
+type TenantList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitempty"`
+
+	Items []Tenant `json:"items"`
+}
+
+// TenantSpec holds a tenant's settings. Its owners may change only owners.
+type TenantSpec struct {
+	// Identities are the upstream values whose users belong to this tenant.
+	// Each belongs to one tenant at most.
+	// +optional
+	Identities []Identity `json:"identities,omitempty"`
+
+	// Owners may do everything in the tenant's space that a tenant can.
+	// +optional
+	// +kubebuilder:validation:MaxItems=100
+	Owners []Subject `json:"owners,omitempty"`
+
+	// PodSecurity is the loosest Pod Security level that the tenant's
+	// namespaces may enforce. The default is baseline.
+	// +optional
+	PodSecurity PodSecurityLevel `json:"podSecurity,omitempty"`
+
+	// Allow lifts limits that protect the tenant's neighbours.
+	// +optional
+	Allow Allowances `json:"allow,omitzero"`
+
+	// Suspended refuses the tenant's requests and its new pods. Running pods stay.
+	// +optional
+	Suspended bool `json:"suspended,omitempty"`
+}
+
+// Identity is a value by which a provider tells tenants apart.
+type Identity struct {
+	// Provider is the name of an IdentityProvider. While none has that name, the entry does nothing.
+	Provider string `json:"provider"`
+	// Value is a Keystone domain id, "scope:system", or a value of the tenant claim.
+	Value string `json:"value"`
+}
+
+// SubjectKind is the kind of a Subject.
+//
+// +kubebuilder:validation:Enum=User;Group;ServiceAccount
+type SubjectKind string
+
+// The kinds of Subject.
+const (
+	UserKind           SubjectKind = "User"
+	GroupKind          SubjectKind = "Group"
+	ServiceAccountKind SubjectKind = "ServiceAccount"
+)
+
+// Subject is a user, group or service account of one tenant.
+type Subject struct {
+	// Kind is User, Group or ServiceAccount.
+	Kind SubjectKind `json:"kind"`
+	// Name is as `kubectl auth whoami` shows it; for a service account, its bare name.
+	Name string `json:"name"`
+	// Namespace is a service account's.
+	// +optional
+	Namespace string `json:"namespace,omitempty"`
+	// Tenant is the subject's, if it is not that of the object which names it.
+	// +optional
+	Tenant string `json:"tenant,omitempty"`
+}
+
+// Allowances are things that a tenant may not do unless an operator says so.
+type Allowances struct {
+	// Endpoints lets the tenant write Endpoints and EndpointSlices, with which
+	// it can point a Service at any address.
+	// +optional
+	Endpoints bool `json:"endpoints,omitempty"`
+}
+
+// TenantStatus is what the controller last saw of a Tenant.
+type TenantStatus struct {
+	// Conditions has Ready, with the cause when it is false.
+	// +optional
+	// +listType=map
+	// +listMapKey=type
+	Conditions []metav1.Condition `json:"conditions,omitempty"`
+}

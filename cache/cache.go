@@ -1,0 +1,162 @@
+// Package cache decides when an upstream must be asked again. It keeps answers
+// until they expire, and lets concurrent requests for one key share one call.
+package cache
+
+import (
+	"context"
+	"crypto/hmac"
+	"crypto/rand"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/dgraph-io/ristretto/v2"
+	"golang.org/x/sync/singleflight"
+)
+
+// Options size a Cache.
+type Options struct {
+	// Size is the number of successes kept, and also the number of refusals.
+	Size int64
+	// LoadTimeout bounds one call of a Loader.
+	LoadTimeout time.Duration
+}
+
+// Answer is an upstream's definite word on a key.
+type Answer[V any] struct {
+	Value V
+	// Expires ends the answer's life. One that has passed is returned but not kept.
+	Expires time.Time
+	// Refusal marks a "no". Refusals are kept apart, so that a flood of junk
+	// keys cannot evict successes.
+	Refusal bool
+}
+
+// Loader asks the upstream. Its error means "could not ask", and is never kept.
+type Loader[V any] func(context.Context) (Answer[V], error)
+
+// Cache is safe for concurrent use. It may forget any answer early, so it must
+// not be the only record of a revocation.
+type Cache[V any] struct {
+	secret      []byte
+	loadTimeout time.Duration
+	flights     singleflight.Group
+
+	// ristretto may panic when it is closed while in use, and loads outlive
+	// their requests. Once closed, it ignores every call.
+	closing             sync.RWMutex
+	successes, refusals *ristretto.Cache[string, entry[V]]
+}
+
+// ristretto keeps only weak hashes of its keys, so an entry carries its own.
+type entry[V any] struct {
+	digest string
+	Answer[V]
+}
+
+// New returns an empty cache. Close it to stop its goroutines.
+func New[V any](options Options) (*Cache[V], error) {
+	if options.LoadTimeout <= 0 {
+		return nil, errors.New("a cache needs a load timeout")
+	}
+	config := &ristretto.Config[string, entry[V]]{
+		MaxCost:            options.Size,
+		NumCounters:        10 * options.Size,
+		BufferItems:        64,
+		IgnoreInternalCost: true, // or a cost of 1 counts as about 57
+	}
+	successes, err := ristretto.NewCache(config)
+	if err != nil {
+		return nil, fmt.Errorf("creating a cache: %w", err)
+	}
+	refusals, err := ristretto.NewCache(config)
+	if err != nil {
+		successes.Close()
+		return nil, fmt.Errorf("creating a cache: %w", err)
+	}
+	return &Cache[V]{secret: []byte(rand.Text()), loadTimeout: options.LoadTimeout, successes: successes, refusals: refusals}, nil
+}
+
+// Get returns the kept value for key, or else that of one call of load, shared
+// with all who ask meanwhile. The key may be a secret: only its HMAC is kept.
+func (c *Cache[V]) Get(ctx context.Context, key string, load Loader[V]) (V, error) {
+	digest := c.digest(key)
+	if answer, ok := c.kept(digest); ok {
+		return answer.Value, nil
+	}
+	flight := c.flights.DoChan(digest, func() (any, error) {
+		// A flight may have landed since the miss above.
+		if answer, ok := c.kept(digest); ok {
+			return answer, nil
+		}
+		return c.load(ctx, digest, load)
+	})
+	select {
+	case result := <-flight:
+		answer, _ := result.Val.(Answer[V])
+		return answer.Value, result.Err
+	case <-ctx.Done():
+		var none V
+		return none, ctx.Err()
+	}
+}
+
+// Close frees the cache. Later calls of Get load every time.
+func (c *Cache[V]) Close() {
+	c.closing.Lock()
+	defer c.closing.Unlock()
+	c.successes.Close()
+	c.refusals.Close()
+}
+
+func (c *Cache[V]) digest(key string) string {
+	mac := hmac.New(sha256.New, c.secret)
+	mac.Write([]byte(key))
+	return string(mac.Sum(nil))
+}
+
+func (c *Cache[V]) kept(digest string) (Answer[V], bool) {
+	c.closing.RLock()
+	defer c.closing.RUnlock()
+	found, ok := c.successes.Get(digest)
+	if !ok {
+		found, ok = c.refusals.Get(digest)
+	}
+	return found.Answer, ok && found.digest == digest && time.Now().Before(found.Expires)
+}
+
+func (c *Cache[V]) load(ctx context.Context, digest string, load Loader[V]) (answer Answer[V], err error) {
+	// singleflight would raise a panic again where nobody can recover it.
+	defer func() {
+		if cause := recover(); cause != nil {
+			answer, err = Answer[V]{}, fmt.Errorf("panic while loading: %v", cause)
+		}
+	}()
+	// The first caller may leave while others still wait.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), c.loadTimeout)
+	defer cancel()
+	if answer, err = load(ctx); err != nil {
+		return Answer[V]{}, err
+	}
+	c.keep(digest, answer)
+	return answer, nil
+}
+
+func (c *Cache[V]) keep(digest string, answer Answer[V]) {
+	// ristretto reads a zero TTL as "forever".
+	ttl := time.Until(answer.Expires)
+	if ttl <= 0 {
+		return
+	}
+	store := c.successes
+	if answer.Refusal {
+		store = c.refusals
+	}
+	c.closing.RLock()
+	defer c.closing.RUnlock()
+	store.SetWithTTL(digest, entry[V]{digest, answer}, 1, ttl)
+	// Set is asynchronous: without this, the next request would miss.
+	store.Wait()
+}

@@ -1,0 +1,45 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"net"
+	"time"
+
+	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/tenantgate/tenantgate/internal/pki"
+)
+
+func certsCommand() *cobra.Command {
+	var (
+		dir   string
+		hosts []string
+		days  int
+	)
+	command := &cobra.Command{
+		Use:   "certs",
+		Short: "Make a CA, a serving certificate and the API server's client certificate",
+		Args:  cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) error {
+			if days < 1 || days > 36500 || len(hosts) == 0 {
+				return errors.New("give at least one --host, and --days from 1 to 36500")
+			}
+			for _, host := range hosts {
+				if net.ParseIP(host) == nil && len(validation.IsDNS1123Subdomain(host)) > 0 {
+					return fmt.Errorf("--host %q is neither an IP address nor a lower-case host name; leave out scheme and port", host)
+				}
+			}
+			if err := pki.WriteSet(dir, hosts, time.Duration(days)*24*time.Hour); err != nil {
+				return err
+			}
+			_, err := fmt.Fprintf(command.OutOrStdout(), "Wrote ca, server and client (.crt and .key) to %s, valid for %d days.\n", dir, days)
+			return err
+		},
+	}
+	command.Flags().StringVar(&dir, "out", "pki", "directory to write to; nothing in it is overwritten")
+	command.Flags().StringSliceVar(&hosts, "host", []string{"127.0.0.1", "localhost"}, "name or IP address by which the API server reaches tenantgate (repeatable)")
+	command.Flags().IntVar(&days, "days", 365, "lifetime of all three")
+	return command
+}

@@ -1,0 +1,62 @@
+package main
+
+import (
+	"encoding/pem"
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+	"k8s.io/client-go/util/cert"
+
+	"github.com/tenantgate/tenantgate/internal/install"
+)
+
+func manifestsCommand() *cobra.Command {
+	var f endpointFlags
+	command := &cobra.Command{
+		Use:     "manifests",
+		Short:   "Print the CRDs, RBAC and webhook configurations for the cluster",
+		Example: "  tenantgate manifests | kubectl apply -f -",
+		Args:    cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) error {
+			endpoint, err := f.endpoint()
+			if err != nil {
+				return err
+			}
+			manifests, err := install.Manifests(endpoint)
+			if err != nil {
+				return err
+			}
+			_, err = command.OutOrStdout().Write(manifests)
+			return err
+		},
+	}
+	f.register(command.Flags())
+	return command
+}
+
+// endpointFlags say how the API server reaches tenantgate.
+type endpointFlags struct{ url, caFile string }
+
+func (f *endpointFlags) register(flags *pflag.FlagSet) {
+	flags.StringVar(&f.url, "url", "https://127.0.0.1:8443", "address at which the API server reaches tenantgate; it cannot resolve Service names")
+	flags.StringVar(&f.caFile, "ca-file", "pki/ca.crt", "CA of tenantgate's serving certificate")
+}
+
+// endpoint takes only the certificates from the file, which may hold the CA's key too.
+func (f *endpointFlags) endpoint() (install.Endpoint, error) {
+	content, err := os.ReadFile(f.caFile)
+	if err != nil {
+		return install.Endpoint{}, fmt.Errorf(`--ca-file: %w; "tenantgate certs" makes one`, err)
+	}
+	certificates, err := cert.ParseCertsPEM(content)
+	if err != nil {
+		return install.Endpoint{}, fmt.Errorf("--ca-file %s: %w", f.caFile, err)
+	}
+	var bundle []byte
+	for _, certificate := range certificates {
+		bundle = append(bundle, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate.Raw})...)
+	}
+	return install.NewEndpoint(f.url, bundle)
+}

@@ -1,0 +1,126 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/spf13/cobra"
+	"k8s.io/apiserver/pkg/authentication/user"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+
+	"github.com/tenantgate/tenantgate/api/v1alpha1"
+	"github.com/tenantgate/tenantgate/internal/cluster"
+	"github.com/tenantgate/tenantgate/internal/dev"
+	"github.com/tenantgate/tenantgate/internal/service"
+)
+
+type serveFlags struct {
+	service.Config
+	log                            logFlags
+	kubeconfig                     string
+	inCluster, allowAnyCaller, dev bool
+}
+
+func serveCommand() *cobra.Command {
+	var f serveFlags
+	command := &cobra.Command{
+		Use:   "serve",
+		Short: "Answer the API server's token, access and admission reviews",
+		Args:  cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) error {
+			if err := f.complete(command); err != nil {
+				return err
+			}
+			if f.dev {
+				return dev.Run(command.Context(), f.Config, command.OutOrStdout())
+			}
+			return service.Run(command.Context(), f.Config)
+		},
+	}
+	flags := command.Flags()
+	flags.SortFlags = false
+	flags.BoolVar(&f.dev, "dev", false, "serve the example tenants on loopback, with throwaway certificates and no cluster")
+	flags.StringVar(&f.Listen, "listen", "127.0.0.1:8443", "address of the webhooks (TLS)")
+	flags.StringVar(&f.OpsListen, "ops-listen", "127.0.0.1:8444", "address of /livez, /readyz and /metrics (plain HTTP)")
+	flags.StringVar(&f.TLS.Cert, "tls-cert-file", "", "serving certificate")
+	flags.StringVar(&f.TLS.Key, "tls-private-key-file", "", "key of the serving certificate")
+	flags.StringVar(&f.TLS.ClientCA, "client-ca-file", "", "CA of the API server's client certificate; whoever it signs for can send reviews")
+	flags.BoolVar(&f.allowAnyCaller, "allow-any-caller", false, "ask for no client certificate")
+	flags.StringVar(&f.PolicyDir, "policy-dir", "", "directory of *.yaml, *.yml and *.json objects, reloaded on change")
+	flags.StringVar(&f.kubeconfig, "kubeconfig", "", "read policy from this cluster")
+	flags.BoolVar(&f.inCluster, "in-cluster", false, "read policy from the cluster that this pod runs in")
+	flags.DurationVar(&f.MaxStaleness, "max-staleness", cluster.DefaultMaxStaleness, "refuse all reviews when cut off from the cluster for this long")
+	flags.BoolVar(&f.AssumeAdmission, "assume-admission", false, "without a cluster: trust that /validate is registered, and let tenants write namespaces")
+	flags.StringVar(&f.Tenancy.DefaultTenant, "default-tenant", "", "tenant of authenticated callers that have no other")
+	flags.StringArrayVar(&f.Tenancy.SystemUsers, "system-user", nil, "user that belongs to the system (repeatable)")
+	flags.StringArrayVar(&f.Tenancy.SystemGroups, "system-group", nil, "group whose members belong to the system (repeatable)")
+	flags.StringSliceVar(&f.Tenancy.ExemptNamespaces, "exempt-namespace", nil, "namespace that is never a tenant's; give the same to apiserver-config (repeatable)")
+	flags.StringSliceVar(&f.Admission.ProtectedLabels, "protected-label", nil, "namespace label, or prefix*, that tenants cannot set or change (repeatable)")
+	flags.DurationVar(&f.Tokens.CacheTTL, "token-cache-ttl", time.Minute, "longest time that an upstream's yes to a token is believed")
+	flags.DurationVar(&f.ShutdownDelay, "shutdown-delay", 0, "on SIGTERM, keep answering with /readyz failing for this long")
+	f.log.register(flags)
+	for _, other := range []string{"tls-cert-file", "tls-private-key-file", "client-ca-file", "allow-any-caller", "kubeconfig", "in-cluster"} {
+		command.MarkFlagsMutuallyExclusive("dev", other)
+	}
+	command.MarkFlagsMutuallyExclusive("kubeconfig", "in-cluster")
+	return command
+}
+
+func (f *serveFlags) complete(command *cobra.Command) (err error) {
+	if err := errors.Join(f.checkWiring(), f.checkTenancy()); err != nil {
+		return err
+	}
+	if f.Log, err = f.log.logger(command.ErrOrStderr()); err != nil {
+		return err
+	}
+	if f.allowAnyCaller {
+		f.Log.Warn("--allow-any-caller: whoever reaches the listener can try tokens and read decisions")
+	}
+	switch {
+	case f.inCluster:
+		f.Cluster, err = rest.InClusterConfig()
+	case f.kubeconfig != "":
+		f.Cluster, err = clientcmd.BuildConfigFromFlags("", f.kubeconfig)
+	}
+	if err != nil {
+		return fmt.Errorf("loading the cluster's credentials: %w", err)
+	}
+	return nil
+}
+
+func (f *serveFlags) checkWiring() error {
+	hasCluster := f.inCluster || f.kubeconfig != ""
+	switch {
+	case f.Tokens.CacheTTL < 0 || f.ShutdownDelay < 0:
+		return errors.New("--token-cache-ttl and --shutdown-delay cannot be negative")
+	case f.dev:
+		return nil
+	case f.TLS.Cert == "" || f.TLS.Key == "":
+		return errors.New(`--tls-cert-file and --tls-private-key-file are required; "tenantgate certs" makes them, and --dev needs none`)
+	case (f.TLS.ClientCA != "") == f.allowAnyCaller:
+		return errors.New("give either --client-ca-file or --allow-any-caller")
+	case !hasCluster && f.PolicyDir == "":
+		return errors.New("there is no policy: give --kubeconfig, --in-cluster or --policy-dir")
+	case hasCluster && f.AssumeAdmission:
+		return errors.New("--assume-admission is for running without a cluster; with one, the webhook configuration is checked")
+	case f.MaxStaleness < 5*time.Second:
+		return errors.New("--max-staleness must be at least 5s, since watches are renewed routinely")
+	}
+	return nil
+}
+
+func (f *serveFlags) checkTenancy() error {
+	if name := f.Tenancy.DefaultTenant; name == v1alpha1.SystemTenant {
+		return errors.New("--default-tenant cannot be the system: having no tenant never means that")
+	} else if err := v1alpha1.ValidateTenantName(name); name != "" && err != nil {
+		return fmt.Errorf("--default-tenant %q: %w", name, err)
+	}
+	for _, name := range append(f.Tenancy.SystemUsers, f.Tenancy.SystemGroups...) {
+		if name == "" || name == user.Anonymous || name == user.AllAuthenticated || name == user.AllUnauthenticated {
+			return fmt.Errorf("--system-user and --system-group cannot be %q: that would make strangers the system", name)
+		}
+	}
+	return nil
+}

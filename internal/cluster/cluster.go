@@ -1,0 +1,136 @@
+// Package cluster reads policy from the API server, and decides when what it
+// has read is too old to trust.
+package cluster
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"sync/atomic"
+	"time"
+
+	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
+	"k8s.io/client-go/rest"
+	toolscache "k8s.io/client-go/tools/cache"
+	ctrlcache "sigs.k8s.io/controller-runtime/pkg/cache"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/tenantgate/tenantgate/internal/install"
+	"github.com/tenantgate/tenantgate/internal/state"
+	"github.com/tenantgate/tenantgate/policies/tenancy"
+)
+
+// DefaultMaxStaleness is how long a snapshot outlives its connection to the API server.
+const DefaultMaxStaleness = 5 * time.Minute
+
+var errNotSynced = fmt.Errorf(`%w: still reading the cluster; is the API server up, and "tenantgate manifests" applied?`, tenancy.ErrNotLoaded)
+
+// Cluster is a connection to one API server. It implements state.Cluster.
+type Cluster struct {
+	// Client talks to the API server itself; Cache reads what the informers have.
+	Client client.Client
+	Cache  client.Reader
+	*lookups
+
+	informers ctrlcache.Cache
+	contact   *contact
+	synced    atomic.Bool
+	log       *slog.Logger
+}
+
+// New does no I/O, so that tenantgate can start before the API server.
+func New(config *rest.Config, maxStaleness time.Duration, log *slog.Logger) (*Cluster, error) {
+	scheme, err := newScheme()
+	if err != nil {
+		return nil, err
+	}
+	mapper := newMapper()
+	config = rest.CopyConfig(config)
+	// A limiter shared by all would let one tenant's look-ups delay another's.
+	config.QPS = -1
+	c := &Cluster{contact: newContact(resourceNames(), maxStaleness), log: log}
+	if c.Client, err = client.New(config, client.Options{Scheme: scheme, Mapper: mapper, FieldOwner: install.Name}); err != nil {
+		return nil, fmt.Errorf("creating the cluster client: %w", err)
+	}
+
+	config.Wrap(c.contact.observe)
+	options := ctrlcache.Options{
+		Scheme: scheme, Mapper: mapper, ByObject: map[client.Object]ctrlcache.ByObject{},
+		DefaultTransform: ctrlcache.TransformStripManagedFields(), ReaderFailOnMissingInformer: true,
+		SyncPeriod: new(time.Duration(0)),
+	}
+	for _, kind := range watched {
+		options.ByObject[kind.object] = kind.only
+	}
+	if c.informers, err = ctrlcache.New(config, options); err != nil {
+		return nil, fmt.Errorf("creating the informers: %w", err)
+	}
+	c.Cache = c.informers
+	c.lookups, err = newLookups(c.Client)
+	return c, err
+}
+
+// Current implements state.Cluster.
+func (c *Cluster) Current() error {
+	if !c.synced.Load() {
+		return errNotSynced
+	}
+	return c.contact.check()
+}
+
+// Run feeds the store until ctx ends. It waits out any absence of the API server or the CRDs.
+func (c *Cluster) Run(ctx context.Context, store *state.Store) error {
+	defer c.close()
+	var delivered []toolscache.InformerSynced
+	for _, kind := range watched {
+		informer, err := c.informers.GetInformer(ctx, kind.object, ctrlcache.BlockUntilSynced(false))
+		if err != nil {
+			return fmt.Errorf("watching %s: %w", kind.resource, err)
+		}
+		registration, err := informer.AddEventHandler(toolscache.ResourceEventHandlerFuncs{
+			AddFunc:    func(object any) { c.deliver(store, object, true) },
+			UpdateFunc: func(_, object any) { c.deliver(store, object, true) },
+			DeleteFunc: func(object any) { c.deliver(store, object, false) },
+		})
+		if err != nil {
+			return fmt.Errorf("watching %s: %w", kind.resource, err)
+		}
+		delivered = append(delivered, registration.HasSynced)
+	}
+	go func() {
+		if toolscache.WaitForCacheSync(ctx.Done(), delivered...) {
+			c.contact.start()
+			c.synced.Store(true)
+			c.announce(store)
+		}
+	}()
+	return c.informers.Start(ctx)
+}
+
+func (c *Cluster) announce(store *state.Store) {
+	if snapshot, err := store.Snapshot(); err == nil {
+		c.log.Info("read the cluster", "admissionActive", snapshot.AdmissionActive())
+	}
+}
+
+func (c *Cluster) deliver(store *state.Store, event any, exists bool) {
+	if tombstone, ok := event.(toolscache.DeletedFinalStateUnknown); ok {
+		event = tombstone.Obj
+	}
+	switch object := event.(type) {
+	case *admissionregistrationv1.ValidatingWebhookConfiguration:
+		err := install.CheckWebhooks(object)
+		if !exists {
+			err = install.CheckWebhooks(nil)
+		}
+		if store.SetAdmission(err == nil); err != nil {
+			c.log.Error("admission is not active, so tenants cannot write namespaces or Tenants", "cause", err)
+		}
+	case client.Object:
+		if exists {
+			store.Put(object)
+		} else {
+			store.Remove(object)
+		}
+	}
+}

@@ -1,0 +1,81 @@
+package controller
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+
+	"github.com/tenantgate/tenantgate/api/v1alpha1"
+	"github.com/tenantgate/tenantgate/policies/tenancy"
+)
+
+func (c *Controller) reconcileTenant(ctx context.Context, snapshot *tenancy.Snapshot, name string) error {
+	tenant := snapshot.Tenant(name)
+	if tenant == nil {
+		return nil
+	}
+	object := &v1alpha1.Tenant{ObjectMeta: metav1.ObjectMeta{Name: name}}
+	err := c.Cache.Get(ctx, client.ObjectKeyFromObject(object), object)
+	switch {
+	case err == nil:
+	case !apierrors.IsNotFound(err):
+		return err
+	case c.Store.InFiles(object):
+		return c.keepNamespaces(ctx, snapshot, tenant)
+	case tenant == snapshot.DefaultTenant():
+		return client.IgnoreAlreadyExists(c.Client.Create(ctx, object))
+	default:
+		return nil
+	}
+
+	if object.DeletionTimestamp != nil {
+		return c.finalize(ctx, object)
+	}
+	// The finalizer comes first: without it, a deletion would leave the home behind.
+	if !tenant.IsSystem() && tenant.Broken == nil {
+		if err := c.editFinalizers(ctx, object, controllerutil.AddFinalizer); err != nil {
+			return err
+		}
+	}
+	return errors.Join(
+		c.keepNamespaces(ctx, snapshot, tenant),
+		c.setReady(ctx, object, &object.Status.Conditions, tenantCondition(snapshot, tenant)),
+	)
+}
+
+// finalize deletes no namespace but the home, and that one last, since its
+// bindings hold in the others. It reads live: a stale "none left" is for good.
+func (c *Controller) finalize(ctx context.Context, tenant *v1alpha1.Tenant) error {
+	if !controllerutil.ContainsFinalizer(tenant, v1alpha1.NamespacesFinalizer) {
+		return nil
+	}
+	var left corev1.NamespaceList
+	if err := c.Client.List(ctx, &left, client.MatchingLabels{v1alpha1.TenantKey: tenant.Name}); err != nil {
+		return err
+	}
+	// With a file's Tenant of this name, the namespaces still have an owner.
+	if len(left.Items) == 0 || c.Store.InFiles(tenant) {
+		return c.editFinalizers(ctx, tenant, controllerutil.RemoveFinalizer)
+	}
+	if home := &left.Items[0]; len(left.Items) == 1 && home.Name == v1alpha1.Home(tenant.Name) && home.DeletionTimestamp == nil {
+		if err := c.Client.Delete(ctx, home, client.Preconditions{UID: &home.UID}); client.IgnoreNotFound(err) != nil {
+			return err
+		}
+	}
+	return c.setReady(ctx, tenant, &tenant.Status.Conditions, notReady("Deleting",
+		fmt.Sprintf("waiting until its namespaces are deleted or moved: kubectl get ns -l %s=%s", v1alpha1.TenantKey, tenant.Name)))
+}
+
+func (c *Controller) editFinalizers(ctx context.Context, tenant *v1alpha1.Tenant, edit func(client.Object, string) bool) error {
+	before := tenant.DeepCopy()
+	if !edit(tenant, v1alpha1.NamespacesFinalizer) {
+		return nil
+	}
+	return client.IgnoreNotFound(c.Client.Patch(ctx, tenant, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{})))
+}

@@ -1,0 +1,107 @@
+package files
+
+import (
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/tenantgate/tenantgate/api/v1alpha1"
+	"github.com/tenantgate/tenantgate/policies/tenancy"
+	"github.com/tenantgate/tenantgate/providers/builtin"
+)
+
+// validate does for a file's object what the API server and admission do for
+// the cluster's. earlier holds the objects that came before it.
+func validate(object metav1.Object, earlier *tenancy.Snapshot) field.ErrorList {
+	switch o := object.(type) {
+	case *v1alpha1.Tenant:
+		errs := o.Validate()
+		if i, rival := earlier.Contested(o.Name, o.Spec.Identities); rival != nil {
+			errs = append(errs, field.Forbidden(field.NewPath("spec", "identities").Index(i), "tenant "+rival.Name+" lists this identity too"))
+		}
+		return errs
+	case *v1alpha1.IdentityProvider:
+		errs := o.Validate()
+		if err := builtin.Clash(o, earlier.Providers()); err != nil {
+			errs = append(errs, field.Forbidden(field.NewPath("spec"), err.Error()))
+		}
+		return errs
+	case *corev1.Namespace:
+		return validateNamespace(o, earlier)
+	case *rbacv1.Role:
+		return validateRules(o.Rules, true)
+	case *rbacv1.ClusterRole:
+		return validateRules(o.Rules, false)
+	case *rbacv1.RoleBinding:
+		return validateBinding(&o.ObjectMeta, o.RoleRef, o.Subjects)
+	case *rbacv1.ClusterRoleBinding:
+		return validateBinding(&o.ObjectMeta, o.RoleRef, o.Subjects)
+	}
+	return nil
+}
+
+var annotationsPath = field.NewPath("metadata", "annotations")
+
+func validateNamespace(namespace *corev1.Namespace, snapshot *tenancy.Snapshot) (errs field.ErrorList) {
+	if causes := validation.IsDNS1123Label(namespace.Name); len(causes) > 0 {
+		errs = append(errs, field.Invalid(field.NewPath("metadata", "name"), namespace.Name, causes[0]))
+	}
+	if tenant, labelled := namespace.Labels[v1alpha1.TenantKey]; labelled {
+		if err := snapshot.CheckLabel(namespace.Name, tenant); err != nil {
+			errs = append(errs, field.Invalid(field.NewPath("metadata", "labels").Key(v1alpha1.TenantKey), tenant, err.Error()))
+		}
+	}
+	if list, listed := namespace.Annotations[v1alpha1.OwnersAnnotation]; listed {
+		if _, err := v1alpha1.ParseOwners(list); err != nil {
+			errs = append(errs, field.Invalid(annotationsPath.Key(v1alpha1.OwnersAnnotation), field.OmitValueType{}, err.Error()))
+		}
+	}
+	return errs
+}
+
+func validateRules(rules []rbacv1.PolicyRule, namespaced bool) (errs field.ErrorList) {
+	for i, rule := range rules {
+		path := field.NewPath("rules").Index(i)
+		switch onPaths := len(rule.NonResourceURLs) > 0; {
+		case len(rule.Verbs) == 0:
+			errs = append(errs, field.Required(path.Child("verbs"), ""))
+		case onPaths && (namespaced || len(rule.APIGroups)+len(rule.Resources)+len(rule.ResourceNames) > 0):
+			errs = append(errs, field.Forbidden(path.Child("nonResourceURLs"), "only in a ClusterRole, in a rule that names no resources"))
+		case !onPaths && (len(rule.APIGroups) == 0 || len(rule.Resources) == 0):
+			errs = append(errs, field.Required(path, `both apiGroups ([""] for the core group) and resources`))
+		}
+	}
+	return errs
+}
+
+func validateBinding(meta *metav1.ObjectMeta, role rbacv1.RoleRef, subjects []rbacv1.Subject) (errs field.ErrorList) {
+	roleKinds := []string{"ClusterRole"}
+	if meta.Namespace != "" {
+		roleKinds = append(roleKinds, "Role")
+	}
+	if !slices.Contains(roleKinds, role.Kind) {
+		errs = append(errs, field.NotSupported(field.NewPath("roleRef", "kind"), role.Kind, roleKinds))
+	}
+	if role.Name == "" {
+		errs = append(errs, field.Required(field.NewPath("roleRef", "name"), ""))
+	}
+	if scope, scoped := meta.Annotations[v1alpha1.ScopeAnnotation]; scoped && (scope != "namespace" || meta.Namespace == "") {
+		errs = append(errs, field.Invalid(annotationsPath.Key(v1alpha1.ScopeAnnotation), scope, `on a binding it must be "namespace", and the binding a RoleBinding`))
+	}
+	subjectKinds := []string{rbacv1.UserKind, rbacv1.GroupKind, rbacv1.ServiceAccountKind}
+	for i, subject := range subjects {
+		switch path := field.NewPath("subjects").Index(i); {
+		case !slices.Contains(subjectKinds, subject.Kind):
+			errs = append(errs, field.NotSupported(path.Child("kind"), subject.Kind, subjectKinds))
+		case subject.Name == "":
+			errs = append(errs, field.Required(path.Child("name"), ""))
+		case subject.Kind == rbacv1.ServiceAccountKind && subject.Namespace == "" && meta.Namespace == "":
+			errs = append(errs, field.Required(path.Child("namespace"), ""))
+		}
+	}
+	return errs
+}

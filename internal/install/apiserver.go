@@ -1,0 +1,139 @@
+package install
+
+import (
+	"fmt"
+	"path"
+	"strings"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/validation"
+	apiserverv1 "k8s.io/apiserver/pkg/apis/apiserver/v1"
+	kubeconfigv1 "k8s.io/client-go/tools/clientcmd/api/v1"
+	"sigs.k8s.io/yaml"
+)
+
+const (
+	authenticationKubeconfig = "authentication.kubeconfig"
+	authorizationKubeconfig  = "authorization.kubeconfig"
+	admissionKubeconfig      = "admission.kubeconfig"
+	authorizationConfig      = "authorization-config.yaml"
+	admissionConfig          = "admission-config.yaml"
+
+	allowTTL = 10 * time.Second
+)
+
+// APIServer describes the API server's side of the three webhooks.
+type APIServer struct {
+	Endpoint Endpoint
+	// ClientCert and ClientKey are the PEM that it presents to us.
+	ClientCert, ClientKey []byte
+	// Dir is the absolute path at which it will find the files.
+	Dir string
+	// The service accounts of ExemptNamespaces are left to RBAC alone.
+	ExemptNamespaces []string
+}
+
+// Files returns the content of each file, by name. The kubeconfigs hold the client key.
+func (a APIServer) Files() (map[string][]byte, error) {
+	for _, namespace := range a.ExemptNamespaces {
+		if causes := validation.IsDNS1123Label(namespace); len(causes) > 0 {
+			return nil, fmt.Errorf("exempt namespace %q: %s", namespace, strings.Join(causes, "; "))
+		}
+	}
+	files := map[string][]byte{}
+	for name, content := range map[string]any{
+		authenticationKubeconfig: a.kubeconfig("/authenticate"),
+		authorizationKubeconfig:  a.kubeconfig("/authorize"),
+		admissionKubeconfig:      a.admissionKubeconfig(),
+		authorizationConfig:      a.authorizationConfig(),
+		admissionConfig:          a.admissionConfig(),
+	} {
+		encoded, err := yaml.Marshal(content)
+		if err != nil {
+			return nil, fmt.Errorf("encoding %s: %w", name, err)
+		}
+		files[name] = encoded
+	}
+	return files, nil
+}
+
+// Flags returns the API server's flags for those files.
+func (a APIServer) Flags() []string {
+	return []string{
+		"--authentication-token-webhook-config-file=" + path.Join(a.Dir, authenticationKubeconfig),
+		"--authentication-token-webhook-version=v1",
+		// Its cache knows nothing of a token's expiry; ours does.
+		"--authentication-token-webhook-cache-ttl=0s",
+		"--authorization-config=" + path.Join(a.Dir, authorizationConfig),
+		"--admission-control-config-file=" + path.Join(a.Dir, admissionConfig),
+	}
+}
+
+// LegacyFlags replace --authorization-config where it cannot be used. They fail open.
+func (a APIServer) LegacyFlags() []string {
+	return []string{
+		"--authorization-mode=Node,Webhook,RBAC",
+		"--authorization-webhook-config-file=" + path.Join(a.Dir, authorizationKubeconfig),
+		"--authorization-webhook-version=v1",
+		"--authorization-webhook-cache-authorized-ttl=" + allowTTL.String(),
+		"--authorization-webhook-cache-unauthorized-ttl=0s",
+	}
+}
+
+// Admission picks the user whose name is the webhook's host and port.
+func (a APIServer) admissionKubeconfig() *kubeconfigv1.Config {
+	return &kubeconfigv1.Config{APIVersion: "v1", Kind: "Config", AuthInfos: []kubeconfigv1.NamedAuthInfo{{
+		Name: a.Endpoint.url.Host, AuthInfo: kubeconfigv1.AuthInfo{ClientCertificateData: a.ClientCert, ClientKeyData: a.ClientKey},
+	}}}
+}
+
+func (a APIServer) kubeconfig(route string) *kubeconfigv1.Config {
+	config := a.admissionKubeconfig()
+	config.Clusters = []kubeconfigv1.NamedCluster{{Name: Name, Cluster: kubeconfigv1.Cluster{Server: a.Endpoint.route(route), CertificateAuthorityData: a.Endpoint.ca}}}
+	config.Contexts = []kubeconfigv1.NamedContext{{Name: Name, Context: kubeconfigv1.Context{Cluster: Name, AuthInfo: config.AuthInfos[0].Name}}}
+	config.CurrentContext = Name
+	return config
+}
+
+func (a APIServer) authorizationConfig() *apiserverv1.AuthorizationConfiguration {
+	webhook := &apiserverv1.WebhookConfiguration{
+		SubjectAccessReviewVersion:               "v1",
+		MatchConditionSubjectAccessReviewVersion: "v1",
+		FailurePolicy:                            apiserverv1.FailurePolicyDeny,
+		Timeout:                                  metav1.Duration{Duration: 3 * time.Second},
+		AuthorizedTTL:                            metav1.Duration{Duration: allowTTL},
+		// A cached "no opinion" would let RBAC allow what we have begun to deny.
+		// Zero selects the default, and the field that turns it off needs 1.34.
+		UnauthorizedTTL: metav1.Duration{Duration: time.Nanosecond},
+		ConnectionInfo: apiserverv1.WebhookConnectionInfo{
+			Type: apiserverv1.AuthorizationWebhookConnectionInfoTypeKubeConfigFile, KubeConfigFile: new(path.Join(a.Dir, authorizationKubeconfig)),
+		},
+	}
+	for _, expression := range authorizationConditions(a.ExemptNamespaces) {
+		webhook.MatchConditions = append(webhook.MatchConditions, apiserverv1.WebhookMatchCondition{Expression: expression})
+	}
+	return &apiserverv1.AuthorizationConfiguration{
+		TypeMeta: configKind("AuthorizationConfiguration"),
+		// After RBAC, our deny would never be asked for.
+		Authorizers: []apiserverv1.AuthorizerConfiguration{{Type: "Node", Name: "node"}, {Type: "Webhook", Name: Name, Webhook: webhook}, {Type: "RBAC", Name: "rbac"}},
+	}
+}
+
+// Each plugin needs an entry of its own, or it presents no certificate.
+func (a APIServer) admissionConfig() *apiserverv1.AdmissionConfiguration {
+	settings := &runtime.Unknown{ContentType: runtime.ContentTypeJSON, Raw: fmt.Appendf(nil,
+		`{"apiVersion": "apiserver.config.k8s.io/v1", "kind": "WebhookAdmissionConfiguration", "kubeConfigFile": %q}`, path.Join(a.Dir, admissionKubeconfig))}
+	return &apiserverv1.AdmissionConfiguration{
+		TypeMeta: configKind("AdmissionConfiguration"),
+		Plugins: []apiserverv1.AdmissionPluginConfiguration{
+			{Name: "MutatingAdmissionWebhook", Configuration: settings},
+			{Name: "ValidatingAdmissionWebhook", Configuration: settings},
+		},
+	}
+}
+
+func configKind(kind string) metav1.TypeMeta {
+	return metav1.TypeMeta{APIVersion: "apiserver.config.k8s.io/v1", Kind: kind}
+}

@@ -1,0 +1,199 @@
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.23.0
+    multi-tenancy.k8s.io/published: "true"
+  name: tenants.tenantgate.io
+spec:
+  group: tenantgate.io
+  names:
+    kind: Tenant
+    listKind: TenantList
+    plural: tenants
+    singular: tenant
+  scope: Cluster
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .status.conditions[?(@.type=="Ready")].status
+      name: Ready
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].reason
+      name: Reason
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: |-
+          Tenant is an organization. Its space is the namespaces labelled
+          tenantgate.io/tenant with its name.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: TenantSpec holds a tenant's settings. Its owners may change
+              only owners.
+            properties:
+              allow:
+                description: Allow lifts limits that protect the tenant's neighbours.
+                properties:
+                  endpoints:
+                    description: |-
+                      Endpoints lets the tenant write Endpoints and EndpointSlices, with which
+                      it can point a Service at any address.
+                    type: boolean
+                type: object
+              identities:
+                description: |-
+                  Identities are the upstream values whose users belong to this tenant.
+                  Each belongs to one tenant at most.
+                items:
+                  description: Identity is a value by which a provider tells tenants
+                    apart.
+                  properties:
+                    provider:
+                      description: Provider is the name of an IdentityProvider. While
+                        none has that name, the entry does nothing.
+                      type: string
+                    value:
+                      description: Value is a Keystone domain id, "scope:system",
+                        or a value of the tenant claim.
+                      type: string
+                  required:
+                  - provider
+                  - value
+                  type: object
+                type: array
+              owners:
+                description: Owners may do everything in the tenant's space that a
+                  tenant can.
+                items:
+                  description: Subject is a user, group or service account of one
+                    tenant.
+                  properties:
+                    kind:
+                      description: Kind is User, Group or ServiceAccount.
+                      enum:
+                      - User
+                      - Group
+                      - ServiceAccount
+                      type: string
+                    name:
+                      description: Name is as `kubectl auth whoami` shows it; for
+                        a service account, its bare name.
+                      type: string
+                    namespace:
+                      description: Namespace is a service account's.
+                      type: string
+                    tenant:
+                      description: Tenant is the subject's, if it is not that of the
+                        object which names it.
+                      type: string
+                  required:
+                  - kind
+                  - name
+                  type: object
+                maxItems: 100
+                type: array
+              podSecurity:
+                description: |-
+                  PodSecurity is the loosest Pod Security level that the tenant's
+                  namespaces may enforce. The default is baseline.
+                enum:
+                - privileged
+                - baseline
+                - restricted
+                type: string
+              suspended:
+                description: Suspended refuses the tenant's requests and its new pods.
+                  Running pods stay.
+                type: boolean
+            type: object
+          status:
+            description: TenantStatus is what the controller last saw of a Tenant.
+            properties:
+              conditions:
+                description: Conditions has Ready, with the cause when it is false.
+                items:
+                  description: Condition contains details for one aspect of the current
+                    state of this API Resource.
+                  properties:
+                    lastTransitionTime:
+                      description: |-
+                        lastTransitionTime is the last time the condition transitioned from one status to another.
+                        This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
+                      format: date-time
+                      type: string
+                    message:
+                      description: |-
+                        message is a human readable message indicating details about the transition.
+                        This may be an empty string.
+                      maxLength: 32768
+                      type: string
+                    observedGeneration:
+                      description: |-
+                        observedGeneration represents the .metadata.generation that the condition was set based upon.
+                        For instance, if .metadata.generation is currently 12, but the .status.conditions[x].observedGeneration is 9, the condition is out of date
+                        with respect to the current state of the instance.
+                      format: int64
+                      minimum: 0
+                      type: integer
+                    reason:
+                      description: |-
+                        reason contains a programmatic identifier indicating the reason for the condition's last transition.
+                        Producers of specific condition types may define expected values and meanings for this field,
+                        and whether the values are considered a guaranteed API.
+                        The value should be a CamelCase string.
+                        This field may not be empty.
+                      maxLength: 1024
+                      minLength: 1
+                      pattern: ^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$
+                      type: string
+                    status:
+                      description: status of the condition, one of True, False, Unknown.
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      type: string
+                    type:
+                      description: type of condition in CamelCase or in foo.example.com/CamelCase.
+                      maxLength: 316
+                      pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])$
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+            type: object
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}

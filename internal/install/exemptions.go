@@ -1,0 +1,73 @@
+package install
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apiserver/pkg/authentication/serviceaccount"
+	"k8s.io/apiserver/pkg/authentication/user"
+
+	"github.com/tenantgate/tenantgate/api/v1alpha1"
+)
+
+// Whoever is listed here is never sent to us, and so works while we are down.
+// Each must be a name that tenancy.Snapshot.ReservedName keeps from providers.
+
+const kubeadmAdmins = "kubeadm:cluster-admins"
+
+var (
+	ourselves = []string{User, serviceaccount.MakeUsername(v1alpha1.SystemHome, Name)}
+
+	// system:masters is missing only because the API server never asks about it.
+	usersPastAuthorization = slices.Concat(ourselves, []string{
+		user.APIServerUser, user.KubeControllerManager, user.KubeScheduler, user.KubeProxy, "kube-apiserver-kubelet-client",
+	})
+	groupsPastAuthorization = []string{user.NodesGroup, "system:bootstrappers", kubeadmAdmins}
+
+	// Never a controller that creates pods: those are its tenants' pods.
+	usersPastAdmission = slices.Concat(ourselves, []string{
+		user.APIServerUser, user.KubeScheduler,
+		serviceaccount.MakeUsername(metav1.NamespaceSystem, "namespace-controller"),
+		serviceaccount.MakeUsername(metav1.NamespaceSystem, "generic-garbage-collector"),
+	})
+)
+
+// authorizationConditions must all hold for the API server to ask us.
+func authorizationConditions(exemptNamespaces []string) []string {
+	var prefixes []string
+	for _, namespace := range append([]string{metav1.NamespaceSystem}, exemptNamespaces...) {
+		prefixes = append(prefixes, serviceaccount.MakeUsername(namespace, ""))
+	}
+	return []string{
+		fmt.Sprintf("!(request.user in %s)", celList(usersPastAuthorization...)),
+		inNoGroup("request.groups", groupsPastAuthorization...),
+		fmt.Sprintf("!%s.exists(prefix, request.user.startsWith(prefix))", celList(prefixes...)),
+		"!(has(request.nonResourceAttributes) && request.nonResourceAttributes.path in ['/healthz', '/livez', '/readyz'])",
+		// A joining node reads this before it has a credential.
+		"!(has(request.resourceAttributes) && [request.resourceAttributes].exists(r, r.verb == 'get' && r.group == '' && " +
+			"r.resource == 'configmaps' && r.namespace == 'kube-public' && r.name == 'cluster-info'))",
+	}
+}
+
+type condition = admissionregistrationv1.MatchCondition
+
+var (
+	notControlPlane = condition{Name: "not-the-control-plane", Expression: fmt.Sprintf("!(request.userInfo.username in %s)", celList(usersPastAdmission...))}
+	notNodes        = condition{Name: "not-a-node", Expression: inNoGroup("request.userInfo.groups", user.NodesGroup)}
+	notAdmins       = condition{Name: "not-an-administrator", Expression: inNoGroup("request.userInfo.groups", user.SystemPrivilegedGroup, kubeadmAdmins)}
+	notBookkeeping  = condition{
+		Name: "not-bookkeeping",
+		Expression: "!((request.resource.group + '/' + request.resource.resource) in " +
+			celList("/bindings", "/events", "events.k8s.io/events", "coordination.k8s.io/leases") + ")",
+	}
+)
+
+func inNoGroup(field string, groups ...string) string {
+	return fmt.Sprintf("!(has(%s) && %[1]s.exists(g, g in %s))", field, celList(groups...))
+}
+
+// celList takes only values that hold no quote or backslash.
+func celList(values ...string) string { return "['" + strings.Join(values, "', '") + "']" }

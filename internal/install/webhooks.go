@@ -1,0 +1,169 @@
+package install
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	registration "k8s.io/api/admissionregistration/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/tenantgate/tenantgate/api/v1alpha1"
+)
+
+// hook says which requests one webhook is sent.
+type hook struct {
+	name       string
+	rules      []registration.RuleWithOperations
+	namespaces *metav1.LabelSelector
+	conditions []condition
+}
+
+var (
+	changes = []registration.OperationType{registration.Create, registration.Update}
+	writes  = []registration.OperationType{registration.Create, registration.Update, registration.Delete}
+
+	inTenantNamespaces = &metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{
+		{Key: v1alpha1.TenantKey, Operator: metav1.LabelSelectorOpExists},
+		// A stray label must not make the cluster depend on us.
+		{Key: corev1.LabelMetadataName, Operator: metav1.LabelSelectorOpNotIn, Values: []string{metav1.NamespaceSystem, v1alpha1.SystemHome}},
+	}}
+)
+
+var validating = []hook{
+	{
+		// No selector: it would skip the very update that removes the label.
+		// Subresources too: labels can be changed through status and finalize.
+		name:       "namespaces",
+		rules:      on(writes, registration.AllScopes, "", "namespaces", "namespaces/status", "namespaces/finalize"),
+		conditions: []condition{notControlPlane, notNodes, notAdmins},
+	},
+	{
+		name:       "kinds",
+		rules:      on(writes, registration.AllScopes, v1alpha1.Group, "*"),
+		conditions: []condition{notControlPlane, notNodes},
+	},
+	{
+		name: "objects",
+		rules: slices.Concat(
+			on(writes, registration.NamespacedScope, "*", "*"),
+			on(changes, registration.NamespacedScope, "", "pods/resize", "pods/ephemeralcontainers"),
+		),
+		namespaces: inTenantNamespaces,
+		conditions: []condition{notControlPlane, notNodes, notBookkeeping},
+	},
+}
+
+var mutating = []hook{{
+	name:       "namespaces",
+	rules:      on(changes, registration.AllScopes, "", "namespaces"),
+	conditions: []condition{notControlPlane, notNodes, notAdmins},
+}}
+
+func on(operations []registration.OperationType, scope registration.ScopeType, group string, resources ...string) []registration.RuleWithOperations {
+	return []registration.RuleWithOperations{{
+		Operations: operations,
+		Rule:       registration.Rule{APIGroups: []string{group}, APIVersions: []string{"*"}, Resources: resources, Scope: &scope},
+	}}
+}
+
+func (h hook) webhook(endpoint Endpoint, route string) registration.ValidatingWebhook {
+	return registration.ValidatingWebhook{
+		Name:                    h.name + "." + v1alpha1.Group,
+		ClientConfig:            registration.WebhookClientConfig{URL: new(endpoint.route(route)), CABundle: endpoint.ca},
+		Rules:                   h.rules,
+		NamespaceSelector:       h.namespaces,
+		MatchConditions:         h.conditions,
+		FailurePolicy:           new(registration.Fail),
+		SideEffects:             new(registration.SideEffectClassNone),
+		TimeoutSeconds:          new(int32(10)),
+		AdmissionReviewVersions: []string{"v1"},
+	}
+}
+
+func validatingWebhooks(endpoint Endpoint) *registration.ValidatingWebhookConfiguration {
+	configuration := &registration.ValidatingWebhookConfiguration{
+		TypeMeta:   metav1.TypeMeta{APIVersion: registration.SchemeGroupVersion.String(), Kind: "ValidatingWebhookConfiguration"},
+		ObjectMeta: objectMeta("", Name),
+	}
+	for _, hook := range validating {
+		configuration.Webhooks = append(configuration.Webhooks, hook.webhook(endpoint, "/validate"))
+	}
+	return configuration
+}
+
+func mutatingWebhooks(endpoint Endpoint) *registration.MutatingWebhookConfiguration {
+	configuration := &registration.MutatingWebhookConfiguration{
+		TypeMeta:   metav1.TypeMeta{APIVersion: registration.SchemeGroupVersion.String(), Kind: "MutatingWebhookConfiguration"},
+		ObjectMeta: objectMeta("", Name),
+	}
+	for _, hook := range mutating {
+		w := hook.webhook(endpoint, "/mutate")
+		configuration.Webhooks = append(configuration.Webhooks, registration.MutatingWebhook{
+			Name: w.Name, ClientConfig: w.ClientConfig, Rules: w.Rules, NamespaceSelector: w.NamespaceSelector,
+			MatchConditions: w.MatchConditions, FailurePolicy: w.FailurePolicy, SideEffects: w.SideEffects,
+			TimeoutSeconds: w.TimeoutSeconds, AdmissionReviewVersions: w.AdmissionReviewVersions,
+		})
+	}
+	return configuration
+}
+
+// CheckWebhooks returns nil if the stored configuration sends us at least what
+// ours would, and fails closed. It may send more. nil stands for a missing one.
+func CheckWebhooks(stored *registration.ValidatingWebhookConfiguration) error {
+	if stored == nil {
+		return errors.New("the ValidatingWebhookConfiguration " + Name + " is missing")
+	}
+	for _, want := range validating {
+		name := want.name + "." + v1alpha1.Group
+		i := slices.IndexFunc(stored.Webhooks, func(got registration.ValidatingWebhook) bool { return got.Name == name })
+		if i < 0 {
+			return fmt.Errorf("webhook %s is missing", name)
+		}
+		if field := want.weakenedIn(&stored.Webhooks[i]); field != "" {
+			return fmt.Errorf("webhook %s has another %s than ours", name, field)
+		}
+	}
+	return nil
+}
+
+// weakenedIn returns the field that lets a request slip past, or "".
+func (h hook) weakenedIn(got *registration.ValidatingWebhook) string {
+	switch {
+	case got.FailurePolicy == nil || *got.FailurePolicy != registration.Fail:
+		return "failurePolicy"
+	case !callsValidate(got.ClientConfig):
+		return "clientConfig"
+	case !isSubset(h.rules, got.Rules):
+		return "rules"
+	case !isSubset(got.MatchConditions, h.conditions):
+		return "matchConditions"
+	case !selectsAll(got.NamespaceSelector) && !equality.Semantic.DeepEqual(got.NamespaceSelector, h.namespaces):
+		return "namespaceSelector"
+	case !selectsAll(got.ObjectSelector):
+		return "objectSelector"
+	}
+	return ""
+}
+
+// Our own address is not known here, but /mutate would admit everything.
+func callsValidate(config registration.WebhookClientConfig) bool {
+	path := config.URL
+	if config.Service != nil {
+		path = config.Service.Path
+	}
+	return path != nil && strings.HasSuffix(*path, "/validate")
+}
+
+func selectsAll(selector *metav1.LabelSelector) bool {
+	return selector == nil || len(selector.MatchLabels)+len(selector.MatchExpressions) == 0
+}
+
+func isSubset[T any](part, whole []T) bool {
+	return !slices.ContainsFunc(part, func(a T) bool {
+		return !slices.ContainsFunc(whole, func(b T) bool { return equality.Semantic.DeepEqual(a, b) })
+	})
+}

@@ -1,0 +1,122 @@
+// Package pki makes certificates for those who have none.
+package pki
+
+import (
+	"crypto/ecdsa"
+	"crypto/elliptic"
+	"crypto/rand"
+	"crypto/x509"
+	"crypto/x509/pkix"
+	"encoding/pem"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net"
+	"os"
+	"path/filepath"
+	"time"
+)
+
+// Pair is a certificate and its key, both PEM.
+type Pair struct{ Cert, Key []byte }
+
+// Authority signs certificates that last as long as it does.
+type Authority struct {
+	Pair
+	certificate *x509.Certificate
+	key         *ecdsa.PrivateKey
+}
+
+// NewAuthority returns a self-signed CA.
+func NewAuthority(name string, validity time.Duration) (*Authority, error) {
+	now := time.Now()
+	a := &Authority{certificate: &x509.Certificate{
+		Subject: pkix.Name{CommonName: name}, IsCA: true, BasicConstraintsValid: true, MaxPathLenZero: true, KeyUsage: x509.KeyUsageCertSign,
+		NotBefore: now.Add(-time.Hour), NotAfter: now.Add(validity), // early, for clocks that lag
+	}}
+	var err error
+	if a.key, err = ecdsa.GenerateKey(elliptic.P256(), rand.Reader); err != nil {
+		return nil, err
+	}
+	if a.Pair, err = a.sign(a.certificate, a.key); err != nil {
+		return nil, err
+	}
+	block, _ := pem.Decode(a.Cert)
+	a.certificate, err = x509.ParseCertificate(block.Bytes)
+	return a, err
+}
+
+// Server returns a serving certificate for host names and IP addresses.
+func (a *Authority) Server(hosts ...string) (Pair, error) {
+	template := &x509.Certificate{Subject: pkix.Name{CommonName: "tenantgate"}, ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth}}
+	for _, host := range hosts {
+		if ip := net.ParseIP(host); ip != nil {
+			template.IPAddresses = append(template.IPAddresses, ip)
+		} else {
+			template.DNSNames = append(template.DNSNames, host)
+		}
+	}
+	return a.issue(template)
+}
+
+// Client returns a client certificate.
+func (a *Authority) Client(subject pkix.Name) (Pair, error) {
+	return a.issue(&x509.Certificate{Subject: subject, ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageClientAuth}})
+}
+
+func (a *Authority) issue(template *x509.Certificate) (Pair, error) {
+	template.NotBefore, template.NotAfter = a.certificate.NotBefore, a.certificate.NotAfter
+	template.KeyUsage, template.BasicConstraintsValid = x509.KeyUsageDigitalSignature, true
+	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
+	if err != nil {
+		return Pair{}, err
+	}
+	return a.sign(template, key)
+}
+
+func (a *Authority) sign(template *x509.Certificate, key *ecdsa.PrivateKey) (Pair, error) {
+	certificate, err := x509.CreateCertificate(rand.Reader, template, a.certificate, key.Public(), a.key)
+	if err != nil {
+		return Pair{}, fmt.Errorf("signing a certificate: %w", err)
+	}
+	private, err := x509.MarshalPKCS8PrivateKey(key)
+	return Pair{
+		Cert: pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate}),
+		Key:  pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: private}),
+	}, err
+}
+
+// Write saves the pair as dir/name.crt and dir/name.key.
+func (p Pair) Write(dir, name string) error {
+	return errors.Join(
+		os.WriteFile(filepath.Join(dir, name+".crt"), p.Cert, 0o644), //nolint:gosec // a certificate is public
+		os.WriteFile(filepath.Join(dir, name+".key"), p.Key, 0o600),
+	)
+}
+
+// WriteSet saves a new CA, a serving certificate for hosts and a client
+// certificate for the API server as ca.*, server.* and client.* in dir. It
+// overwrites nothing: a lost CA key cannot be had again.
+func WriteSet(dir string, hosts []string, validity time.Duration) error {
+	for _, name := range []string{"ca.crt", "ca.key", "server.crt", "server.key", "client.crt", "client.key"} {
+		if _, err := os.Lstat(filepath.Join(dir, name)); !errors.Is(err, fs.ErrNotExist) {
+			return errors.Join(fmt.Errorf("%s is in the way: move it, or choose another directory", filepath.Join(dir, name)), err)
+		}
+	}
+	authority, err := NewAuthority("tenantgate-ca", validity)
+	if err != nil {
+		return err
+	}
+	server, err := authority.Server(hosts...)
+	if err != nil {
+		return err
+	}
+	client, err := authority.Client(pkix.Name{CommonName: "kube-apiserver"})
+	if err != nil {
+		return err
+	}
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return err
+	}
+	return errors.Join(authority.Write(dir, "ca"), server.Write(dir, "server"), client.Write(dir, "client"))
+}

@@ -1,0 +1,106 @@
+package server
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	authorizationv1 "k8s.io/api/authorization/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apiserver/pkg/authentication/user"
+	"k8s.io/apiserver/pkg/authorization/authorizer"
+)
+
+// accessReview reads both versions, which differ in the key of the groups.
+type accessReview struct {
+	metav1.TypeMeta
+	Spec struct {
+		Resource    *authorizationv1.ResourceAttributes    `json:"resourceAttributes"`
+		NonResource *authorizationv1.NonResourceAttributes `json:"nonResourceAttributes"`
+		User        string                                 `json:"user"`
+		UID         string                                 `json:"uid"`
+		Groups      []string                               `json:"groups"`
+		BetaGroups  []string                               `json:"group"`
+		Extra       map[string][]string                    `json:"extra"`
+	} `json:"spec"`
+
+	authorizer authorizer.UnconditionalAuthorizer
+}
+
+type accessReply struct {
+	metav1.TypeMeta
+	Status authorizationv1.SubjectAccessReviewStatus `json:"status"`
+}
+
+func accessDecoder(authorizer authorizer.UnconditionalAuthorizer) func([]byte) (review, error) {
+	return func(body []byte) (review, error) {
+		r := &accessReview{authorizer: authorizer}
+		if err := decodeReview(body, r, &r.TypeMeta, authorizationv1.GroupName, "SubjectAccessReview"); err != nil {
+			return nil, err
+		}
+		spec := &r.Spec
+		if strings.HasSuffix(r.APIVersion, "/v1beta1") {
+			spec.Groups, spec.BetaGroups = spec.BetaGroups, spec.Groups
+		}
+		switch {
+		// Ignoring the other version's key would drop the group that names the tenant.
+		case len(spec.BetaGroups) > 0:
+			return nil, errors.New(`the groups are "spec.groups" in v1 and "spec.group" in v1beta1`)
+		case (spec.Resource == nil) == (spec.NonResource == nil):
+			return nil, errors.New("spec needs exactly one of resourceAttributes and nonResourceAttributes")
+		case spec.User == "" && len(spec.Groups) == 0:
+			return nil, errors.New("spec needs a user or a group")
+		}
+		return r, nil
+	}
+}
+
+func (r *accessReview) decide(ctx context.Context) (reply, error) {
+	decision, reason, err := r.authorizer.Authorize(ctx, r.attributes())
+	status, result := authorizationv1.SubjectAccessReviewStatus{Reason: reason}, noOpinion
+	switch decision {
+	case authorizer.DecisionAllow:
+		status.Allowed, result = true, allowed
+	case authorizer.DecisionDeny:
+		status.Denied, result = true, denied
+	case authorizer.DecisionNoOpinion:
+	}
+	if err != nil {
+		status.EvaluationError = err.Error()
+	}
+	return reply{accessReply{r.TypeMeta, status}, result}, err
+}
+
+func (r *accessReview) undecided() reply {
+	status := authorizationv1.SubjectAccessReviewStatus{Denied: true, Reason: undecidedMessage, EvaluationError: "internal error"}
+	return reply{accessReply{r.TypeMeta, status}, failed}
+}
+
+func (r *accessReview) attributes() *authorizer.AttributesRecord {
+	who := &user.DefaultInfo{Name: r.Spec.User, UID: r.Spec.UID, Groups: r.Spec.Groups, Extra: r.Spec.Extra}
+	if path := r.Spec.NonResource; path != nil {
+		return &authorizer.AttributesRecord{User: who, Verb: path.Verb, Path: path.Path}
+	}
+	resource := r.Spec.Resource
+	attributes := &authorizer.AttributesRecord{
+		User: who, ResourceRequest: true, Verb: resource.Verb, Namespace: resource.Namespace, Name: resource.Name,
+		APIGroup: resource.Group, APIVersion: resource.Version, Resource: resource.Resource, Subresource: resource.Subresource,
+	}
+	// rawSelector is never parsed here: our reading could differ from the API server's.
+	if selector := resource.LabelSelector; selector != nil {
+		attributes.LabelSelectorRequirements = requirements(selector.Requirements)
+	}
+	return attributes
+}
+
+// requirements drops what it cannot read. They are ANDed, so the rest describe a wider request.
+func requirements(wire []metav1.LabelSelectorRequirement) (parsed labels.Requirements) {
+	for i := range wire {
+		if selector, err := metav1.LabelSelectorAsSelector(&metav1.LabelSelector{MatchExpressions: wire[i : i+1]}); err == nil {
+			one, _ := selector.Requirements()
+			parsed = append(parsed, one...)
+		}
+	}
+	return parsed
+}

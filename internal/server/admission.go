@@ -1,0 +1,53 @@
+package server
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"slices"
+
+	admissionv1 "k8s.io/api/admission/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+type admitFunc func(context.Context, *admissionv1.AdmissionRequest) (*admissionv1.AdmissionResponse, error)
+
+// admissionReview reads both versions, which have the same fields.
+type admissionReview struct {
+	metav1.TypeMeta
+	Request *admissionv1.AdmissionRequest `json:"request"`
+
+	admit admitFunc
+}
+
+var operations = []admissionv1.Operation{admissionv1.Create, admissionv1.Update, admissionv1.Delete, admissionv1.Connect}
+
+func admissionDecoder(admit admitFunc) func([]byte) (review, error) {
+	return func(body []byte) (review, error) {
+		r := &admissionReview{admit: admit}
+		if err := decodeReview(body, r, &r.TypeMeta, admissionv1.GroupName, "AdmissionReview"); err != nil {
+			return nil, err
+		}
+		if r.Request == nil || r.Request.UID == "" || r.Request.Resource.Resource == "" || !slices.Contains(operations, r.Request.Operation) {
+			return nil, errors.New("request needs a uid, a resource, and an operation of CREATE, UPDATE, DELETE or CONNECT")
+		}
+		return r, nil
+	}
+}
+
+func (r *admissionReview) decide(ctx context.Context) (reply, error) {
+	response, err := r.admit(ctx, r.Request)
+	return r.reply(response), err
+}
+
+func (r *admissionReview) undecided() reply {
+	return r.reply(&admissionv1.AdmissionResponse{UID: r.Request.UID, Result: &metav1.Status{Code: http.StatusServiceUnavailable, Message: undecidedMessage}})
+}
+
+func (r *admissionReview) reply(response *admissionv1.AdmissionResponse) reply {
+	result := denied
+	if response.Allowed {
+		result = allowed
+	}
+	return reply{admissionv1.AdmissionReview{TypeMeta: r.TypeMeta, Response: response}, result}
+}

@@ -1,0 +1,24 @@
+package server
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/go-json-experiment/json"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/tenantgate/tenantgate/api/jsonfault"
+)
+
+// decodeReview matches keys by exact case and refuses one that appears twice,
+// so that no other reader can take the body to mean something else. Unknown
+// keys pass: a newer API server may add some. header points into review.
+func decodeReview(body []byte, review any, header *metav1.TypeMeta, group, kind string) error {
+	if err := json.Unmarshal(body, review); err != nil {
+		return errors.New(jsonfault.Of(err).String())
+	}
+	if header.Kind != kind || header.APIVersion != group+"/v1" && header.APIVersion != group+"/v1beta1" {
+		return fmt.Errorf("expected kind %s of apiVersion %s/v1 or %[2]s/v1beta1", kind, group)
+	}
+	return nil
+}

@@ -1,0 +1,59 @@
+package server
+
+import (
+	"fmt"
+	"net/http"
+	"time"
+
+	"github.com/go-chi/chi/v5"
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+)
+
+// Metrics are the series under /metrics. No label holds a user's text.
+type Metrics struct {
+	registry *prometheus.Registry
+	reviews  *prometheus.CounterVec
+	duration *prometheus.HistogramVec
+}
+
+// NewMetrics returns the series, in a registry of their own.
+func NewMetrics() *Metrics {
+	m := &Metrics{
+		registry: prometheus.NewRegistry(),
+		reviews: prometheus.NewCounterVec(prometheus.CounterOpts{
+			Name: "tenantgate_reviews_total", Help: "Reviews answered, by route and result.",
+		}, []string{"route", "result"}),
+		duration: prometheus.NewHistogramVec(prometheus.HistogramOpts{
+			Name: "tenantgate_review_duration_seconds", Help: "Time from a review's headers to its reply.",
+			Buckets: prometheus.ExponentialBuckets(0.0001, 4, 9),
+		}, []string{"route"}),
+	}
+	m.registry.MustRegister(m.reviews, m.duration, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	return m
+}
+
+func (m *Metrics) observe(route string, result result, took time.Duration) {
+	m.reviews.WithLabelValues(route, string(result)).Inc()
+	m.duration.WithLabelValues(route).Observe(took.Seconds())
+}
+
+// OpsHandler returns the routes of the plain HTTP listener. /livez does not
+// depend on ready: a restart would not bring the API server back.
+func OpsHandler(ready func() error, metrics *Metrics) http.Handler {
+	probe := func(check func() error) http.HandlerFunc {
+		return func(out http.ResponseWriter, _ *http.Request) {
+			if err := check(); err != nil {
+				http.Error(out, err.Error(), http.StatusServiceUnavailable)
+				return
+			}
+			_, _ = fmt.Fprintln(out, "ok")
+		}
+	}
+	router := chi.NewRouter()
+	router.Get("/livez", probe(func() error { return nil }))
+	router.Get("/readyz", probe(ready))
+	router.Method(http.MethodGet, "/metrics", promhttp.HandlerFor(metrics.registry, promhttp.HandlerOpts{}))
+	return router
+}

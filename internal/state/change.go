@@ -1,0 +1,48 @@
+package state
+
+import (
+	"context"
+	"path"
+	"reflect"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/tenantgate/tenantgate/policies/tenancy"
+)
+
+// The kinds that users of a Key tell apart.
+const (
+	TenantKind    = "Tenant"
+	ProviderKind  = "IdentityProvider"
+	NamespaceKind = "Namespace"
+	SecretKind    = "Secret"
+)
+
+// Key identifies an object.
+type Key struct{ Kind, Namespace, Name string }
+
+// KeyOf takes the kind from the Go type, because informers leave TypeMeta empty.
+func KeyOf(object metav1.Object) Key {
+	return Key{reflect.TypeOf(object).Elem().Name(), object.GetNamespace(), object.GetName()}
+}
+
+func (k Key) String() string { return k.Kind + " " + path.Join(k.Namespace, k.Name) }
+
+// Change says that an object was added, changed or removed between two snapshots.
+type Change struct {
+	Key           Key
+	Before, After *tenancy.Snapshot
+}
+
+// Watch calls notify after each change is published, until ctx ends. notify
+// runs under the store's lock: it must be quick and must not call the store.
+func (s *Store) Watch(ctx context.Context, notify func(Change)) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.watchers[&notify] = struct{}{}
+	context.AfterFunc(ctx, func() {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		delete(s.watchers, &notify)
+	})
+}

@@ -1,0 +1,187 @@
+// Package state merges the objects of the policy files and of the cluster into
+// the one snapshot and provider chain that reviews read.
+package state
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"reflect"
+	"sync"
+	"sync/atomic"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/tenantgate/tenantgate/api/v1alpha1"
+	"github.com/tenantgate/tenantgate/policies/tenancy"
+	"github.com/tenantgate/tenantgate/tokenreview"
+)
+
+// ErrDefinedTwice is the fault of an object that both sources have. Neither
+// counts, since either could be the one that restricts.
+var ErrDefinedTwice = errors.New("it is defined both in a policy file and in the cluster: remove one")
+
+// Files is everything that a policy directory holds.
+type Files struct {
+	Objects map[Key]metav1.Object
+	// Inputs has the content of each v1alpha1.Input's file, by the name written there.
+	Inputs map[string][]byte
+}
+
+// Cluster is what a Store needs from the API server besides its objects.
+type Cluster interface {
+	// Current returns an error that wraps tenancy.ErrNotLoaded unless the
+	// store has the cluster's objects and is being kept up to date.
+	Current() error
+	LookUpNamespace(context.Context, tenancy.Lookup) (*corev1.Namespace, error)
+}
+
+// Store is safe for concurrent use. Writers take turns; readers never wait.
+type Store struct {
+	log       *slog.Logger
+	cluster   Cluster
+	published atomic.Pointer[published]
+
+	mu        sync.Mutex
+	files     Files
+	inCluster map[Key]metav1.Object
+	providers providerSet
+	watchers  map[*func(Change)]struct{}
+}
+
+type published struct {
+	snapshot *tenancy.Snapshot
+	chain    *tokenreview.Chain
+	inFiles  map[Key]metav1.Object
+}
+
+// New returns an empty store. cluster is nil if there is none.
+func New(options tenancy.Options, cluster Cluster, log *slog.Logger) *Store {
+	s := &Store{log: log, cluster: cluster, inCluster: map[Key]metav1.Object{}, providers: providerSet{}, watchers: map[*func(Change)]struct{}{}}
+	s.published.Store(&published{snapshot: tenancy.New(options), chain: tokenreview.NewChain()})
+	return s
+}
+
+// Snapshot implements tenancy.Source.
+func (s *Store) Snapshot() (*tenancy.Snapshot, error) {
+	if s.cluster != nil {
+		if err := s.cluster.Current(); err != nil {
+			return nil, err
+		}
+	}
+	return s.published.Load().snapshot, nil
+}
+
+// LookUpNamespace implements tenancy.Source.
+func (s *Store) LookUpNamespace(ctx context.Context, lookup tenancy.Lookup) (*corev1.Namespace, error) {
+	if s.cluster == nil {
+		return nil, nil
+	}
+	return s.cluster.LookUpNamespace(ctx, lookup)
+}
+
+// Chain implements tokenreview.Source.
+func (s *Store) Chain() *tokenreview.Chain { return s.published.Load().chain }
+
+// InFiles reports whether a policy file defines an object of this kind and name.
+func (s *Store) InFiles(object metav1.Object) bool {
+	return s.published.Load().inFiles[KeyOf(object)] != nil
+}
+
+// SetFiles replaces the files' objects in one step.
+func (s *Store) SetFiles(files Files) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	var changed []metav1.Object
+	for key, object := range files.Objects {
+		if !reflect.DeepEqual(object, s.files.Objects[key]) {
+			changed = append(changed, object)
+		}
+	}
+	for key, object := range s.files.Objects {
+		if files.Objects[key] == nil {
+			changed = append(changed, object)
+		}
+	}
+	s.files = files
+	s.publish(changed, true)
+}
+
+// Put adds or replaces an object of the cluster's.
+func (s *Store) Put(object metav1.Object) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.inCluster[KeyOf(object)] = object
+	s.publish([]metav1.Object{object}, feedsProviders(object))
+}
+
+// Remove forgets an object of the cluster's.
+func (s *Store) Remove(object metav1.Object) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	delete(s.inCluster, KeyOf(object))
+	s.publish([]metav1.Object{object}, feedsProviders(object))
+}
+
+// SetAdmission records whether our admission webhooks are in force.
+func (s *Store) SetAdmission(active bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	next := *s.published.Load()
+	next.snapshot = next.snapshot.WithAdmission(active)
+	s.published.Store(&next)
+}
+
+func (s *Store) publish(changed []metav1.Object, rebuildProviders bool) {
+	before := s.published.Load()
+	next := published{snapshot: before.snapshot, chain: before.chain, inFiles: s.files.Objects}
+	for _, object := range changed {
+		next.snapshot = s.apply(next.snapshot, object)
+	}
+	if rebuildProviders {
+		next.chain = s.buildChain()
+	}
+	s.published.Store(&next)
+	for watcher := range s.watchers {
+		for _, object := range changed {
+			(*watcher)(Change{KeyOf(object), before.snapshot, next.snapshot})
+		}
+	}
+}
+
+// apply brings the snapshot up to date for one kind and name.
+func (s *Store) apply(snapshot *tenancy.Snapshot, changed metav1.Object) *tenancy.Snapshot {
+	key := KeyOf(changed)
+	object, err := s.effective(key)
+	if key.Kind == ProviderKind {
+		s.providers.declare(key.Name, object, err)
+	}
+	switch {
+	case object == nil:
+		return snapshot.Without(changed)
+	case err != nil:
+		s.log.Error("an object is not in effect", "object", key.String(), "cause", err)
+		return snapshot.WithBroken(object, err)
+	}
+	return snapshot.With(object)
+}
+
+// effective returns the object of that key, if any, and what is wrong with it.
+// Those from files were checked when they were read.
+func (s *Store) effective(key Key) (metav1.Object, error) {
+	fromFile, fromCluster := s.files.Objects[key], s.inCluster[key]
+	switch {
+	case fromCluster == nil:
+		return fromFile, nil
+	case fromFile != nil:
+		return fromCluster, ErrDefinedTwice
+	}
+	switch object := fromCluster.(type) {
+	case *v1alpha1.Tenant:
+		return object, object.Validate().ToAggregate()
+	case *v1alpha1.IdentityProvider:
+		return object, object.ValidateInCluster().ToAggregate()
+	}
+	return fromCluster, nil
+}

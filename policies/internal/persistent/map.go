@@ -1,0 +1,91 @@
+// Package persistent has maps whose updates leave the original as it was, so
+// that readers need no lock and a change copies only its own path.
+package persistent
+
+import (
+	"hash/maphash"
+	"iter"
+
+	"github.com/benbjohnson/immutable"
+)
+
+// Map is an immutable map. Its zero value is empty.
+type Map[K comparable, V any] struct {
+	trie *immutable.Map[K, V]
+}
+
+// Get returns the value of key, or V's zero value.
+func (m Map[K, V]) Get(key K) (value V) {
+	if m.trie != nil {
+		value, _ = m.trie.Get(key)
+	}
+	return value
+}
+
+// Len returns the number of keys.
+func (m Map[K, V]) Len() int {
+	if m.trie == nil {
+		return 0
+	}
+	return m.trie.Len()
+}
+
+// With returns a map in which key has value.
+func (m Map[K, V]) With(key K, value V) Map[K, V] {
+	if m.trie == nil {
+		m.trie = immutable.NewMap[K, V](hasher[K]{})
+	}
+	return Map[K, V]{m.trie.Set(key, value)}
+}
+
+// Without returns a map that lacks key.
+func (m Map[K, V]) Without(key K) Map[K, V] {
+	if m.trie == nil {
+		return m
+	}
+	return Map[K, V]{m.trie.Delete(key)}
+}
+
+// Values yields the values in no fixed order.
+func (m Map[K, V]) Values() iter.Seq[V] {
+	return func(yield func(V) bool) {
+		if m.trie == nil {
+			return
+		}
+		for it := m.trie.Iterator(); !it.Done(); {
+			if _, value, _ := it.Next(); !yield(value) {
+				return
+			}
+		}
+	}
+}
+
+// Multi is an immutable map from a key to a set of named values. Its zero value is empty.
+type Multi[K comparable, V any] struct {
+	sets Map[K, Map[string, V]]
+}
+
+// Get returns the values of key, by name.
+func (m Multi[K, V]) Get(key K) Map[string, V] { return m.sets.Get(key) }
+
+// With returns a Multi in which key has value under name.
+func (m Multi[K, V]) With(key K, name string, value V) Multi[K, V] {
+	return Multi[K, V]{m.sets.With(key, m.Get(key).With(name, value))}
+}
+
+// Without returns a Multi in which key has no value under name.
+func (m Multi[K, V]) Without(key K, name string) Multi[K, V] {
+	set := m.Get(key).Without(name)
+	if set.Len() == 0 {
+		return Multi[K, V]{m.sets.Without(key)}
+	}
+	return Multi[K, V]{m.sets.With(key, set)}
+}
+
+// Tenants choose many of the keys, so the hash must be one that they cannot predict.
+var seed = maphash.MakeSeed()
+
+type hasher[K comparable] struct{}
+
+func (hasher[K]) Hash(key K) uint32 { return uint32(maphash.Comparable(seed, key) >> 32) }
+func (hasher[K]) Equal(a, b K) bool { return a == b }

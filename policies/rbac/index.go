@@ -1,0 +1,128 @@
+package rbac
+
+import (
+	"cmp"
+	"iter"
+
+	rbacv1 "k8s.io/api/rbac/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apiserver/pkg/authentication/serviceaccount"
+	"k8s.io/apiserver/pkg/authentication/user"
+
+	"github.com/tenantgate/tenantgate/api/v1alpha1"
+	"github.com/tenantgate/tenantgate/policies/internal/persistent"
+)
+
+// Index finds a user's bindings without visiting anybody else's. It is
+// immutable, and its zero value is empty. Throughout, an empty namespace
+// stands for the cluster-scoped kinds.
+type Index struct {
+	roles     persistent.Map[objectKey, Rules]
+	bindings  persistent.Map[objectKey, *Binding]
+	bySubject persistent.Multi[subjectKey, *Binding]
+}
+
+// Binding is a RoleBinding or a ClusterRoleBinding.
+type Binding struct {
+	Namespace, Name string
+	// Local is set by the annotation that keeps a home's binding in the home.
+	Local bool
+
+	role     objectKey
+	subjects []subjectKey
+}
+
+type objectKey struct{ namespace, name string }
+
+// subjectKey is a user or group as named by the bindings of one namespace.
+type subjectKey struct {
+	namespace, name string
+	group           bool
+}
+
+// WithRole adds or replaces a role.
+func (x Index) WithRole(namespace, name string, rules Rules) Index {
+	x.roles = x.roles.With(objectKey{namespace, name}, rules)
+	return x
+}
+
+// WithoutRole removes a role.
+func (x Index) WithoutRole(namespace, name string) Index {
+	x.roles = x.roles.Without(objectKey{namespace, name})
+	return x
+}
+
+// WithBinding adds or replaces a binding.
+func (x Index) WithBinding(meta *metav1.ObjectMeta, role rbacv1.RoleRef, subjects []rbacv1.Subject) Index {
+	x = x.WithoutBinding(meta.Namespace, meta.Name)
+	// A misspelt scope narrows the binding too: it was meant to.
+	_, local := meta.Annotations[v1alpha1.ScopeAnnotation]
+	binding := &Binding{Namespace: meta.Namespace, Name: meta.Name, Local: local}
+	switch {
+	case role.Kind == "ClusterRole":
+		binding.role = objectKey{name: role.Name}
+	case role.Kind == "Role" && meta.Namespace != "":
+		binding.role = objectKey{meta.Namespace, role.Name}
+	default:
+		return x
+	}
+	for _, subject := range subjects {
+		if key, ok := keyOf(meta.Namespace, subject); ok {
+			binding.subjects = append(binding.subjects, key)
+			x.bySubject = x.bySubject.With(key, meta.Name, binding)
+		}
+	}
+	x.bindings = x.bindings.With(objectKey{meta.Namespace, meta.Name}, binding)
+	return x
+}
+
+// WithoutBinding removes a binding.
+func (x Index) WithoutBinding(namespace, name string) Index {
+	binding := x.bindings.Get(objectKey{namespace, name})
+	if binding == nil {
+		return x
+	}
+	for _, key := range binding.subjects {
+		x.bySubject = x.bySubject.Without(key, name)
+	}
+	x.bindings = x.bindings.Without(objectKey{namespace, name})
+	return x
+}
+
+// ClusterRole returns a ClusterRole's rules; a missing one has none.
+func (x Index) ClusterRole(name string) Rules {
+	return x.roles.Get(objectKey{name: name})
+}
+
+// Bound yields the bindings of one namespace that name the user, with their rules.
+func (x Index) Bound(namespace string, who user.Info) iter.Seq2[*Binding, Rules] {
+	return func(yield func(*Binding, Rules) bool) {
+		visit := func(key subjectKey) bool {
+			for binding := range x.bySubject.Get(key).Values() {
+				if !yield(binding, x.roles.Get(binding.role)) {
+					return false
+				}
+			}
+			return true
+		}
+		if !visit(subjectKey{namespace: namespace, name: who.GetName()}) {
+			return
+		}
+		for _, group := range who.GetGroups() {
+			if !visit(subjectKey{namespace: namespace, name: group, group: true}) {
+				return
+			}
+		}
+	}
+}
+
+func keyOf(namespace string, subject rbacv1.Subject) (subjectKey, bool) {
+	switch subject.Kind {
+	case rbacv1.UserKind, rbacv1.GroupKind:
+		return subjectKey{namespace, subject.Name, subject.Kind == rbacv1.GroupKind}, true
+	case rbacv1.ServiceAccountKind:
+		home := cmp.Or(subject.Namespace, namespace)
+		return subjectKey{namespace: namespace, name: serviceaccount.MakeUsername(home, subject.Name)}, home != ""
+	}
+	return subjectKey{}, false
+}

@@ -1,0 +1,102 @@
+package tenancy
+
+import (
+	"errors"
+	"iter"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/tenantgate/tenantgate/api/v1alpha1"
+)
+
+// Namespace is a namespace as reviews see it.
+type Namespace struct {
+	Name string
+	// Space is the name of the tenant that owns it, which need not exist. It
+	// is empty if the label is one that the namespace cannot have.
+	Space string
+
+	owners          subjects
+	keystoneProject string
+}
+
+// IsHome reports whether the namespace is the home of a tenant other than the system.
+func (n *Namespace) IsHome() bool { return n.Name == v1alpha1.HomePrefix+n.Space && !n.IsSystem() }
+
+// IsSystem reports whether the namespace lies in the system space.
+func (n *Namespace) IsSystem() bool { return n.Space == v1alpha1.SystemTenant }
+
+// Namespace returns the namespace of that name, or nil.
+func (s *Snapshot) Namespace(name string) *Namespace { return s.namespaces.Get(name) }
+
+// Namespaces yields all namespaces in no fixed order.
+func (s *Snapshot) Namespaces() iter.Seq[*Namespace] { return s.namespaces.Values() }
+
+// NamespacesOf yields the namespaces of one space in no fixed order.
+func (s *Snapshot) NamespacesOf(space string) iter.Seq[*Namespace] {
+	return s.labelled.Get(space).Values()
+}
+
+// reserved reports whether a namespace, existing or not, can never be a tenant's.
+func (s *Snapshot) reserved(namespace string) bool {
+	return namespace == metav1.NamespaceDefault || namespace == v1alpha1.SystemHome ||
+		strings.HasPrefix(namespace, "kube-") || slices.Contains(s.options.ExemptNamespaces, namespace)
+}
+
+// CheckLabel says why a namespace of that name cannot belong to that tenant, or returns nil.
+func (s *Snapshot) CheckLabel(namespace, tenant string) error {
+	switch homeOf, isHome := strings.CutPrefix(namespace, v1alpha1.HomePrefix); {
+	case s.reserved(namespace):
+		return errors.New("default, kube-*, tenantgate-system and exempt namespaces are never a tenant's")
+	case tenant == v1alpha1.SystemTenant:
+		return errors.New("the system's namespaces have no label")
+	case isHome && homeOf != tenant:
+		return errors.New("tenant-<name> can only be the home of the tenant of that name")
+	}
+	return v1alpha1.ValidateTenantName(tenant)
+}
+
+// Administrators pass admission unasked, so a stored label may be any text.
+func (s *Snapshot) newNamespace(object *corev1.Namespace) *Namespace {
+	namespace := &Namespace{
+		Name:            object.Name,
+		Space:           v1alpha1.SystemTenant,
+		keystoneProject: object.Annotations[v1alpha1.KeystoneProjectAnnotation],
+	}
+	label, labelled := object.Labels[v1alpha1.TenantKey]
+	if !labelled {
+		return namespace
+	}
+	if s.CheckLabel(object.Name, label) != nil {
+		return s.brokenNamespace(object.Name)
+	}
+	namespace.Space = label
+	if owners, err := v1alpha1.ParseOwners(object.Annotations[v1alpha1.OwnersAnnotation]); err == nil {
+		namespace.owners = newSubjects(label, owners)
+	}
+	return namespace
+}
+
+// brokenNamespace is in nobody's space, unless the cluster depends on it.
+func (s *Snapshot) brokenNamespace(name string) *Namespace {
+	if s.reserved(name) {
+		return &Namespace{Name: name, Space: v1alpha1.SystemTenant}
+	}
+	return &Namespace{Name: name}
+}
+
+func (s *Snapshot) setNamespace(namespace *Namespace) {
+	s.removeNamespace(namespace.Name)
+	s.namespaces = s.namespaces.With(namespace.Name, namespace)
+	s.labelled = s.labelled.With(namespace.Space, namespace.Name, namespace)
+}
+
+func (s *Snapshot) removeNamespace(name string) {
+	if old := s.Namespace(name); old != nil {
+		s.namespaces = s.namespaces.Without(name)
+		s.labelled = s.labelled.Without(old.Space, name)
+	}
+}

@@ -1,0 +1,92 @@
+package tenancy
+
+import (
+	"cmp"
+	"iter"
+
+	"k8s.io/apiserver/pkg/authentication/serviceaccount"
+
+	"github.com/tenantgate/tenantgate/api/v1alpha1"
+)
+
+// subject is a user or group of one tenant: globex's alice is not acme's.
+type subject struct {
+	tenant, name string
+	group        bool
+}
+
+type subjects map[subject]struct{}
+
+// newSubjects reads an owner list that belongs to the given tenant.
+func newSubjects(tenant string, list []v1alpha1.Subject) subjects {
+	set := make(subjects, len(list))
+	for _, entry := range list {
+		s := subject{tenant: cmp.Or(entry.Tenant, tenant), name: entry.Name, group: entry.Kind == v1alpha1.GroupKind}
+		if entry.Kind == v1alpha1.ServiceAccountKind {
+			s.name = serviceaccount.MakeUsername(entry.Namespace, entry.Name)
+		}
+		set[s] = struct{}{}
+	}
+	return set
+}
+
+func (set subjects) include(caller *Caller) bool {
+	if len(set) == 0 {
+		return false
+	}
+	for s := range caller.subjects() {
+		if _, ok := set[s]; ok {
+			return true
+		}
+	}
+	return false
+}
+
+// subjects yields everything that the caller can be named as.
+func (c *Caller) subjects() iter.Seq[subject] {
+	return func(yield func(subject) bool) {
+		if c.Tenant == nil || !yield(subject{tenant: c.Tenant.Name, name: c.User.GetName()}) {
+			return
+		}
+		for _, group := range c.User.GetGroups() {
+			if !yield(subject{tenant: c.Tenant.Name, name: group, group: true}) {
+				return
+			}
+		}
+	}
+}
+
+// Owns reports whether the caller is an owner of the tenant, by an entry or by a Keystone role.
+func (s *Snapshot) Owns(caller *Caller, tenant *Tenant) bool {
+	for grant := range s.Grants(caller, Place{Tenant: tenant}) {
+		if grant.owner {
+			return true
+		}
+	}
+	return false
+}
+
+// IsMember reports whether the caller belongs to the tenant or is a foreign owner of it.
+func (c *Caller) IsMember(tenant *Tenant) bool {
+	return tenant != nil && (c.belongsTo(tenant) || tenant.owners.include(c))
+}
+
+func (c *Caller) belongsTo(tenant *Tenant) bool {
+	return c.Tenant != nil && tenant != nil && c.Tenant.Name == tenant.Name
+}
+
+// Memberships yields the caller's tenant and then those that list it as an owner. It may repeat one.
+func (s *Snapshot) Memberships(caller *Caller) iter.Seq[*Tenant] {
+	return func(yield func(*Tenant) bool) {
+		if caller.Tenant == nil || !yield(caller.Tenant) {
+			return
+		}
+		for subject := range caller.subjects() {
+			for tenant := range s.owned.Get(subject).Values() {
+				if !yield(tenant) {
+					return
+				}
+			}
+		}
+	}
+}

@@ -1,0 +1,141 @@
+// Package tenancy decides whose everything is: which tenant a caller belongs
+// to, which space a namespace lies in, and which grants a caller holds there.
+// It answers from an immutable Snapshot, and does no I/O.
+package tenancy
+
+import (
+	"iter"
+
+	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/tenantgate/tenantgate/api/v1alpha1"
+	"github.com/tenantgate/tenantgate/policies/internal/persistent"
+	"github.com/tenantgate/tenantgate/policies/rbac"
+)
+
+// Options are the operator's settings that shape tenancy.
+type Options struct {
+	// DefaultTenant takes authenticated callers that have no other tenant. It
+	// exists even without a Tenant object, and cannot be the system.
+	DefaultTenant string
+	// SystemUsers and SystemGroups are system callers besides Kubernetes' own.
+	SystemUsers, SystemGroups []string
+	// ExemptNamespaces are never a tenant's.
+	ExemptNamespaces []string
+}
+
+// Snapshot is all policy at one moment. It never changes, so requests read it
+// without locks; With and Without return a new one that shares the rest.
+// Objects given to it must not be changed afterwards.
+type Snapshot struct {
+	options         *Options
+	admissionActive bool
+
+	tenants    persistent.Map[string, *Tenant]
+	claimants  persistent.Multi[v1alpha1.Identity, *Tenant]
+	owned      persistent.Multi[subject, *Tenant]
+	namespaces persistent.Map[string, *Namespace]
+	labelled   persistent.Multi[string, *Namespace]
+	providers  persistent.Map[string, *v1alpha1.IdentityProvider]
+	rbac       rbac.Index
+}
+
+// New returns a snapshot that has only the system and the default tenant.
+func New(options Options) *Snapshot {
+	if options.DefaultTenant == v1alpha1.SystemTenant {
+		options.DefaultTenant = "" // having no tenant never means system
+	}
+	s := &Snapshot{options: &options}
+	s.removeTenant(v1alpha1.SystemTenant)
+	s.removeTenant(options.DefaultTenant)
+	return s
+}
+
+// With adds or replaces a Tenant, IdentityProvider, Namespace or RBAC object.
+// It ignores other kinds, and an object whose scope is not its kind's.
+func (s *Snapshot) With(object metav1.Object) *Snapshot {
+	if misplaced(object) {
+		return s
+	}
+	next := *s
+	switch o := object.(type) {
+	case *v1alpha1.Tenant:
+		next.setTenant(newTenant(o))
+	case *v1alpha1.IdentityProvider:
+		next.providers = s.providers.With(o.Name, o)
+	case *corev1.Namespace:
+		next.setNamespace(s.newNamespace(o))
+	case *rbacv1.Role:
+		next.rbac = s.rbac.WithRole(o.Namespace, o.Name, o.Rules)
+	case *rbacv1.ClusterRole:
+		next.rbac = s.rbac.WithRole("", o.Name, o.Rules)
+	case *rbacv1.RoleBinding:
+		next.rbac = s.rbac.WithBinding(&o.ObjectMeta, o.RoleRef, o.Subjects)
+	case *rbacv1.ClusterRoleBinding:
+		next.rbac = s.rbac.WithBinding(&o.ObjectMeta, o.RoleRef, o.Subjects)
+	}
+	return &next
+}
+
+// Without removes the object of that kind and name.
+func (s *Snapshot) Without(object metav1.Object) *Snapshot {
+	if misplaced(object) {
+		return s
+	}
+	next := *s
+	switch namespace, name := object.GetNamespace(), object.GetName(); object.(type) {
+	case *v1alpha1.Tenant:
+		next.removeTenant(name)
+	case *v1alpha1.IdentityProvider:
+		next.providers = s.providers.Without(name)
+	case *corev1.Namespace:
+		next.removeNamespace(name)
+	case *rbacv1.Role, *rbacv1.ClusterRole:
+		next.rbac = s.rbac.WithoutRole(namespace, name)
+	case *rbacv1.RoleBinding, *rbacv1.ClusterRoleBinding:
+		next.rbac = s.rbac.WithoutBinding(namespace, name)
+	}
+	return &next
+}
+
+// misplaced keeps a Role with no namespace from passing for a ClusterRole, and the like.
+func misplaced(object metav1.Object) bool {
+	switch object.(type) {
+	case *rbacv1.Role, *rbacv1.RoleBinding:
+		return object.GetNamespace() == ""
+	}
+	return object.GetNamespace() != ""
+}
+
+// WithBroken records that an object exists but cannot be trusted, so that it
+// grants nothing. A Tenant or Namespace keeps its name, or the name would fall
+// to whoever has the prefix.
+func (s *Snapshot) WithBroken(object metav1.Object, cause error) *Snapshot {
+	next := s.Without(object)
+	switch object.(type) {
+	case *v1alpha1.Tenant:
+		next.setTenant(brokenTenant(object.GetName(), cause))
+	case *corev1.Namespace:
+		next.setNamespace(s.brokenNamespace(object.GetName()))
+	}
+	return next
+}
+
+// WithAdmission records whether the API server sends us the admission reviews
+// on which tenants' writes to namespaces and Tenants depend.
+func (s *Snapshot) WithAdmission(active bool) *Snapshot {
+	next := *s
+	next.admissionActive = active
+	return &next
+}
+
+// AdmissionActive reports what WithAdmission recorded; at first, false.
+func (s *Snapshot) AdmissionActive() bool { return s.admissionActive }
+
+// Provider returns the IdentityProvider of that name, or nil.
+func (s *Snapshot) Provider(name string) *v1alpha1.IdentityProvider { return s.providers.Get(name) }
+
+// Providers yields the IdentityProviders in no fixed order.
+func (s *Snapshot) Providers() iter.Seq[*v1alpha1.IdentityProvider] { return s.providers.Values() }

@@ -1,0 +1,82 @@
+package tenancy
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/apiserver/pkg/authentication/user"
+)
+
+// ErrNotLoaded means that there is no snapshot, or only one too old to trust.
+var ErrNotLoaded = errors.New("tenantgate's state is not loaded")
+
+// Source gives reviews their state, and does the I/O that this package does not.
+type Source interface {
+	// Snapshot returns the current snapshot, or an error that wraps ErrNotLoaded.
+	Snapshot() (*Snapshot, error)
+	// LookUpNamespace asks the API server for a namespace that the snapshot
+	// lacks. It returns nil, nil if there is none.
+	LookUpNamespace(ctx context.Context, lookup Lookup) (*corev1.Namespace, error)
+}
+
+// Lookup is a question for Source.LookUpNamespace.
+type Lookup struct {
+	Namespace string
+	// Payer is the tenant whose budget of look-ups this spends; empty if none is known.
+	Payer string
+	// Fresh forbids answering from a cached miss.
+	Fresh bool
+}
+
+// View is the state by which one review is decided.
+type View struct {
+	*Snapshot
+	Caller *Caller
+	// Unsure is set if the request's namespace could not be looked up: its
+	// absence from the snapshot then proves nothing.
+	Unsure error
+}
+
+// Resolve gathers the state for a request by who in a namespace, which may be
+// empty. Namespaces that the snapshot lacks are looked up, so that a new one
+// works at once; with fresh set, a recent miss is not believed.
+func Resolve(ctx context.Context, source Source, who user.Info, namespace string, fresh bool) (View, error) {
+	snapshot, err := source.Snapshot()
+	if err != nil {
+		return View{}, err
+	}
+	view := View{Snapshot: snapshot}
+	// A service account proves that its namespace existed, so a cached miss is out of date.
+	if err := view.include(ctx, source, serviceAccountNamespace(who), nil, true); err != nil {
+		return View{}, err
+	}
+	view.Caller = view.Snapshot.Caller(who)
+	if view.Caller.Tenant != nil {
+		view.Unsure = view.include(ctx, source, namespace, view.Caller.Tenant, fresh)
+	}
+	return view, nil
+}
+
+func (v *View) include(ctx context.Context, source Source, name string, payer *Tenant, fresh bool) error {
+	if name == "" || v.Namespace(name) != nil || len(validation.IsDNS1123Label(name)) > 0 {
+		return nil
+	}
+	lookup := Lookup{Namespace: name, Fresh: fresh}
+	if payer == nil {
+		payer = v.PrefixHolder(name)
+	}
+	if payer != nil {
+		lookup.Payer = payer.Name
+	}
+	namespace, err := source.LookUpNamespace(ctx, lookup)
+	if err != nil {
+		return fmt.Errorf("looking up namespace %q: %w", name, err)
+	}
+	if namespace != nil {
+		v.Snapshot = v.With(namespace)
+	}
+	return nil
+}

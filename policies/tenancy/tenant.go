@@ -1,0 +1,150 @@
+package tenancy
+
+import (
+	"cmp"
+	"fmt"
+	"iter"
+	"strings"
+
+	"github.com/tenantgate/tenantgate/api/v1alpha1"
+)
+
+// Tenant is a tenant as reviews see it.
+type Tenant struct {
+	Name     string
+	Spec     v1alpha1.TenantSpec
+	Deleting bool
+	// Broken says why the Tenant object cannot be used. Its Spec is then empty.
+	Broken error
+
+	owners subjects
+}
+
+func newTenant(object *v1alpha1.Tenant) *Tenant {
+	if errs := object.Validate(); len(errs) > 0 {
+		return brokenTenant(object.Name, errs.ToAggregate())
+	}
+	return &Tenant{
+		Name:     object.Name,
+		Spec:     object.Spec,
+		Deleting: object.DeletionTimestamp != nil,
+		owners:   newSubjects(object.Name, object.Spec.Owners),
+	}
+}
+
+func brokenTenant(name string, cause error) *Tenant { return &Tenant{Name: name, Broken: cause} }
+
+// IsSystem reports whether t is the system tenant. A nil Tenant is not.
+func (t *Tenant) IsSystem() bool { return t != nil && t.Name == v1alpha1.SystemTenant }
+
+// Inactive says why the tenant's requests are refused, or returns nil. Nothing stops the system.
+func (t *Tenant) Inactive() error {
+	switch {
+	case t.IsSystem():
+		return nil
+	case t.Broken != nil:
+		return fmt.Errorf("tenant %q is misconfigured: ask the cluster's operator to mend its Tenant object", t.Name)
+	case t.Deleting:
+		return fmt.Errorf("tenant %q is being deleted: ask the cluster's operator for what you still need from it", t.Name)
+	case t.Spec.Suspended:
+		return fmt.Errorf("tenant %q is suspended: ask the cluster's operator to resume it", t.Name)
+	}
+	return nil
+}
+
+// PodSecurity returns the loosest level that the tenant's namespaces may enforce.
+func (t *Tenant) PodSecurity() v1alpha1.PodSecurityLevel {
+	return cmp.Or(t.Spec.PodSecurity, v1alpha1.Baseline)
+}
+
+// NamespaceAdvice tells a member how its namespaces are named and found.
+func (t *Tenant) NamespaceAdvice() string {
+	return fmt.Sprintf(`its namespaces are named "%s-..."; list them with kubectl get ns -l %s=%[1]s`, t.Name, v1alpha1.TenantKey)
+}
+
+// Tenant returns the tenant of that name, or nil.
+func (s *Snapshot) Tenant(name string) *Tenant { return s.tenants.Get(name) }
+
+// DefaultTenant returns the tenant of callers that have no other, or nil.
+func (s *Snapshot) DefaultTenant() *Tenant { return s.Tenant(s.options.DefaultTenant) }
+
+// Tenants yields all tenants in no fixed order.
+func (s *Snapshot) Tenants() iter.Seq[*Tenant] { return s.tenants.Values() }
+
+// Claimants yields the tenants that list an identity. More than one is a mistake.
+func (s *Snapshot) Claimants(identity v1alpha1.Identity) iter.Seq[*Tenant] {
+	return s.claimants.Get(identity).Values()
+}
+
+// TenantOf returns the one tenant that lists an identity, or nil. An identity
+// that two tenants list belongs to neither.
+func (s *Snapshot) TenantOf(identity v1alpha1.Identity) *Tenant {
+	if claimants := s.claimants.Get(identity); claimants.Len() == 1 {
+		for tenant := range claimants.Values() {
+			return tenant
+		}
+	}
+	return nil
+}
+
+// Contested returns the index of the first of a tenant's identities that
+// another tenant lists too, and that other tenant; or nil.
+func (s *Snapshot) Contested(tenant string, identities []v1alpha1.Identity) (int, *Tenant) {
+	for i, identity := range identities {
+		for claimant := range s.Claimants(identity) {
+			if claimant.Name != tenant {
+				return i, claimant
+			}
+		}
+	}
+	return 0, nil
+}
+
+// PrefixHolder returns the tenant that may create a namespace of this name:
+// the longest one that the name equals, or starts with before a '-'. Or nil.
+func (s *Snapshot) PrefixHolder(namespace string) *Tenant {
+	if s.reserved(namespace) || strings.HasPrefix(namespace, v1alpha1.HomePrefix) {
+		return nil
+	}
+	for end := len(namespace); end > 0; end = strings.LastIndexByte(namespace[:end], '-') {
+		tenant := s.Tenant(namespace[:end])
+		if tenant != nil && !tenant.IsSystem() && v1alpha1.ValidateTenantName(tenant.Name) == nil {
+			return tenant
+		}
+	}
+	return nil
+}
+
+func (s *Snapshot) setTenant(tenant *Tenant) {
+	s.unindexTenant(tenant.Name)
+	s.tenants = s.tenants.With(tenant.Name, tenant)
+	for _, identity := range tenant.Spec.Identities {
+		s.claimants = s.claimants.With(identity, tenant.Name, tenant)
+	}
+	for owner := range tenant.owners {
+		s.owned = s.owned.With(owner, tenant.Name, tenant)
+	}
+}
+
+// removeTenant leaves an empty tenant in place of the two that always exist.
+func (s *Snapshot) removeTenant(name string) {
+	if name != "" && (name == v1alpha1.SystemTenant || name == s.options.DefaultTenant) {
+		s.setTenant(&Tenant{Name: name})
+		return
+	}
+	s.unindexTenant(name)
+	s.tenants = s.tenants.Without(name)
+}
+
+func (s *Snapshot) unindexTenant(name string) {
+	old := s.Tenant(name)
+	if old == nil {
+		return
+	}
+	for _, identity := range old.Spec.Identities {
+		s.claimants = s.claimants.Without(identity, name)
+	}
+	for owner := range old.owners {
+		s.owned = s.owned.Without(owner, name)
+	}
+}

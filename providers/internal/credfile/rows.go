@@ -1,0 +1,146 @@
+// Package credfile decides what the rows of a credential file mean:
+//
+//	secret,user,uid,"groups",other...,,tenant
+//
+// A row without a tenant is the system's, so whatever looks like a mistyped
+// tenant is refused. No error shows a cell: any of them may be a misplaced secret.
+package credfile
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/tenantgate/tenantgate/api/v1alpha1"
+	"github.com/tenantgate/tenantgate/providers"
+)
+
+// Row is one credential.
+type Row struct {
+	Line     int
+	Secret   string
+	identity providers.Identity
+	// stray is the last cell of a row that has other cells but no tenant.
+	stray string
+}
+
+type fault struct {
+	line  int
+	cause string
+}
+
+const (
+	groupsColumn = 3
+	otherColumn  = 4
+
+	strayCause = `has cells after the groups but no ",," before the last: write ",,tenant" (",,system" for the system), and quote a list of groups`
+)
+
+// Read parses the input of a provider.
+func Read(config providers.Config, input *v1alpha1.Input) ([]Row, error) {
+	content, err := config.Read(input)
+	if err != nil {
+		return nil, err
+	}
+	rows, fault := parse(content, config)
+	if fault != nil {
+		return nil, &providers.InputError{Input: input, Line: fault.line, Cause: fault.cause}
+	}
+	return rows, nil
+}
+
+// Identity returns the row's user. The stray cell is checked again, since its
+// tenant may have been created after the file was read.
+func (r *Row) Identity(isTenant func(string) bool) (providers.Identity, error) {
+	if r.stray != "" && isTenant(r.stray) {
+		return providers.Identity{}, providers.Refuse("line %d %s", r.Line, strayCause)
+	}
+	return r.identity, nil
+}
+
+func parse(content []byte, config providers.Config) ([]Row, *fault) {
+	table, err := readTable(content)
+	if err != nil {
+		return nil, err
+	}
+	hasTenants := false
+	if len(table) > 0 && isHeader(table[0].cells) {
+		if hasTenants, err = readHeader(table[0]); err != nil {
+			return nil, err
+		}
+		table = table[1:]
+	}
+	rows := make([]Row, len(table))
+	for i, record := range table {
+		if rows[i], err = parseRow(record, config.Spec.Tenant); err != nil {
+			return nil, err
+		}
+		hasTenants = hasTenants || tenantCell(record.cells) != ""
+	}
+	for _, row := range rows {
+		if row.stray != "" && (hasTenants || config.IsTenant(row.stray)) {
+			return nil, &fault{row.Line, strayCause}
+		}
+	}
+	return rows, nil
+}
+
+func tenantCell(cells []string) string {
+	if last := len(cells) - 1; last >= otherColumn && cells[last-1] == "" {
+		return v1alpha1.FoldTenantName(cells[last])
+	}
+	return ""
+}
+
+func parseRow(record record, fixedTenant string) (Row, *fault) {
+	cells, written := record.cells, tenantCell(record.cells)
+	row := Row{Line: record.line, Secret: cells[0], identity: providers.Identity{
+		Name: cells[1], UID: cells[2], Tenant: cmp.Or(written, fixedTenant, v1alpha1.SystemTenant),
+	}}
+	if len(cells) > groupsColumn {
+		for group := range strings.SplitSeq(cells[groupsColumn], ",") {
+			if group = strings.TrimSpace(group); group != "" {
+				row.identity.Groups = append(row.identity.Groups, group)
+			}
+		}
+	}
+	if written == "" && len(cells) > otherColumn {
+		row.stray = v1alpha1.FoldTenantName(cells[len(cells)-1])
+	}
+
+	names := append([]string{row.identity.Name}, row.identity.Groups...)
+	var cause string
+	switch {
+	case isHeader(cells):
+		cause = "repeats the header"
+	case row.Secret == "" || row.identity.Name == "":
+		cause = "has an empty secret or user"
+	case len(cells) == otherColumn && row.identity.UID == "":
+		cause = `has an empty uid before its last cell, which could be groups or a tenant: write "secret,user,uid,,tenant", or fill in the uid`
+	case written == "" && slices.ContainsFunc(cells[2:], hidesTenant):
+		cause = "has two separators inside a cell: check its quotes, and use one separator throughout"
+	case v1alpha1.ValidateTenantName(row.identity.Tenant) != nil:
+		cause = "ends in a cell that is not a tenant's name"
+	case fixedTenant != "" && row.identity.Tenant != fixedTenant:
+		cause = "names another tenant than the provider's spec.tenant"
+	case slices.ContainsFunc(names, hasControl):
+		cause = "has a control character in a name"
+	case row.identity.Tenant != v1alpha1.SystemTenant && slices.ContainsFunc(names, isReserved):
+		cause = `gives a tenant's user a name or group that starts with "system:" or "tenant:"`
+	default:
+		return row, nil
+	}
+	return Row{}, &fault{record.line, cause}
+}
+
+// hidesTenant finds the ",," of a tenant inside a cell.
+func hidesTenant(cell string) bool {
+	return strings.Contains(cell, ",,") || strings.Contains(cell, ";;") || strings.Contains(cell, "\t\t")
+}
+
+func hasControl(name string) bool { return strings.ContainsFunc(name, unicode.IsControl) }
+
+func isReserved(name string) bool {
+	return strings.HasPrefix(name, "system:") || strings.HasPrefix(name, v1alpha1.TenantGroupPrefix)
+}

@@ -1,0 +1,75 @@
+package keystone
+
+import (
+	"context"
+	"net/http"
+	"strings"
+
+	"github.com/gophercloud/gophercloud/v2"
+
+	"github.com/tenantgate/tenantgate/providers"
+	"github.com/tenantgate/tenantgate/providers/internal/upstream"
+)
+
+// api calls one Keystone. The gophercloud client is shared and so holds no
+// token: each request carries its own.
+type api struct {
+	client *gophercloud.ServiceClient
+	// service is nil if there is no credential.
+	service *serviceLogin
+}
+
+func newAPI(config providers.Config) (*api, error) {
+	spec := config.Spec.Keystone
+	httpClient, err := upstream.NewClient(config, spec.Connection)
+	if err != nil {
+		return nil, err
+	}
+	// Without /v3 every call is a 404, which reads as a bad token.
+	endpoint := strings.TrimSuffix(strings.TrimRight(spec.URL, "/"), "/v3") + "/v3/"
+	a := &api{client: &gophercloud.ServiceClient{ProviderClient: &gophercloud.ProviderClient{HTTPClient: *httpClient}, Endpoint: endpoint}}
+	a.client.UserAgent.Prepend("tenantgate")
+	if spec.Credential != nil {
+		credential, err := readCredential(config, spec.Credential, spec.Cloud)
+		if err != nil {
+			return nil, err
+		}
+		a.service = &serviceLogin{client: a.client, credential: credential}
+	}
+	return a, nil
+}
+
+type call struct {
+	path string
+	// userToken makes the call if there is no service credential.
+	userToken string
+	// subject is the token that the call is about, if any.
+	subject string
+}
+
+func (a *api) get(ctx context.Context, c call, into any) error {
+	if a.service == nil {
+		return a.getAs(ctx, c.userToken, c, into)
+	}
+	token, err := a.service.token(ctx, "")
+	if err != nil {
+		return err
+	}
+	if err = a.getAs(ctx, token, c, into); upstream.Status(err) != http.StatusUnauthorized {
+		return err
+	}
+	if token, err = a.service.token(ctx, token); err != nil {
+		return err
+	}
+	return a.getAs(ctx, token, c, into)
+}
+
+func (a *api) getAs(ctx context.Context, token string, c call, into any) error {
+	headers := map[string]string{"X-Auth-Token": token}
+	if c.subject != "" {
+		headers["X-Subject-Token"] = c.subject
+	}
+	//nolint:bodyclose // gophercloud closes a body that it decodes
+	_, err := a.client.Get(ctx, a.client.Endpoint+c.path, into, &gophercloud.RequestOpts{MoreHeaders: headers})
+	return err
+}

@@ -1,0 +1,67 @@
+package keystone
+
+import (
+	"bytes"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strconv"
+
+	"github.com/gophercloud/gophercloud/v2"
+	"github.com/gophercloud/gophercloud/v2/openstack/config/clouds"
+	"go.yaml.in/yaml/v3"
+
+	"github.com/tenantgate/tenantgate/api/v1alpha1"
+	"github.com/tenantgate/tenantgate/providers"
+)
+
+var yamlLine = regexp.MustCompile(`line (\d+)`)
+
+// readCredential takes only the auth section of one cloud. The rest of a
+// clouds.yaml can name local files and turn off TLS checks; the spec decides those.
+func readCredential(config providers.Config, input *v1alpha1.Input, cloud string) (gophercloud.AuthOptions, error) {
+	content, err := config.Read(input)
+	if err != nil {
+		return gophercloud.AuthOptions{}, err
+	}
+	fail := func(line int, format string, args ...any) (gophercloud.AuthOptions, error) {
+		return gophercloud.AuthOptions{}, &providers.InputError{Input: input, Line: line, Cause: fmt.Sprintf(format, args...)}
+	}
+
+	var file clouds.Clouds
+	if err := yaml.Unmarshal(content, &file); err != nil {
+		// The parser's own message can quote a password.
+		var line int
+		if match := yamlLine.FindStringSubmatch(err.Error()); match != nil {
+			line, _ = strconv.Atoi(match[1])
+		}
+		return fail(line, "is not a clouds.yaml: bad syntax, a key twice, or a value of the wrong type")
+	}
+	names := slices.Sorted(maps.Keys(file.Clouds))
+	if cloud == "" && len(names) == 1 {
+		cloud = names[0]
+	}
+	auth := file.Clouds[cloud].AuthInfo
+	if auth == nil {
+		return fail(0, "has the clouds %q: spec.keystone.cloud must name one that has an auth section", names)
+	}
+
+	only, err := yaml.Marshal(clouds.Clouds{Clouds: map[string]clouds.Cloud{"only": {AuthInfo: auth}}})
+	if err != nil {
+		return fail(0, "cloud %q cannot be read", cloud)
+	}
+	options, _, _, err := clouds.Parse(clouds.WithCloudsYAML(bytes.NewReader(only)), clouds.WithCloudName("only"))
+	if err != nil || !complete(options) {
+		return fail(0, "cloud %q needs a username, user_domain_name, password and scope (system_scope: all), or an application credential", cloud)
+	}
+	return options, nil
+}
+
+func complete(options gophercloud.AuthOptions) bool {
+	scope, err := options.ToTokenV3ScopeMap()
+	if err == nil {
+		_, err = options.ToTokenV3CreateMap(scope)
+	}
+	return err == nil
+}

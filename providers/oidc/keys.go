@@ -1,0 +1,151 @@
+package oidc
+
+import (
+	"context"
+	"crypto"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"sync"
+	"time"
+
+	gooidc "github.com/coreos/go-oidc/v3/oidc"
+	"github.com/go-jose/go-jose/v4"
+
+	"github.com/tenantgate/tenantgate/providers/internal/upstream"
+)
+
+const (
+	// minFetchGap bounds what tokens with made-up key ids can cost the issuer.
+	minFetchGap = 5 * time.Second
+	// refreshAge is how long a withdrawn key still works while the issuer is up.
+	refreshAge = 5 * time.Minute
+	// maxAge is how long keys are trusted while the issuer is down.
+	maxAge = time.Hour
+)
+
+// keySet holds an issuer's keys. go-oidc's own keeps a withdrawn key for ever,
+// fetches for every unknown one, and quotes the issuer's replies in its errors.
+type keySet struct {
+	issuer string
+	client *http.Client
+	now    func() time.Time
+
+	mu             sync.Mutex
+	keys           []jose.JSONWebKey
+	fetched, tried time.Time
+	err            error         // of the last try
+	fetching       chan struct{} // closed when the fetch under way ends
+}
+
+func newKeySet(issuer string, client *http.Client) *keySet {
+	return &keySet{issuer: issuer, client: client, now: time.Now}
+}
+
+// matching returns the keys with that id, or all for an empty one. No keys and
+// no error means that the issuer has no such key.
+func (s *keySet) matching(ctx context.Context, id string) ([]crypto.PublicKey, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	keys := s.usable(id)
+	if len(keys) > 0 && s.now().Sub(s.fetched) < refreshAge {
+		return keys, nil
+	}
+	// An issuer that is known to be down is not waited for while the old keys will do.
+	if done := s.refresh(ctx); done != nil && (len(keys) == 0 || s.err == nil) {
+		s.mu.Unlock()
+		select {
+		case <-done:
+		case <-ctx.Done():
+		}
+		s.mu.Lock()
+		keys = s.usable(id)
+	}
+	if len(keys) > 0 {
+		return keys, nil
+	}
+	return nil, errors.Join(ctx.Err(), s.err)
+}
+
+func (s *keySet) usable(id string) (keys []crypto.PublicKey) {
+	if s.now().Sub(s.fetched) >= maxAge {
+		return nil
+	}
+	for _, key := range s.keys {
+		if id == "" || key.KeyID == id {
+			keys = append(keys, key.Key)
+		}
+	}
+	return keys
+}
+
+// refresh starts or joins a fetch, or returns nil if the last was too recent.
+func (s *keySet) refresh(ctx context.Context) <-chan struct{} {
+	if s.fetching == nil && s.now().Sub(s.tried) >= minFetchGap {
+		s.fetching = make(chan struct{})
+		go func() {
+			keys, err := s.fetch(context.WithoutCancel(ctx))
+			s.mu.Lock()
+			defer s.mu.Unlock()
+			if s.tried, s.err = s.now(), err; err == nil {
+				s.keys, s.fetched = keys, s.tried
+			}
+			close(s.fetching)
+			s.fetching = nil
+		}()
+	}
+	return s.fetching
+}
+
+func (s *keySet) fetch(ctx context.Context) ([]jose.JSONWebKey, error) {
+	address, err := s.discover(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var document struct {
+		Keys []json.RawMessage `json:"keys"`
+	}
+	if err := s.getJSON(ctx, address, &document); err != nil {
+		return nil, upstream.Outage("fetching the issuer's keys", err)
+	}
+	var keys []jose.JSONWebKey
+	for _, raw := range document.Keys {
+		// A key of a kind that we do not know must not cost us the others.
+		var key jose.JSONWebKey
+		if key.UnmarshalJSON(raw) == nil && key.IsPublic() && key.Use != "enc" {
+			keys = append(keys, key)
+		}
+	}
+	return keys, nil
+}
+
+func (s *keySet) discover(ctx context.Context) (keysURL string, err error) {
+	discovered, err := gooidc.NewProvider(gooidc.ClientContext(ctx, s.client), s.issuer)
+	if mismatch, ok := errors.AsType[*gooidc.IssuerMismatchError](err); ok {
+		return "", fmt.Errorf("issuerURL is %q but the issuer calls itself %.200q: they must be equal", s.issuer, mismatch.Discovered)
+	}
+	var metadata struct {
+		KeysURL string `json:"jwks_uri"`
+	}
+	if err == nil {
+		err = discovered.Claims(&metadata)
+	}
+	if err != nil {
+		return "", upstream.Outage("discovering the issuer", err)
+	}
+	return metadata.KeysURL, nil
+}
+
+func (s *keySet) getJSON(ctx context.Context, address string, into any) error {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
+	if err != nil {
+		return err
+	}
+	reply, err := s.client.Do(request)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = reply.Body.Close() }()
+	return json.NewDecoder(reply.Body).Decode(into)
+}

@@ -1,0 +1,105 @@
+// Package oidc authenticates the ID tokens of one OpenID Connect issuer.
+package oidc
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+
+	gooidc "github.com/coreos/go-oidc/v3/oidc"
+	"github.com/go-jose/go-jose/v4"
+
+	"github.com/tenantgate/tenantgate/api/v1alpha1"
+	"github.com/tenantgate/tenantgate/providers"
+	"github.com/tenantgate/tenantgate/providers/internal/upstream"
+)
+
+// Only asymmetric algorithms: with HS256, a public key would be the secret.
+var algorithms = []jose.SignatureAlgorithm{
+	jose.RS256, jose.RS384, jose.RS512, jose.PS256, jose.PS384, jose.PS512, jose.ES256, jose.ES384, jose.ES512, jose.EdDSA,
+}
+
+type provider struct {
+	spec   *v1alpha1.OIDC
+	keys   *keySet
+	config *gooidc.Config
+}
+
+// New returns a provider for spec.oidc. The issuer is first contacted when it is needed.
+func New(config providers.Config) (providers.Provider, error) {
+	spec := config.Spec.OIDC
+	client, err := upstream.NewClient(config, spec.Connection)
+	if err != nil {
+		return nil, err
+	}
+	// go-oidc checks one audience; Authenticate checks the list.
+	verification := &gooidc.Config{SkipClientIDCheck: true}
+	for _, algorithm := range algorithms {
+		verification.SupportedSigningAlgs = append(verification.SupportedSigningAlgs, string(algorithm))
+	}
+	return &provider{spec: spec, keys: newKeySet(spec.IssuerURL, client), config: verification}, nil
+}
+
+// Shape returns the shape of the tokens of spec.oidc.
+func Shape(spec *v1alpha1.IdentityProviderSpec) providers.Shape {
+	return providers.Shape{Issuer: spec.OIDC.IssuerURL}
+}
+
+func (p *provider) Authenticate(ctx context.Context, token string) (providers.Identity, bool, error) {
+	if shape, _ := providers.ShapeOf(token); shape.Issuer != p.spec.IssuerURL {
+		return providers.Identity{}, false, nil
+	}
+	verified, err := p.verify(ctx, token)
+	if err != nil {
+		return providers.Identity{}, false, err
+	}
+	identity, err := p.identify(verified)
+	return identity, err == nil, err
+}
+
+// The keys are fetched first, so that every error of go-oidc's is a verdict
+// on the token and none is an outage.
+func (p *provider) verify(ctx context.Context, token string) (*gooidc.IDToken, error) {
+	signed, err := jose.ParseSignedCompact(token, algorithms)
+	if err != nil {
+		return nil, providers.Refuse("the token is not signed with a public-key algorithm")
+	}
+	keys, err := p.keys.matching(ctx, signed.Signatures[0].Header.KeyID)
+	if err != nil {
+		return nil, err
+	}
+	verified, err := gooidc.NewVerifier(p.spec.IssuerURL, &gooidc.StaticKeySet{PublicKeys: keys}, p.config).Verify(ctx, token)
+	if _, expired := errors.AsType[*gooidc.TokenExpiredError](err); expired {
+		return nil, providers.Refuse("the token has expired: sign in again")
+	}
+	if err != nil {
+		return nil, providers.Refuse("the token is not signed by a key of the issuer's, or is not valid yet")
+	}
+	if !slices.ContainsFunc(verified.Audience, func(audience string) bool { return slices.Contains(p.spec.Audiences, audience) }) {
+		return nil, providers.Refuse("the token is for %q, and none of those is in %q", verified.Audience, p.spec.Audiences)
+	}
+	return verified, nil
+}
+
+func (p *provider) identify(token *gooidc.IDToken) (providers.Identity, error) {
+	var claims claimSet
+	if err := token.Claims(&claims); err != nil {
+		return providers.Identity{}, providers.Refuse("the token's claims are not a JSON object")
+	}
+	identity := providers.Identity{UID: token.Subject, Expires: token.Expiry}
+	err := claims.check(p.spec.RequiredClaims)
+	if err == nil {
+		identity.Name, err = claims.single(cmp.Or(p.spec.UsernameClaim, "sub"))
+	}
+	if err == nil && p.spec.TenantClaim != "" {
+		identity.Claim, err = claims.single(p.spec.TenantClaim)
+	}
+	if err == nil && p.spec.GroupsClaim != "" {
+		identity.Groups, err = claims.groups(p.spec.GroupsClaim)
+	}
+	if err != nil {
+		return providers.Identity{}, err
+	}
+	return identity, nil
+}

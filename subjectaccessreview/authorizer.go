@@ -1,0 +1,59 @@
+// Package subjectaccessreview decides whether a caller may make a request. The
+// whole order is the table in steps.go.
+//
+// It runs before the cluster's own RBAC, so "no opinion" means "RBAC may allow
+// this", and only Deny keeps the boundary.
+package subjectaccessreview
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"k8s.io/apiserver/pkg/authorization/authorizer"
+
+	"github.com/tenantgate/tenantgate/policies/tenancy"
+)
+
+const undecided = "tenantgate could not decide: try again shortly"
+
+// Authorizer answers SubjectAccessReviews.
+type Authorizer struct{ source tenancy.Source }
+
+var _ authorizer.UnconditionalAuthorizer = (*Authorizer)(nil)
+
+// New returns an Authorizer that decides by the source's state.
+func New(source tenancy.Source) *Authorizer { return &Authorizer{source} }
+
+// Authorize always gives a reason, fit to show to the caller. An error is for
+// the operator, and never comes with an Allow.
+func (a *Authorizer) Authorize(ctx context.Context, attributes authorizer.Attributes) (authorizer.Decision, string, error) {
+	if attributes.GetUser() == nil {
+		return authorizer.DecisionDeny, undecided, errors.New("the request has no user")
+	}
+	r, err := newRequest(ctx, a.source, attributes)
+	if err != nil {
+		return authorizer.DecisionDeny, undecided, err
+	}
+	answer := decide(r)
+	if answer.decision == authorizer.DecisionAllow {
+		return answer.decision, answer.reason, nil
+	}
+	return answer.decision, answer.reason, r.view.Unsure
+}
+
+// answer ends the decision. A step returns nil to pass the request on.
+type answer struct {
+	decision authorizer.Decision
+	reason   string
+}
+
+func allow(reason string) *answer { return &answer{authorizer.DecisionAllow, reason} }
+
+func deny(format string, args ...any) *answer {
+	return &answer{authorizer.DecisionDeny, fmt.Sprintf(format, args...)}
+}
+
+func noOpinion(format string, args ...any) *answer {
+	return &answer{authorizer.DecisionNoOpinion, fmt.Sprintf(format, args...)}
+}

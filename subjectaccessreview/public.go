@@ -1,0 +1,64 @@
+package subjectaccessreview
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+)
+
+var (
+	publicPaths = []string{
+		"/api", "/apis", "/openapi", "/version", "/healthz", "/livez", "/readyz",
+		"/.well-known/openid-configuration", "/openid/v1/jwks",
+	}
+	publicTrees = []string{"/api/", "/apis/", "/openapi/"}
+
+	selfReviews = []schema.GroupResource{
+		{Group: "authentication.k8s.io", Resource: "selfsubjectreviews"},
+		{Group: "authorization.k8s.io", Resource: "selfsubjectaccessreviews"},
+		{Group: "authorization.k8s.io", Resource: "selfsubjectrulesreviews"},
+	}
+	classes = []schema.GroupResource{
+		{Group: "networking.k8s.io", Resource: "ingressclasses"},
+		{Group: "node.k8s.io", Resource: "runtimeclasses"},
+		{Group: "scheduling.k8s.io", Resource: "priorityclasses"},
+		{Group: "storage.k8s.io", Resource: "storageclasses"},
+	}
+	publicRoles = []string{"view", "edit", "admin"}
+)
+
+// public leaves to RBAC what tells nothing about any tenant.
+func public(r *request) *answer {
+	if isPublic(r) {
+		return noOpinion("this is public, so the cluster's own RBAC decides")
+	}
+	return nil
+}
+
+func isPublic(r *request) bool {
+	switch {
+	case !r.IsResourceRequest():
+		return r.verbIs("get") && isPublicPath(r.GetPath())
+	case r.GetSubresource() != "":
+		return false
+	case !r.reads():
+		return r.verbIs("create") && slices.Contains(selfReviews, r.resource)
+	case r.resource == configMaps:
+		return r.namespace == metav1.NamespacePublic && r.GetName() == "cluster-info"
+	case r.resource == clusterRoles:
+		return slices.Contains(publicRoles, r.GetName())
+	}
+	return slices.Contains(classes, r.resource)
+}
+
+func isPublicPath(raw string) bool {
+	clean := path.Clean(raw)
+	if clean != strings.TrimSuffix(raw, "/") {
+		return false // "/apis/../metrics"
+	}
+	return slices.Contains(publicPaths, clean) ||
+		slices.ContainsFunc(publicTrees, func(tree string) bool { return strings.HasPrefix(clean, tree) })
+}

@@ -1,0 +1,89 @@
+package subjectaccessreview
+
+import (
+	"context"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/apiserver/pkg/authorization/authorizer"
+
+	"github.com/tenantgate/tenantgate/policies/tenancy"
+)
+
+// request is one question with all that the steps need to answer it.
+type request struct {
+	authorizer.Attributes
+	resource schema.GroupResource
+	view     tenancy.View
+	// namespace is the one acted on, whether or not it exists; empty for the cluster.
+	namespace string
+	place     tenancy.Place
+}
+
+func newRequest(ctx context.Context, source tenancy.Source, attributes authorizer.Attributes) (*request, error) {
+	r := &request{Attributes: attributes}
+	if r.IsResourceRequest() {
+		r.resource = schema.GroupResource{Group: r.GetAPIGroup(), Resource: r.GetResource()}
+		r.namespace = r.targetNamespace()
+	}
+	var err error
+	if r.view, err = tenancy.Resolve(ctx, source, r.GetUser(), r.namespace, false); err != nil {
+		return nil, err
+	}
+	r.place = r.view.PlaceOf(r.namespace)
+	if r.place.Namespace == nil {
+		r.place.Tenant = r.futureTenant()
+	}
+	return r, nil
+}
+
+// targetNamespace does not take the request's word for it: kubectl sends a
+// namespace with cluster-scoped resources too.
+func (r *request) targetNamespace() string {
+	switch {
+	case r.resource == namespaces:
+		return r.GetName()
+	case r.resource == clusterRoles && r.GetVerb() == "bind":
+		return r.GetNamespace() // the binding's
+	case isClusterScoped(r.resource):
+		return ""
+	}
+	return r.GetNamespace()
+}
+
+// futureTenant lets a missing namespace under a member's prefix count as that
+// tenant's, so that kubectl and helm get their 404 and create it. A watch is
+// left out: it would stay open when the namespace appears as somebody else's.
+func (r *request) futureTenant() *tenancy.Tenant {
+	if r.namespace == "" || r.view.Unsure != nil || r.GetVerb() == "watch" || r.view.Caller.IsSystem() {
+		return nil
+	}
+	holder := r.view.PrefixHolder(r.namespace)
+	if !r.view.Caller.IsMember(holder) || len(validation.IsDNS1123Label(r.namespace)) > 0 {
+		return nil
+	}
+	return holder
+}
+
+// hideTarget makes the target look like a missing namespace, where nobody holds a grant.
+func (r *request) hideTarget() { r.place = tenancy.Place{} }
+
+func (r *request) verbIs(verbs ...string) bool { return slices.Contains(verbs, r.GetVerb()) }
+
+func (r *request) reads() bool { return r.verbIs("get", "list", "watch") }
+
+// writes includes "*", which access reviews may ask about.
+func (r *request) writes() bool {
+	return r.verbIs("create", "update", "patch", "delete", "deletecollection", "*")
+}
+
+// settings returns the tenant whose limits apply: the target's, if the caller
+// has any standing there. A stranger is judged by its own, or the wording of
+// its refusal would show another tenant's settings.
+func (r *request) settings() *tenancy.Tenant {
+	if r.place.Tenant != nil && r.view.HasStanding(r.view.Caller, r.place) {
+		return r.place.Tenant
+	}
+	return r.view.Caller.Tenant
+}

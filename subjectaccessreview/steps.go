@@ -1,0 +1,92 @@
+package subjectaccessreview
+
+import "github.com/tenantgate/tenantgate/api/v1alpha1"
+
+type step func(*request) *answer
+
+// steps are tried in order; the first that answers decides.
+var steps = []step{
+	public,
+	activeTenant,
+	systemCaller,
+	neverForTenants,
+	tenantLevel,
+	ownSpace,
+	otherSpace,
+}
+
+func decide(r *request) *answer {
+	for _, step := range steps {
+		if answer := step(r); answer != nil {
+			return answer
+		}
+	}
+	return r.outside()
+}
+
+func activeTenant(r *request) *answer {
+	caller, target := r.view.Caller, r.place.Tenant
+	switch {
+	case caller.Tenant == nil:
+		return deny("%v", caller.NoTenant)
+	case caller.IsSystem():
+		return nil
+	case caller.Tenant.Inactive() != nil:
+		return deny("%v", caller.Tenant.Inactive())
+	case target == nil || target.Inactive() == nil:
+		return nil
+	case caller.IsMember(target):
+		return deny("%v", target.Inactive())
+	}
+	// The state of a tenant is no stranger's business, so the refusal must be
+	// the one that an active tenant would get: the later steps find no grant.
+	r.hideTarget()
+	return nil
+}
+
+func systemCaller(r *request) *answer {
+	if !r.view.Caller.IsSystem() {
+		return nil
+	}
+	if answer := r.byGrant(); answer != nil {
+		return answer
+	}
+	return noOpinion("no grant covers this system caller's request")
+}
+
+func ownSpace(r *request) *answer {
+	if !r.view.Caller.InOwnSpace(r.place) {
+		return nil
+	}
+	if answer := r.byGrant(); answer != nil {
+		return answer
+	}
+	tenant := r.place.Tenant
+	return noOpinion("you hold no grant for this in tenant %q: ask an owner for a RoleBinding in %q, or in %q for all its namespaces",
+		tenant.Name, r.namespace, v1alpha1.Home(tenant.Name))
+}
+
+// otherSpace passes on to the final Deny unless a grant crosses the boundary.
+func otherSpace(r *request) *answer { return r.byGrant() }
+
+func (r *request) byGrant() *answer {
+	if grant, ok := r.view.Granted(r.view.Caller, r.place, r.Attributes); ok {
+		return allow("allowed by " + grant.String())
+	}
+	return nil
+}
+
+// outside refuses in words that depend only on the request and the caller's own
+// tenant, so that a foreign namespace cannot be told from a missing one.
+func (r *request) outside() *answer {
+	tenant := r.view.Caller.Tenant
+	switch {
+	case !r.IsResourceRequest():
+		return deny("this path belongs to the cluster, not to tenant %q: ask the cluster's operator", tenant.Name)
+	case r.view.Unsure != nil && r.view.Caller.IsMember(r.view.PrefixHolder(r.namespace)):
+		return deny(undecided)
+	case r.namespace == "":
+		return deny("tenant %q cannot act on the whole cluster or across all namespaces: %s", tenant.Name, tenant.NamespaceAdvice())
+	}
+	return deny("namespace %q is not in tenant %q: %s", r.namespace, tenant.Name, tenant.NamespaceAdvice())
+}

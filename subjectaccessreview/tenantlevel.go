@@ -1,0 +1,78 @@
+package subjectaccessreview
+
+import (
+	"slices"
+
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/selection"
+
+	"github.com/tenantgate/tenantgate/api/v1alpha1"
+	"github.com/tenantgate/tenantgate/policies/tenancy"
+)
+
+// tenantLevel answers the cluster-scoped requests that are about one tenant.
+// It never leaves one to RBAC, which cannot tell whose they are.
+func tenantLevel(r *request) *answer {
+	switch {
+	case r.resource == tenants:
+		return onTenant(r)
+	case r.resource != namespaces:
+		return nil
+	case r.verbIs("create"):
+		return createNamespace(r)
+	case r.verbIs("list", "watch") && r.GetName() == "":
+		return listNamespaces(r)
+	}
+	return nil
+}
+
+func onTenant(r *request) *answer {
+	caller, tenant := r.view.Caller, r.view.Tenant(r.GetName())
+	switch {
+	case !r.isActiveMember(tenant) || r.GetSubresource() != "":
+		return deny("you can read only your own Tenant: kubectl get tenant %s", caller.Tenant.Name)
+	case r.reads():
+		return allow("members may read their Tenant")
+	case !r.verbIs("update", "patch"):
+		return deny("only the cluster's operator can create or delete a Tenant")
+	case !r.view.Owns(caller, tenant):
+		return deny("only an owner of tenant %q can change it: see kubectl get tenant %[1]s -o yaml", tenant.Name)
+	case !r.view.AdmissionActive():
+		return deny(admissionInactive)
+	}
+	return allow("owners may update their Tenant")
+}
+
+// The review has no name, so admission finishes the check for the tenant of the name's prefix.
+func createNamespace(r *request) *answer {
+	caller := r.view.Caller
+	for tenant := range r.view.Memberships(caller) {
+		if r.view.MayCreateNamespaces(caller, tenant) {
+			return allow("an owner or a tenant-wide grant may create namespaces")
+		}
+	}
+	return deny(`creating a namespace needs an owner of tenant %q, or a RoleBinding in %q that grants "create namespaces"`,
+		caller.Tenant.Name, v1alpha1.Home(caller.Tenant.Name))
+}
+
+func listNamespaces(r *request) *answer {
+	// Requirements are ANDed, so one that pins the label is enough.
+	requirements, err := r.GetLabelSelector()
+	if err == nil && r.GetSubresource() == "" && slices.ContainsFunc(requirements, r.pinsToOwnTenants) {
+		return allow("members may list their tenant's namespaces")
+	}
+	return r.outside()
+}
+
+func (r *request) pinsToOwnTenants(requirement labels.Requirement) bool {
+	operators := []selection.Operator{selection.In, selection.Equals, selection.DoubleEquals}
+	names := requirement.ValuesUnsorted()
+	if requirement.Key() != v1alpha1.TenantKey || !slices.Contains(operators, requirement.Operator()) || len(names) == 0 {
+		return false
+	}
+	return !slices.ContainsFunc(names, func(name string) bool { return !r.isActiveMember(r.view.Tenant(name)) })
+}
+
+func (r *request) isActiveMember(tenant *tenancy.Tenant) bool {
+	return r.view.Caller.IsMember(tenant) && tenant.Inactive() == nil
+}

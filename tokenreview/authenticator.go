@@ -1,0 +1,129 @@
+// Package tokenreview decides who bears a token: it picks the provider, maps
+// the provider's answer to a tenant, and names the user.
+package tokenreview
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"k8s.io/apiserver/pkg/authentication/authenticator"
+
+	"github.com/tenantgate/tenantgate/cache"
+	"github.com/tenantgate/tenantgate/policies/tenancy"
+	"github.com/tenantgate/tenantgate/providers"
+)
+
+const (
+	// Keystone accepts a refused token again once a role is granted or a domain enabled.
+	refusalTTL  = 5 * time.Second
+	cacheSize   = 50_000
+	loadTimeout = 8 * time.Second
+)
+
+// Source gives an Authenticator its state.
+type Source interface {
+	Snapshot() (*tenancy.Snapshot, error)
+	Chain() *Chain
+}
+
+// Options tune an Authenticator.
+type Options struct {
+	// CacheTTL is the longest that an upstream's "yes" is believed. Zero asks every time.
+	CacheTTL time.Duration
+}
+
+// Authenticator answers TokenReviews.
+type Authenticator struct {
+	source   Source
+	options  Options
+	verdicts *cache.Cache[verdict]
+}
+
+var _ authenticator.Token = (*Authenticator)(nil)
+
+// verdict is a provider's word on a token. It is cached before it is mapped to
+// a tenant, so that a change to a Tenant holds at once.
+type verdict struct {
+	identity providers.Identity
+	ok       bool
+	refusal  error
+}
+
+// New returns an Authenticator. Close it after use.
+func New(source Source, options Options) (*Authenticator, error) {
+	verdicts, err := cache.New[verdict](cache.Options{Size: cacheSize, LoadTimeout: loadTimeout})
+	if err != nil {
+		return nil, err
+	}
+	return &Authenticator{source: source, options: options, verdicts: verdicts}, nil
+}
+
+// Close frees the cache.
+func (a *Authenticator) Close() { a.verdicts.Close() }
+
+// AuthenticateToken returns no error for a token that is no provider's, an
+// error that wraps a *providers.Refusal for a bad one, and any other error if
+// it could not tell. It never sets audiences: that would make the token good
+// for any service that asks.
+func (a *Authenticator) AuthenticateToken(ctx context.Context, token string) (*authenticator.Response, bool, error) {
+	snapshot, err := a.source.Snapshot()
+	if err != nil {
+		return nil, false, err
+	}
+	link, identity, err := a.identify(ctx, token)
+	if link == nil {
+		return nil, false, nil
+	}
+	var response authenticator.Response
+	if err == nil {
+		response.User, err = link.user(snapshot, identity)
+	}
+	if err != nil {
+		return nil, false, fmt.Errorf("provider %q: %w", link.name, err)
+	}
+	return &response, true, nil
+}
+
+// identify returns the link that claimed the token, or nil.
+func (a *Authenticator) identify(ctx context.Context, token string) (*Link, providers.Identity, error) {
+	chain := a.source.Chain()
+	for _, link := range chain.local {
+		if identity, ok, err := link.provider.Authenticate(ctx, token); ok || err != nil {
+			return link, identity, err
+		}
+	}
+	link := chain.upstreamFor(token)
+	if link == nil {
+		return nil, providers.Identity{}, nil
+	}
+	verdict, err := a.verdicts.Get(ctx, link.generation+token, func(ctx context.Context) (cache.Answer[verdict], error) {
+		return a.ask(ctx, link.provider, token)
+	})
+	if err = errors.Join(err, verdict.refusal); err == nil && !verdict.ok {
+		return nil, providers.Identity{}, nil
+	}
+	return link, verdict.identity, err
+}
+
+func (a *Authenticator) ask(ctx context.Context, provider providers.Provider, token string) (cache.Answer[verdict], error) {
+	asked := time.Now()
+	identity, ok, err := provider.Authenticate(ctx, token)
+	if _, refused := errors.AsType[*providers.Refusal](err); err != nil && !refused {
+		return cache.Answer[verdict]{}, err
+	}
+	expires := asked.Add(a.options.CacheTTL)
+	if ok && !identity.Expires.IsZero() {
+		if identity.Expires.Before(expires) {
+			expires = identity.Expires
+		}
+		if !time.Now().Before(identity.Expires) {
+			err = providers.Refuse("the token has expired: sign in again")
+		}
+	}
+	if !ok || err != nil {
+		return cache.Answer[verdict]{Value: verdict{refusal: err}, Expires: time.Now().Add(refusalTTL), Refusal: true}, nil
+	}
+	return cache.Answer[verdict]{Value: verdict{identity: identity, ok: true}, Expires: expires}, nil
+}

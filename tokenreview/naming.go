@@ -1,0 +1,81 @@
+package tokenreview
+
+import (
+	"cmp"
+	"maps"
+	"strings"
+
+	"k8s.io/apiserver/pkg/authentication/user"
+
+	"github.com/tenantgate/tenantgate/api/v1alpha1"
+	"github.com/tenantgate/tenantgate/policies/tenancy"
+	"github.com/tenantgate/tenantgate/providers"
+)
+
+// escapeRealm keeps "a:b" + "c" apart from "a" + "b:c".
+var escapeRealm = strings.NewReplacer("%", "%25", ":", "%3A")
+
+// user turns a provider's identity into what the API server is told. The
+// identity is shared with the cache, and is not changed.
+func (l *Link) user(snapshot *tenancy.Snapshot, identity providers.Identity) (user.Info, error) {
+	tenant, err := l.tenantOf(snapshot, identity)
+	if err != nil {
+		return nil, err
+	}
+	if identity.Name == "" {
+		return nil, providers.Refuse("the user has no name")
+	}
+	prefix := ""
+	if !l.isLocal() {
+		prefix = l.name + ":" + escapeRealm.Replace(cmp.Or(identity.Realm, tenant.Name)) + ":"
+	}
+	names := append(make([]string, 0, len(identity.Groups)+2), prefix+identity.Name)
+	for _, group := range identity.Groups {
+		if group != "" {
+			names = append(names, prefix+group)
+		}
+	}
+	// Only an operator's own file may hand out a reserved name, and only in the system tenant.
+	if !l.isLocal() || !tenant.IsSystem() {
+		for _, name := range names {
+			if snapshot.ReservedName(name) {
+				return nil, providers.Refuse("the name %q is reserved for the system", name)
+			}
+		}
+	}
+
+	extra := make(map[string][]string, len(identity.Extra)+2)
+	maps.Copy(extra, identity.Extra)
+	extra[v1alpha1.TenantKey] = []string{tenant.Name}
+	extra[v1alpha1.ProviderExtra] = []string{l.name}
+	return &user.DefaultInfo{
+		Name:   names[0],
+		UID:    identity.UID,
+		Groups: append(names[1:], v1alpha1.TenantGroupPrefix+tenant.Name),
+		Extra:  extra,
+	}, nil
+}
+
+func (l *Link) isLocal() bool { return l.shape == nil }
+
+func (l *Link) tenantOf(snapshot *tenancy.Snapshot, identity providers.Identity) (*tenancy.Tenant, error) {
+	name := l.tenant
+	if l.isLocal() {
+		name = cmp.Or(identity.Tenant, name)
+	}
+	switch {
+	case name != "":
+		if tenant := snapshot.Tenant(name); tenant != nil {
+			return tenant, nil
+		}
+		return nil, providers.Refuse("tenant %q does not exist", name)
+	case identity.Claim != "":
+		if tenant := snapshot.TenantOf(v1alpha1.Identity{Provider: l.name, Value: identity.Claim}); tenant != nil {
+			return tenant, nil
+		}
+		return nil, providers.Refuse("exactly one Tenant must list {provider: %s, value: %q} in spec.identities", l.name, identity.Claim)
+	case snapshot.DefaultTenant() != nil:
+		return snapshot.DefaultTenant(), nil
+	}
+	return nil, providers.Refuse("nothing gives its users a tenant: set a tenant claim, spec.tenant or --default-tenant")
+}
