@@ -31,7 +31,7 @@ e2e: build ## Test against a real control plane, Keystone and OIDC issuer
 	$(STACK) go test -tags e2e -count=1 -timeout 15m -v ./test/e2e $(ARGS)
 
 demo: build ## Leave that stack up, with a kubeconfig for each example user
-	go build -o bin/demo ./test/demo
+	go build -tags e2e -o bin/demo ./test/demo
 	$(STACK) bin/demo
 
 dist: ## Build dist/tenantgate, stripped and static, for this platform

@@ -4,6 +4,7 @@ package jsonfault
 
 import (
 	"errors"
+	"fmt"
 	"reflect"
 	"slices"
 	"strconv"
@@ -75,5 +76,5 @@ func (f Fault) String() string {
 	if path.Len() == 0 {
 		return f.Cause
 	}
-	return path.String() + ": " + f.Cause
+	return fmt.Sprintf("%.200s: %s", path.String(), f.Cause)
 }

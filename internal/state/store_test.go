@@ -1,0 +1,56 @@
+package state_test
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/tenantgate/tenantgate/api/v1alpha1"
+	"github.com/tenantgate/tenantgate/internal/state"
+	"github.com/tenantgate/tenantgate/internal/testworld"
+	"github.com/tenantgate/tenantgate/policies/tenancy"
+	"github.com/tenantgate/tenantgate/tokenreview"
+)
+
+func TestOneNameInBothSources(t *testing.T) {
+	w := testworld.New(t, tenancy.Options{})
+	twins := []metav1.Object{&v1alpha1.Tenant{ObjectMeta: metav1.ObjectMeta{Name: "acme"}}, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: "globex-web"}}}
+	for _, twin := range twins {
+		w.Put(twin)
+	}
+	s, _ := w.Snapshot()
+	if place := s.PlaceOf("globex-web"); !errors.Is(s.Tenant("acme").Broken, state.ErrDefinedTwice) || place.Namespace == nil || place.Tenant != nil || s.Tenant("globex").Broken != nil {
+		t.Errorf("acme is %+v and globex-web %+v; want just those two out of effect", s.Tenant("acme"), place)
+	}
+	for _, twin := range twins {
+		w.Remove(twin)
+	}
+	if s, _ = w.Snapshot(); s.Tenant("acme").Broken != nil || s.PlaceOf("globex-web").Tenant != s.Tenant("globex") {
+		t.Error("the files' objects did not come back")
+	}
+}
+
+func TestProviderFollowsItsSecret(t *testing.T) {
+	w := testworld.New(t, tenancy.Options{}, testworld.Ours("IdentityProvider", "local", "{tokenFile: {secret: {name: tokens, key: csv}}}"))
+	authenticator, err := tokenreview.New(w, tokenreview.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer authenticator.Close()
+	// The dot keeps the token from the world's Keystone.
+	for _, c := range []struct{ namespace, content, wantFault string }{
+		{"acme-web", "s3.cret,u,1,,acme", "not found"},
+		{v1alpha1.SystemHome, "s3.cret,u,1,,acme", "<nil>"},
+		{v1alpha1.SystemHome, "s3.cret,u,,acme", "Secret tokens, key csv:1: has an empty uid"},
+	} {
+		w.Put(&corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: c.namespace, Name: "tokens"}, Data: map[string][]byte{"csv": []byte(c.content)}})
+		_, ok, _ := authenticator.AuthenticateToken(t.Context(), "s3.cret")
+		if fault := w.ProviderFault("local"); !strings.Contains(fmt.Sprint(fault), c.wantFault) || ok != (fault == nil) {
+			t.Errorf("%+v: authenticated %v, fault %v", c, ok, fault)
+		}
+	}
+}

@@ -1,0 +1,130 @@
+// Package testworld gives unit tests a few tenants, and short ways to write
+// users and requests.
+package testworld
+
+import (
+	"context"
+	_ "embed"
+	"fmt"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apiserver/pkg/authentication/user"
+	"k8s.io/apiserver/pkg/authorization/authorizer"
+
+	"github.com/tenantgate/tenantgate/api/v1alpha1"
+	"github.com/tenantgate/tenantgate/internal/files"
+	"github.com/tenantgate/tenantgate/internal/state"
+	"github.com/tenantgate/tenantgate/policies/tenancy"
+)
+
+//go:embed world.yaml
+var world string
+
+// World is a store that has world.yaml, with a cluster that a test controls.
+type World struct {
+	*state.Store
+	// Unseen has the namespaces that only a look-up finds. LookupErr fails every look-up.
+	Unseen    map[string]*corev1.Namespace
+	LookupErr error
+	// NotLoaded, if set, is why there is no snapshot.
+	NotLoaded error
+}
+
+// New loads world.yaml and more YAML documents. Admission is active.
+func New(t testing.TB, options tenancy.Options, more ...string) *World {
+	t.Helper()
+	dir := Dir(t, "world.yaml", strings.Join(append([]string{world}, more...), "\n---\n"))
+	loaded, err := (&files.Source{Dir: dir, Options: options, HasCluster: true}).Load()
+	if err != nil {
+		t.Fatal(err)
+	}
+	w := &World{Unseen: map[string]*corev1.Namespace{}}
+	w.Store = state.New(options, cluster{w}, slog.New(slog.DiscardHandler))
+	w.SetFiles(loaded)
+	w.SetAdmission(true)
+	return w
+}
+
+type cluster struct{ world *World }
+
+func (c cluster) Current() error { return c.world.NotLoaded }
+
+func (c cluster) LookUpNamespace(_ context.Context, lookup tenancy.Lookup) (*corev1.Namespace, error) {
+	return c.world.Unseen[lookup.Namespace], c.world.LookupErr
+}
+
+// Dir writes files, given as name and content in turn, to a new directory.
+func Dir(t testing.TB, namesAndContents ...string) string {
+	t.Helper()
+	dir := t.TempDir()
+	for file := range slices.Chunk(namesAndContents, 2) {
+		if err := os.WriteFile(filepath.Join(dir, file[0]), []byte(file[1]), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	return dir
+}
+
+// Ours returns the YAML of an object of our kinds.
+func Ours(kind, name, spec string) string {
+	return fmt.Sprintf("apiVersion: tenantgate.io/v1alpha1\nkind: %s\nmetadata: {name: %s}\nspec: %s\n", kind, name, spec)
+}
+
+// Binding returns the YAML of a RoleBinding, or with no namespace a
+// ClusterRoleBinding. role and subject are like "ClusterRole/view" and "User/bob".
+func Binding(namespace, role, subject string) string {
+	kind := "RoleBinding"
+	if namespace == "" {
+		kind = "ClusterRoleBinding"
+	}
+	roleKind, roleName, _ := strings.Cut(role, "/")
+	subjectKind, subjectName, _ := strings.Cut(subject, "/")
+	return fmt.Sprintf("apiVersion: rbac.authorization.k8s.io/v1\nkind: %s\nmetadata: {name: %q, namespace: %q}\nroleRef: {kind: %s, name: %q}\nsubjects: [{kind: %s, name: %q}]\n",
+		kind, roleName+"-"+subjectName, namespace, roleKind, roleName, subjectKind, subjectName)
+}
+
+// User reads "NAME[@TENANT] [GROUP...] [KEY=VALUE,...]". A key without a slash is one of ours.
+func User(text string) *user.DefaultInfo {
+	words := strings.Fields(text)
+	name, tenant, placed := strings.Cut(words[0], "@")
+	who := &user.DefaultInfo{Name: name, Extra: map[string][]string{}}
+	if placed {
+		who.Extra[v1alpha1.TenantKey] = []string{tenant}
+	}
+	for _, word := range words[1:] {
+		key, values, isExtra := strings.Cut(word, "=")
+		switch {
+		case !isExtra:
+			who.Groups = append(who.Groups, word)
+		case strings.Contains(key, "/"):
+			who.Extra[key] = strings.Split(values, ",")
+		default:
+			who.Extra[v1alpha1.Group+"/"+key] = strings.Split(values, ",")
+		}
+	}
+	if name != user.Anonymous {
+		who.Groups = append(who.Groups, user.AllAuthenticated)
+	}
+	return who
+}
+
+// Request reads "VERB /path" or "VERB resource[.group][/subresource] [NAME] [in NAMESPACE]".
+func Request(who, text string) authorizer.AttributesRecord {
+	text, namespace, _ := strings.Cut(text, " in ")
+	words := append(strings.Fields(text), "")
+	request := authorizer.AttributesRecord{User: User(who), Verb: words[0]}
+	if strings.HasPrefix(words[1], "/") {
+		request.Path = words[1]
+		return request
+	}
+	resource, subresource, _ := strings.Cut(words[1], "/")
+	request.Resource, request.APIGroup, _ = strings.Cut(resource, ".")
+	request.ResourceRequest, request.Subresource, request.Name, request.Namespace = true, subresource, words[2], namespace
+	return request
+}

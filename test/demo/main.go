@@ -1,0 +1,66 @@
+//go:build e2e
+
+// Command demo runs the end-to-end stack until it is interrupted.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"os/signal"
+	"path/filepath"
+	"syscall"
+
+	"github.com/tenantgate/tenantgate/test/stack"
+)
+
+const tour = `
+Try, in another terminal:
+
+  export PATH="%s:$PATH"
+  export KUBECONFIG=%[2]s/acme-alice.kubeconfig
+  kubectl auth whoami
+  kubectl create namespace acme-shop
+  kubectl get ns -l tenantgate.io/tenant=acme
+  kubectl get secrets -n globex-web
+
+There are no nodes, so pods stay Pending. Logs and certificates are in %[2]s.
+Ctrl-C stops everything and removes that directory.
+`
+
+func main() {
+	if err := demo(); err != nil {
+		fmt.Fprintln(os.Stderr, "demo:", err)
+		os.Exit(1)
+	}
+}
+
+func demo() error {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	defer stop()
+	binary, binaryErr := filepath.Abs("bin/tenantgate")
+	kubectl, kubectlErr := exec.LookPath("kubectl")
+	dir, dirErr := os.MkdirTemp("", "tenantgate-demo-")
+	if err := errors.Join(binaryErr, kubectlErr, dirErr); err != nil {
+		return err
+	}
+	fmt.Println("Starting etcd, kube-apiserver, kube-controller-manager, Keystone, an OIDC issuer and tenantgate...")
+	s := &stack.Stack{Dir: dir, Binary: binary}
+	defer func() { _ = os.RemoveAll(dir) }()
+	defer s.Down()
+	if err := s.Up(ctx); err != nil {
+		return err
+	}
+	people, err := s.People(ctx)
+	if err != nil {
+		return err
+	}
+	for _, person := range people {
+		fmt.Printf("\n%s: %s\n  export KUBECONFIG=%s\n", person.Name, person.About, person.Kubeconfig)
+	}
+	fmt.Printf(tour, filepath.Dir(kubectl), dir)
+	<-ctx.Done()
+	return nil
+}

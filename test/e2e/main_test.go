@@ -1,0 +1,211 @@
+//go:build e2e
+
+// Package e2e tests tenantgate with real programs. All tests share one stack,
+// and each leaves it working.
+package e2e
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/tenantgate/tenantgate/internal/testworld"
+	"github.com/tenantgate/tenantgate/test/stack"
+)
+
+var (
+	lab    *stack.Stack
+	people = map[string]stack.User{}
+)
+
+func TestMain(m *testing.M) {
+	code, err := runOnStack(m)
+	if err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		code = 1
+	}
+	os.Exit(code)
+}
+
+func runOnStack(m *testing.M) (int, error) {
+	binary, err := filepath.Abs("../../bin/tenantgate")
+	if err != nil {
+		return 0, err
+	}
+	dir, err := os.MkdirTemp("", "tenantgate-e2e-")
+	if err != nil {
+		return 0, err
+	}
+	lab = &stack.Stack{Dir: dir, Binary: binary}
+	defer lab.Down()
+	if err := lab.Up(context.Background()); err != nil {
+		return 0, fmt.Errorf("%w\nthe logs are in %s", err, dir)
+	}
+	signedIn, err := lab.People(context.Background())
+	if err != nil {
+		return 0, err
+	}
+	for _, person := range signedIn {
+		people[person.Name] = person.User
+	}
+	if m.Run() != 0 {
+		return 0, fmt.Errorf("the logs are in %s", dir)
+	}
+	lab.Down()
+	return 0, os.RemoveAll(dir)
+}
+
+// actor runs kubectl as one user. Command lines are split at spaces; further arguments are not.
+type actor struct {
+	t *testing.T
+	stack.User
+	stdin string
+}
+
+func as(t *testing.T, person string) actor {
+	t.Helper()
+	user, ok := people[person]
+	if !ok {
+		t.Fatalf("there is no person %q", person)
+	}
+	return actor{t: t, User: user}
+}
+
+func withToken(t *testing.T, token string) actor {
+	t.Helper()
+	return actor{t: t, User: must(lab.TokenUser(uniqueName(), strings.TrimSpace(token)))(t)}
+}
+
+func withCertificate(t *testing.T, commonName string, organizations ...string) actor {
+	t.Helper()
+	return actor{t: t, User: must(lab.CertificateUser(uniqueName(), commonName, organizations...))(t)}
+}
+
+func keystoneToken(t *testing.T, user, scope string) string {
+	t.Helper()
+	return must(lab.Keystone.Token(t.Context(), user, scope))(t)
+}
+
+func uniqueName() string { return fmt.Sprint("user-", time.Now().UnixNano()) }
+
+func (a actor) sending(manifest string) actor {
+	a.stdin = manifest
+	return a
+}
+
+// try does not use the test's context, which has ended when clean-ups run.
+func (a actor) try(line string, more ...string) (string, error) {
+	ctx, cancel := context.WithTimeout(context.Background(), 3*time.Minute)
+	defer cancel()
+	return a.Run(ctx, a.stdin, append(strings.Fields("kubectl "+line), more...)...)
+}
+
+func (a actor) can(line string, more ...string) string {
+	a.t.Helper()
+	return must(a.try(line, more...))(a.t)
+}
+
+func (a actor) apply(manifest string) {
+	a.t.Helper()
+	a.sending(manifest).can("apply -f -")
+}
+
+// refusal returns nil if the command fails and says why in the given words.
+func (a actor) refusal(why, line string, more ...string) error {
+	out, err := a.try(line, more...)
+	if err == nil {
+		return fmt.Errorf("kubectl %s %s succeeded, want %q:\n%s", line, more, why, out)
+	}
+	if !strings.Contains(err.Error(), why) {
+		return fmt.Errorf("want %q, got %w", why, err)
+	}
+	return nil
+}
+
+func (a actor) cannot(why, line string, more ...string) {
+	a.t.Helper()
+	if err := a.refusal(why, line, more...); err != nil {
+		a.t.Error(err)
+	}
+}
+
+func (a actor) soonCannot(why, line string, more ...string) {
+	a.t.Helper()
+	soon(a.t, func() error { return a.refusal(why, line, more...) })
+}
+
+func (a actor) soonCan(line string) {
+	a.t.Helper()
+	a.soonSees("", line)
+}
+
+func (a actor) output(want, line string, more ...string) error {
+	out, err := a.try(line, more...)
+	if err == nil && !strings.Contains(out, want) {
+		return fmt.Errorf("kubectl %s %s: want %q in:\n%s", line, more, want, out)
+	}
+	return err
+}
+
+func (a actor) sees(want, line string, more ...string) {
+	a.t.Helper()
+	if err := a.output(want, line, more...); err != nil {
+		a.t.Error(err)
+	}
+}
+
+func (a actor) soonSees(want, line string, more ...string) {
+	a.t.Helper()
+	soon(a.t, func() error { return a.output(want, line, more...) })
+}
+
+func soon(t *testing.T, check func() error) {
+	t.Helper()
+	ok(t, stack.Eventually(context.Background(), 2*time.Minute, check))
+}
+
+func ok(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func must[T any](value T, err error) func(*testing.T) T {
+	return func(t *testing.T) T {
+		t.Helper()
+		ok(t, err)
+		return value
+	}
+}
+
+func startReplica(t *testing.T, flags ...string) *stack.Gate {
+	t.Helper()
+	replica := must(lab.NewGate(strings.ReplaceAll(t.Name(), "/", "-")+uniqueName(), flags...))(t)
+	t.Cleanup(replica.Kill)
+	ok(t, replica.Up(t.Context()))
+	return replica
+}
+
+// policyDir writes files, given as name and content in turn, and returns the flag for them.
+func policyDir(t *testing.T, files ...string) string {
+	t.Helper()
+	return "--policy-dir=" + testworld.Dir(t, files...)
+}
+
+func ours(kind, name, spec string) string {
+	return "---\n" + testworld.Ours(kind, name, spec)
+}
+
+func namespace(name, labels string) string {
+	return fmt.Sprintf("---\napiVersion: v1\nkind: Namespace\nmetadata: {name: %s, labels: {%s}}\n", name, labels)
+}
+
+const (
+	readyReason = `-o=jsonpath={.status.conditions[?(@.type=="Ready")].reason}`
+	labels      = "-o=jsonpath={.metadata.labels}"
+)

@@ -1,0 +1,103 @@
+//go:build e2e
+
+package stack
+
+import (
+	"context"
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"path/filepath"
+	"time"
+
+	"github.com/tenantgate/tenantgate/internal/install"
+	"github.com/tenantgate/tenantgate/internal/pki"
+)
+
+// ExemptNamespace stands for an add-on's.
+const ExemptNamespace = "cni"
+
+func (s *Stack) defineControlPlane(webhookFlags []string) error {
+	etcd, peer, api := "http://"+FreeAddress(), "http://"+FreeAddress(), FreeAddress()
+	_, apiPort, _ := net.SplitHostPort(api)
+	s.apiURL = "https://" + api
+
+	serving, servingErr := s.authority.Server("127.0.0.1")
+	accounts, accountsErr := s.authority.Server("service-accounts")
+	admin, adminErr := s.CertificateUser("admin", "admin", "system:masters")
+	_, managerErr := s.CertificateUser("controller-manager", "system:kube-controller-manager")
+	_, gateErr := s.CertificateUser("tenantgate", install.User)
+	err := errors.Join(servingErr, accountsErr, adminErr, managerErr, gateErr,
+		s.authority.Write(s.Dir, "cluster-ca"), serving.Write(s.Dir, "apiserver"), accounts.Write(s.Dir, "service-accounts"))
+	if err != nil {
+		return err
+	}
+	s.Admin = admin
+
+	s.Etcd = &Process{
+		Name: "etcd", dir: s.Dir, ready: answers(http.DefaultClient, etcd+"/health"),
+		// Before 3.4.31 the API server cannot ask for watch progress, and some watches time out without this.
+		env: []string{"ETCD_EXPERIMENTAL_WATCH_PROGRESS_NOTIFY_INTERVAL=1s"},
+		Args: []string{
+			"etcd", "--data-dir=etcd", "--initial-cluster=default=" + peer,
+			"--listen-client-urls=" + etcd, "--advertise-client-urls=" + etcd,
+			"--listen-peer-urls=" + peer, "--initial-advertise-peer-urls=" + peer,
+		},
+	}
+	s.APIServer = &Process{
+		// Asked anonymously, as a load balancer does.
+		Name: "kube-apiserver", dir: s.Dir, ready: answers(httpsClient(s.authority.Cert), s.apiURL+"/readyz"),
+		Args: append([]string{
+			"kube-apiserver", "--etcd-servers=" + etcd, "--bind-address=127.0.0.1", "--advertise-address=127.0.0.1", "--secure-port=" + apiPort,
+			"--endpoint-reconciler-type=none", "--service-cluster-ip-range=10.96.0.0/16",
+			"--tls-cert-file=apiserver.crt", "--tls-private-key-file=apiserver.key", "--client-ca-file=cluster-ca.crt",
+			"--service-account-issuer=" + s.apiURL, "--service-account-key-file=service-accounts.crt",
+			"--service-account-signing-key-file=service-accounts.key",
+		}, webhookFlags...),
+	}
+	s.ControllerManager = &Process{
+		Name: "kube-controller-manager", dir: s.Dir, ready: s.controllersWork,
+		Args: []string{
+			"kube-controller-manager", "--kubeconfig=controller-manager.kubeconfig", "--secure-port=0", "--leader-elect=false",
+			"--use-service-account-credentials", "--service-account-private-key-file=service-accounts.key", "--root-ca-file=cluster-ca.crt",
+			"--flex-volume-plugin-dir=" + filepath.Join(s.Dir, "flexvolume"), "--kube-api-qps=200", "--kube-api-burst=400",
+		},
+	}
+	return nil
+}
+
+// controllersWork waits for a deleted service account to come back, which
+// also holds after a restart.
+func (s *Stack) controllersWork(ctx context.Context) error {
+	if _, err := s.Admin.Kubectl(ctx, "-n", "kube-public", "delete", "serviceaccount", "default", "--ignore-not-found", "--wait=false"); err != nil {
+		return err
+	}
+	return Eventually(ctx, 2*time.Second, func() error {
+		_, err := s.Admin.Kubectl(ctx, "-n", "kube-public", "get", "serviceaccount", "default")
+		return err
+	})
+}
+
+func httpsClient(ca []byte, identities ...pki.Pair) *http.Client {
+	config := &tls.Config{MinVersion: tls.VersionTLS12, RootCAs: x509.NewCertPool()}
+	config.RootCAs.AppendCertsFromPEM(ca)
+	for _, pair := range identities {
+		if certificate, err := tls.X509KeyPair(pair.Cert, pair.Key); err == nil {
+			config.Certificates = append(config.Certificates, certificate)
+		}
+	}
+	return &http.Client{Timeout: 30 * time.Second, Transport: &http.Transport{TLSClientConfig: config, ForceAttemptHTTP2: true}}
+}
+
+func answers(client *http.Client, url string) func(context.Context) error {
+	return func(ctx context.Context) error {
+		err := send(ctx, client, call{method: http.MethodGet, url: url})
+		if err != nil {
+			return fmt.Errorf("not ready: %w", err)
+		}
+		return nil
+	}
+}

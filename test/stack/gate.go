@@ -1,0 +1,64 @@
+//go:build e2e
+
+package stack
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"os"
+	"path/filepath"
+
+	authenticationv1 "k8s.io/api/authentication/v1"
+	authorizationv1 "k8s.io/api/authorization/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/tenantgate/tenantgate/internal/pki"
+)
+
+// Gate is a replica of tenantgate, with a client that calls it as the API server does.
+type Gate struct {
+	*Process
+	URL    string
+	client *http.Client
+}
+
+// NewGate defines a replica. The caller starts and stops it.
+func (s *Stack) NewGate(name string, flags ...string) (*Gate, error) {
+	ca, caErr := os.ReadFile(filepath.Join(s.Dir, "pki", "ca.crt"))
+	cert, certErr := os.ReadFile(filepath.Join(s.Dir, "pki", "client.crt"))
+	key, keyErr := os.ReadFile(filepath.Join(s.Dir, "pki", "client.key"))
+	listen, ops := FreeAddress(), FreeAddress()
+	return &Gate{URL: "https://" + listen, client: httpsClient(ca, pki.Pair{Cert: cert, Key: key}), Process: &Process{
+		Name: name, dir: s.Dir, ready: answers(http.DefaultClient, "http://"+ops+"/readyz"),
+		Args: append([]string{
+			s.Binary, "serve", "--listen=" + listen, "--ops-listen=" + ops, "--exempt-namespace=" + ExemptNamespace, "--log-level=debug",
+			"--tls-cert-file=pki/server.crt", "--tls-private-key-file=pki/server.key", "--client-ca-file=pki/ca.crt",
+		}, flags...),
+	}}, errors.Join(caErr, certErr, keyErr)
+}
+
+// Authenticate sends a TokenReview.
+func (g *Gate) Authenticate(ctx context.Context, token string) (authenticationv1.TokenReviewStatus, error) {
+	review := authenticationv1.TokenReview{
+		TypeMeta: metav1.TypeMeta{APIVersion: "authentication.k8s.io/v1", Kind: "TokenReview"},
+		Spec:     authenticationv1.TokenReviewSpec{Token: token},
+	}
+	err := send(ctx, g.client, call{method: http.MethodPost, url: g.URL + "/authenticate", body: review, reply: &review})
+	return review.Status, err
+}
+
+// Authorize sends a SubjectAccessReview.
+func (g *Gate) Authorize(ctx context.Context, who authenticationv1.UserInfo, request authorizationv1.ResourceAttributes) (authorizationv1.SubjectAccessReviewStatus, error) {
+	review := authorizationv1.SubjectAccessReview{
+		TypeMeta: metav1.TypeMeta{APIVersion: "authorization.k8s.io/v1", Kind: "SubjectAccessReview"},
+		Spec: authorizationv1.SubjectAccessReviewSpec{
+			User: who.Username, UID: who.UID, Groups: who.Groups, Extra: map[string]authorizationv1.ExtraValue{}, ResourceAttributes: &request,
+		},
+	}
+	for key, values := range who.Extra {
+		review.Spec.Extra[key] = authorizationv1.ExtraValue(values)
+	}
+	err := send(ctx, g.client, call{method: http.MethodPost, url: g.URL + "/authorize", body: review, reply: &review})
+	return review.Status, err
+}

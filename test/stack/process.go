@@ -1,0 +1,154 @@
+//go:build e2e
+
+package stack
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync"
+	"syscall"
+	"time"
+)
+
+// Process is a program of the stack. It can be stopped and started again.
+type Process struct {
+	Name string
+	// Args starts with the program.
+	Args []string
+
+	env     []string
+	dir     string
+	ready   func(context.Context) error
+	command *exec.Cmd
+	exited  chan struct{}
+}
+
+// Start does not wait for the program to be ready.
+func (p *Process) Start() error {
+	if p.Running() {
+		return nil
+	}
+	log, err := os.OpenFile(p.logPath(), os.O_CREATE|os.O_APPEND|os.O_WRONLY, 0o600)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = log.Close() }()
+	command := exec.Command(p.Args[0], p.Args[1:]...)
+	command.Dir, command.Env, command.Stdout, command.Stderr = p.dir, append(os.Environ(), p.env...), log, log
+	// A test that times out runs no clean-up.
+	command.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL, Setpgid: true}
+	if err := command.Start(); err != nil {
+		return fmt.Errorf("starting %s: %w", p.Name, err)
+	}
+	exited := make(chan struct{})
+	p.command, p.exited = command, exited
+	go func() {
+		_ = command.Wait()
+		close(exited)
+	}()
+	return nil
+}
+
+// Running reports whether the program was started and has not exited.
+func (p *Process) Running() bool {
+	select {
+	case <-p.exited:
+		return false
+	default:
+		return p.command != nil
+	}
+}
+
+// Ready asks the program once.
+func (p *Process) Ready(ctx context.Context) error { return p.ready(ctx) }
+
+// Up starts the program and waits until it is ready.
+func (p *Process) Up(ctx context.Context) error {
+	if err := p.Start(); err != nil {
+		return err
+	}
+	var last error
+	err := Eventually(ctx, 2*time.Minute, func() error {
+		if last = p.ready(ctx); !p.Running() {
+			last = errors.New("it exited")
+			return nil
+		}
+		return last
+	})
+	if err != nil || last != nil {
+		log := p.Log()
+		return fmt.Errorf("%s did not become ready: %w; its log ends:\n%s", p.Name, errors.Join(last, ctx.Err()), log[max(0, len(log)-2000):])
+	}
+	return nil
+}
+
+// Kill ends the program at once.
+func (p *Process) Kill() { p.stop(syscall.SIGKILL) }
+
+// Terminate asks the program to stop, and returns its exit code.
+func (p *Process) Terminate() int {
+	p.stop(syscall.SIGTERM)
+	return p.command.ProcessState.ExitCode()
+}
+
+func (p *Process) stop(signal syscall.Signal) {
+	if p.Running() {
+		_ = p.command.Process.Signal(signal)
+		<-p.exited
+	}
+}
+
+// Log returns all that the program has printed, over all its starts.
+func (p *Process) Log() string {
+	content, _ := os.ReadFile(p.logPath())
+	return string(content)
+}
+
+func (p *Process) logPath() string { return filepath.Join(p.dir, p.Name+".log") }
+
+// Eventually tries check until it passes, and otherwise returns its last error.
+func Eventually(ctx context.Context, limit time.Duration, check func() error) error {
+	deadline := time.Now().Add(limit)
+	for {
+		err := check()
+		if err == nil || ctx.Err() != nil || time.Now().After(deadline) {
+			return err
+		}
+		time.Sleep(200 * time.Millisecond)
+	}
+}
+
+// run returns a program's standard output. An error holds all that it printed.
+func run(ctx context.Context, dir, stdin string, env []string, args ...string) (string, error) {
+	command := exec.CommandContext(ctx, args[0], args[1:]...)
+	var stdout, stderr strings.Builder
+	command.Dir, command.Env = dir, append(os.Environ(), env...)
+	command.Stdin, command.Stdout, command.Stderr = strings.NewReader(stdin), &stdout, &stderr
+	if err := command.Run(); err != nil {
+		return stdout.String(), fmt.Errorf("%s: %w: %s%s", strings.Join(args, " "), err, &stdout, &stderr)
+	}
+	return stdout.String(), nil
+}
+
+var handedOut sync.Map
+
+// FreeAddress returns a loopback address below the ephemeral ports, so that no
+// outgoing connection takes it while its program is down.
+func FreeAddress() string {
+	for {
+		address := fmt.Sprintf("127.0.0.1:%d", 20000+rand.IntN(10000))
+		if _, taken := handedOut.LoadOrStore(address, true); taken {
+			continue
+		}
+		if listener, err := net.Listen("tcp", address); err == nil && listener.Close() == nil {
+			return address
+		}
+	}
+}

@@ -1,0 +1,133 @@
+//go:build e2e
+
+// Package stack runs a real control plane without nodes, a real Keystone, an
+// OIDC issuer and tenantgate, on loopback and on Linux. tenantgate is installed
+// from its own commands' output, unchanged.
+package stack
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/tenantgate/tenantgate/examples"
+	"github.com/tenantgate/tenantgate/internal/pki"
+)
+
+// Stack keeps all its files in Dir.
+type Stack struct {
+	Dir, Binary string
+
+	Etcd, APIServer, ControllerManager *Process
+	// Gate is the replica that the API server calls.
+	Gate     *Gate
+	Keystone *Keystone
+	Issuer   *Issuer
+
+	// Admin is in system:masters. Manifests is the output of "tenantgate manifests".
+	Admin     User
+	Manifests string
+
+	authority *pki.Authority
+	apiURL    string
+}
+
+// Up starts everything and applies the example tenants. Call Down even if it fails.
+func (s *Stack) Up(ctx context.Context) (err error) {
+	if s.authority, err = pki.NewAuthority("cluster-ca", 30*24*time.Hour); err != nil {
+		return err
+	}
+	if s.Issuer, err = newIssuer(s.authority); err != nil {
+		return err
+	}
+	s.Keystone = newKeystone(filepath.Join(s.Dir, "keystone"))
+	group, starting := errgroup.WithContext(ctx)
+	group.Go(func() error { return s.Keystone.setUp(starting) })
+	group.Go(func() error { return s.install(starting) })
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	return s.applyExample(ctx)
+}
+
+// Down kills what Up started.
+func (s *Stack) Down() {
+	processes := []*Process{s.ControllerManager, s.APIServer, s.Etcd}
+	if s.Gate != nil {
+		processes = append(processes, s.Gate.Process)
+	}
+	if s.Keystone != nil {
+		processes = append(processes, s.Keystone.Process)
+	}
+	for _, process := range processes {
+		if process != nil {
+			process.Kill()
+		}
+	}
+	if s.Issuer != nil {
+		_ = s.Issuer.server.Shutdown()
+	}
+}
+
+// Tenantgate runs a command of the binary in Dir.
+func (s *Stack) Tenantgate(ctx context.Context, args ...string) (string, error) {
+	return run(ctx, s.Dir, "", nil, append([]string{s.Binary}, args...)...)
+}
+
+// install follows docs/install.md.
+func (s *Stack) install(ctx context.Context) error {
+	if _, err := s.Tenantgate(ctx, "certs"); err != nil {
+		return err
+	}
+	var err error
+	if s.Gate, err = s.NewGate("tenantgate", "--kubeconfig=tenantgate.kubeconfig"); err != nil {
+		return err
+	}
+	flags, err := s.Tenantgate(ctx, "apiserver-config", "--url="+s.Gate.URL, "--exempt-namespace="+ExemptNamespace)
+	if err != nil {
+		return err
+	}
+	if s.Manifests, err = s.Tenantgate(ctx, "manifests", "--url="+s.Gate.URL); err != nil {
+		return err
+	}
+	if err := s.defineControlPlane(strings.Split(strings.TrimSpace(flags), "\n")); err != nil {
+		return err
+	}
+	for _, process := range []*Process{s.Etcd, s.APIServer, s.ControllerManager} {
+		if err := process.Up(ctx); err != nil {
+			return err
+		}
+	}
+	if _, err := s.Admin.Apply(ctx, s.Manifests); err != nil {
+		return err
+	}
+	return s.Gate.Up(ctx)
+}
+
+func (s *Stack) applyExample(ctx context.Context) error {
+	if err := os.WriteFile(filepath.Join(s.Dir, "clouds.yaml"), []byte(s.Keystone.CloudsYAML("webhook", "Default", "system_scope: all")), 0o600); err != nil {
+		return err
+	}
+	_, secretErr := s.Admin.Kubectl(ctx, "-n", "tenantgate-system", "create", "secret", "generic", "providers",
+		"--from-file=clouds.yaml", "--from-file=issuer-ca.crt=cluster-ca.crt")
+	values := map[string]string{
+		"KEYSTONE_URL": s.Keystone.URL, "ISSUER_URL": s.Issuer.URL,
+		"ACME_DOMAIN_ID": s.Keystone.ID("domain:acme"), "GLOBEX_DOMAIN_ID": s.Keystone.ID("domain:globex"),
+		"ACME_WEB_PROJECT_ID": s.Keystone.ID("project:acme/web"), "ACME_DATA_PROJECT_ID": s.Keystone.ID("project:acme/data"),
+		"GLOBEX_WEB_PROJECT_ID": s.Keystone.ID("project:globex/web"),
+	}
+	_, applyErr := s.Admin.Apply(ctx, os.Expand(examples.Cluster, func(name string) string { return values[name] }))
+	if err := errors.Join(secretErr, applyErr); err != nil {
+		return err
+	}
+	if _, err := s.Admin.Kubectl(ctx, "wait", "--for=condition=Ready", "--timeout=90s", "tenants,identityproviders", "--all"); err != nil {
+		return fmt.Errorf("%w\n%s", err, s.Gate.Log())
+	}
+	return nil
+}

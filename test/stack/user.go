@@ -1,0 +1,58 @@
+//go:build e2e
+
+package stack
+
+import (
+	"context"
+	"crypto/x509/pkix"
+	"path/filepath"
+
+	"k8s.io/client-go/tools/clientcmd"
+	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+)
+
+// User runs kubectl and helm with one kubeconfig.
+type User struct{ Kubeconfig string }
+
+// NewUser writes NAME.kubeconfig.
+func (s *Stack) NewUser(name string, credential *clientcmdapi.AuthInfo) (User, error) {
+	user := User{filepath.Join(s.Dir, name+".kubeconfig")}
+	return user, clientcmd.WriteToFile(clientcmdapi.Config{
+		Clusters:       map[string]*clientcmdapi.Cluster{"demo": {Server: s.apiURL, CertificateAuthorityData: s.authority.Cert}},
+		AuthInfos:      map[string]*clientcmdapi.AuthInfo{name: credential},
+		Contexts:       map[string]*clientcmdapi.Context{name: {Cluster: "demo", AuthInfo: name}},
+		CurrentContext: name,
+	}, user.Kubeconfig)
+}
+
+// TokenUser has a bearer token.
+func (s *Stack) TokenUser(name, token string) (User, error) {
+	return s.NewUser(name, &clientcmdapi.AuthInfo{Token: token})
+}
+
+// CertificateUser has a certificate from the cluster's CA.
+func (s *Stack) CertificateUser(name, commonName string, organizations ...string) (User, error) {
+	pair, err := s.authority.Client(pkix.Name{CommonName: commonName, Organization: organizations})
+	if err != nil {
+		return User{}, err
+	}
+	return s.NewUser(name, &clientcmdapi.AuthInfo{ClientCertificateData: pair.Cert, ClientKeyData: pair.Key})
+}
+
+// Run runs a program in the stack's directory, and returns its standard output.
+func (u User) Run(ctx context.Context, stdin string, args ...string) (string, error) {
+	dir := filepath.Dir(u.Kubeconfig)
+	// Caches go to the stack's directory, not to the home of whoever runs the tests.
+	env := []string{"KUBECONFIG=" + u.Kubeconfig, "HOME=" + dir, "XDG_CACHE_HOME=" + filepath.Join(dir, "cache"), "XDG_CONFIG_HOME=" + filepath.Join(dir, "config")}
+	return run(ctx, dir, stdin, env, args...)
+}
+
+// Kubectl runs kubectl.
+func (u User) Kubectl(ctx context.Context, args ...string) (string, error) {
+	return u.Run(ctx, "", append([]string{"kubectl"}, args...)...)
+}
+
+// Apply runs kubectl apply on a manifest.
+func (u User) Apply(ctx context.Context, manifest string, flags ...string) (string, error) {
+	return u.Run(ctx, manifest, append([]string{"kubectl", "apply", "-f", "-"}, flags...)...)
+}
