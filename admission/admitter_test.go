@@ -100,8 +100,8 @@ func TestCreatingNamespaces(t *testing.T) {
 		{"sam@globex sre", create, "", object("paused-y", "T: paused, PSS: baseline"), "may not create"},
 		{"nina@acme", create, "", object("acme-new", ofAcme), "may not create"},
 		{"stranger", create, "", object("acme-new", ofAcme), "no tenant"},
-		{alice, create, "", object("acme-labs-y", ofAcme), `named "acme-..."`},
-		{alice, create, "", object("acme-agent", ofAcme), `named "acme-..."`},
+		{alice, create, "", object("acme-labs-y", ofAcme), "not available"},
+		{alice, create, "", object("acme-agent", ofAcme), "not available"},
 		{alice, create, "", object("tenant-acme", ofAcme), `named "acme-..."`},
 		{alice, create, "", object("acme-new", "T: globex, PSS: baseline"), "needs the label"},
 		{alice, create, "", object("acme-new", "T: acme"), "or stricter"},
@@ -134,6 +134,7 @@ func TestChangingNamespaces(t *testing.T) {
 		{alice, "DELETE namespaces", web, "", ""},
 		{alice, "DELETE namespaces", home, "", "home"},
 		{alice, update, home, strings.Replace(home, "labels", "ownerReferences: [{name: gone}], labels", 1), "home"},
+		{alice, update, home, strings.Replace(home, "labels", "finalizers: [mine], labels", 1), "home"},
 		{ops, "DELETE namespaces", home, "", ""},
 	})
 }
@@ -164,6 +165,8 @@ func TestConfirm(t *testing.T) {
 	confirm := func(tenant string) string { return "tenantgate.io/confirm: " + tenant }
 	check(t, world(t), []scenario{
 		{ops, update, object("monitoring", ""), object("monitoring", "T: acme"), ""},
+		{"system:serviceaccount:monitoring:agent", update, object("monitoring", ""), object("monitoring", "T: acme", confirm("acme")), "ClusterRoleBinding"},
+		{ops, update, object("monitoring", "", confirm("system")), object("monitoring", "T: acme", confirm("system")), "confirm=acme"},
 		{ops, update, web, object("acme-web", "T: globex"), "confirm=globex"},
 		{ops, update, web, object("acme-web", "T: globex", confirm("acme")), "confirm=globex"},
 		{ops, update, web, object("acme-web", "T: globex", confirm("globex")), ""},

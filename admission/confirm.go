@@ -7,8 +7,11 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apiserver/pkg/authentication/user"
+	"k8s.io/apiserver/pkg/authorization/authorizer"
 
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
+	"github.com/tenantgate/tenantgate/policies/tenancy"
 )
 
 // confirm keeps an operator, or a tool with an operator's rights, from handing
@@ -41,6 +44,10 @@ func confirmNamespace(r *request) error {
 		return refuse("namespace %q cannot have the label %s=%q: %v", name, v1alpha1.TenantKey, to, err)
 	}
 
+	if r.updates() && !r.mayMove(name) {
+		return refuse("changing the label %s needs a ClusterRoleBinding that lets you update namespaces: a grant inside the namespace is not enough", v1alpha1.TenantKey)
+	}
+
 	var risk string
 	switch holder := r.expectedTenant(name); {
 	case wasLabelled && name == v1alpha1.HomePrefix+from && r.view.Tenant(from) != nil:
@@ -48,13 +55,26 @@ func confirmNamespace(r *request) error {
 	case labelled && r.updates() && keepsForeignOwners(c, to):
 		return refuse("namespace %q would keep owners from outside tenant %q: remove the annotation %s in the same change", name, to, v1alpha1.OwnersAnnotation)
 	case wasLabelled:
-		risk = fmt.Sprintf("this takes namespace %q, and all that is in it, from tenant %q", name, from)
+		risk = fmt.Sprintf("this takes namespace %q, and all that is in it, from tenant %q; its service accounts, their tokens and its bindings go with it", name, from)
+	case r.updates() && c.new.Annotations[v1alpha1.ConfirmAnnotation] != "":
+		risk = "the namespace still has the confirmation of an earlier move, which would confirm the next"
 	case r.creates() && holder != "" && holder != to:
 		risk = fmt.Sprintf("the name %q is one of tenant %q, but the label %s=%[2]s is missing", name, holder, v1alpha1.TenantKey)
 	default:
 		return nil
 	}
 	return confirmed(c.new.Annotations, cmp.Or(to, v1alpha1.SystemTenant), risk)
+}
+
+// mayMove keeps the admin of one system namespace, which may have been a
+// tenant's, from labelling its way into any tenant.
+func (r *request) mayMove(namespace string) bool {
+	return slices.ContainsFunc([]string{"update", "patch"}, func(verb string) bool {
+		_, ok := r.view.Granted(r.view.Caller, tenancy.Place{}, authorizer.AttributesRecord{
+			ResourceRequest: true, Verb: verb, Resource: namespaces.Resource, Name: namespace,
+		})
+		return ok
+	}) || slices.Contains(r.UserInfo.Groups, user.SystemPrivilegedGroup)
 }
 
 // keepsForeignOwners finds the back door that a tenant could leave in a namespace before it is moved.

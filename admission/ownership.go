@@ -44,8 +44,9 @@ func namespaceOwnership(r *request) error {
 		return refuse("namespace %q is not in tenant %q: %s", c.old.Name, own.Name, own.NamespaceAdvice())
 	case r.SubResource != "":
 		return refuse("tenants cannot write a namespace's subresources: update or delete the namespace itself")
-	// The garbage collector deletes an object whose owner is missing.
-	case place.Namespace.IsHome() && (r.deletes() || !equality.Semantic.DeepEqual(c.old.OwnerReferences, c.new.OwnerReferences)):
+	// An owner reference could have the home deleted, and a finalizer could hold the Tenant's deletion.
+	case place.Namespace.IsHome() && (r.deletes() || !slices.Equal(c.old.Finalizers, c.new.Finalizers) ||
+		!equality.Semantic.DeepEqual(c.old.OwnerReferences, c.new.OwnerReferences)):
 		return refuse("namespace %q is the tenant's home, and goes only when the cluster's operator deletes the Tenant", c.old.Name)
 	case r.deletes():
 		return nil
@@ -58,6 +59,8 @@ func namespaceOwnership(r *request) error {
 func newNamespace(r *request, c *change[corev1.Namespace]) error {
 	caller, tenant := r.view.Caller, r.view.PrefixHolder(c.new.Name)
 	switch {
+	case !caller.IsMember(tenant) && strings.HasPrefix(c.new.Name, caller.Tenant.Name+"-"):
+		return refuse("the name %q is not available: choose another", c.new.Name)
 	case !caller.IsMember(tenant):
 		return refuse("tenant %q cannot use the name %q: %s", caller.Tenant.Name, c.new.Name, caller.Tenant.NamespaceAdvice())
 	case !r.view.MayCreateNamespaces(caller, tenant):

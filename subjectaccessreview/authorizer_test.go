@@ -114,6 +114,7 @@ func TestNeverForTenants(t *testing.T) {
 		{"lena@acme-labs", "create endpoints in acme-labs-x", allow, ""},
 		{sre, "create endpoints in acme-labs-x", allow, ""},
 		{"lena@acme-labs", "create endpoints in acme-web", deny, "is not in tenant"},
+		{alice, "create csistoragecapacities.storage.k8s.io in acme-web", deny, "scheduler"},
 		{alice, "create localsubjectaccessreviews.authorization.k8s.io in acme-web", deny, "other users"},
 		{alice, "impersonate serviceaccounts ci in acme-web", allow, ""},
 		{alice, "impersonate:serviceaccount serviceaccounts.authentication.k8s.io ci in acme-web", allow, ""},
@@ -183,6 +184,7 @@ func TestOwnAndOtherSpaces(t *testing.T) {
 
 		{alice, "get secrets s in acme-new", allow, ""},
 		{alice, "get secrets s in acme", allow, ""},
+		{"nina@acme", "get secrets s in acme-typo", noOpinion, "does not exist"},
 		{alice, "watch secrets in acme-new", deny, ""},
 		{alice, "get secrets s in acme-labs-new", deny, ""},
 		{alice, "get secrets s in acme-agent", deny, ""},

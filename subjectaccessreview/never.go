@@ -19,6 +19,7 @@ var limits = []limit{
 	{writesNamespaceSubresource, "tenants cannot write a namespace's subresources: update or delete the namespace itself"},
 	{writesBuiltInStatus, "tenants cannot write the status of a built-in kind: leave that to its controller"},
 	{writesEndpoints, "tenants cannot write Endpoints or EndpointSlices: give the Service a selector, or ask the cluster's operator for spec.allow.endpoints"},
+	{writesStorageCapacity, "tenants cannot write CSIStorageCapacities, which the scheduler reads for everybody: ask the cluster's operator"},
 	{reviewsOthers, "tenants cannot ask about other users' access: use kubectl auth can-i for your own"},
 	{impersonatesOutsider, "tenants can impersonate only the service accounts of their own namespaces"},
 	{writesNamespaceUnguarded, admissionInactive},
@@ -56,6 +57,8 @@ func writesBuiltInStatus(r *request) bool {
 func writesEndpoints(r *request) bool {
 	return (r.resource == endpoints || r.resource == endpointSlices) && r.writes() && !r.settings().Spec.Allow.Endpoints
 }
+
+func writesStorageCapacity(r *request) bool { return r.resource == storageCapacities && r.writes() }
 
 func reviewsOthers(r *request) bool { return r.resource == localAccessReviews }
 

@@ -21,6 +21,7 @@ var (
 	daemonSets         = schema.GroupResource{Group: "apps", Resource: "daemonsets"}
 	endpointSlices     = schema.GroupResource{Group: "discovery.k8s.io", Resource: "endpointslices"}
 	localAccessReviews = schema.GroupResource{Group: "authorization.k8s.io", Resource: "localsubjectaccessreviews"}
+	storageCapacities  = schema.GroupResource{Group: "storage.k8s.io", Resource: "csistoragecapacities"}
 	tenants            = schema.GroupResource{Group: v1alpha1.Group, Resource: "tenants"}
 )
 

@@ -62,6 +62,9 @@ func ownSpace(r *request) *answer {
 		return answer
 	}
 	tenant := r.place.Tenant
+	if r.place.Namespace == nil {
+		return noOpinion("namespace %q does not exist in tenant %q: %s", r.namespace, tenant.Name, tenant.NamespaceAdvice())
+	}
 	return noOpinion("you hold no grant for this in tenant %q: ask an owner for a RoleBinding in %q, or in %q for all its namespaces",
 		tenant.Name, r.namespace, v1alpha1.Home(tenant.Name))
 }

@@ -1,6 +1,7 @@
 package tenancy_test
 
 import (
+	"errors"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
@@ -112,6 +113,9 @@ func TestChangesLeaveOlderSnapshotsAlone(t *testing.T) {
 	rival := &v1alpha1.Tenant{ObjectMeta: metav1.ObjectMeta{Name: "rival"}, Spec: v1alpha1.TenantSpec{Identities: []v1alpha1.Identity{identity}}}
 	before := snapshot(t, tenancy.Options{})
 	contested := before.With(rival)
+	if broken := contested.WithBroken(rival, errors.New("typo")); broken.TenantOf(identity) != nil {
+		t.Error("breaking one claimant gave the identity to the other")
+	}
 	after := contested.Without(rival)
 	if a, b, c := nameOf(before.TenantOf(identity)), nameOf(contested.TenantOf(identity)), nameOf(after.TenantOf(identity)); a != "acme" || b != "" || c != "acme" {
 		t.Errorf("the identity belongs to %q, %q and %q; want acme, nobody and acme", a, b, c)

@@ -114,9 +114,9 @@ func misplaced(object metav1.Object) bool {
 // to whoever has the prefix.
 func (s *Snapshot) WithBroken(object metav1.Object, cause error) *Snapshot {
 	next := s.Without(object)
-	switch object.(type) {
+	switch o := object.(type) {
 	case *v1alpha1.Tenant:
-		next.setTenant(brokenTenant(object.GetName(), cause))
+		next.setTenant(brokenTenant(o, cause))
 	case *corev1.Namespace:
 		next.setNamespace(s.brokenNamespace(object.GetName()))
 	}

@@ -14,7 +14,7 @@ type Tenant struct {
 	Name     string
 	Spec     v1alpha1.TenantSpec
 	Deleting bool
-	// Broken says why the Tenant object cannot be used. Its Spec is then empty.
+	// Broken says why the Tenant object cannot be used. Its Spec then has only identities.
 	Broken error
 
 	owners subjects
@@ -22,7 +22,7 @@ type Tenant struct {
 
 func newTenant(object *v1alpha1.Tenant) *Tenant {
 	if errs := object.Validate(); len(errs) > 0 {
-		return brokenTenant(object.Name, errs.ToAggregate())
+		return brokenTenant(object, errs.ToAggregate())
 	}
 	return &Tenant{
 		Name:     object.Name,
@@ -32,7 +32,10 @@ func newTenant(object *v1alpha1.Tenant) *Tenant {
 	}
 }
 
-func brokenTenant(name string, cause error) *Tenant { return &Tenant{Name: name, Broken: cause} }
+// brokenTenant keeps its claims, or a contested identity would fall to its rival.
+func brokenTenant(object *v1alpha1.Tenant, cause error) *Tenant {
+	return &Tenant{Name: object.Name, Broken: cause, Spec: v1alpha1.TenantSpec{Identities: object.Spec.Identities}}
+}
 
 // IsSystem reports whether t is the system tenant. A nil Tenant is not.
 func (t *Tenant) IsSystem() bool { return t != nil && t.Name == v1alpha1.SystemTenant }
@@ -77,11 +80,13 @@ func (s *Snapshot) Claimants(identity v1alpha1.Identity) iter.Seq[*Tenant] {
 }
 
 // TenantOf returns the one tenant that lists an identity, or nil. An identity
-// that two tenants list belongs to neither.
+// that two tenants list, or a broken one, is nobody's.
 func (s *Snapshot) TenantOf(identity v1alpha1.Identity) *Tenant {
 	if claimants := s.claimants.Get(identity); claimants.Len() == 1 {
 		for tenant := range claimants.Values() {
-			return tenant
+			if tenant.Broken == nil {
+				return tenant
+			}
 		}
 	}
 	return nil

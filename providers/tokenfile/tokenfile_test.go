@@ -86,9 +86,10 @@ func TestTenantOfARow(t *testing.T) {
 func TestTyposAreRefusedByLine(t *testing.T) {
 	for content, want := range map[string]string{
 		"s3cret,u,,acme":                                       ":1: has an empty uid",
-		"s3cret,u,1,devs,Acme":                                 `:1: has cells after the groups but no ",,"`,
-		"s3cret,u,1,devs,globex\nb,u,2,,initech":               ":1: has cells after",
-		"token,user,uid,groups,tenant\ns3cret,u,1,devs,globex": ":2: has cells after",
+		"s3cret,u,1,devs,Acme":                                 `:1: ends in what may be a tenant, with no ",,"`,
+		"s3cret,u,1,acme":                                      ":1: ends in",
+		"s3cret,u,1,devs,globex\nb,u,2,,initech":               ":1: ends in",
+		"token,user,uid,groups,tenant\ns3cret,u,1,devs,globex": ":2: ends in",
 		"user,token,uid\nu,s3cret,1":                           ":1: is a header",
 		"token,user,uid,tenant\ns3cret,u,1,acme":               ":1: is a header",
 		clean + "token,user,uid":                               ":2: repeats the header",

@@ -18,6 +18,9 @@ func TestTenantLifecycle(t *testing.T) {
 	admin.can("label ns hooli-web pod-security.kubernetes.io/enforce-")
 	admin.soonSees(`enforce":"restricted"`, "get ns hooli-web", labels)
 
+	admin.can("label ns hooli-web pod-security.kubernetes.io/enforce-version=v1.0")
+	admin.soonSees("[]", "get ns hooli-web", `-o=jsonpath=[{.metadata.labels.pod-security\.kubernetes\.io/enforce-version}]`)
+
 	uid := admin.can("get ns tenant-hooli -o=jsonpath={.metadata.uid}")
 	admin.can("delete ns tenant-hooli --wait=false")
 	soon(t, func() error {

@@ -21,8 +21,10 @@ type Row struct {
 	Line     int
 	Secret   string
 	identity providers.Identity
-	// stray is the last cell of a row that has other cells but no tenant.
+	// stray is the last cell of a row with no tenant, if it comes after the uid.
 	stray string
+	// hasOthers says that it comes after the groups too.
+	hasOthers bool
 }
 
 type fault struct {
@@ -34,7 +36,7 @@ const (
 	groupsColumn = 3
 	otherColumn  = 4
 
-	strayCause = `has cells after the groups but no ",," before the last: write ",,tenant" (",,system" for the system), and quote a list of groups`
+	strayCause = `ends in what may be a tenant, with no ",," before it: write ",,tenant" (",,system" for the system), and quote a list of groups`
 )
 
 // Read parses the input of a provider.
@@ -79,7 +81,7 @@ func parse(content []byte, config providers.Config) ([]Row, *fault) {
 		hasTenants = hasTenants || tenantCell(record.cells) != ""
 	}
 	for _, row := range rows {
-		if row.stray != "" && (hasTenants || config.IsTenant(row.stray)) {
+		if row.stray != "" && (row.hasOthers && hasTenants || config.IsTenant(row.stray)) {
 			return nil, &fault{row.Line, strayCause}
 		}
 	}
@@ -105,8 +107,8 @@ func parseRow(record record, fixedTenant string) (Row, *fault) {
 			}
 		}
 	}
-	if written == "" && len(cells) > otherColumn {
-		row.stray = v1alpha1.FoldTenantName(cells[len(cells)-1])
+	if written == "" && len(cells) > groupsColumn && fixedTenant == "" {
+		row.stray, row.hasOthers = v1alpha1.FoldTenantName(cells[len(cells)-1]), len(cells) > otherColumn
 	}
 
 	names := append([]string{row.identity.Name}, row.identity.Groups...)
