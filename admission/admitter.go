@@ -70,6 +70,9 @@ func (r *request) judge() error {
 	if err != nil && r.view.Caller.IsSystem() && r.changesOnlyLifecycle() {
 		return nil
 	}
+	if missing := r.view.Caller.MissingGrants(); err != nil && missing != nil {
+		return missing
+	}
 	return err
 }
 

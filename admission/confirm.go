@@ -106,16 +106,8 @@ func confirmTenant(r *request) error {
 	if r.view.Tenant(name) != nil {
 		return nil // it always exists, or the API server will say that it does
 	}
-	if holder := r.view.PrefixHolder(name); holder != nil {
-		return confirmed(c.new.Annotations, name, fmt.Sprintf(`tenant %q would lose the namespace names "%s-..."`, holder.Name, name))
-	}
-	after := r.view.With(&c.new)
-	for namespace := range after.Namespaces() {
-		inUse := namespace.Space == name || namespace.Name == v1alpha1.Home(name) ||
-			strings.HasPrefix(namespace.Name, name) && after.PrefixHolder(namespace.Name) == after.Tenant(name)
-		if inUse {
-			return confirmed(c.new.Annotations, name, fmt.Sprintf("namespace %q already has the label or the prefix of tenant %q", namespace.Name, name))
-		}
+	if risk := r.view.NameInUse(name); risk != nil {
+		return confirmed(c.new.Annotations, name, risk.Error())
 	}
 	return nil
 }

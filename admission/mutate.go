@@ -94,9 +94,8 @@ func newNamespaceKeys(r *request, namespace *corev1.Namespace) (metav1.ObjectMet
 		return metav1.ObjectMeta{}, nil
 	}
 	owners, err := json.Marshal([]v1alpha1.Subject{subjectOf(caller, tenant)})
-	level := string(tenant.PodSecurity())
 	return metav1.ObjectMeta{
-		Labels:      map[string]string{v1alpha1.TenantKey: tenant.Name, v1alpha1.PodSecurityEnforceLabel: level, v1alpha1.PodSecurityWarnLabel: level},
+		Labels:      tenant.NamespaceLabels(),
 		Annotations: map[string]string{v1alpha1.OwnersAnnotation: string(owners)},
 	}, err
 }

@@ -105,8 +105,7 @@ func tenantOwnership(r *request) error {
 		return err
 	}
 	// The API server may have cached an allow from before the caller lost ownership.
-	before := r.view.With(&c.old)
-	if !before.Owns(before.Caller(r.view.Caller.User), before.Tenant(c.old.Name)) {
+	if before := r.view.With(&c.old); !before.Owns(r.view.Caller, before.Tenant(c.old.Name)) {
 		return refuse("only an owner of tenant %q can change it", c.old.Name)
 	}
 	if !equality.Semantic.DeepEqual(operatorsPart(&c.old), operatorsPart(&c.new)) {

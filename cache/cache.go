@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/dgraph-io/ristretto/v2"
@@ -29,6 +30,9 @@ type Answer[V any] struct {
 	Value V
 	// Expires ends the answer's life. One that has passed is returned but not kept.
 	Expires time.Time
+	// Refresh, if set, is when a Get starts to load the next answer in the
+	// background, so that a key in use is never waited for.
+	Refresh time.Time
 	// Refusal marks a "no". Refusals are kept apart, so that a flood of junk
 	// keys cannot evict successes.
 	Refusal bool
@@ -47,13 +51,25 @@ type Cache[V any] struct {
 	// ristretto may panic when it is closed while in use, and loads outlive
 	// their requests. Once closed, it ignores every call.
 	closing             sync.RWMutex
-	successes, refusals *ristretto.Cache[string, entry[V]]
+	successes, refusals *ristretto.Cache[string, *entry[V]]
 }
 
 // ristretto keeps only weak hashes of its keys, so an entry carries its own.
 type entry[V any] struct {
 	digest string
 	Answer[V]
+	// refreshed is when the last refresh began, in Unix nanoseconds.
+	refreshed atomic.Int64
+}
+
+// refreshGap keeps a busy key from retrying a failed refresh with every Get.
+const refreshGap = time.Second
+
+func (e *entry[V]) due() bool { return !e.Refresh.IsZero() && !time.Now().Before(e.Refresh) }
+
+func (e *entry[V]) mayRefresh() bool {
+	last, now := e.refreshed.Load(), time.Now().UnixNano()
+	return time.Duration(now-last) >= refreshGap && e.refreshed.CompareAndSwap(last, now)
 }
 
 // New returns an empty cache. Close it to stop its goroutines.
@@ -61,7 +77,7 @@ func New[V any](options Options) (*Cache[V], error) {
 	if options.LoadTimeout <= 0 {
 		return nil, errors.New("a cache needs a load timeout")
 	}
-	config := &ristretto.Config[string, entry[V]]{
+	config := &ristretto.Config[string, *entry[V]]{
 		MaxCost:            options.Size,
 		NumCounters:        10 * options.Size,
 		BufferItems:        64,
@@ -83,24 +99,30 @@ func New[V any](options Options) (*Cache[V], error) {
 // with all who ask meanwhile. The key may be a secret: only its HMAC is kept.
 func (c *Cache[V]) Get(ctx context.Context, key string, load Loader[V]) (V, error) {
 	digest := c.digest(key)
-	if answer, ok := c.kept(digest); ok {
-		return answer.Value, nil
-	}
-	flight := c.flights.DoChan(digest, func() (any, error) {
-		// A flight may have landed since the miss above.
-		if answer, ok := c.kept(digest); ok {
-			return answer, nil
+	if found, ok := c.kept(digest); ok {
+		if found.due() && found.mayRefresh() {
+			c.fly(ctx, digest, load)
 		}
-		return c.load(ctx, digest, load)
-	})
+		return found.Value, nil
+	}
 	select {
-	case result := <-flight:
+	case result := <-c.fly(ctx, digest, load):
 		answer, _ := result.Val.(Answer[V])
 		return answer.Value, result.Err
 	case <-ctx.Done():
 		var none V
 		return none, ctx.Err()
 	}
+}
+
+func (c *Cache[V]) fly(ctx context.Context, digest string, load Loader[V]) <-chan singleflight.Result {
+	return c.flights.DoChan(digest, func() (any, error) {
+		// Another flight may have landed since the caller looked.
+		if found, ok := c.kept(digest); ok && !found.due() {
+			return found.Answer, nil
+		}
+		return c.load(ctx, digest, load)
+	})
 }
 
 // Close frees the cache. Later calls of Get load every time.
@@ -117,14 +139,14 @@ func (c *Cache[V]) digest(key string) string {
 	return string(mac.Sum(nil))
 }
 
-func (c *Cache[V]) kept(digest string) (Answer[V], bool) {
+func (c *Cache[V]) kept(digest string) (*entry[V], bool) {
 	c.closing.RLock()
 	defer c.closing.RUnlock()
 	found, ok := c.successes.Get(digest)
 	if !ok {
 		found, ok = c.refusals.Get(digest)
 	}
-	return found.Answer, ok && found.digest == digest && time.Now().Before(found.Expires)
+	return found, ok && found.digest == digest && time.Now().Before(found.Expires)
 }
 
 func (c *Cache[V]) load(ctx context.Context, digest string, load Loader[V]) (answer Answer[V], err error) {
@@ -145,18 +167,22 @@ func (c *Cache[V]) load(ctx context.Context, digest string, load Loader[V]) (ans
 }
 
 func (c *Cache[V]) keep(digest string, answer Answer[V]) {
+	store, other := c.successes, c.refusals
+	if answer.Refusal {
+		store, other = other, store
+	}
+	c.closing.RLock()
+	defer c.closing.RUnlock()
+	// A refresh may have turned a yes into a no.
+	if _, ok := other.Get(digest); ok {
+		other.Del(digest)
+	}
 	// ristretto reads a zero TTL as "forever".
 	ttl := time.Until(answer.Expires)
 	if ttl <= 0 {
 		return
 	}
-	store := c.successes
-	if answer.Refusal {
-		store = c.refusals
-	}
-	c.closing.RLock()
-	defer c.closing.RUnlock()
-	store.SetWithTTL(digest, entry[V]{digest, answer}, 1, ttl)
+	store.SetWithTTL(digest, &entry[V]{digest: digest, Answer: answer}, 1, ttl)
 	// Set is asynchronous: without this, the next request would miss.
 	store.Wait()
 }

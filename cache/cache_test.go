@@ -17,6 +17,7 @@ import (
 type upstream struct {
 	calls   atomic.Int64
 	ttl     time.Duration
+	refresh time.Duration
 	refusal bool
 	err     error
 }
@@ -24,7 +25,11 @@ type upstream struct {
 func (u *upstream) load(ctx context.Context) (cache.Answer[int64], error) {
 	call := u.calls.Add(1)
 	time.Sleep(time.Millisecond)
-	return cache.Answer[int64]{Value: call, Expires: time.Now().Add(u.ttl), Refusal: u.refusal}, errors.Join(u.err, ctx.Err())
+	answer := cache.Answer[int64]{Value: call, Expires: time.Now().Add(u.ttl), Refusal: u.refusal}
+	if u.refresh > 0 {
+		answer.Refresh = time.Now().Add(u.refresh)
+	}
+	return answer, errors.Join(u.err, ctx.Err())
 }
 
 // inBubble runs a test on a fake clock, and fails it if a goroutine is left.
@@ -124,5 +129,35 @@ func TestClosedCacheStillLoads(t *testing.T) {
 		u := &upstream{ttl: time.Minute}
 		expect(t, c, "k", u, 1)
 		expect(t, c, "k", u, 2)
+	})
+}
+
+func TestKeyInUseIsRefreshedAhead(t *testing.T) {
+	inBubble(t, func(t *testing.T, c *cache.Cache[int64]) {
+		u := &upstream{ttl: time.Minute, refresh: 50 * time.Second}
+		useFor := func(seconds int, want int64) {
+			t.Helper()
+			for range seconds * 10 {
+				expect(t, c, "k", u, want)
+				time.Sleep(100 * time.Millisecond)
+			}
+		}
+		useFor(50, 1)
+		expect(t, c, "k", u, 1) // starts the refresh, and does not wait for it
+		time.Sleep(time.Second)
+		expect(t, c, "k", u, 2)
+
+		time.Sleep(50 * time.Second)
+		synctest.Wait()
+		u.err = errors.New("down")
+		useFor(5, 2)
+		synctest.Wait()
+		if calls := u.calls.Load(); calls != 2+5 {
+			t.Errorf("%d calls, want one retry a second", calls)
+		}
+		u.err, u.refusal = nil, true
+		expect(t, c, "k", u, 2)
+		time.Sleep(time.Second)
+		expect(t, c, "k", u, 8)
 	})
 }

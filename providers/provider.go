@@ -28,6 +28,21 @@ type Provider interface {
 	Authenticate(ctx context.Context, token string) (Identity, bool, error)
 }
 
+// Traits say how a kind of provider is treated.
+type Traits struct {
+	// Shape is that of the tokens which an upstream is shown. A local provider
+	// has none: it sends nothing anywhere, so it may see every token, and its
+	// names are kept as written.
+	Shape *Shape
+	// OperatorsFile lets the provider give reserved names to the system's users.
+	OperatorsFile bool
+}
+
+// Checker is a Provider that can try its upstream, for the Ready condition.
+type Checker interface {
+	Check(context.Context) error
+}
+
 // Identity is who a provider says that a token's bearer is.
 type Identity struct {
 	Name   string

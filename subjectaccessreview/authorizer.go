@@ -39,6 +39,9 @@ func (a *Authorizer) Authorize(ctx context.Context, attributes authorizer.Attrib
 	if answer.decision == authorizer.DecisionAllow {
 		return answer.decision, answer.reason, nil
 	}
+	if err := r.view.Caller.MissingGrants(); err != nil {
+		return answer.decision, "your Keystone roles could not be looked up: try again shortly", err
+	}
 	return answer.decision, answer.reason, r.view.Unsure
 }
 

@@ -227,6 +227,40 @@ func TestKeystoneRoles(t *testing.T) {
 	})
 }
 
+func TestLookedUpRoles(t *testing.T) {
+	const kim = "kim@acme provider=keystone keystone-user=u1 keystone-domain=d-acme"
+	w := world(t, testworld.Binding("acme-data", "ClusterRole/edit", "User/kim"))
+	w.Roles = map[string][]string{"u1 project:p-web": {"member"}, "u1 domain:d-globex": {"admin"}, "u1 system:": {"admin"}, "u2 domain:d-acme": {"admin"}}
+	check(t, w, []scenario{
+		{kim, "create secrets in acme-web", allow, "project role"},
+		{kim, "list pods in tenant-acme", noOpinion, ""},
+		{kim, "list pods in globex-web", deny, ""},
+		{kim, "create namespaces", deny, ""},
+		{"kim@acme provider=keystone keystone-user=u2", "create namespaces", allow, ""},
+		{"kim@acme provider=keystone", "create secrets in acme-web", noOpinion, ""},
+		{"kim@system provider=keystone keystone-user=u1", "list pods", noOpinion, ""},
+	})
+	w.LookupErr = errors.New("down")
+	check(t, w, []scenario{
+		{kim, "create secrets in acme-web", noOpinion, "could not be looked up"},
+		{kim, "create secrets in acme-data", allow, "RoleBinding"},
+		{kim + " keystone-scope=project:p-web keystone-roles=reader", "list pods in acme-web", allow, ""},
+		{kim, "list pods in globex-web", deny, "is not in tenant"},
+	})
+}
+
+func TestDelegatedTokenKeepsToItsRoles(t *testing.T) {
+	const delegated = " provider=keystone delegated=true keystone-scope=project:p-web keystone-roles=reader"
+	check(t, world(t), []scenario{
+		{alice + delegated, "list pods in acme-web", allow, "reader"},
+		{alice + delegated, "delete pods p in acme-web", deny, "only its own Keystone roles"},
+		{alice + delegated, "create namespaces", deny, ""},
+		{alice + delegated, "patch tenants.tenantgate.io acme", deny, ""},
+		{sre + delegated, "list pods in acme-labs-x", deny, ""},
+		{"ops@system" + delegated, "list pods", deny, ""},
+	})
+}
+
 func TestWritesThatNeedAdmission(t *testing.T) {
 	w := world(t)
 	w.SetAdmission(false)

@@ -48,7 +48,7 @@ func systemCaller(r *request) *answer {
 	if !r.view.Caller.IsSystem() {
 		return nil
 	}
-	if answer := r.byGrant(); answer != nil {
+	if answer := r.byGrantInOwnSpace(); answer != nil {
 		return answer
 	}
 	return noOpinion("no grant covers this system caller's request")
@@ -58,7 +58,7 @@ func ownSpace(r *request) *answer {
 	if !r.view.Caller.InOwnSpace(r.place) {
 		return nil
 	}
-	if answer := r.byGrant(); answer != nil {
+	if answer := r.byGrantInOwnSpace(); answer != nil {
 		return answer
 	}
 	tenant := r.place.Tenant
@@ -77,6 +77,16 @@ func (r *request) byGrant() *answer {
 		return allow("allowed by " + grant.String())
 	}
 	return nil
+}
+
+// byGrantInOwnSpace returns nil for a request that RBAC may decide. RBAC goes
+// by name, so it would give a delegated credential all that its user has.
+func (r *request) byGrantInOwnSpace() *answer {
+	answer := r.byGrant()
+	if answer == nil && r.view.Caller.IsDelegated() {
+		return deny("an application credential or a trust holds only its own Keystone roles, and they do not cover this: use one with more roles")
+	}
+	return answer
 }
 
 // outside refuses in words that depend only on the request and the caller's own

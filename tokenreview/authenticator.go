@@ -32,6 +32,8 @@ type Source interface {
 type Options struct {
 	// CacheTTL is the longest that an upstream's "yes" is believed. Zero asks every time.
 	CacheTTL time.Duration
+	// LoginKeys sign and verify the tokens of LogIn. With none, it fails.
+	LoginKeys *LoginKeys
 }
 
 // Authenticator answers TokenReviews.
@@ -74,7 +76,7 @@ func (a *Authenticator) AuthenticateToken(ctx context.Context, token string) (*a
 	}
 	link, identity, err := a.identify(ctx, token)
 	if link == nil {
-		return nil, false, nil
+		return nil, false, err
 	}
 	var response authenticator.Response
 	if err == nil {
@@ -94,8 +96,12 @@ func (a *Authenticator) identify(ctx context.Context, token string) (*Link, prov
 			return link, identity, err
 		}
 	}
-	link := chain.upstreamFor(token)
-	if link == nil {
+	shape, token, ok := chain.shapeOf(token)
+	if ok && shape == loginShape {
+		return a.redeem(chain, token)
+	}
+	link := chain.upstreams[shape]
+	if !ok || link == nil {
 		return nil, providers.Identity{}, nil
 	}
 	verdict, err := a.verdicts.Get(ctx, link.generation+token, func(ctx context.Context) (cache.Answer[verdict], error) {

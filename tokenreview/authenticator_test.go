@@ -36,7 +36,14 @@ type source struct {
 
 func (s *source) Chain() *tokenreview.Chain { return s.chain }
 
-var opaque = &providers.Shape{}
+var (
+	opaque = shaped("", "")
+	file   = providers.Traits{OperatorsFile: true}
+)
+
+func shaped(prefix, issuer string) providers.Traits {
+	return providers.Traits{Shape: &providers.Shape{Prefix: prefix, Issuer: issuer}}
+}
 
 // gate returns a function that describes the outcome of a review.
 func gate(t *testing.T, options tenancy.Options, links ...*tokenreview.Link) (func(token string) string, *source) {
@@ -59,7 +66,7 @@ func gate(t *testing.T, options tenancy.Options, links ...*tokenreview.Link) (fu
 func TestNamesAndTenants(t *testing.T) {
 	type id = providers.Identity
 	for _, c := range []struct {
-		shape           *providers.Shape
+		traits          providers.Traits
 		fixed, fallback string
 		identity        id
 		want            string
@@ -76,14 +83,16 @@ func TestNamesAndTenants(t *testing.T) {
 		{opaque, "gone", "guests", id{Name: "dana"}, "nobody"},
 		{opaque, "", "", id{Claim: "acme-inc"}, "nobody"},
 		{opaque, "system", "", id{Name: "root"}, "nobody: provider \"corp\": the name \"corp:system:root\" is reserved"},
-		{nil, "", "", id{Name: "bob", Groups: []string{"devs"}, Tenant: "acme"}, "bob [devs tenant:acme] [acme]"},
-		{nil, "", "", id{Name: "ops", Groups: []string{"system:masters"}, Tenant: "system"}, "ops [system:masters tenant:system] [system]"},
-		{nil, "", "", id{Name: "bob", Groups: []string{"kubeadm:cluster-admins"}, Tenant: "acme"}, "nobody"},
-		{nil, "", "", id{Name: "kube-apiserver-kubelet-client", Tenant: "acme"}, "nobody"},
-		{nil, "", "guests", id{Name: "bob", Tenant: "gone"}, "nobody"},
+		{file, "", "", id{Name: "bob", Groups: []string{"devs"}, Tenant: "acme"}, "bob [devs tenant:acme] [acme]"},
+		{file, "", "", id{Name: "ops", Groups: []string{"system:masters"}, Tenant: "system"}, "ops [system:masters tenant:system] [system]"},
+		{file, "", "", id{Name: "bob", Groups: []string{"kubeadm:cluster-admins"}, Tenant: "acme"}, "nobody"},
+		{file, "", "", id{Name: "kube-apiserver-kubelet-client", Tenant: "acme"}, "nobody"},
+		{providers.Traits{}, "", "", id{Name: "ops", Groups: []string{"system:masters"}, Tenant: "system"}, "nobody"},
+		{providers.Traits{}, "acme", "", id{Name: "bob", Tenant: "globex"}, "nobody"},
+		{file, "", "guests", id{Name: "bob", Tenant: "gone"}, "nobody"},
 	} {
 		options := tenancy.Options{DefaultTenant: c.fallback, SystemUsers: []string{"corp:system:root"}}
-		review, _ := gate(t, options, tokenreview.NewLink("corp", c.fixed, c.shape, &stub{identity: c.identity}))
+		review, _ := gate(t, options, tokenreview.NewLink("corp", c.fixed, c.traits, &stub{identity: c.identity}))
 		if got := review("token"); !strings.HasPrefix(got, c.want) {
 			t.Errorf("%+v:\n got %s\nwant %s", c.identity, got, c.want)
 		}
@@ -98,9 +107,9 @@ func TestATokenGoesToOneUpstream(t *testing.T) {
 	plain, issued, twice := &stub{notMine: true}, &stub{notMine: true}, &stub{notMine: true}
 	review, _ := gate(t, tenancy.Options{},
 		tokenreview.NewLink("plain", "", opaque, plain),
-		tokenreview.NewLink("issued", "", &providers.Shape{Issuer: "a"}, issued),
-		tokenreview.NewLink("one", "", &providers.Shape{Issuer: "b"}, twice),
-		tokenreview.NewLink("two", "", &providers.Shape{Issuer: "b"}, twice))
+		tokenreview.NewLink("issued", "", shaped("", "a"), issued),
+		tokenreview.NewLink("one", "", shaped("", "b"), twice),
+		tokenreview.NewLink("two", "", shaped("", "b"), twice))
 	for _, token := range []string{"x", jwt(`{"iss":"a"}`), jwt(`{"iss":"a/"}`), jwt(`{"iss":"b"}`), jwt(`{"iss":"c","iss":"a"}`), jwt(`{"iss":1}`), ""} {
 		if got := review(token); got != "nobody: <nil>" {
 			t.Errorf("%q: %s", token, got)
@@ -115,7 +124,7 @@ func TestLocalProvidersComeFirstInNameOrder(t *testing.T) {
 	named := func(name string) *stub { return &stub{identity: providers.Identity{Name: name}} }
 	upstream := named("upstream")
 	review, _ := gate(t, tenancy.Options{}, tokenreview.NewLink("a", "acme", opaque, upstream),
-		tokenreview.NewLink("z", "acme", nil, named("z")), tokenreview.NewLink("m", "acme", nil, named("m")))
+		tokenreview.NewLink("z", "acme", file, named("z")), tokenreview.NewLink("m", "acme", file, named("m")))
 	if got := review("x"); !strings.HasPrefix(got, "m ") || len(upstream.seen) > 0 {
 		t.Errorf("got %s, and the upstream saw %q", got, upstream.seen)
 	}
@@ -156,5 +165,17 @@ func TestRebuiltProviderStartsAfresh(t *testing.T) {
 	s.chain = tokenreview.NewChain(tokenreview.NewLink("corp", "acme", opaque, &stub{notMine: true}))
 	if after := review("x"); !strings.HasPrefix(before, "corp:acme:dana") || after != "nobody: <nil>" {
 		t.Errorf("got %s, then %s", before, after)
+	}
+}
+
+func TestPrefixPicksTheUpstream(t *testing.T) {
+	bare, east, farEast := &stub{}, &stub{}, &stub{}
+	review, _ := gate(t, tenancy.Options{}, tokenreview.NewLink("bare", "", opaque, bare),
+		tokenreview.NewLink("east", "", shaped("east:", ""), east), tokenreview.NewLink("far", "", shaped("east:far:", ""), farEast))
+	for _, token := range []string{"a", "east:a", "east:far:b", "east:", "east:" + jwt(`{"iss":"x"}`)} {
+		review(token)
+	}
+	if got := fmt.Sprint(bare.seen, east.seen, farEast.seen); got != "[a] [a] [b]" {
+		t.Errorf("the upstreams saw %s", got)
 	}
 }

@@ -12,47 +12,55 @@ import (
 type Link struct {
 	name     string
 	tenant   string
-	shape    *providers.Shape
+	traits   providers.Traits
 	provider providers.Provider
 	// generation is in every cache key, so that a rebuilt provider starts afresh.
 	generation string
 }
 
-// NewLink wraps the provider of the IdentityProvider of that name. tenant is
-// its spec.tenant. shape is that of the tokens which it is shown; nil marks a
-// local provider, which is shown all and whose names are kept as written.
-// Reuse a Link for as long as its provider: cached answers belong to it.
-func NewLink(name, tenant string, shape *providers.Shape, provider providers.Provider) *Link {
-	return &Link{name: name, tenant: tenant, shape: shape, provider: provider, generation: rand.Text()}
+// NewLink wraps the provider of the IdentityProvider of that name; tenant is its
+// spec.tenant. Reuse a Link for as long as its provider: cached answers belong to it.
+func NewLink(name, tenant string, traits providers.Traits, provider providers.Provider) *Link {
+	return &Link{name: name, tenant: tenant, traits: traits, provider: provider, generation: rand.Text()}
 }
 
 // Chain is an immutable set of providers. Its zero value is empty.
 type Chain struct {
 	local     []*Link
 	upstreams map[providers.Shape]*Link
+	// prefixes are the upstreams' token prefixes, longest first.
+	prefixes []string
 }
 
 // NewChain orders the links. A shape that two of them take goes to neither.
 func NewChain(links ...*Link) *Chain {
 	chain := &Chain{upstreams: map[providers.Shape]*Link{}}
 	for _, link := range links {
-		if link.shape == nil {
+		shape := link.traits.Shape
+		if shape == nil {
 			chain.local = append(chain.local, link)
-		} else if _, taken := chain.upstreams[*link.shape]; taken {
-			chain.upstreams[*link.shape] = nil
-		} else {
-			chain.upstreams[*link.shape] = link
+			continue
+		}
+		if _, taken := chain.upstreams[*shape]; taken {
+			link = nil
+		}
+		chain.upstreams[*shape] = link
+		if shape.Prefix != "" {
+			chain.prefixes = append(chain.prefixes, shape.Prefix)
 		}
 	}
 	slices.SortFunc(chain.local, func(a, b *Link) int { return strings.Compare(a.name, b.name) })
+	slices.SortFunc(chain.prefixes, func(a, b string) int { return len(b) - len(a) })
 	return chain
 }
 
-// upstreamFor returns the one upstream that may see the token, or nil.
-func (c *Chain) upstreamFor(token string) *Link {
-	shape, ok := providers.ShapeOf(token)
-	if !ok {
-		return nil
+// shapeOf also returns the token without its prefix.
+func (c *Chain) shapeOf(token string) (providers.Shape, string, bool) {
+	var prefix string
+	if i := slices.IndexFunc(c.prefixes, func(prefix string) bool { return strings.HasPrefix(token, prefix) }); i >= 0 {
+		prefix = c.prefixes[i]
 	}
-	return c.upstreams[shape]
+	shape, ok := providers.ShapeOf(token[len(prefix):])
+	shape.Prefix = prefix
+	return shape, token[len(prefix):], ok
 }

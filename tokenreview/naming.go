@@ -36,7 +36,7 @@ func (l *Link) user(snapshot *tenancy.Snapshot, identity providers.Identity) (us
 		}
 	}
 	// Only an operator's own file may hand out a reserved name, and only in the system tenant.
-	if !l.isLocal() || !tenant.IsSystem() {
+	if !l.traits.OperatorsFile || !tenant.IsSystem() {
 		for _, name := range names {
 			if snapshot.ReservedName(name) {
 				return nil, providers.Refuse("the name %q is reserved for the system", name)
@@ -56,12 +56,15 @@ func (l *Link) user(snapshot *tenancy.Snapshot, identity providers.Identity) (us
 	}, nil
 }
 
-func (l *Link) isLocal() bool { return l.shape == nil }
+func (l *Link) isLocal() bool { return l.traits.Shape == nil }
 
 func (l *Link) tenantOf(snapshot *tenancy.Snapshot, identity providers.Identity) (*tenancy.Tenant, error) {
 	name := l.tenant
-	if l.isLocal() {
-		name = cmp.Or(identity.Tenant, name)
+	if l.isLocal() && identity.Tenant != "" {
+		if name != "" && name != identity.Tenant {
+			return nil, providers.Refuse("its users belong to tenant %q, not to %q", name, identity.Tenant)
+		}
+		name = identity.Tenant
 	}
 	switch {
 	case name != "":

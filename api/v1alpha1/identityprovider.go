@@ -45,6 +45,24 @@ type IdentityProviderSpec struct {
 	// +optional
 	TokenFile *Input `json:"tokenFile,omitempty"`
 
+	// PasswordFile holds rows of password,user,uid,"groups",,tenant, for POST
+	// /login. A password may be a bcrypt hash.
+	// +optional
+	PasswordFile *Input `json:"passwordFile,omitempty"`
+
+	// Certificate takes client certificates at POST /login.
+	// +optional
+	Certificate *Certificate `json:"certificate,omitempty"`
+
+	// Webhook asks another TokenReview service.
+	// +optional
+	Webhook *Webhook `json:"webhook,omitempty"`
+
+	// TokenPrefix tells apart two upstreams that take the same tokens. Clients
+	// put it before the token, and it is removed before the upstream is asked.
+	// +optional
+	TokenPrefix string `json:"tokenPrefix,omitempty"`
+
 	// Tenant puts everyone from this provider in one tenant, instead of
 	// mapping them through the identities of Tenants.
 	// +optional
@@ -111,56 +129,51 @@ type OIDC struct {
 	RequiredClaims map[string]string `json:"requiredClaims,omitempty"`
 }
 
-// Keystone is an OpenStack identity service.
-type Keystone struct {
-	// URL is the endpoint, with or without /v3.
+// Certificate trusts the client certificates of one CA, at POST /login.
+type Certificate struct {
+	// CA holds the PEM certificates that sign them.
+	CA Input `json:"ca"`
+}
+
+// Webhook is another TokenReview service.
+type Webhook struct {
+	// URL is where TokenReviews are posted.
 	URL string `json:"url"`
 
 	Connection `json:",inline"`
 
-	// Credential is a clouds.yaml for a user with the reader role on the
-	// system. Without it, each token validates itself.
+	// ClientCertificate and ClientKey are the PEM that tenantgate presents.
 	// +optional
-	Credential *Input `json:"credential,omitempty"`
-
-	// Cloud picks an entry of a clouds.yaml that has several.
+	ClientCertificate *Input `json:"clientCertificate,omitempty"`
+	// ClientKey goes with clientCertificate.
 	// +optional
-	Cloud string `json:"cloud,omitempty"`
+	ClientKey *Input `json:"clientKey,omitempty"`
 
-	// Roles replaces the default table: admin to admin, member to edit, reader
-	// to view, and a domain's admin is an owner. An empty list grants nothing.
+	// BearerToken is sent in the Authorization header.
 	// +optional
-	Roles []KeystoneRole `json:"roles,omitzero"`
-}
+	BearerToken *Input `json:"bearerToken,omitempty"`
 
-// KeystoneScope is what a Keystone role is held on.
-//
-// +kubebuilder:validation:Enum=project;domain;system
-type KeystoneScope string
-
-// The scopes of Keystone roles.
-const (
-	ProjectScope KeystoneScope = "project"
-	DomainScope  KeystoneScope = "domain"
-	SystemScope  KeystoneScope = "system"
-)
-
-// KeystoneRole says what a Keystone role grants: a ClusterRole or ownership.
-type KeystoneRole struct {
-	// Role is the name of the Keystone role.
-	Role string `json:"role"`
-
-	// Scopes are where it counts. The default is project and domain.
+	// Version is that of the TokenReviews. The default is v1.
 	// +optional
-	Scopes []KeystoneScope `json:"scopes,omitempty"`
+	// +kubebuilder:validation:Enum=v1;v1beta1
+	Version string `json:"version,omitempty"`
 
-	// ClusterRole holds in the project's namespaces, the domain's tenant or the cluster.
+	// Issuer makes it take the JWTs with this iss claim. Without it, it takes
+	// the tokens that name no issuer.
 	// +optional
-	ClusterRole string `json:"clusterRole,omitempty"`
+	Issuer string `json:"issuer,omitempty"`
 
-	// Owner makes the holder an owner of the project's namespaces or the domain's tenant.
+	// Audiences, if set, are sent, and the service must confirm one of them.
 	// +optional
-	Owner bool `json:"owner,omitempty"`
+	Audiences []string `json:"audiences,omitempty"`
+
+	// TenantExtra is the extra whose value a Tenant lists among its identities.
+	// +optional
+	TenantExtra string `json:"tenantExtra,omitempty"`
+
+	// KeepTokenPrefix is for a service whose own tokens start with spec.tokenPrefix.
+	// +optional
+	KeepTokenPrefix bool `json:"keepTokenPrefix,omitempty"`
 }
 
 // IdentityProviderStatus is what the controller last saw of an IdentityProvider.

@@ -5,6 +5,7 @@ import (
 	"iter"
 	"net/netip"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -17,31 +18,44 @@ func (p *IdentityProvider) Validate() field.ErrorList {
 	errs := validateProviderName(field.NewPath("metadata", "name"), p.Name)
 	path, spec := field.NewPath("spec"), &p.Spec
 
-	kinds := 0
 	if spec.OIDC != nil {
-		kinds++
 		errs = append(errs, spec.OIDC.validate(path.Child("oidc"))...)
 	}
 	if spec.Keystone != nil {
-		kinds++
 		errs = append(errs, spec.Keystone.validate(path.Child("keystone"))...)
 	}
-	if spec.TokenFile != nil {
-		kinds++
+	if spec.Webhook != nil {
+		errs = append(errs, spec.Webhook.validate(path.Child("webhook"))...)
 	}
-	if kinds != 1 {
-		errs = append(errs, field.Required(path, "exactly one of oidc, keystone and tokenFile"))
+	upstreams := count(spec.OIDC != nil, spec.Keystone != nil, spec.Webhook != nil)
+	if upstreams+count(spec.TokenFile != nil, spec.PasswordFile != nil, spec.Certificate != nil) != 1 {
+		errs = append(errs, field.Required(path, "exactly one of oidc, keystone, webhook, tokenFile, passwordFile and certificate"))
+	}
+	if spec.TokenPrefix != "" && (upstreams == 0 || !tokenPrefix.MatchString(spec.TokenPrefix)) {
+		errs = append(errs, field.Invalid(path.Child("tokenPrefix"), spec.TokenPrefix, `is for oidc, keystone and webhook, and is like "east:": letters, digits and ._:- that end in one of those four`))
 	}
 	if spec.Tenant != "" {
 		errs = append(errs, validateTenantName(path.Child("tenant"), spec.Tenant)...)
-		if spec.OIDC != nil && spec.OIDC.TenantClaim != "" {
-			errs = append(errs, field.Forbidden(path.Child("tenant"), "set this or oidc.tenantClaim, not both"))
+		if spec.OIDC != nil && spec.OIDC.TenantClaim != "" || spec.Webhook != nil && spec.Webhook.TenantExtra != "" || spec.Keystone != nil && spec.Keystone.Provision != nil {
+			errs = append(errs, field.Forbidden(path.Child("tenant"), "cannot go with tenantClaim, tenantExtra or provision, which map users to many tenants"))
 		}
 	}
 	for path, input := range spec.Inputs() {
 		errs = append(errs, input.validate(path)...)
 	}
 	return errs
+}
+
+// Ending in a separator keeps a prefix from matching the start of other upstreams' tokens.
+var tokenPrefix = regexp.MustCompile(`^[A-Za-z0-9][\w.:-]{0,62}[._:-]$`)
+
+func count(conditions ...bool) (n int) {
+	for _, holds := range conditions {
+		if holds {
+			n++
+		}
+	}
+	return n
 }
 
 // ValidateInCluster is Validate for an object of the API server's, which must
@@ -72,7 +86,17 @@ func (s *IdentityProviderSpec) Inputs() iter.Seq2[*field.Path, *Input] {
 			visit(s.Keystone.CA, "keystone", "ca")
 			visit(s.Keystone.Credential, "keystone", "credential")
 		}
+		if s.Webhook != nil {
+			visit(s.Webhook.CA, "webhook", "ca")
+			visit(s.Webhook.ClientCertificate, "webhook", "clientCertificate")
+			visit(s.Webhook.ClientKey, "webhook", "clientKey")
+			visit(s.Webhook.BearerToken, "webhook", "bearerToken")
+		}
+		if s.Certificate != nil {
+			visit(&s.Certificate.CA, "certificate", "ca")
+		}
 		visit(s.TokenFile, "tokenFile")
+		visit(s.PasswordFile, "passwordFile")
 	}
 }
 
@@ -112,33 +136,13 @@ func (o *OIDC) validate(path *field.Path) field.ErrorList {
 	return errs
 }
 
-func (k *Keystone) validate(path *field.Path) field.ErrorList {
-	errs := k.validateURL(path.Child("url"), k.URL)
-	if k.Cloud != "" && k.Credential == nil {
-		errs = append(errs, field.Required(path.Child("credential"), "cloud picks an entry of it"))
+func (w *Webhook) validate(path *field.Path) field.ErrorList {
+	errs := w.validateURL(path.Child("url"), w.URL)
+	if (w.ClientCertificate == nil) != (w.ClientKey == nil) {
+		errs = append(errs, field.Required(path, "both clientCertificate and clientKey, or neither"))
 	}
-	for i, role := range k.Roles {
-		errs = append(errs, role.validate(path.Child("roles").Index(i))...)
-	}
-	return errs
-}
-
-func (r KeystoneRole) validate(path *field.Path) field.ErrorList {
-	var errs field.ErrorList
-	if r.Role == "" {
-		errs = append(errs, field.Required(path.Child("role"), ""))
-	}
-	if r.Owner == (r.ClusterRole != "") {
-		errs = append(errs, field.Required(path, "exactly one of clusterRole and owner"))
-	}
-	scopes := []KeystoneScope{ProjectScope, DomainScope, SystemScope}
-	for i, scope := range r.Scopes {
-		if !slices.Contains(scopes, scope) {
-			errs = append(errs, field.NotSupported(path.Child("scopes").Index(i), scope, scopes))
-		}
-		if scope == SystemScope && r.Owner {
-			errs = append(errs, field.Forbidden(path.Child("owner"), "the system has no owners; name a clusterRole"))
-		}
+	if versions := []string{"v1", "v1beta1"}; w.Version != "" && !slices.Contains(versions, w.Version) {
+		errs = append(errs, field.NotSupported(path.Child("version"), w.Version, versions))
 	}
 	return errs
 }

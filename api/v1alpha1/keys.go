@@ -13,6 +13,10 @@ const (
 	ScopeAnnotation = Group + "/scope"
 	// KeystoneProjectAnnotation holds the id of the project whose roles hold in a namespace.
 	KeystoneProjectAnnotation = Group + "/keystone-project"
+	// KeystoneDomainAnnotation marks a provisioned Tenant with "<provider>/<domain id>".
+	KeystoneDomainAnnotation = Group + "/keystone-domain"
+	// SuspendedByAnnotation marks a suspension that provisioning made, and so may lift.
+	SuspendedByAnnotation = Group + "/suspended-by"
 	// NamespacesFinalizer holds a deleted Tenant until its namespaces are gone.
 	NamespacesFinalizer = Group + "/namespaces"
 )
@@ -27,7 +31,20 @@ const (
 	KeystoneScopeExtra = Group + "/keystone-scope"
 	// KeystoneRolesExtra lists the token's roles on that scope.
 	KeystoneRolesExtra = Group + "/keystone-roles"
+	// KeystoneUserExtra is the id of the user whose other roles may be looked
+	// up.
+	KeystoneUserExtra = Group + "/keystone-user"
+	// KeystoneDomainExtra goes with it: the id of the domain that the token stands for.
+	KeystoneDomainExtra = Group + "/keystone-domain"
+	// DelegatedExtra marks an application credential or a trust, which holds
+	// its token's roles and nothing that is granted to its user by name.
+	DelegatedExtra = Group + "/delegated"
 )
 
-// ConditionReady is the condition that says whether an object is in effect, and if not, why.
-const ConditionReady = "Ready"
+// The types of conditions.
+const (
+	// ConditionReady says whether an object is in effect, and if not, why.
+	ConditionReady = "Ready"
+	// ConditionProvisioned says how an IdentityProvider's last round of provisioning went.
+	ConditionProvisioned = "Provisioned"
+)

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tenantgate/tenantgate/internal/install"
+	"github.com/tenantgate/tenantgate/internal/private"
 )
 
 const apiServerAdvice = `Wrote %d files to %s; the kubeconfigs hold the client key.
@@ -90,24 +91,9 @@ func writeFiles(dir string, files map[string][]byte) error {
 		return err
 	}
 	for name, content := range files {
-		if err := writePrivate(filepath.Join(dir, name), content); err != nil {
+		if err := private.WriteFile(filepath.Join(dir, name), content); err != nil {
 			return err
 		}
 	}
 	return nil
-}
-
-func writePrivate(path string, content []byte) error {
-	file, err := os.CreateTemp(filepath.Dir(path), ".tenantgate-*")
-	if err != nil {
-		return err
-	}
-	_, err = file.Write(content)
-	if err = errors.Join(err, file.Close()); err == nil {
-		err = os.Rename(file.Name(), path)
-	}
-	if err != nil {
-		_ = os.Remove(file.Name()) // the first error is the one to report
-	}
-	return err
 }

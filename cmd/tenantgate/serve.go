@@ -48,6 +48,10 @@ func serveCommand() *cobra.Command {
 	flags.StringVar(&f.TLS.Key, "tls-private-key-file", "", "key of the serving certificate")
 	flags.StringVar(&f.TLS.ClientCA, "client-ca-file", "", "CA of the API server's client certificate; whoever it signs for can send reviews")
 	flags.BoolVar(&f.allowAnyCaller, "allow-any-caller", false, "ask for no client certificate")
+	flags.StringVar(&f.LoginListen, "login-listen", "", "address of POST /login (TLS), for passwords and certificates; off by default")
+	flags.StringVar(&f.LoginTLS.Cert, "login-tls-cert-file", "", "serving certificate of /login, if not --tls-cert-file")
+	flags.StringVar(&f.LoginTLS.Key, "login-tls-private-key-file", "", "its key")
+	flags.StringVar(&f.LoginKeyFile, "login-key-file", "", "keys that sign /login's tokens, reloaded on change; by default the Secret tenantgate-login")
 	flags.StringVar(&f.PolicyDir, "policy-dir", "", "directory of *.yaml, *.yml and *.json objects, reloaded on change")
 	flags.StringVar(&f.kubeconfig, "kubeconfig", "", "read policy from this cluster")
 	flags.BoolVar(&f.inCluster, "in-cluster", false, "read policy from the cluster that this pod runs in")
@@ -59,11 +63,13 @@ func serveCommand() *cobra.Command {
 	flags.StringSliceVar(&f.Tenancy.ExemptNamespaces, "exempt-namespace", nil, "namespace that is never a tenant's; give the same to apiserver-config (repeatable)")
 	flags.StringSliceVar(&f.Admission.ProtectedLabels, "protected-label", nil, "namespace label, or prefix*, that tenants cannot set or change (repeatable)")
 	flags.DurationVar(&f.Tokens.CacheTTL, "token-cache-ttl", time.Minute, "longest time that an upstream's yes to a token is believed")
+	flags.DurationVar(&f.RoleCacheTTL, "role-cache-ttl", time.Minute, "longest time that a user's looked-up Keystone roles are believed")
 	flags.DurationVar(&f.ShutdownDelay, "shutdown-delay", 0, "on SIGTERM, keep answering with /readyz failing for this long")
 	f.log.register(flags)
 	for _, other := range []string{"tls-cert-file", "tls-private-key-file", "client-ca-file", "allow-any-caller", "kubeconfig", "in-cluster"} {
 		command.MarkFlagsMutuallyExclusive("dev", other)
 	}
+	command.MarkFlagsRequiredTogether("login-tls-cert-file", "login-tls-private-key-file")
 	command.MarkFlagsMutuallyExclusive("kubeconfig", "in-cluster")
 	return command
 }
@@ -93,8 +99,10 @@ func (f *serveFlags) complete(command *cobra.Command) (err error) {
 func (f *serveFlags) checkWiring() error {
 	hasCluster := f.inCluster || f.kubeconfig != ""
 	switch {
-	case f.Tokens.CacheTTL < 0 || f.ShutdownDelay < 0:
-		return errors.New("--token-cache-ttl and --shutdown-delay cannot be negative")
+	case f.Tokens.CacheTTL < 0 || f.RoleCacheTTL < 0 || f.ShutdownDelay < 0:
+		return errors.New("--token-cache-ttl, --role-cache-ttl and --shutdown-delay cannot be negative")
+	case f.LoginListen != "" && f.LoginKeyFile == "" && !hasCluster:
+		return errors.New("without a cluster, --login-listen needs --login-key-file; make one with openssl rand -base64 32")
 	case f.dev:
 		return nil
 	case f.TLS.Cert == "" || f.TLS.Key == "":

@@ -3,15 +3,14 @@ package cluster
 import (
 	"context"
 	"fmt"
-	"sync"
 	"time"
 
-	"golang.org/x/time/rate"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/tenantgate/tenantgate/cache"
+	"github.com/tenantgate/tenantgate/internal/budget"
 	"github.com/tenantgate/tenantgate/policies/tenancy"
 )
 
@@ -29,12 +28,12 @@ const (
 type lookups struct {
 	reader  client.Reader
 	recent  *cache.Cache[*corev1.Namespace]
-	budgets sync.Map // tenant name -> *rate.Limiter
+	budgets *budget.Budgets
 }
 
 func newLookups(reader client.Reader) (*lookups, error) {
 	recent, err := cache.New[*corev1.Namespace](cache.Options{Size: 4096, LoadTimeout: lookupTimeout})
-	return &lookups{reader: reader, recent: recent}, err
+	return &lookups{reader: reader, recent: recent, budgets: budget.New(lookupsPerSecond, lookupBurst)}, err
 }
 
 func (l *lookups) close() { l.recent.Close() }
@@ -55,8 +54,7 @@ func (l *lookups) LookUpNamespace(ctx context.Context, lookup tenancy.Lookup) (*
 }
 
 func (l *lookups) get(ctx context.Context, lookup tenancy.Lookup) (*corev1.Namespace, error) {
-	stored, _ := l.budgets.LoadOrStore(lookup.Payer, rate.NewLimiter(lookupsPerSecond, lookupBurst))
-	if err := stored.(*rate.Limiter).Wait(ctx); err != nil { //nolint:forcetypeassert // stored just above
+	if err := l.budgets.Of(lookup.Payer).Wait(ctx); err != nil {
 		return nil, fmt.Errorf("tenant %q asks for too many unknown namespaces: %w", lookup.Payer, err)
 	}
 	var namespace corev1.Namespace

@@ -48,29 +48,17 @@ func tenantCondition(snapshot *tenancy.Snapshot, tenant *tenancy.Tenant) metav1.
 	return ready
 }
 
-func (c *Controller) reconcileProviders(ctx context.Context) error {
-	var errs []error
-	for _, name := range c.Store.ProviderNames() {
-		var provider v1alpha1.IdentityProvider
-		if err := c.Cache.Get(ctx, client.ObjectKey{Name: name}, &provider); err != nil {
-			errs = append(errs, client.IgnoreNotFound(err)) // a file's has no status
-			continue
-		}
-		condition := ready
-		if fault := c.Store.ProviderFault(name); fault != nil {
-			condition = faultCondition(fault)
-		}
-		errs = append(errs, c.setReady(ctx, &provider, &provider.Status.Conditions, condition))
-	}
-	return errors.Join(errs...)
+// setCondition writes nothing if nothing changed. conditions points into object.
+func (c *Controller) setCondition(ctx context.Context, object client.Object, conditions *[]metav1.Condition, kind string, condition metav1.Condition) error {
+	condition.Type, condition.ObservedGeneration = kind, object.GetGeneration()
+	return c.editStatus(ctx, object, func() bool { return meta.SetStatusCondition(conditions, condition) })
 }
 
-// setReady writes nothing if nothing changed. conditions points into object.
-func (c *Controller) setReady(ctx context.Context, object client.Object, conditions *[]metav1.Condition, condition metav1.Condition) error {
+// editStatus takes the lock because a patch replaces the whole list, which two loops write.
+func (c *Controller) editStatus(ctx context.Context, object client.Object, edit func() (changed bool)) error {
 	before, _ := object.DeepCopyObject().(client.Object)
-	condition.Type, condition.ObservedGeneration = v1alpha1.ConditionReady, object.GetGeneration()
-	if !meta.SetStatusCondition(conditions, condition) {
+	if !edit() {
 		return nil
 	}
-	return client.IgnoreNotFound(c.Client.Status().Patch(ctx, object, client.MergeFrom(before)))
+	return client.IgnoreNotFound(c.Client.Status().Patch(ctx, object, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{})))
 }

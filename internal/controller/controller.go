@@ -1,6 +1,6 @@
 // Package controller keeps the cluster as the Tenants say: homes, Pod Security
-// labels, finalizers and status conditions. It runs on the leader alone, and no
-// review depends on it.
+// labels, finalizers, status conditions and
+// provisioning. It runs on the leader alone, and no review depends on it.
 package controller
 
 import (
@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -17,6 +19,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"github.com/tenantgate/tenantgate/internal/state"
+	"github.com/tenantgate/tenantgate/policies/tenancy"
 )
 
 // Controller takes its events from the store and not from informers, so that
@@ -27,7 +30,16 @@ type Controller struct {
 	Store  *state.Store
 }
 
-type queue = workqueue.TypedRateLimitingInterface[state.Key]
+// A loop reconciles objects of one kind, by name. Each has its own queue, so
+// that a slow upstream holds up no Tenant.
+type loop struct {
+	name    string
+	all     func(*tenancy.Snapshot) []string
+	touched func(state.Change) []string
+	// reconcile returns when to run again unasked; 0 is never.
+	reconcile func(context.Context, *tenancy.Snapshot, string) (time.Duration, error)
+	workers   int
+}
 
 // Run reconciles until ctx ends. It may be called again afterwards.
 func (c *Controller) Run(ctx context.Context) error {
@@ -38,31 +50,60 @@ func (c *Controller) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	loop, err := controller.NewTypedUnmanaged("tenantgate", controller.TypedOptions[state.Key]{
-		Reconciler:              c,
-		Logger:                  log.Log,
-		MaxConcurrentReconciles: 4,
-		ReconciliationTimeout:   time.Minute,
-		RateLimiter:             workqueue.NewTypedItemExponentialFailureRateLimiter[state.Key](50*time.Millisecond, 30*time.Second),
-		SkipNameValidation:      new(true), // one name for every term
-	})
-	if err == nil {
-		err = loop.Watch(source.TypedFunc[state.Key](func(_ context.Context, q queue) error { return c.feed(ctx, q) }))
+	group, ctx := errgroup.WithContext(ctx)
+	for _, l := range []loop{
+		{"tenants", c.allTenants, touchedTenants, c.reconcileTenant, 4},
+		{"providers", c.allProviders, touchedProviders, c.reconcileProvider, 8},
+		// One at a time, so that two Keystones do not pick one name.
+		{"provisioning", c.allProviders, touchedProviders, c.reconcileProvisioning, 1},
+	} {
+		group.Go(func() error { return c.run(ctx, l) })
 	}
-	if err != nil {
-		return fmt.Errorf("creating the controller: %w", err)
-	}
-	return loop.Start(ctx)
+	return group.Wait()
 }
 
-// Reconcile brings one Tenant, or all IdentityProviders, up to date.
-func (c *Controller) Reconcile(ctx context.Context, key state.Key) (reconcile.Result, error) {
+func (c *Controller) run(ctx context.Context, l loop) error {
+	runner, err := controller.NewTypedUnmanaged(l.name, controller.TypedOptions[string]{
+		Logger:                  log.Log,
+		MaxConcurrentReconciles: l.workers,
+		ReconciliationTimeout:   5 * time.Minute,
+		RateLimiter:             workqueue.NewTypedItemExponentialFailureRateLimiter[string](50*time.Millisecond, 30*time.Second),
+		SkipNameValidation:      new(true), // one name for every term
+		Reconciler: reconcile.TypedFunc[string](func(ctx context.Context, name string) (result reconcile.Result, err error) {
+			snapshot, err := c.Store.Snapshot()
+			if err == nil {
+				result.RequeueAfter, err = l.reconcile(ctx, snapshot, name)
+			}
+			if apierrors.IsConflict(err) {
+				return reconcile.Result{RequeueAfter: time.Second}, nil // routine: the informer lagged
+			}
+			return result, err
+		}),
+	})
+	if err == nil {
+		err = runner.Watch(source.TypedFunc[string](func(_ context.Context, queue workqueue.TypedRateLimitingInterface[string]) error {
+			return c.feed(ctx, l, queue.Add)
+		}))
+	}
+	if err != nil {
+		return fmt.Errorf("creating the %s controller: %w", l.name, err)
+	}
+	return runner.Start(ctx)
+}
+
+// feed queues everything once, and from then on what each change touches.
+func (c *Controller) feed(ctx context.Context, l loop, enqueue func(string)) error {
+	c.Store.Watch(ctx, func(change state.Change) {
+		for _, name := range l.touched(change) {
+			enqueue(name)
+		}
+	})
 	snapshot, err := c.Store.Snapshot()
 	if err != nil {
-		return reconcile.Result{}, err
+		return err
 	}
-	if key.Kind == state.ProviderKind {
-		return reconcile.Result{}, c.reconcileProviders(ctx)
+	for _, name := range l.all(snapshot) {
+		enqueue(name)
 	}
-	return reconcile.Result{}, c.reconcileTenant(ctx, snapshot, key.Name)
+	return nil
 }

@@ -1,57 +1,76 @@
 package controller
 
 import (
-	"context"
+	"slices"
 	"strings"
 
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
 	"github.com/tenantgate/tenantgate/internal/state"
 	"github.com/tenantgate/tenantgate/policies/tenancy"
+	"github.com/tenantgate/tenantgate/providers/builtin"
 )
 
-// Providers are few, and one's fault can be another's, so they share a key.
-var allProviders = state.Key{Kind: state.ProviderKind}
-
-func tenantKey(name string) state.Key { return state.Key{Kind: state.TenantKind, Name: name} }
-
-// feed queues everything once, and from then on what each change touches.
-func (c *Controller) feed(ctx context.Context, q queue) error {
-	c.Store.Watch(ctx, func(change state.Change) {
-		for _, key := range append(touched(change.Key, change.Before), touched(change.Key, change.After)...) {
-			q.Add(key)
-		}
-	})
-	snapshot, err := c.Store.Snapshot()
-	if err != nil {
-		return err
-	}
-	q.Add(allProviders)
+func (c *Controller) allTenants(snapshot *tenancy.Snapshot) (names []string) {
 	for tenant := range snapshot.Tenants() {
-		q.Add(tenantKey(tenant.Name))
+		names = append(names, tenant.Name)
 	}
-	return nil
+	return names
 }
 
-func touched(changed state.Key, snapshot *tenancy.Snapshot) (keys []state.Key) {
-	switch changed.Kind {
-	case state.ProviderKind, state.SecretKind:
-		keys = append(keys, allProviders)
-	case state.NamespaceKind:
-		if tenant := snapshot.PlaceOf(changed.Name).Tenant; tenant != nil && !tenant.IsSystem() {
-			keys = append(keys, tenantKey(tenant.Name))
+func (c *Controller) allProviders(*tenancy.Snapshot) []string { return c.Store.ProviderNames() }
+
+func touchedTenants(change state.Change) (names []string) {
+	for _, snapshot := range []*tenancy.Snapshot{change.Before, change.After} {
+		switch name := change.Key.Name; change.Key.Kind {
+		case state.NamespaceKind:
+			if tenant := snapshot.PlaceOf(name).Tenant; tenant != nil && !tenant.IsSystem() {
+				names = append(names, tenant.Name)
+			}
+			if tenant, isHome := strings.CutPrefix(name, v1alpha1.HomePrefix); isHome {
+				names = append(names, tenant)
+			}
+		case state.TenantKind:
+			names = append(append(names, name), rivalsOf(snapshot, name)...)
 		}
-		if name, isHome := strings.CutPrefix(changed.Name, v1alpha1.HomePrefix); isHome {
-			keys = append(keys, tenantKey(name))
-		}
-	case state.TenantKind:
-		keys = append(keys, changed)
-		if tenant := snapshot.Tenant(changed.Name); tenant != nil {
-			for _, identity := range tenant.Spec.Identities {
-				for rival := range snapshot.Claimants(identity) {
-					keys = append(keys, tenantKey(rival.Name))
-				}
+	}
+	return names
+}
+
+func rivalsOf(snapshot *tenancy.Snapshot, name string) (names []string) {
+	if tenant := snapshot.Tenant(name); tenant != nil {
+		for _, identity := range tenant.Spec.Identities {
+			for rival := range snapshot.Claimants(identity) {
+				names = append(names, rival.Name)
 			}
 		}
 	}
-	return keys
+	return names
+}
+
+// touchedProviders ignores a change of status: each reconcile calls an upstream.
+func touchedProviders(change state.Change) (names []string) {
+	name := change.Key.Name
+	switch before, after := change.Before.Provider(name), change.After.Provider(name); {
+	case change.Key.Kind == state.SecretKind:
+		for provider := range change.After.Providers() {
+			for _, input := range provider.Spec.Inputs() {
+				if input.Secret != nil && input.Secret.Name == name {
+					names = append(names, provider.Name)
+				}
+			}
+		}
+	case change.Key.Kind != state.ProviderKind:
+	case before == nil || after == nil || before.Generation != after.Generation || change.InCluster == nil || before.UID != after.UID:
+		names = append(names, name)
+		for other := range change.After.Providers() {
+			if clashes(other, before) || clashes(other, after) {
+				names = append(names, other.Name)
+			}
+		}
+	}
+	return names
+}
+
+func clashes(a, b *v1alpha1.IdentityProvider) bool {
+	return b != nil && builtin.Clash(a, slices.Values([]*v1alpha1.IdentityProvider{b})) != nil
 }

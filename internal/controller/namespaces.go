@@ -21,8 +21,7 @@ func (c *Controller) keepNamespaces(ctx context.Context, snapshot *tenancy.Snaps
 	}
 	var errs []error
 	if name := v1alpha1.Home(tenant.Name); snapshot.Namespace(name) == nil {
-		home := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{v1alpha1.TenantKey: tenant.Name}}}
-		raisePodSecurity(home, tenant.PodSecurity())
+		home := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: tenant.NamespaceLabels()}}
 		errs = append(errs, client.IgnoreAlreadyExists(c.Client.Create(ctx, home)))
 	}
 	for namespace := range snapshot.NamespacesOf(tenant.Name) {

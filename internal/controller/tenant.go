@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -15,12 +16,15 @@ import (
 	"github.com/tenantgate/tenantgate/policies/tenancy"
 )
 
-func (c *Controller) reconcileTenant(ctx context.Context, snapshot *tenancy.Snapshot, name string) error {
-	tenant := snapshot.Tenant(name)
-	if tenant == nil {
-		return nil
+func (c *Controller) reconcileTenant(ctx context.Context, snapshot *tenancy.Snapshot, name string) (time.Duration, error) {
+	if tenant := snapshot.Tenant(name); tenant != nil {
+		return 0, c.keepTenant(ctx, snapshot, tenant)
 	}
-	object := &v1alpha1.Tenant{ObjectMeta: metav1.ObjectMeta{Name: name}}
+	return 0, nil
+}
+
+func (c *Controller) keepTenant(ctx context.Context, snapshot *tenancy.Snapshot, tenant *tenancy.Tenant) error {
+	object := &v1alpha1.Tenant{ObjectMeta: metav1.ObjectMeta{Name: tenant.Name}}
 	err := c.Cache.Get(ctx, client.ObjectKeyFromObject(object), object)
 	switch {
 	case err == nil:
@@ -45,7 +49,7 @@ func (c *Controller) reconcileTenant(ctx context.Context, snapshot *tenancy.Snap
 	}
 	return errors.Join(
 		c.keepNamespaces(ctx, snapshot, tenant),
-		c.setReady(ctx, object, &object.Status.Conditions, tenantCondition(snapshot, tenant)),
+		c.setCondition(ctx, object, &object.Status.Conditions, v1alpha1.ConditionReady, tenantCondition(snapshot, tenant)),
 	)
 }
 
@@ -68,7 +72,7 @@ func (c *Controller) finalize(ctx context.Context, tenant *v1alpha1.Tenant) erro
 			return err
 		}
 	}
-	return c.setReady(ctx, tenant, &tenant.Status.Conditions, notReady("Deleting",
+	return c.setCondition(ctx, tenant, &tenant.Status.Conditions, v1alpha1.ConditionReady, notReady("Deleting",
 		fmt.Sprintf("waiting until its namespaces are deleted or moved: kubectl get ns -l %s=%s", v1alpha1.TenantKey, tenant.Name)))
 }
 

@@ -3,6 +3,7 @@
 package dev
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -22,7 +23,7 @@ import (
 // Run serves the example, or config.PolicyDir if it is set, and prints requests to try.
 func Run(ctx context.Context, config service.Config, out io.Writer) (err error) {
 	hosts := []string{"127.0.0.1", "::1", "localhost"}
-	for _, address := range []string{config.Listen, config.OpsListen} {
+	for _, address := range []string{config.Listen, config.OpsListen, cmp.Or(config.LoginListen, config.Listen)} {
 		host, _, _ := net.SplitHostPort(address)
 		if host != "localhost" && !net.ParseIP(host).IsLoopback() {
 			return fmt.Errorf("--dev has well-known tokens, so it listens on loopback only, not on %q", address)
@@ -42,7 +43,7 @@ func Run(ctx context.Context, config service.Config, out io.Writer) (err error) 
 	}
 	config.AssumeAdmission = true
 	config.TLS = server.TLSFiles{Cert: filepath.Join(dir, "server.crt"), Key: filepath.Join(dir, "server.key"), ClientCA: filepath.Join(dir, "ca.crt")}
-	config.Listening = func(address, _ net.Addr) {
+	config.Listening = func(address net.Addr) {
 		_, _ = fmt.Fprintf(out, tour, config.PolicyDir, shellQuote(dir), address)
 	}
 	return service.Run(ctx, config)

@@ -14,7 +14,6 @@ import (
 	"log/slog"
 	"net/http"
 	"runtime/debug"
-	"time"
 
 	"github.com/go-chi/chi/v5"
 	"k8s.io/apiserver/pkg/authentication/authenticator"
@@ -62,6 +61,7 @@ const (
 	noOpinion   result = "no_opinion"
 	failed      result = "error"
 	malformed   result = "malformed"
+	throttled   result = "throttled"
 	unavailable result = "unavailable"
 )
 
@@ -82,11 +82,9 @@ func (w *Webhooks) Handler() http.Handler {
 		{"/validate", maxAdmissionBytes, admissionDecoder(w.Admitter.Validate)},
 		{"/mutate", maxAdmissionBytes, admissionDecoder(w.Admitter.Mutate)},
 	} {
-		router.Post(route.path, func(out http.ResponseWriter, in *http.Request) {
-			start := time.Now()
-			result := w.serve(route, out, in)
-			w.Metrics.observe(route.path, result, time.Since(start))
-		})
+		router.Post(route.path, w.Metrics.measure(route.path, func(out http.ResponseWriter, in *http.Request) result {
+			return w.serve(route, out, in)
+		}))
 	}
 	return router
 }

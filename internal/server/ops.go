@@ -34,9 +34,13 @@ func NewMetrics() *Metrics {
 	return m
 }
 
-func (m *Metrics) observe(route string, result result, took time.Duration) {
-	m.reviews.WithLabelValues(route, string(result)).Inc()
-	m.duration.WithLabelValues(route).Observe(took.Seconds())
+func (m *Metrics) measure(route string, serve func(http.ResponseWriter, *http.Request) result) http.HandlerFunc {
+	duration := m.duration.WithLabelValues(route)
+	return func(out http.ResponseWriter, in *http.Request) {
+		start := time.Now()
+		m.reviews.WithLabelValues(route, string(serve(out, in))).Inc()
+		duration.Observe(time.Since(start).Seconds())
+	}
 }
 
 // OpsHandler returns the routes of the plain HTTP listener. /livez does not

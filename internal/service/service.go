@@ -4,8 +4,6 @@ package service
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"log/slog"
 	"net"
 	"time"
@@ -17,6 +15,7 @@ import (
 	"github.com/tenantgate/tenantgate/internal/cluster"
 	"github.com/tenantgate/tenantgate/internal/controller"
 	"github.com/tenantgate/tenantgate/internal/files"
+	"github.com/tenantgate/tenantgate/internal/roles"
 	"github.com/tenantgate/tenantgate/internal/server"
 	"github.com/tenantgate/tenantgate/internal/state"
 	"github.com/tenantgate/tenantgate/policies/tenancy"
@@ -28,6 +27,10 @@ import (
 type Config struct {
 	Listen, OpsListen string
 	TLS               server.TLSFiles
+	// LoginListen is empty for no login listener.
+	LoginListen  string
+	LoginTLS     server.TLSFiles
+	LoginKeyFile string
 	// ShutdownDelay is how long /readyz fails before the listeners close.
 	ShutdownDelay time.Duration
 
@@ -37,13 +40,14 @@ type Config struct {
 	MaxStaleness    time.Duration
 	AssumeAdmission bool
 
-	Tenancy   tenancy.Options
-	Tokens    tokenreview.Options
-	Admission admission.Options
+	Tenancy      tenancy.Options
+	Tokens       tokenreview.Options
+	Admission    admission.Options
+	RoleCacheTTL time.Duration
 
 	Log *slog.Logger
-	// Listening, if set, is told the listeners' addresses.
-	Listening func(webhooks, ops net.Addr)
+	// Listening, if set, is told the webhooks' address.
+	Listening func(net.Addr)
 }
 
 // A task runs until its context ends.
@@ -51,55 +55,49 @@ type task func(context.Context) error
 
 // Run serves until ctx ends or a listener fails.
 func Run(ctx context.Context, config Config) error {
-	tlsConfig, err := config.TLS.Config()
-	if err != nil {
-		return err
-	}
 	store, tasks, err := openSources(config)
 	if err != nil {
 		return err
+	}
+	config.Tokens.LoginKeys = &tokenreview.LoginKeys{}
+	if config.LoginKeyFile == "" {
+		loginKeysFromSecret(ctx, config.Tokens.LoginKeys, store, config.Log)
+	} else {
+		reload, err := loginKeysFromFile(config.Tokens.LoginKeys, config.LoginKeyFile, config.Log)
+		if err != nil {
+			return err
+		}
+		tasks = append(tasks, reload)
 	}
 	authenticator, err := tokenreview.New(store, config.Tokens)
 	if err != nil {
 		return err
 	}
 	defer authenticator.Close()
+	lookups, err := roles.New(store.Provider, config.RoleCacheTTL)
+	if err != nil {
+		return err
+	}
+	defer lookups.Close()
+
+	source := struct {
+		*state.Store
+		*roles.Lookups
+	}{store, lookups}
 	config.Admission.InFiles = store.InFiles
 	webhooks := &server.Webhooks{
 		Authenticator: authenticator,
-		Authorizer:    subjectaccessreview.New(store),
-		Admitter:      admission.New(store, config.Admission),
+		Authorizer:    subjectaccessreview.New(source),
+		Admitter:      admission.New(source, config.Admission),
 		Loaded:        func() error { _, err := store.Snapshot(); return err },
 		Metrics:       server.NewMetrics(),
 		Log:           config.Log,
 	}
-	ready := func() error {
-		if ctx.Err() != nil {
-			return errors.New("shutting down")
-		}
-		return webhooks.Loaded()
-	}
-
-	listener, err := listen(ctx, "--listen", config.Listen)
+	servers, err := listenAll(ctx, config, webhooks, authenticator.LogIn)
 	if err != nil {
 		return err
 	}
-	ops, err := listen(ctx, "--ops-listen", config.OpsListen)
-	if err != nil {
-		return errors.Join(err, listener.Close())
-	}
-	config.Log.Info("listening", "webhooks", listener.Addr().String(), "ops", ops.Addr().String())
-	if config.Listening != nil {
-		config.Listening(listener.Addr(), ops.Addr())
-	}
-	return runAll(ctx, config.ShutdownDelay, append(tasks,
-		func(ctx context.Context) error {
-			return server.Serve(ctx, listener, tlsConfig, webhooks.Handler(), config.Log)
-		},
-		func(ctx context.Context) error {
-			return server.Serve(ctx, ops, nil, server.OpsHandler(ready, webhooks.Metrics), config.Log)
-		},
-	))
+	return runAll(ctx, config.ShutdownDelay, append(tasks, servers...))
 }
 
 // openSources returns a store that has the files, and the tasks that keep it up to date.
@@ -135,14 +133,6 @@ func openSources(config Config) (*state.Store, []task, error) {
 		})
 	}
 	return store, tasks, nil
-}
-
-func listen(ctx context.Context, flag, address string) (net.Listener, error) {
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", address)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", flag, err)
-	}
-	return listener, nil
 }
 
 // runAll stops every task when one fails, or delay after ctx ends.

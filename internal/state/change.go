@@ -30,7 +30,9 @@ func (k Key) String() string { return k.Kind + " " + path.Join(k.Namespace, k.Na
 
 // Change says that an object was added, changed or removed between two snapshots.
 type Change struct {
-	Key           Key
+	Key Key
+	// InCluster is the cluster's object of that key now, or nil.
+	InCluster     metav1.Object
 	Before, After *tenancy.Snapshot
 }
 

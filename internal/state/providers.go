@@ -2,6 +2,7 @@ package state
 
 import (
 	"context"
+	"crypto/rand"
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
@@ -24,12 +25,25 @@ type providerSet map[string]*providerClient
 type providerClient struct {
 	object  *v1alpha1.IdentityProvider
 	invalid error
+	// lastGood is the last local provider that could be built.
+	lastGood providers.Provider
 
 	// The rest was built from the inputs with this hash.
-	hash [sha256.Size]byte
-	link *tokenreview.Link
-	err  error
+	hash  [sha256.Size]byte
+	link  *tokenreview.Link
+	built Provider
+	err   error
 }
+
+// Provider is the working client of an IdentityProvider.
+type Provider struct {
+	providers.Provider
+	// Generation changes whenever the client is rebuilt.
+	Generation string
+}
+
+// Provider returns the client of that name; its Provider is nil if there is none.
+func (s *Store) Provider(name string) Provider { return s.published.Load().providers[name] }
 
 func feedsProviders(object metav1.Object) bool {
 	kind := KeyOf(object).Kind
@@ -77,18 +91,17 @@ func (s *Store) ProviderFault(name string) error {
 
 // buildChain rebuilds only the clients whose inputs changed; the rest keep
 // their connections and cached answers.
-func (s *Store) buildChain() *tokenreview.Chain {
+func (s *Store) buildChain() (*tokenreview.Chain, map[string]Provider) {
+	built := make(map[string]Provider, len(s.providers))
 	var links []*tokenreview.Link
-	for _, client := range s.providers {
+	for name, client := range s.providers {
 		if hash := s.hashInputs(client); hash != client.hash {
 			client.hash = hash
 			s.build(client)
 		}
-		if client.link != nil {
-			links = append(links, client.link)
-		}
+		links, built[name] = append(links, client.link), client.built
 	}
-	return tokenreview.NewChain(links...)
+	return tokenreview.NewChain(links...), built
 }
 
 func (s *Store) build(client *providerClient) {
@@ -97,16 +110,16 @@ func (s *Store) build(client *providerClient) {
 	if client.err = client.invalid; client.err == nil {
 		provider, client.err = builtin.New(providers.Config{Spec: spec, Read: s.read, IsTenant: s.isTenant})
 	}
-	shape := builtin.Shape(spec)
-	if client.err != nil {
+	client.built = Provider{provider, rand.Text()}
+	traits := builtin.Traits(spec)
+	switch {
+	case client.err != nil:
 		s.log.Warn("a provider authenticates nobody", "provider", name, "cause", client.err)
-		// A broken upstream keeps its shape, or its tokens could go to another.
-		if provider = (broken{client.err}); shape == nil {
-			client.link = nil
-			return
-		}
+		provider = broken{cause: client.err, upstream: traits.Shape != nil, lastGood: client.lastGood}
+	case traits.Shape == nil:
+		client.lastGood = provider
 	}
-	client.link = tokenreview.NewLink(name, spec.Tenant, shape, provider)
+	client.link = tokenreview.NewLink(name, spec.Tenant, traits, provider)
 }
 
 func (s *Store) hashInputs(client *providerClient) [sha256.Size]byte {
@@ -138,8 +151,20 @@ func (s *Store) read(input *v1alpha1.Input) ([]byte, error) {
 
 func (s *Store) isTenant(name string) bool { return s.published.Load().snapshot.Tenant(name) != nil }
 
-type broken struct{ cause error }
+// broken goes on claiming a provider's tokens, or they would be sent to an upstream.
+type broken struct {
+	cause    error
+	upstream bool
+	lastGood providers.Provider
+}
 
-func (b broken) Authenticate(context.Context, string) (providers.Identity, bool, error) {
+func (b broken) Authenticate(ctx context.Context, token string) (providers.Identity, bool, error) {
+	claimed := b.upstream
+	if !claimed && b.lastGood != nil {
+		_, claimed, _ = b.lastGood.Authenticate(ctx, token)
+	}
+	if !claimed {
+		return providers.Identity{}, false, nil
+	}
 	return providers.Identity{}, false, fmt.Errorf("it is misconfigured: %w", b.cause)
 }

@@ -51,9 +51,10 @@ type Store struct {
 }
 
 type published struct {
-	snapshot *tenancy.Snapshot
-	chain    *tokenreview.Chain
-	inFiles  map[Key]metav1.Object
+	snapshot  *tenancy.Snapshot
+	chain     *tokenreview.Chain
+	providers map[string]Provider
+	inFiles   map[Key]metav1.Object
 }
 
 // New returns an empty store. cluster is nil if there is none.
@@ -63,7 +64,7 @@ func New(options tenancy.Options, cluster Cluster, log *slog.Logger) *Store {
 	return s
 }
 
-// Snapshot implements tenancy.Source.
+// Snapshot is part of tenancy.Source.
 func (s *Store) Snapshot() (*tenancy.Snapshot, error) {
 	if s.cluster != nil {
 		if err := s.cluster.Current(); err != nil {
@@ -73,7 +74,7 @@ func (s *Store) Snapshot() (*tenancy.Snapshot, error) {
 	return s.published.Load().snapshot, nil
 }
 
-// LookUpNamespace implements tenancy.Source.
+// LookUpNamespace is part of tenancy.Source.
 func (s *Store) LookUpNamespace(ctx context.Context, lookup tenancy.Lookup) (*corev1.Namespace, error) {
 	if s.cluster == nil {
 		return nil, nil
@@ -135,17 +136,19 @@ func (s *Store) SetAdmission(active bool) {
 
 func (s *Store) publish(changed []metav1.Object, rebuildProviders bool) {
 	before := s.published.Load()
-	next := published{snapshot: before.snapshot, chain: before.chain, inFiles: s.files.Objects}
+	next := *before
+	next.inFiles = s.files.Objects
 	for _, object := range changed {
 		next.snapshot = s.apply(next.snapshot, object)
 	}
 	if rebuildProviders {
-		next.chain = s.buildChain()
+		next.chain, next.providers = s.buildChain()
 	}
 	s.published.Store(&next)
 	for watcher := range s.watchers {
 		for _, object := range changed {
-			(*watcher)(Change{KeyOf(object), before.snapshot, next.snapshot})
+			key := KeyOf(object)
+			(*watcher)(Change{key, s.inCluster[key], before.snapshot, next.snapshot})
 		}
 	}
 }

@@ -48,7 +48,10 @@ func TestProviderFollowsItsSecret(t *testing.T) {
 		{v1alpha1.SystemHome, "s3.cret,u,,acme", "Secret tokens, key csv:1: has an empty uid"},
 	} {
 		w.Put(&corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: c.namespace, Name: "tokens"}, Data: map[string][]byte{"csv": []byte(c.content)}})
-		_, ok, _ := authenticator.AuthenticateToken(t.Context(), "s3.cret")
+		_, ok, err := authenticator.AuthenticateToken(t.Context(), "s3.cret")
+		if strings.Contains(c.wantFault, "csv:1") && !strings.Contains(fmt.Sprint(err), `provider "local": it is misconfigured`) {
+			t.Errorf("a token of the broken file got %v", err)
+		}
 		if fault := w.ProviderFault("local"); !strings.Contains(fmt.Sprint(fault), c.wantFault) || ok != (fault == nil) {
 			t.Errorf("%+v: authenticated %v, fault %v", c, ok, fault)
 		}

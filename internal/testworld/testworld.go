@@ -32,6 +32,8 @@ type World struct {
 	// Unseen has the namespaces that only a look-up finds. LookupErr fails every look-up.
 	Unseen    map[string]*corev1.Namespace
 	LookupErr error
+	// Roles has what Keystone would say, by "USER SCOPE:ID". LookupErr fails these too.
+	Roles map[string][]string
 	// NotLoaded, if set, is why there is no snapshot.
 	NotLoaded error
 }
@@ -39,7 +41,13 @@ type World struct {
 // New loads world.yaml and more YAML documents. Admission is active.
 func New(t testing.TB, options tenancy.Options, more ...string) *World {
 	t.Helper()
-	dir := Dir(t, "world.yaml", strings.Join(append([]string{world}, more...), "\n---\n"))
+	return Only(t, options, strings.Join(append([]string{world}, more...), "\n---\n"))
+}
+
+// Only is New without world.yaml.
+func Only(t testing.TB, options tenancy.Options, policy string) *World {
+	t.Helper()
+	dir := Dir(t, "world.yaml", policy)
 	loaded, err := (&files.Source{Dir: dir, Options: options, HasCluster: true}).Load()
 	if err != nil {
 		t.Fatal(err)
@@ -49,6 +57,11 @@ func New(t testing.TB, options tenancy.Options, more ...string) *World {
 	w.SetFiles(loaded)
 	w.SetAdmission(true)
 	return w
+}
+
+// LookUpRoles implements tenancy.Source.
+func (w *World) LookUpRoles(_ context.Context, lookup tenancy.RoleLookup) ([]string, error) {
+	return w.Roles[fmt.Sprintf("%s %s:%s", lookup.User, lookup.Scope, lookup.ID)], w.LookupErr
 }
 
 type cluster struct{ world *World }

@@ -11,7 +11,7 @@ import (
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
 )
 
-// Caller is the user behind a review, placed in a tenant.
+// Caller is the user behind one review, placed in a tenant. It is not safe for concurrent use.
 type Caller struct {
 	User user.Info
 	// Tenant is nil if the caller has none; NoTenant then says why.
@@ -23,6 +23,10 @@ type Caller struct {
 
 // IsSystem reports whether the caller belongs to the system tenant.
 func (c *Caller) IsSystem() bool { return c.Tenant.IsSystem() }
+
+// IsDelegated reports whether the caller's credential carries only its own
+// roles, and nothing that is granted to the user or its groups by name.
+func (c *Caller) IsDelegated() bool { return len(c.User.GetExtra()[v1alpha1.DelegatedExtra]) > 0 }
 
 const kubeletClient = "kube-apiserver-kubelet-client"
 

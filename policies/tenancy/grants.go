@@ -47,7 +47,11 @@ func (s *Snapshot) Grants(caller *Caller, place Place) iter.Seq[Grant] {
 		if caller.Tenant == nil {
 			return
 		}
-		for _, source := range grantSources {
+		sources := grantSources
+		if caller.IsDelegated() {
+			sources = []grantSource{keystoneGrants}
+		}
+		for _, source := range sources {
 			if !source(s, caller, place, yield) {
 				return
 			}

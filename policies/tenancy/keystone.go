@@ -16,7 +16,15 @@ type keystoneRoles struct {
 	scope v1alpha1.KeystoneScope
 	id    string
 	roles []string
+
+	// lookUp finds the user's roles elsewhere; lookupErr is its first failure.
+	lookUp    func(RoleLookup) ([]string, error)
+	lookupErr error
 }
+
+// MissingGrants returns an error if the caller's roles could not be looked up,
+// so that it may hold more than Grants has yielded.
+func (c *Caller) MissingGrants() error { return c.keystone.lookupErr }
 
 var defaultKeystoneRoles = []v1alpha1.KeystoneRole{
 	{Role: "admin", Scopes: []v1alpha1.KeystoneScope{v1alpha1.DomainScope}, Owner: true},
@@ -32,7 +40,7 @@ func (s *Snapshot) keystoneRolesOf(who user.Info) keystoneRoles {
 		return keystoneRoles{}
 	}
 	scope, id, _ := strings.Cut(soleExtra(who, v1alpha1.KeystoneScopeExtra), ":")
-	return keystoneRoles{provider, v1alpha1.KeystoneScope(scope), id, who.GetExtra()[v1alpha1.KeystoneRolesExtra]}
+	return keystoneRoles{provider: provider, scope: v1alpha1.KeystoneScope(scope), id: id, roles: who.GetExtra()[v1alpha1.KeystoneRolesExtra]}
 }
 
 func soleExtra(who user.Info, key string) string {
@@ -42,20 +50,78 @@ func soleExtra(who user.Info, key string) string {
 	return ""
 }
 
+// keystoneGrants yields the token's own roles first, so that Keystone is asked
+// only for a request that nothing else allows.
 func keystoneGrants(s *Snapshot, caller *Caller, place Place, yield func(Grant) bool) bool {
-	held := caller.keystone
-	if held.provider == nil || !s.keystoneScopeReaches(caller, held.scope, held.id, place) {
+	held := &caller.keystone
+	if held.provider == nil {
 		return true
 	}
-	table := held.provider.Spec.Keystone.Roles
+	scopes := s.keystoneScopes(caller, place)
+	if slices.Contains(scopes, keystoneScope{held.scope, held.id}) && !s.mapRoles(held.provider, held.scope, held.roles, yield) {
+		return false
+	}
+	lookup := RoleLookup{
+		Provider: held.provider.Name, Payer: caller.Tenant.Name,
+		User: soleExtra(caller.User, v1alpha1.KeystoneUserExtra), TokenDomain: soleExtra(caller.User, v1alpha1.KeystoneDomainExtra),
+	}
+	for _, scope := range scopes {
+		if held.lookUp == nil || held.lookupErr != nil || lookup.User == "" || scope.kind == v1alpha1.SystemScope {
+			continue
+		}
+		var roles []string
+		lookup.Scope, lookup.ID = scope.kind, scope.id
+		if roles, held.lookupErr = held.lookUp(lookup); held.lookupErr == nil && !s.mapRoles(held.provider, scope.kind, roles, yield) {
+			return false
+		}
+	}
+	return true
+}
+
+type keystoneScope struct {
+	kind v1alpha1.KeystoneScope
+	id   string
+}
+
+// keystoneScopes returns the project, domains and system whose roles hold in a place.
+func (s *Snapshot) keystoneScopes(caller *Caller, place Place) (scopes []keystoneScope) {
+	held, own := &caller.keystone, caller.InOwnSpace(place)
+	if own && place.Namespace != nil && place.Namespace.KeystoneProject != "" {
+		scopes = append(scopes, keystoneScope{v1alpha1.ProjectScope, place.Namespace.KeystoneProject})
+	}
+	switch {
+	case caller.IsSystem():
+		// The system space is no domain's: its admin would own kube-system.
+		scopes = append(scopes, keystoneScope{kind: v1alpha1.SystemScope})
+	case !own:
+	case held.provider.Spec.Tenant == caller.Tenant.Name:
+		// No list says which domains are the tenant's, so the token's own is.
+		domain := soleExtra(caller.User, v1alpha1.KeystoneDomainExtra)
+		if held.scope == v1alpha1.DomainScope {
+			domain = held.id
+		}
+		scopes = append(scopes, keystoneScope{v1alpha1.DomainScope, domain})
+	default:
+		for _, identity := range caller.Tenant.Spec.Identities {
+			if identity.Provider == held.provider.Name && caller.belongsTo(s.TenantOf(identity)) {
+				scopes = append(scopes, keystoneScope{v1alpha1.DomainScope, identity.Value})
+			}
+		}
+	}
+	return scopes
+}
+
+// mapRoles yields what the provider's table makes of roles on one scope.
+func (s *Snapshot) mapRoles(provider *v1alpha1.IdentityProvider, scope v1alpha1.KeystoneScope, roles []string, yield func(Grant) bool) bool {
+	table := provider.Spec.Keystone.Roles
 	if table == nil {
 		table = defaultKeystoneRoles
 	}
 	for _, row := range table {
-		if !countsOn(row, held.scope) || !slices.Contains(held.roles, row.Role) {
+		if !countsOn(row, scope) || !slices.Contains(roles, row.Role) {
 			continue
 		}
-		grant := Grant{Rules: everything, kind: "Keystone " + string(held.scope) + " role", name: row.Role, owner: row.Owner}
+		grant := Grant{Rules: everything, kind: "Keystone " + string(scope) + " role", name: row.Role, owner: row.Owner}
 		if !row.Owner {
 			grant.Rules = s.rbac.ClusterRole(row.ClusterRole)
 		}
@@ -64,22 +130,6 @@ func keystoneGrants(s *Snapshot, caller *Caller, place Place, yield func(Grant) 
 		}
 	}
 	return true
-}
-
-// keystoneScopeReaches reports whether roles on a project, a domain or the system hold in a place.
-func (s *Snapshot) keystoneScopeReaches(caller *Caller, scope v1alpha1.KeystoneScope, id string, place Place) bool {
-	switch provider := caller.keystone.provider; scope {
-	case v1alpha1.ProjectScope:
-		return caller.InOwnSpace(place) && place.Namespace != nil && id != "" && place.Namespace.keystoneProject == id
-	case v1alpha1.DomainScope:
-		// The system space is no domain's: its admin would own kube-system.
-		return caller.InOwnSpace(place) && !caller.IsSystem() &&
-			(provider.Spec.Tenant == caller.Tenant.Name ||
-				caller.belongsTo(s.TenantOf(v1alpha1.Identity{Provider: provider.Name, Value: id})))
-	case v1alpha1.SystemScope:
-		return caller.IsSystem()
-	}
-	return false
 }
 
 // Only an explicit scope makes a system role count.

@@ -19,8 +19,10 @@ type Namespace struct {
 	// is empty if the label is one that the namespace cannot have.
 	Space string
 
-	owners          subjects
-	keystoneProject string
+	// KeystoneProject is the id of the project whose roles hold here, if any.
+	KeystoneProject string
+
+	owners subjects
 }
 
 // IsHome reports whether the namespace is the home of a tenant other than the system.
@@ -64,7 +66,7 @@ func (s *Snapshot) newNamespace(object *corev1.Namespace) *Namespace {
 	namespace := &Namespace{
 		Name:            object.Name,
 		Space:           v1alpha1.SystemTenant,
-		keystoneProject: object.Annotations[v1alpha1.KeystoneProjectAnnotation],
+		KeystoneProject: object.Annotations[v1alpha1.KeystoneProjectAnnotation],
 	}
 	label, labelled := object.Labels[v1alpha1.TenantKey]
 	if !labelled {

@@ -45,7 +45,7 @@ func (set subjects) include(caller *Caller) bool {
 // subjects yields everything that the caller can be named as.
 func (c *Caller) subjects() iter.Seq[subject] {
 	return func(yield func(subject) bool) {
-		if c.Tenant == nil || !yield(subject{tenant: c.Tenant.Name, name: c.User.GetName()}) {
+		if c.Tenant == nil || c.IsDelegated() || !yield(subject{tenant: c.Tenant.Name, name: c.User.GetName()}) {
 			return
 		}
 		for _, group := range c.User.GetGroups() {

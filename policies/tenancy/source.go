@@ -8,6 +8,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apiserver/pkg/authentication/user"
+
+	"github.com/tenantgate/tenantgate/api/v1alpha1"
 )
 
 // ErrNotLoaded means that there is no snapshot, or only one too old to trust.
@@ -20,6 +22,20 @@ type Source interface {
 	// LookUpNamespace asks the API server for a namespace that the snapshot
 	// lacks. It returns nil, nil if there is none.
 	LookUpNamespace(ctx context.Context, lookup Lookup) (*corev1.Namespace, error)
+	// LookUpRoles asks a Keystone for the names of a user's effective roles on one project or domain.
+	LookUpRoles(ctx context.Context, lookup RoleLookup) ([]string, error)
+}
+
+// RoleLookup is a question for Source.LookUpRoles.
+type RoleLookup struct {
+	Provider, User string
+	// TokenDomain is known to be enabled, since the user's token for it is good.
+	TokenDomain string
+	// Payer is the tenant whose budget of look-ups this spends.
+	Payer string
+
+	Scope v1alpha1.KeystoneScope
+	ID    string
 }
 
 // Lookup is a question for Source.LookUpNamespace.
@@ -55,6 +71,7 @@ func Resolve(ctx context.Context, source Source, who user.Info, namespace string
 	}
 	view.Caller = view.Snapshot.Caller(who)
 	if view.Caller.Tenant != nil {
+		view.Caller.keystone.lookUp = func(lookup RoleLookup) ([]string, error) { return source.LookUpRoles(ctx, lookup) }
 		view.Unsure = view.include(ctx, source, namespace, view.Caller.Tenant, fresh)
 	}
 	return view, nil

@@ -60,6 +60,12 @@ func (t *Tenant) PodSecurity() v1alpha1.PodSecurityLevel {
 	return cmp.Or(t.Spec.PodSecurity, v1alpha1.Baseline)
 }
 
+// NamespaceLabels returns the labels of a new namespace of the tenant's.
+func (t *Tenant) NamespaceLabels() map[string]string {
+	level := string(t.PodSecurity())
+	return map[string]string{v1alpha1.TenantKey: t.Name, v1alpha1.PodSecurityEnforceLabel: level, v1alpha1.PodSecurityWarnLabel: level}
+}
+
 // NamespaceAdvice tells a member how its namespaces are named and found.
 func (t *Tenant) NamespaceAdvice() string {
 	return fmt.Sprintf(`its namespaces are named "%s-..."; list them with kubectl get ns -l %s=%[1]s`, t.Name, v1alpha1.TenantKey)
@@ -115,6 +121,22 @@ func (s *Snapshot) PrefixHolder(namespace string) *Tenant {
 		tenant := s.Tenant(namespace[:end])
 		if tenant != nil && !tenant.IsSystem() && v1alpha1.ValidateTenantName(tenant.Name) == nil {
 			return tenant
+		}
+	}
+	return nil
+}
+
+// NameInUse says what a new tenant of this name would take over, or returns nil.
+func (s *Snapshot) NameInUse(name string) error {
+	if holder := s.PrefixHolder(name); holder != nil {
+		return fmt.Errorf(`tenant %q would lose the namespace names "%s-..."`, holder.Name, name)
+	}
+	after, home := *s, v1alpha1.Home(name)
+	after.setTenant(&Tenant{Name: name})
+	for namespace := range s.Namespaces() {
+		if namespace.Space == name || namespace.Name == home ||
+			strings.HasPrefix(namespace.Name, name) && after.PrefixHolder(namespace.Name) == after.Tenant(name) {
+			return fmt.Errorf("namespace %q already has the label or the prefix of tenant %q", namespace.Name, name)
 		}
 	}
 	return nil

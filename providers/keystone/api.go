@@ -3,10 +3,10 @@ package keystone
 import (
 	"context"
 	"net/http"
-	"strings"
 
 	"github.com/gophercloud/gophercloud/v2"
 
+	"github.com/tenantgate/tenantgate/api/v1alpha1"
 	"github.com/tenantgate/tenantgate/providers"
 	"github.com/tenantgate/tenantgate/providers/internal/upstream"
 )
@@ -25,9 +25,7 @@ func newAPI(config providers.Config) (*api, error) {
 	if err != nil {
 		return nil, err
 	}
-	// Without /v3 every call is a 404, which reads as a bad token.
-	endpoint := strings.TrimSuffix(strings.TrimRight(spec.URL, "/"), "/v3") + "/v3/"
-	a := &api{client: &gophercloud.ServiceClient{ProviderClient: &gophercloud.ProviderClient{HTTPClient: *httpClient}, Endpoint: endpoint}}
+	a := &api{client: &gophercloud.ServiceClient{ProviderClient: &gophercloud.ProviderClient{HTTPClient: *httpClient}, Endpoint: v1alpha1.KeystoneEndpoint(spec.URL)}}
 	a.client.UserAgent.Prepend("tenantgate")
 	if spec.Credential != nil {
 		credential, err := readCredential(config, spec.Credential, spec.Cloud)
@@ -62,6 +60,27 @@ func (a *api) get(ctx context.Context, c call, into any) error {
 		return err
 	}
 	return a.getAs(ctx, token, c, into)
+}
+
+// listing is the part of a reply that says whether it is all there is.
+type listing struct {
+	Truncated bool `json:"truncated"`
+	Links     struct {
+		Next string `json:"next"`
+	} `json:"links"`
+}
+
+func (l *listing) partial() bool { return l.Truncated || l.Links.Next != "" }
+
+var errTruncated = upstream.Errorf("the list is truncated: raise Keystone's list_limit")
+
+// list refuses part of a list, which would read as "has no such role" or "was deleted".
+func (a *api) list(ctx context.Context, c call, into interface{ partial() bool }) error {
+	err := a.get(ctx, c, into)
+	if err == nil && into.partial() {
+		return errTruncated
+	}
+	return err
 }
 
 func (a *api) getAs(ctx context.Context, token string, c call, into any) error {

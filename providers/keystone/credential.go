@@ -47,6 +47,14 @@ func readCredential(config providers.Config, input *v1alpha1.Input, cloud string
 		return fail(0, "has the clouds %q: spec.keystone.cloud must name one that has an auth section", names)
 	}
 
+	if auth.ApplicationCredentialSecret != "" {
+		// It has its scope, and Keystone refuses a login that asks for one.
+		auth = &clouds.AuthInfo{
+			ApplicationCredentialID: auth.ApplicationCredentialID, ApplicationCredentialName: auth.ApplicationCredentialName,
+			ApplicationCredentialSecret: auth.ApplicationCredentialSecret,
+			UserID:                      auth.UserID, Username: auth.Username, UserDomainID: auth.UserDomainID, UserDomainName: auth.UserDomainName,
+		}
+	}
 	only, err := yaml.Marshal(clouds.Clouds{Clouds: map[string]clouds.Cloud{"only": {AuthInfo: auth}}})
 	if err != nil {
 		return fail(0, "cloud %q cannot be read", cloud)

@@ -25,7 +25,12 @@ var tokenSyntax = regexp.MustCompile(`^(?:[\w=-]+|eyJ[\w-]+\.[\w-]+\.[\w-]+)$`)
 
 const maxTokenLength = 8 << 10
 
-type provider struct{ api *api }
+type provider struct {
+	api      *api
+	throttle *upstream.Throttle
+	// looksUp says whether a token's user may be credited with its other roles.
+	looksUp bool
+}
 
 // New returns a provider for spec.keystone. Keystone is first contacted when it is needed.
 func New(config providers.Config) (providers.Provider, error) {
@@ -33,7 +38,12 @@ func New(config providers.Config) (providers.Provider, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &provider{api}, nil
+	p := &provider{api: api, throttle: upstream.NewThrottle()}
+	if api.service == nil {
+		return p, nil
+	}
+	p.looksUp = !config.Spec.Keystone.TokenRolesOnly
+	return &directory{provider: p}, nil
 }
 
 type named struct {
@@ -52,6 +62,11 @@ type tokenBody struct {
 	User      inDomain  `json:"user"`
 	Roles     []named   `json:"roles"`
 
+	Methods               []string  `json:"methods"`
+	ApplicationCredential *struct{} `json:"application_credential"`
+	Trust                 *struct{} `json:"OS-TRUST:trust"`
+	OAuth                 *struct{} `json:"OS-OAUTH1"`
+
 	Project *inDomain `json:"project"`
 	Domain  *named    `json:"domain"`
 	System  *struct {
@@ -63,18 +78,49 @@ func (p *provider) Authenticate(ctx context.Context, token string) (providers.Id
 	if shape, ok := providers.ShapeOf(token); !ok || shape.Issuer != "" || len(token) > maxTokenLength || !tokenSyntax.MatchString(token) {
 		return providers.Identity{}, false, nil
 	}
+	identity, err := p.throttle.Do(ctx, token, func() (providers.Identity, error) { return p.identify(ctx, token) })
+	return identity, err == nil, err
+}
+
+func (p *provider) identify(ctx context.Context, token string) (providers.Identity, error) {
 	body, err := p.validate(ctx, token)
 	if err != nil {
-		return providers.Identity{}, false, err
+		return providers.Identity{}, err
 	}
 	identity, err := body.identity()
-	if err == nil {
-		identity.Groups, err = p.groups(ctx, token, body.User)
-	}
 	if err != nil {
-		return providers.Identity{}, false, err
+		return providers.Identity{}, err
 	}
-	return identity, true, nil
+	if body.delegated() {
+		identity.Extra[v1alpha1.DelegatedExtra] = []string{"true"}
+	} else if p.looksUp && identity.Claim != systemClaim {
+		identity.Extra[v1alpha1.KeystoneUserExtra] = []string{body.User.ID}
+		identity.Extra[v1alpha1.KeystoneDomainExtra] = []string{identity.Claim}
+	}
+	identity.Groups, err = p.groups(ctx, token, body.User)
+	return identity, err
+}
+
+// delegated reports whether the token carries only some of its user's rights.
+func (t *tokenBody) delegated() bool {
+	return t.ApplicationCredential != nil || t.Trust != nil || t.OAuth != nil ||
+		slices.ContainsFunc(t.Methods, func(method string) bool {
+			return method == "application_credential" || method == "oauth1" || method == "ec2credential"
+		})
+}
+
+// Check implements providers.Checker.
+func (p *provider) Check(ctx context.Context) error {
+	// The version document needs no token. Inferences need a system reader,
+	// where assignments would quietly be cut to a lesser credential's domain.
+	path, doing := "", "reaching Keystone"
+	if p.looksUp {
+		path, doing = "role_inferences", "checking that the credential is a system reader's"
+	}
+	if err := p.api.get(ctx, call{path: path}, &struct{}{}); err != nil {
+		return upstream.Outage(doing, err)
+	}
+	return nil
 }
 
 // validate does not send OpenStack-Identity-Access-Rules, so Keystone refuses
@@ -112,6 +158,7 @@ func (t *tokenBody) identity() (providers.Identity, error) {
 		return providers.Identity{}, errors.New("validating a token at Keystone: the reply lacks the user, the domain or the expiry")
 	}
 	identity := providers.Identity{Name: t.User.Name, UID: t.User.ID, Realm: t.User.Domain.Name, Claim: domain, Expires: t.ExpiresAt}
+	identity.Extra = map[string][]string{}
 	if scope == "" && t.System != nil && t.System.All {
 		scope, identity.Claim = string(v1alpha1.SystemScope), systemClaim
 	}
@@ -122,7 +169,7 @@ func (t *tokenBody) identity() (providers.Identity, error) {
 		}
 		// Keystone's order varies, and the API server caches by the whole user.
 		slices.Sort(roles)
-		identity.Extra = map[string][]string{v1alpha1.KeystoneScopeExtra: {scope}, v1alpha1.KeystoneRolesExtra: roles}
+		identity.Extra[v1alpha1.KeystoneScopeExtra], identity.Extra[v1alpha1.KeystoneRolesExtra] = []string{scope}, roles
 	}
 	return identity, nil
 }
@@ -135,13 +182,10 @@ func (p *provider) groups(ctx context.Context, token string, user inDomain) ([]s
 			Name     string `json:"name"`
 			DomainID string `json:"domain_id"`
 		} `json:"groups"`
-		Truncated bool `json:"truncated"`
+		listing
 	}
-	if err := p.api.get(ctx, call{path: "users/" + url.PathEscape(user.ID) + "/groups", userToken: token}, &reply); err != nil {
+	if err := p.api.list(ctx, call{path: "users/" + url.PathEscape(user.ID) + "/groups", userToken: token}, &reply); err != nil {
 		return nil, upstream.Outage("listing a user's groups at Keystone", err)
-	}
-	if reply.Truncated {
-		return nil, errors.New("listing a user's groups at Keystone: the list is truncated; raise Keystone's list_limit")
 	}
 	var groups []string
 	for _, group := range reply.Groups {

@@ -26,6 +26,8 @@ var scopes = map[string]string{
 	"gAAAAAproject":  `, "project": {"id": "p1", "domain": {"id": "d-acme"}}, "roles": [{"name": "reader"}, {"name": "member"}]`,
 	"gAAAAAdomain":   `, "domain": {"id": "d-acme"}, "roles": [{"name": "admin"}]`,
 	"gAAAAAsystem":   `, "system": {"all": true}, "roles": [{"name": "reader"}]`,
+	"gAAAAAappcred":  `, "project": {"id": "p1", "domain": {"id": "d-acme"}}, "application_credential": {"id": "c"}`,
+	"gAAAAAtrust":    `, "project": {"id": "p1", "domain": {"id": "d-acme"}}, "OS-TRUST:trust": {"id": "t"}`,
 	"gAAAAAodd":      `, "project": {"id": "p1"}`,
 }
 
@@ -84,7 +86,7 @@ func build(t *testing.T, url, clouds string) providers.Provider {
 }
 
 func carol(claim, scope string, roles ...string) providers.Identity {
-	identity := providers.Identity{Name: "carol", UID: "u1", Realm: "globex", Groups: []string{"devs"}, Claim: claim, Expires: expiry}
+	identity := providers.Identity{Name: "carol", UID: "u1", Realm: "globex", Groups: []string{"devs"}, Claim: claim, Expires: expiry, Extra: map[string][]string{}}
 	if scope != "" {
 		identity.Extra = map[string][]string{v1alpha1.KeystoneScopeExtra: {scope}, v1alpha1.KeystoneRolesExtra: roles}
 	}
@@ -96,7 +98,11 @@ func TestConformance(t *testing.T) {
 		t.Run(mode, func(t *testing.T) {
 			providertest.Run(t, func(t *testing.T, upstream *providertest.Upstream) providertest.Fixture {
 				newFake(upstream)
-				return providertest.Fixture{Provider: build(t, upstream.URL, clouds), Good: "gAAAAAunscoped", Bad: "gAAAAAjunk", Want: carol("d-globex", "")}
+				want := carol("d-globex", "")
+				if clouds != "" {
+					want.Extra = map[string][]string{v1alpha1.KeystoneUserExtra: {"u1"}, v1alpha1.KeystoneDomainExtra: {"d-globex"}}
+				}
+				return providertest.Fixture{Provider: build(t, upstream.URL, clouds), Good: "gAAAAAunscoped", Bad: "gAAAAAjunk", Want: want}
 			})
 		})
 	}

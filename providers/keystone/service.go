@@ -20,6 +20,8 @@ const loginGap = 2 * time.Second
 // loginError is a failure of our own login, whatever its status: never a verdict on a user's token.
 type loginError struct{ error }
 
+func (e loginError) Unwrap() error { return e.error }
+
 // serviceLogin keeps the token of the service credential.
 type serviceLogin struct {
 	client     *gophercloud.ServiceClient
@@ -69,7 +71,7 @@ func (s *serviceLogin) logIn(ctx context.Context) *login {
 		err = errors.New("no token")
 	}
 	if err != nil {
-		return &login{err: loginError{upstream.Outage("logging in to Keystone with the service credential", err)}, until: time.Now().Add(loginGap)}
+		return &login{err: loginError{upstream.Errorf("%w", upstream.Outage("logging in to Keystone with the service credential", err))}, until: time.Now().Add(loginGap)}
 	}
 	// Renewed before its end, so that no review pays for a rejected call.
 	return &login{token: issued.ID, until: time.Now().Add(max(time.Until(issued.ExpiresAt)*9/10, loginGap))}

@@ -41,9 +41,13 @@ func New(config providers.Config) (providers.Provider, error) {
 	return &provider{spec: spec, keys: newKeySet(spec.IssuerURL, client), config: verification}, nil
 }
 
-// Shape returns the shape of the tokens of spec.oidc.
-func Shape(spec *v1alpha1.IdentityProviderSpec) providers.Shape {
-	return providers.Shape{Issuer: spec.OIDC.IssuerURL}
+// Check implements providers.Checker.
+func (p *provider) Check(ctx context.Context) error {
+	keys, err := p.keys.fetch(ctx)
+	if err == nil && len(keys) == 0 {
+		return errors.New("the issuer publishes no signing key")
+	}
+	return err
 }
 
 func (p *provider) Authenticate(ctx context.Context, token string) (providers.Identity, bool, error) {

@@ -25,7 +25,23 @@ type Fixture struct {
 	Provider providers.Provider
 	// Good is Want's token. Bad has the provider's shape and is no good.
 	Good, Bad string
-	Want      providers.Identity
+	// A providers.Login has these instead.
+	GoodLogin, BadLogin *providers.Credentials
+	Want                providers.Identity
+}
+
+// ask presents the good credential or the bad one, and also returns its secret.
+func (f Fixture) ask(ctx context.Context, good bool) (_ providers.Identity, ok bool, secret string, _ error) {
+	token, credentials := f.Bad, f.BadLogin
+	if good {
+		token, credentials = f.Good, f.GoodLogin
+	}
+	if login, isLogin := f.Provider.(providers.Login); isLogin {
+		identity, ok, err := login.LogIn(ctx, *credentials)
+		return identity, ok, credentials.Password, err
+	}
+	identity, ok, err := f.Provider.Authenticate(ctx, token)
+	return identity, ok, token, err
 }
 
 // Config returns a configuration whose inputs are the given files, and in which only tenant "acme" exists.
@@ -46,7 +62,7 @@ type Upstream struct {
 }
 
 // NewUpstream returns a server that answers 404 until it is given a handler.
-func NewUpstream(t *testing.T) *Upstream {
+func NewUpstream(t testing.TB) *Upstream {
 	u := &Upstream{}
 	u.Handle(http.NotFoundHandler())
 	server := httptest.NewServer(http.HandlerFunc(func(out http.ResponseWriter, in *http.Request) {
@@ -72,7 +88,7 @@ func Run(t *testing.T, setUp func(*testing.T, *Upstream) Fixture) {
 		return setUp(t, upstream), upstream
 	}
 	hasUpstream := false
-	t.Run("a good token", func(t *testing.T) {
+	t.Run("a good credential", func(t *testing.T) {
 		f, upstream := start(t)
 		if calls := upstream.Calls.Load(); calls != 0 {
 			t.Errorf("building the provider made %d calls", calls)
@@ -80,7 +96,7 @@ func Run(t *testing.T, setUp func(*testing.T, *Upstream) Fixture) {
 		var reviews sync.WaitGroup
 		for range 16 {
 			reviews.Go(func() {
-				got, ok, err := f.Provider.Authenticate(t.Context(), f.Good)
+				got, ok, _, err := f.ask(t.Context(), true)
 				if got.Expires.Equal(f.Want.Expires) {
 					got.Expires = f.Want.Expires
 				}
@@ -92,10 +108,10 @@ func Run(t *testing.T, setUp func(*testing.T, *Upstream) Fixture) {
 		reviews.Wait()
 		hasUpstream = upstream.Calls.Load() > 0
 	})
-	t.Run("a bad token", func(t *testing.T) {
+	t.Run("a bad credential", func(t *testing.T) {
 		f, _ := start(t)
-		_, ok, err := f.Provider.Authenticate(t.Context(), f.Bad)
-		if ok || err != nil && (!isRefusal(err) || strings.Contains(err.Error(), f.Bad)) {
+		_, ok, secret, err := f.ask(t.Context(), false)
+		if ok || err != nil && (!isRefusal(err) || secret != "" && strings.Contains(err.Error(), secret)) {
 			t.Errorf("got %v, %v; want a refusal without the token, or no claim to it", ok, err)
 		}
 	})
@@ -105,6 +121,11 @@ func Run(t *testing.T, setUp func(*testing.T, *Upstream) Fixture) {
 		for _, token := range []string{"", account, "eyJ.!.x"} {
 			if _, ok, err := f.Provider.Authenticate(t.Context(), token); ok || err != nil || upstream.Calls.Load() != 0 {
 				t.Errorf("%q: got %v, %v and %d calls", token, ok, err, upstream.Calls.Load())
+			}
+		}
+		if login, ok := f.Provider.(providers.Login); ok {
+			if _, ok, err := login.LogIn(t.Context(), providers.Credentials{}); ok || err != nil {
+				t.Errorf("no credentials: got %v, %v", ok, err)
 			}
 		}
 	})

@@ -26,7 +26,8 @@ Try, in another terminal:
   kubectl get ns -l tenantgate.io/tenant=acme
   kubectl get secrets -n globex-web
 
-There are no nodes, so pods stay Pending. Logs and certificates are in %[2]s.
+There are no nodes, so pods stay Pending. POST /login is at %[3]s, signed by pki/ca.crt.
+Logs and certificates are in %[2]s.
 Ctrl-C stops everything and removes that directory.
 `
 
@@ -60,7 +61,8 @@ func demo() error {
 	for _, person := range people {
 		fmt.Printf("\n%s: %s\n  export KUBECONFIG=%s\n", person.Name, person.About, person.Kubeconfig)
 	}
-	fmt.Printf(tour, filepath.Dir(kubectl), dir)
+	fmt.Printf("\nKeystone is at %s. The password of NAME in DOMAIN is domain-name-pw, as in %s for its administrator.\n", s.Keystone.URL, stack.Password("Default/admin"))
+	fmt.Printf(tour, filepath.Dir(kubectl), dir, s.Gate.LoginURL)
 	<-ctx.Done()
 	return nil
 }

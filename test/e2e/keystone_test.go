@@ -8,8 +8,6 @@ import (
 	"strings"
 	"sync"
 	"testing"
-
-	"github.com/gophercloud/gophercloud/v2/openstack/identity/v3/tokens"
 )
 
 func validations(t *testing.T) int {
@@ -31,7 +29,7 @@ func TestKeystoneScopes(t *testing.T) {
 			}
 			gate := startReplica(t, policyDir(t, files...))
 			revoked := keystoneToken(t, "acme/alice", "")
-			ok(t, tokens.Revoke(t.Context(), lab.Keystone.Client(revoked), revoked).Err)
+			ok(t, lab.Keystone.Revoke(t.Context(), revoked))
 
 			for _, c := range []struct {
 				token, wantUser string
@@ -57,16 +55,6 @@ func TestKeystoneScopes(t *testing.T) {
 			}
 		})
 	}
-}
-
-func TestKeystoneRolesAreGrants(t *testing.T) {
-	bob := as(t, "acme-bob")
-	bob.can("-n acme-data create secret generic bobs")
-	bob.cannot("you hold no grant", "-n acme-data create rolebinding more --clusterrole=admin --user=x")
-	bob.cannot("you hold no grant", "-n acme-web get secrets")
-	carol := withToken(t, keystoneToken(t, "globex/carol", "project:acme/web"))
-	carol.can("-n acme-web get secrets")
-	carol.cannot(`is not in tenant "acme"`, "-n globex-web get secrets")
 }
 
 func TestOneTokenIsValidatedOnce(t *testing.T) {

@@ -185,6 +185,9 @@ func must[T any](value T, err error) func(*testing.T) T {
 
 func startReplica(t *testing.T, flags ...string) *stack.Gate {
 	t.Helper()
+	if !strings.HasPrefix(flags[0], "--kubeconfig") {
+		flags = append(flags, "--login-listen=")
+	}
 	replica := must(lab.NewGate(strings.ReplaceAll(t.Name(), "/", "-")+uniqueName(), flags...))(t)
 	t.Cleanup(replica.Kill)
 	ok(t, replica.Up(t.Context()))

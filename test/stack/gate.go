@@ -19,8 +19,8 @@ import (
 // Gate is a replica of tenantgate, with a client that calls it as the API server does.
 type Gate struct {
 	*Process
-	URL    string
-	client *http.Client
+	URL, LoginURL string
+	client        *http.Client
 }
 
 // NewGate defines a replica. The caller starts and stops it.
@@ -28,11 +28,11 @@ func (s *Stack) NewGate(name string, flags ...string) (*Gate, error) {
 	ca, caErr := os.ReadFile(filepath.Join(s.Dir, "pki", "ca.crt"))
 	cert, certErr := os.ReadFile(filepath.Join(s.Dir, "pki", "client.crt"))
 	key, keyErr := os.ReadFile(filepath.Join(s.Dir, "pki", "client.key"))
-	listen, ops := FreeAddress(), FreeAddress()
-	return &Gate{URL: "https://" + listen, client: httpsClient(ca, pki.Pair{Cert: cert, Key: key}), Process: &Process{
+	listen, ops, login := FreeAddress(), FreeAddress(), FreeAddress()
+	return &Gate{URL: "https://" + listen, LoginURL: "https://" + login, client: httpsClient(ca, pki.Pair{Cert: cert, Key: key}), Process: &Process{
 		Name: name, dir: s.Dir, ready: answers(http.DefaultClient, "http://"+ops+"/readyz"),
 		Args: append([]string{
-			s.Binary, "serve", "--listen=" + listen, "--ops-listen=" + ops, "--exempt-namespace=" + ExemptNamespace, "--log-level=debug",
+			s.Binary, "serve", "--listen=" + listen, "--ops-listen=" + ops, "--login-listen=" + login, "--exempt-namespace=" + ExemptNamespace, "--log-level=debug",
 			"--tls-cert-file=pki/server.crt", "--tls-private-key-file=pki/server.key", "--client-ca-file=pki/ca.crt",
 		}, flags...),
 	}}, errors.Join(caErr, certErr, keyErr)

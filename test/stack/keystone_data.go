@@ -117,6 +117,11 @@ func (k *Keystone) Token(ctx context.Context, user, scope string) (string, error
 	return tokens.Create(ctx, k.Client(""), options).ExtractTokenID()
 }
 
+// Revoke ends a token.
+func (k *Keystone) Revoke(ctx context.Context, token string) error {
+	return tokens.Revoke(ctx, k.Client(token), token).Err
+}
+
 // Client returns a gophercloud client that acts with a token.
 func (k *Keystone) Client(token string) *gophercloud.ServiceClient {
 	return &gophercloud.ServiceClient{ProviderClient: &gophercloud.ProviderClient{TokenID: token}, Endpoint: k.URL + "/"}

@@ -7,6 +7,7 @@ package stack
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"os"
@@ -105,6 +106,9 @@ func (s *Stack) install(ctx context.Context) error {
 		}
 	}
 	if _, err := s.Admin.Apply(ctx, s.Manifests); err != nil {
+		return err
+	}
+	if _, err := s.Admin.Kubectl(ctx, "-n", "tenantgate-system", "create", "secret", "generic", "tenantgate-login", "--from-literal=keys="+rand.Text()+rand.Text()); err != nil {
 		return err
 	}
 	return s.Gate.Up(ctx)

@@ -9,6 +9,8 @@ import (
 
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+
+	"github.com/tenantgate/tenantgate/internal/pki"
 )
 
 // User runs kubectl and helm with one kubeconfig.
@@ -30,9 +32,12 @@ func (s *Stack) TokenUser(name, token string) (User, error) {
 	return s.NewUser(name, &clientcmdapi.AuthInfo{Token: token})
 }
 
+// Certificate returns one from the cluster's CA.
+func (s *Stack) Certificate(subject pkix.Name) (pki.Pair, error) { return s.authority.Client(subject) }
+
 // CertificateUser has a certificate from the cluster's CA.
 func (s *Stack) CertificateUser(name, commonName string, organizations ...string) (User, error) {
-	pair, err := s.authority.Client(pkix.Name{CommonName: commonName, Organization: organizations})
+	pair, err := s.Certificate(pkix.Name{CommonName: commonName, Organization: organizations})
 	if err != nil {
 		return User{}, err
 	}

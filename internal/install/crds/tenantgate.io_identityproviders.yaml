@@ -53,6 +53,33 @@ spec:
           spec:
             description: IdentityProviderSpec sets exactly one kind of provider.
             properties:
+              certificate:
+                description: Certificate takes client certificates at POST /login.
+                properties:
+                  ca:
+                    description: CA holds the PEM certificates that sign them.
+                    properties:
+                      file:
+                        description: File is relative to the object's own file. Objects
+                          in a cluster cannot use it.
+                        type: string
+                      secret:
+                        description: Secret is a key of a Secret in tenantgate-system.
+                        properties:
+                          key:
+                            description: Key is a key of its data.
+                            type: string
+                          name:
+                            description: Name is the Secret's.
+                            type: string
+                        required:
+                        - key
+                        - name
+                        type: object
+                    type: object
+                required:
+                - ca
+                type: object
               keystone:
                 description: Keystone validates OpenStack tokens.
                 properties:
@@ -109,6 +136,90 @@ spec:
                         - name
                         type: object
                     type: object
+                  provision:
+                    description: |-
+                      Provision makes a Tenant for each enabled domain and a namespace for
+                      each enabled project. It needs the credential and a cluster.
+                    properties:
+                      domains:
+                        description: Domains picks those that become Tenants.
+                        properties:
+                          exclude:
+                            description: Exclude wins over include.
+                            items:
+                              description: KeystoneRef has exactly one field set,
+                                because a name can spell another object's id.
+                              properties:
+                                id:
+                                  description: ID never changes.
+                                  type: string
+                                name:
+                                  description: Name is compared exactly.
+                                  type: string
+                              type: object
+                            type: array
+                          include:
+                            description: Include, unless it is empty, lists the only
+                              ones to pick.
+                            items:
+                              description: KeystoneRef has exactly one field set,
+                                because a name can spell another object's id.
+                              properties:
+                                id:
+                                  description: ID never changes.
+                                  type: string
+                                name:
+                                  description: Name is compared exactly.
+                                  type: string
+                              type: object
+                            type: array
+                        type: object
+                      intervalSeconds:
+                        description: IntervalSeconds is the time between rounds. The
+                          default is 60.
+                        format: int32
+                        type: integer
+                      maxNamespaces:
+                        description: |-
+                          MaxNamespaces stops provisioning in a tenant that has this many, since a
+                          domain's admin can create projects at will. The default is 200.
+                        format: int32
+                        type: integer
+                      projects:
+                        description: Projects picks, within those domains, the ones
+                          that become namespaces.
+                        properties:
+                          exclude:
+                            description: Exclude wins over include.
+                            items:
+                              description: KeystoneRef has exactly one field set,
+                                because a name can spell another object's id.
+                              properties:
+                                id:
+                                  description: ID never changes.
+                                  type: string
+                                name:
+                                  description: Name is compared exactly.
+                                  type: string
+                              type: object
+                            type: array
+                          include:
+                            description: Include, unless it is empty, lists the only
+                              ones to pick.
+                            items:
+                              description: KeystoneRef has exactly one field set,
+                                because a name can spell another object's id.
+                              properties:
+                                id:
+                                  description: ID never changes.
+                                  type: string
+                                name:
+                                  description: Name is compared exactly.
+                                  type: string
+                              type: object
+                            type: array
+                        type: object
+                    type: object
                   roles:
                     description: |-
                       Roles replaces the default table: admin to admin, member to edit, reader
@@ -144,6 +255,11 @@ spec:
                       - role
                       type: object
                     type: array
+                  tokenRolesOnly:
+                    description: |-
+                      TokenRolesOnly turns off the look-up of a user's other roles, for a
+                      credential that may only validate tokens.
+                    type: boolean
                   url:
                     description: URL is the endpoint, with or without /v3.
                     type: string
@@ -211,6 +327,29 @@ spec:
                 - audiences
                 - issuerURL
                 type: object
+              passwordFile:
+                description: |-
+                  PasswordFile holds rows of password,user,uid,"groups",,tenant, for POST
+                  /login. A password may be a bcrypt hash.
+                properties:
+                  file:
+                    description: File is relative to the object's own file. Objects
+                      in a cluster cannot use it.
+                    type: string
+                  secret:
+                    description: Secret is a key of a Secret in tenantgate-system.
+                    properties:
+                      key:
+                        description: Key is a key of its data.
+                        type: string
+                      name:
+                        description: Name is the Secret's.
+                        type: string
+                    required:
+                    - key
+                    - name
+                    type: object
+                type: object
               tenant:
                 description: |-
                   Tenant puts everyone from this provider in one tenant, instead of
@@ -236,6 +375,137 @@ spec:
                     - key
                     - name
                     type: object
+                type: object
+              tokenPrefix:
+                description: |-
+                  TokenPrefix tells apart two upstreams that take the same tokens. Clients
+                  put it before the token, and it is removed before the upstream is asked.
+                type: string
+              webhook:
+                description: Webhook asks another TokenReview service.
+                properties:
+                  allowPlainHTTP:
+                    description: |-
+                      AllowPlainHTTP permits http:// beyond loopback, where anyone on the
+                      network can read tokens and forge identities.
+                    type: boolean
+                  audiences:
+                    description: Audiences, if set, are sent, and the service must
+                      confirm one of them.
+                    items:
+                      type: string
+                    type: array
+                  bearerToken:
+                    description: BearerToken is sent in the Authorization header.
+                    properties:
+                      file:
+                        description: File is relative to the object's own file. Objects
+                          in a cluster cannot use it.
+                        type: string
+                      secret:
+                        description: Secret is a key of a Secret in tenantgate-system.
+                        properties:
+                          key:
+                            description: Key is a key of its data.
+                            type: string
+                          name:
+                            description: Name is the Secret's.
+                            type: string
+                        required:
+                        - key
+                        - name
+                        type: object
+                    type: object
+                  ca:
+                    description: CA holds the PEM certificates that sign the upstream's.
+                      The default is the host's roots.
+                    properties:
+                      file:
+                        description: File is relative to the object's own file. Objects
+                          in a cluster cannot use it.
+                        type: string
+                      secret:
+                        description: Secret is a key of a Secret in tenantgate-system.
+                        properties:
+                          key:
+                            description: Key is a key of its data.
+                            type: string
+                          name:
+                            description: Name is the Secret's.
+                            type: string
+                        required:
+                        - key
+                        - name
+                        type: object
+                    type: object
+                  clientCertificate:
+                    description: ClientCertificate and ClientKey are the PEM that
+                      tenantgate presents.
+                    properties:
+                      file:
+                        description: File is relative to the object's own file. Objects
+                          in a cluster cannot use it.
+                        type: string
+                      secret:
+                        description: Secret is a key of a Secret in tenantgate-system.
+                        properties:
+                          key:
+                            description: Key is a key of its data.
+                            type: string
+                          name:
+                            description: Name is the Secret's.
+                            type: string
+                        required:
+                        - key
+                        - name
+                        type: object
+                    type: object
+                  clientKey:
+                    description: ClientKey goes with clientCertificate.
+                    properties:
+                      file:
+                        description: File is relative to the object's own file. Objects
+                          in a cluster cannot use it.
+                        type: string
+                      secret:
+                        description: Secret is a key of a Secret in tenantgate-system.
+                        properties:
+                          key:
+                            description: Key is a key of its data.
+                            type: string
+                          name:
+                            description: Name is the Secret's.
+                            type: string
+                        required:
+                        - key
+                        - name
+                        type: object
+                    type: object
+                  issuer:
+                    description: |-
+                      Issuer makes it take the JWTs with this iss claim. Without it, it takes
+                      the tokens that name no issuer.
+                    type: string
+                  keepTokenPrefix:
+                    description: KeepTokenPrefix is for a service whose own tokens
+                      start with spec.tokenPrefix.
+                    type: boolean
+                  tenantExtra:
+                    description: TenantExtra is the extra whose value a Tenant lists
+                      among its identities.
+                    type: string
+                  url:
+                    description: URL is where TokenReviews are posted.
+                    type: string
+                  version:
+                    description: Version is that of the TokenReviews. The default
+                      is v1.
+                    enum:
+                    - v1
+                    - v1beta1
+                    type: string
+                required:
+                - url
                 type: object
             type: object
           status:

@@ -52,6 +52,12 @@ func Read(config providers.Config, input *v1alpha1.Input) ([]Row, error) {
 	return rows, nil
 }
 
+// User returns the row's user name.
+func (r *Row) User() string { return r.identity.Name }
+
+// Tenant is "system" if the row names none.
+func (r *Row) Tenant() string { return r.identity.Tenant }
+
 // Identity returns the row's user. The stray cell is checked again, since its
 // tenant may have been created after the file was read.
 func (r *Row) Identity(isTenant func(string) bool) (providers.Identity, error) {

@@ -11,6 +11,7 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"strconv"
 	"time"
 
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
@@ -25,7 +26,10 @@ const (
 
 // StatusError is a reply other than a success. It has none of the reply's
 // text: Keystone's can quote the token.
-type StatusError struct{ Code int }
+type StatusError struct {
+	Code       int
+	retryAfter time.Duration
+}
 
 func (e *StatusError) Error() string { return fmt.Sprintf("answered HTTP %d", e.Code) }
 
@@ -37,21 +41,22 @@ func Status(err error) int {
 	return 0
 }
 
-// forbiddenError is an address that the provider's settings do not permit.
-type forbiddenError struct{ error }
+// ownError is in our own words, and so safe to show.
+type ownError struct{ error }
+
+func (e ownError) Unwrap() error { return e.error }
+
+// Errorf returns an error that Outage passes on. It must quote no reply.
+func Errorf(format string, args ...any) error { return ownError{fmt.Errorf(format, args...)} }
 
 // NewClient returns a client that follows no redirect, since one would carry
 // the token along, and that turns every reply but a 2xx into a *StatusError.
-func NewClient(config providers.Config, connection v1alpha1.Connection) (*http.Client, error) {
-	tlsConfig := &tls.Config{MinVersion: tls.VersionTLS12}
+func NewClient(config providers.Config, connection v1alpha1.Connection, identities ...tls.Certificate) (*http.Client, error) {
+	tlsConfig := &tls.Config{MinVersion: tls.VersionTLS12, Certificates: identities}
 	if connection.CA != nil {
-		pem, err := config.Read(connection.CA)
-		if err != nil {
+		var err error
+		if tlsConfig.RootCAs, err = ReadCA(config, connection.CA); err != nil {
 			return nil, err
-		}
-		tlsConfig.RootCAs = x509.NewCertPool()
-		if !tlsConfig.RootCAs.AppendCertsFromPEM(text.Clean(pem)) {
-			return nil, &providers.InputError{Input: connection.CA, Cause: "holds no PEM certificate"}
 		}
 	}
 	return &http.Client{Timeout: timeout, Transport: guard{connection, &http.Transport{
@@ -64,6 +69,19 @@ func NewClient(config providers.Config, connection v1alpha1.Connection) (*http.C
 	}}}, nil
 }
 
+// ReadCA returns the certificates of an input.
+func ReadCA(config providers.Config, input *v1alpha1.Input) (*x509.CertPool, error) {
+	pem, err := config.Read(input)
+	if err != nil {
+		return nil, err
+	}
+	pool := x509.NewCertPool()
+	if !pool.AppendCertsFromPEM(text.Clean(pem)) {
+		return nil, &providers.InputError{Input: input, Cause: "holds no PEM certificate"}
+	}
+	return pool, nil
+}
+
 type guard struct {
 	connection v1alpha1.Connection
 	next       http.RoundTripper
@@ -72,7 +90,7 @@ type guard struct {
 func (g guard) RoundTrip(request *http.Request) (*http.Response, error) {
 	// Checked for each request, because discovery documents name further addresses.
 	if err := g.connection.Permits(request.URL); err != nil {
-		return nil, forbiddenError{fmt.Errorf("address %q: %w", request.URL.Host, err)}
+		return nil, Errorf("address %q: %w", request.URL.Host, err)
 	}
 	reply, err := g.next.RoundTrip(request)
 	if err != nil {
@@ -81,7 +99,8 @@ func (g guard) RoundTrip(request *http.Request) (*http.Response, error) {
 	if reply.StatusCode/100 != 2 {
 		_, _ = io.CopyN(io.Discard, reply.Body, 4<<10) // lets the connection be reused
 		_ = reply.Body.Close()
-		return nil, &StatusError{reply.StatusCode}
+		seconds, _ := strconv.ParseUint(reply.Header.Get("Retry-After"), 10, 16) // 0 unless it is a plain number
+		return nil, &StatusError{reply.StatusCode, time.Duration(seconds) * time.Second}
 	}
 	reply.Body = http.MaxBytesReader(nil, reply.Body, maxReply)
 	return reply, nil
@@ -94,10 +113,10 @@ func Outage(doing string, err error) error {
 }
 
 func safeCause(err error) error {
-	if cause, ok := errors.AsType[*StatusError](err); ok {
+	if cause, ok := errors.AsType[ownError](err); ok {
 		return cause
 	}
-	if cause, ok := errors.AsType[forbiddenError](err); ok {
+	if cause, ok := errors.AsType[*StatusError](err); ok {
 		return cause
 	}
 	if cause, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {

@@ -1,0 +1,91 @@
+package credential
+
+import (
+	"context"
+	"crypto/tls"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"strings"
+	"unicode"
+
+	"k8s.io/client-go/util/cert"
+
+	"github.com/tenantgate/tenantgate/internal/server"
+)
+
+// Gate is tenantgate's login listener.
+type Gate struct {
+	URL string
+	// CAFile is empty for the host's roots.
+	CAFile string
+}
+
+// Password signs in with a password, which is asked for only if it is needed.
+func (g Gate) Password(username, tenant string, password func() (string, error)) Method {
+	return Method{[]string{"password", g.URL, g.CAFile, username, tenant}, func(ctx context.Context) (server.LoginReply, error) {
+		request, err := g.request(ctx)
+		if err != nil {
+			return server.LoginReply{}, err
+		}
+		secret, err := password()
+		if err != nil {
+			return server.LoginReply{}, err
+		}
+		request.SetBasicAuth(username, secret)
+		if tenant != "" {
+			request.URL.RawQuery = url.Values{"tenant": {tenant}}.Encode()
+		}
+		return g.send(request)
+	}}
+}
+
+// Certificate signs in with a client certificate.
+func (g Gate) Certificate(certFile, keyFile string) (Method, error) {
+	pair, err := tls.LoadX509KeyPair(certFile, keyFile)
+	if err != nil {
+		return Method{}, fmt.Errorf("loading %s and %s: %w", certFile, keyFile, err)
+	}
+	return Method{[]string{"certificate", g.URL, g.CAFile, string(pair.Certificate[0])}, func(ctx context.Context) (server.LoginReply, error) {
+		request, err := g.request(ctx)
+		if err != nil {
+			return server.LoginReply{}, err
+		}
+		return g.send(request, pair)
+	}}, nil
+}
+
+func (g Gate) request(ctx context.Context) (*http.Request, error) {
+	address := strings.TrimSuffix(strings.TrimRight(g.URL, "/"), "/login") + "/login"
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, address, nil)
+	if err != nil || request.URL.Scheme != "https" || request.URL.User != nil {
+		return nil, errors.New("--url must be like https://login.example.com:8445")
+	}
+	return request, nil
+}
+
+func (g Gate) send(request *http.Request, identities ...tls.Certificate) (token server.LoginReply, err error) {
+	config := &tls.Config{MinVersion: tls.VersionTLS12, Certificates: identities}
+	if g.CAFile != "" {
+		if config.RootCAs, err = cert.NewPool(g.CAFile); err != nil {
+			return token, fmt.Errorf("--ca-file: %w", err)
+		}
+	}
+	reply, err := newClient(config).Do(request)
+	if err != nil {
+		return token, err
+	}
+	defer func() { _ = reply.Body.Close() }()
+	body, err := io.ReadAll(io.LimitReader(reply.Body, 1<<20))
+	if err == nil && reply.StatusCode != http.StatusOK {
+		reason := strings.Join(strings.FieldsFunc(string(body), unicode.IsControl), " ")
+		return token, fmt.Errorf("signing in: HTTP %d: %.300s", reply.StatusCode, reason)
+	}
+	if err != nil || json.Unmarshal(body, &token) != nil || token.Token == "" {
+		return token, fmt.Errorf("signing in: %s did not answer with a token", request.URL.Host)
+	}
+	return token, nil
+}

@@ -1,0 +1,105 @@
+// Package roles decides when Keystone is asked for a user's roles: once for
+// each cache lifetime, ahead of time while they are in use, and no more often
+// for one tenant than its budget allows.
+package roles
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/tenantgate/tenantgate/api/v1alpha1"
+	"github.com/tenantgate/tenantgate/cache"
+	"github.com/tenantgate/tenantgate/internal/budget"
+	"github.com/tenantgate/tenantgate/internal/state"
+	"github.com/tenantgate/tenantgate/policies/tenancy"
+	"github.com/tenantgate/tenantgate/providers"
+)
+
+const (
+	// A review waits less than the API server's 3 seconds. The load goes on, for the next one.
+	maxWait     = 2500 * time.Millisecond
+	loadTimeout = 10 * time.Second
+	// Each tenant's budget, on each replica.
+	loadsPerSecond = 10
+	loadBurst      = 100
+)
+
+// Lookups is safe for concurrent use.
+type Lookups struct {
+	provider func(name string) state.Provider
+	ttl      time.Duration
+	users    *cache.Cache[providers.Assignments]
+	domains  *cache.Cache[bool]
+	budgets  *budget.Budgets
+}
+
+// New returns look-ups whose answers last for ttl. Close them after use.
+func New(provider func(name string) state.Provider, ttl time.Duration) (*Lookups, error) {
+	users, err := cache.New[providers.Assignments](cache.Options{Size: 50_000, LoadTimeout: loadTimeout})
+	if err != nil {
+		return nil, err
+	}
+	domains, err := cache.New[bool](cache.Options{Size: 10_000, LoadTimeout: loadTimeout})
+	if err != nil {
+		users.Close()
+		return nil, err
+	}
+	return &Lookups{provider, ttl, users, domains, budget.New(loadsPerSecond, loadBurst)}, nil
+}
+
+// Close frees the caches.
+func (l *Lookups) Close() {
+	l.users.Close()
+	l.domains.Close()
+}
+
+// LookUpRoles is part of tenancy.Source.
+func (l *Lookups) LookUpRoles(ctx context.Context, lookup tenancy.RoleLookup) ([]string, error) {
+	names, err := l.lookUp(ctx, lookup)
+	if err != nil {
+		return nil, fmt.Errorf("provider %q: %w", lookup.Provider, err)
+	}
+	return names, nil
+}
+
+func (l *Lookups) lookUp(ctx context.Context, lookup tenancy.RoleLookup) ([]string, error) {
+	client := l.provider(lookup.Provider)
+	directory, ok := client.Provider.(providers.Directory)
+	if !ok {
+		return nil, errors.New("it has no working credential")
+	}
+	ctx, cancel := context.WithTimeout(ctx, maxWait)
+	defer cancel()
+	// The payer is in the keys so that no tenant waits on another's empty budget.
+	scope := client.Generation + lookup.Payer + "/"
+	assignments, err := l.users.Get(ctx, scope+lookup.User, loader(l, lookup.Payer, lookup.User, directory.Assignments))
+	if err != nil {
+		return nil, err
+	}
+	roles := assignments.Domains[lookup.ID]
+	if lookup.Scope == v1alpha1.ProjectScope {
+		roles = assignments.Projects[lookup.ID]
+	}
+	if len(roles.Names) == 0 || roles.DomainID == lookup.TokenDomain {
+		return roles.Names, nil
+	}
+	// Assignments outlast the disabling of their domain.
+	enabled, err := l.domains.Get(ctx, scope+roles.DomainID, loader(l, lookup.Payer, roles.DomainID, directory.DomainEnabled))
+	if !enabled {
+		return nil, err
+	}
+	return roles.Names, nil
+}
+
+func loader[V any](l *Lookups, payer, id string, ask func(context.Context, string) (V, error)) cache.Loader[V] {
+	return func(ctx context.Context) (cache.Answer[V], error) {
+		if err := l.budgets.Of(payer).Wait(ctx); err != nil {
+			return cache.Answer[V]{}, fmt.Errorf("tenant %q needs too many role look-ups: %w", payer, err)
+		}
+		asked := time.Now()
+		value, err := ask(ctx, id)
+		return cache.Answer[V]{Value: value, Expires: asked.Add(l.ttl), Refresh: asked.Add(l.ttl * 9 / 10)}, err
+	}
+}

@@ -1,0 +1,83 @@
+package tokenreview
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/tenantgate/tenantgate/providers"
+)
+
+const loginLifetime = 15 * time.Minute
+
+// The issuer is no URL, so that no OIDC provider can have it.
+var loginShape = providers.Shape{Issuer: "tenantgate.io/login"}
+
+// loginClaims hold a provider's answer and not the final user, so that the
+// tenant and the names are judged again whenever the token is used.
+type loginClaims struct {
+	Issuer   string   `json:"iss"`
+	Expiry   int64    `json:"exp"`
+	Provider string   `json:"provider"`
+	Name     string   `json:"sub"`
+	UID      string   `json:"uid,omitempty"`
+	Groups   []string `json:"groups,omitempty"`
+	Tenant   string   `json:"tenant,omitempty"`
+}
+
+// LogIn trades a password or a certificate for a token that any replica with the
+// same keys accepts. Bad credentials give an error that wraps a *providers.Refusal.
+func (a *Authenticator) LogIn(ctx context.Context, credentials providers.Credentials) (token string, expires time.Time, err error) {
+	snapshot, err := a.source.Snapshot()
+	if err != nil {
+		return "", time.Time{}, err
+	}
+	link, identity, err := firstLogin(ctx, a.source.Chain(), credentials)
+	if err == nil {
+		_, err = link.user(snapshot, identity)
+	}
+	if err != nil {
+		return "", time.Time{}, err
+	}
+	expires = time.Now().Add(loginLifetime).Truncate(time.Second)
+	if !identity.Expires.IsZero() && identity.Expires.Before(expires) {
+		expires = identity.Expires
+	}
+	token, err = a.options.LoginKeys.sign(loginClaims{
+		Issuer: loginShape.Issuer, Expiry: expires.Unix(), Provider: link.name,
+		Name: identity.Name, UID: identity.UID, Groups: identity.Groups, Tenant: identity.Tenant,
+	})
+	return token, expires, err
+}
+
+func firstLogin(ctx context.Context, chain *Chain, credentials providers.Credentials) (*Link, providers.Identity, error) {
+	for _, link := range chain.local {
+		if login, ok := link.provider.(providers.Login); ok {
+			if identity, ok, err := login.LogIn(ctx, credentials); ok || err != nil {
+				return link, identity, err
+			}
+		}
+	}
+	if credentials.Username == "" {
+		return nil, providers.Identity{}, providers.Refuse("no provider trusts the certificate's CA")
+	}
+	return nil, providers.Identity{}, providers.Refuse("wrong user name or password; if other tenants have users of that name, give yours too")
+}
+
+// redeem returns the provider that a token of LogIn's came from, and its answer then.
+func (a *Authenticator) redeem(chain *Chain, token string) (*Link, providers.Identity, error) {
+	claims, err := a.options.LoginKeys.verify(token)
+	if err != nil {
+		return nil, providers.Identity{}, fmt.Errorf("login token: %w", err)
+	}
+	for _, link := range chain.local {
+		if _, ok := link.provider.(providers.Login); !ok || link.name != claims.Provider {
+			continue
+		}
+		if !time.Now().Before(time.Unix(claims.Expiry, 0)) {
+			return link, providers.Identity{}, providers.Refuse("the token has expired: sign in again")
+		}
+		return link, providers.Identity{Name: claims.Name, UID: claims.UID, Groups: claims.Groups, Tenant: claims.Tenant}, nil
+	}
+	return nil, providers.Identity{}, providers.Refuse("login token: provider %q is gone or broken", claims.Provider)
+}

@@ -1,0 +1,92 @@
+package tokenreview
+
+import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"strings"
+	"sync/atomic"
+
+	"github.com/go-jose/go-jose/v4"
+	"github.com/go-json-experiment/json"
+
+	"github.com/tenantgate/tenantgate/providers"
+)
+
+const minLoginKey = 32
+
+var errNoLoginKey = errors.New("there is no login key")
+
+// LoginKeys are the secrets that all replicas share. The first signs and all
+// verify, so that they can be rotated. Its zero value has none.
+type LoginKeys struct {
+	keys atomic.Pointer[[][sha256.Size]byte]
+}
+
+// Set replaces the keys by those of a text, one on each line. If the text is
+// faulty, the keys stay as they were; the error does not show it.
+func (k *LoginKeys) Set(text []byte) error {
+	var keys [][sha256.Size]byte
+	for i, line := range strings.Split(strings.TrimPrefix(string(text), "\uFEFF"), "\n") {
+		switch line = strings.TrimSpace(line); {
+		case line == "" || strings.HasPrefix(line, "#"):
+		case len(line) < minLoginKey || strings.ContainsFunc(line, func(r rune) bool { return r <= ' ' || r > '~' }):
+			return fmt.Errorf("line %d: a key is at least %d ASCII characters with no space, as from openssl rand -base64 32", i+1, minLoginKey)
+		default:
+			keys = append(keys, sha256.Sum256([]byte(line)))
+		}
+	}
+	if len(keys) == 0 {
+		return errNoLoginKey
+	}
+	k.keys.Store(&keys)
+	return nil
+}
+
+// Clear withdraws all keys, and so all tokens.
+func (k *LoginKeys) Clear() { k.keys.Store(nil) }
+
+func (k *LoginKeys) current() ([][sha256.Size]byte, error) {
+	if k != nil {
+		if keys := k.keys.Load(); keys != nil {
+			return *keys, nil
+		}
+	}
+	return nil, errNoLoginKey
+}
+
+func (k *LoginKeys) sign(claims loginClaims) (string, error) {
+	keys, err := k.current()
+	if err != nil {
+		return "", err
+	}
+	payload, err := json.Marshal(claims)
+	if err != nil {
+		return "", providers.Refuse("a name is not valid UTF-8")
+	}
+	signer, err := jose.NewSigner(jose.SigningKey{Algorithm: jose.HS256, Key: keys[0][:]}, nil)
+	if err != nil {
+		return "", err
+	}
+	signed, err := signer.Sign(payload)
+	if err != nil {
+		return "", err
+	}
+	return signed.CompactSerialize()
+}
+
+func (k *LoginKeys) verify(token string) (claims loginClaims, err error) {
+	keys, err := k.current()
+	if err != nil {
+		return claims, err
+	}
+	if signed, err := jose.ParseSignedCompact(token, []jose.SignatureAlgorithm{jose.HS256}); err == nil {
+		for _, key := range keys {
+			if payload, err := signed.Verify(key[:]); err == nil {
+				err = json.Unmarshal(payload, &claims)
+				return claims, err
+			}
+		}
+	}
+	return claims, providers.Refuse("it is not signed by a current key: sign in again")
+}
