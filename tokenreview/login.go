@@ -2,9 +2,11 @@ package tokenreview
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
+	"github.com/tenantgate/tenantgate/api/v1alpha1"
 	"github.com/tenantgate/tenantgate/providers"
 )
 
@@ -33,12 +35,15 @@ func (a *Authenticator) LogIn(ctx context.Context, credentials providers.Credent
 		return "", time.Time{}, err
 	}
 	link, identity, err := firstLogin(ctx, a.source.Chain(), credentials)
-	if err == nil {
-		_, err = link.user(snapshot, identity)
-	}
 	if err != nil {
 		return "", time.Time{}, err
 	}
+	who, err := link.user(snapshot, identity)
+	if err != nil {
+		return "", time.Time{}, err
+	}
+	// Signed in, so that a later change to the provider cannot move the token to another tenant.
+	identity.Tenant = who.GetExtra()[v1alpha1.TenantKey][0]
 	expires = time.Now().Add(loginLifetime).Truncate(time.Second)
 	if !identity.Expires.IsZero() && identity.Expires.Before(expires) {
 		expires = identity.Expires
@@ -51,17 +56,27 @@ func (a *Authenticator) LogIn(ctx context.Context, credentials providers.Credent
 }
 
 func firstLogin(ctx context.Context, chain *Chain, credentials providers.Credentials) (*Link, providers.Identity, error) {
+	// A provider that cannot answer holds up no other, but the credentials may have been its own.
+	var outage error
 	for _, link := range chain.local {
-		if login, ok := link.provider.(providers.Login); ok {
-			if identity, ok, err := login.LogIn(ctx, credentials); ok || err != nil {
-				return link, identity, err
-			}
+		login, ok := link.provider.(providers.Login)
+		if !ok {
+			continue
 		}
+		identity, ok, err := login.LogIn(ctx, credentials)
+		if _, refused := errors.AsType[*providers.Refusal](err); ok || refused {
+			return link, identity, err
+		} else if err != nil {
+			outage = fmt.Errorf("provider %q: %w", link.name, err)
+		}
+	}
+	if outage != nil {
+		return nil, providers.Identity{}, outage
 	}
 	if credentials.Username == "" {
 		return nil, providers.Identity{}, providers.Refuse("no provider trusts the certificate's CA")
 	}
-	return nil, providers.Identity{}, providers.Refuse("wrong user name or password; if other tenants have users of that name, give yours too")
+	return nil, providers.Identity{}, providers.Refuse("wrong user name or password; if other tenants have users of that name, give yours with --tenant or ?tenant=")
 }
 
 // redeem returns the provider that a token of LogIn's came from, and its answer then.
@@ -79,5 +94,5 @@ func (a *Authenticator) redeem(chain *Chain, token string) (*Link, providers.Ide
 		}
 		return link, providers.Identity{Name: claims.Name, UID: claims.UID, Groups: claims.Groups, Tenant: claims.Tenant}, nil
 	}
-	return nil, providers.Identity{}, providers.Refuse("login token: provider %q is gone or broken", claims.Provider)
+	return nil, providers.Identity{}, providers.Refuse("login token: provider %q is gone", claims.Provider)
 }

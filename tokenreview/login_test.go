@@ -118,6 +118,18 @@ func TestLoginTokenEnds(t *testing.T) {
 	})
 }
 
+func TestLoginTokenStaysInItsTenant(t *testing.T) {
+	r := newReplica(t, bob, oldKey)
+	deskOf := func(tenant string) {
+		r.chain = tokenreview.NewChain(tokenreview.NewLink("desk", tenant, providers.Traits{}, desk{identity: providers.Identity{Name: "plain"}}))
+	}
+	deskOf("acme")
+	token := r.logIn()
+	r.expect(token, "plain[tenant:acme]")
+	deskOf("system")
+	r.expect(token, `not to "acme"`)
+}
+
 func TestLoginRefusesWhatAReviewWould(t *testing.T) {
 	for _, identity := range []providers.Identity{{Name: "bob", Tenant: "gone"}, {Name: "bob", Tenant: "system", Groups: []string{"system:masters"}}} {
 		if token, _, err := newReplica(t, identity, oldKey).LogIn(t.Context(), providers.Credentials{}); token != "" || err == nil {

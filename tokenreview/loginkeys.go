@@ -46,6 +46,9 @@ func (k *LoginKeys) Set(text []byte) error {
 // Clear withdraws all keys, and so all tokens.
 func (k *LoginKeys) Clear() { k.keys.Store(nil) }
 
+// Present reports whether there is a key to sign with.
+func (k *LoginKeys) Present() bool { return k.keys.Load() != nil }
+
 func (k *LoginKeys) current() ([][sha256.Size]byte, error) {
 	if k != nil {
 		if keys := k.keys.Load(); keys != nil {

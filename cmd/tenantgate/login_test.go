@@ -59,7 +59,8 @@ func TestLoginKeystoneAndItsCache(t *testing.T) {
 	expect("--refresh", "token-4")
 	expect("", "token-5", "OS_PROJECT_NAME=q")
 	expect("--token-prefix east:", "east:token-6")
-	expect("", "token-7", "OS_APPLICATION_CREDENTIAL_ID=id", "OS_APPLICATION_CREDENTIAL_SECRET=right")
+	expect("", "has no secret", "OS_APPLICATION_CREDENTIAL_ID=id")
+	expect("", "token-7", "OS_APPLICATION_CREDENTIAL_SECRET=right")
 
 	clouds := fmt.Sprintf("clouds: {empty: {}, c: {auth: {auth_url: %q, user_id: id, project_id: p}}}", keystone.URL)
 	if err := os.WriteFile("clouds.yaml", []byte(clouds), 0o600); err != nil {

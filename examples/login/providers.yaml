@@ -1,4 +1,5 @@
-# Passwords and client certificates, for POST /login. First create the Secrets:
+# Passwords and client certificates, for POST /login. First create the Secrets
+# ("make demo" has the second already):
 #
 #   kubectl -n tenantgate-system create secret generic logins --from-file=passwords.csv --from-file=ca.crt
 #   kubectl -n tenantgate-system create secret generic tenantgate-login --from-literal=keys="$(openssl rand -base64 32)"

@@ -28,6 +28,8 @@ type Controller struct {
 	Client client.Client
 	Cache  client.Reader
 	Store  *state.Store
+	// CanSignLogins reports whether there is a login key.
+	CanSignLogins func() bool
 }
 
 // A loop reconciles objects of one kind, by name. Each has its own queue, so

@@ -27,6 +27,8 @@ func (c *Controller) reconcileProvider(ctx context.Context, _ *tenancy.Snapshot,
 	condition := ready
 	if fault := c.Store.ProviderFault(name); fault != nil {
 		condition = faultCondition(fault)
+	} else if _, ok := c.Store.Provider(name).Provider.(providers.Login); ok && !c.CanSignLogins() {
+		condition = notReady("NoLoginKey", `nothing can sign its tokens: create the Secret tenantgate-login, with the key "keys", in `+v1alpha1.SystemHome)
 	} else if checker, ok := c.Store.Provider(name).Provider.(providers.Checker); ok {
 		if err := checker.Check(ctx); err != nil {
 			condition = notReady("UpstreamFailing", err.Error())

@@ -75,6 +75,9 @@ func (g Gate) send(request *http.Request, identities ...tls.Certificate) (token 
 		}
 	}
 	reply, err := newClient(config).Do(request)
+	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted {
+		return token, fmt.Errorf("%w; check --url and --ca-file", err)
+	}
 	if err != nil {
 		return token, err
 	}

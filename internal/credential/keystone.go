@@ -7,6 +7,7 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
+	"net/http"
 	"net/url"
 	"os"
 	"strings"
@@ -43,7 +44,12 @@ func (k Keystone) Method() (Method, error) {
 	if err := (v1alpha1.Connection{AllowPlainHTTP: k.AllowPlainHTTP}).Permits(address); err != nil {
 		return Method{}, errors.New("auth_url must be https://, unless it is on loopback or --allow-plain-http is given")
 	}
-	if auth.ApplicationCredentialSecret != "" {
+	// Falling back to the password would give all of the user's rights.
+	if auth.ApplicationCredentialID != "" || auth.ApplicationCredentialName != "" || auth.ApplicationCredentialSecret != "" {
+		auth.ApplicationCredentialSecret = cmp.Or(auth.ApplicationCredentialSecret, os.Getenv("OS_APPLICATION_CREDENTIAL_SECRET"))
+		if auth.ApplicationCredentialSecret == "" {
+			return Method{}, errors.New("the application credential has no secret: set OS_APPLICATION_CREDENTIAL_SECRET")
+		}
 		// It has its scope, and Keystone refuses a login that asks for one.
 		auth.Scope, auth.TenantID, auth.TenantName, auth.Password = nil, "", "", ""
 	} else if auth.Username == "" && auth.UserID == "" {
@@ -101,6 +107,12 @@ func cloudFromEnvironment() clouds.Cloud {
 		ApplicationCredentialID: env("APPLICATION_CREDENTIAL_ID"), ApplicationCredentialName: env("APPLICATION_CREDENTIAL_NAME"),
 		ApplicationCredentialSecret: env("APPLICATION_CREDENTIAL_SECRET"),
 	}
+	if auth.UserDomainName == "" {
+		auth.UserDomainID = cmp.Or(auth.UserDomainID, env("DEFAULT_DOMAIN"))
+	}
+	if auth.ProjectDomainName == "" {
+		auth.ProjectDomainID = cmp.Or(auth.ProjectDomainID, env("DEFAULT_DOMAIN"))
+	}
 	return clouds.Cloud{AuthInfo: auth, CACertFile: env("CACERT"), ClientCertFile: env("CERT"), ClientKeyFile: env("KEY")}
 }
 
@@ -116,7 +128,14 @@ func (k Keystone) signIn(ctx context.Context, auth gophercloud.AuthOptions, tlsC
 	}
 	token, err := tokens.Create(ctx, client, &auth).ExtractToken()
 	if status, ok := errors.AsType[gophercloud.ErrUnexpectedResponseCode](err); ok {
-		return reply, fmt.Errorf("signing in: Keystone answered HTTP %d: check the user, its domain, the password, and that it has a role on the project", status.Actual)
+		advice := "the user, its domain, the secret, and that it has a role on the project"
+		if status.Actual == http.StatusNotFound {
+			advice = "auth_url, and that the application credential exists"
+		}
+		return reply, fmt.Errorf("signing in: Keystone answered HTTP %d: check %s", status.Actual, advice)
+	}
+	if strings.Contains(fmt.Sprint(err), "DomainID or DomainName") {
+		return reply, errors.New("a user or project name needs its domain: set OS_USER_DOMAIN_NAME and OS_PROJECT_DOMAIN_NAME, or the same in clouds.yaml")
 	}
 	if err != nil {
 		return reply, fmt.Errorf("signing in to Keystone: %w", err)

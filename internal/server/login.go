@@ -60,7 +60,8 @@ func (l *login) serve(out http.ResponseWriter, in *http.Request) result {
 		return unauthorized(out, "send Basic credentials or a client certificate")
 	}
 	address := addressOf(in)
-	user := fmt.Sprintf("%x", sha256.Sum256([]byte(credentials.Username))) // it may be long, or a password
+	// With the tenant, so that namesakes who give theirs do not spend each other's attempts.
+	user := fmt.Sprintf("%x", sha256.Sum256([]byte(credentials.Username+":"+credentials.Tenant)))
 	if !l.byAddress.Of(address).Allow() || credentials.Username != "" && (!l.byPair.Of(user+address).Allow() || !l.byUser.Of(user).Allow()) {
 		out.Header().Set("Retry-After", "10")
 		http.Error(out, "too many attempts: wait 10 seconds", http.StatusTooManyRequests)

@@ -24,9 +24,10 @@ func TestLogin(t *testing.T) {
 			}
 			return "token-of-" + c.Tenant, time.Now(), nil
 		}, server.NewMetrics(), slog.New(slog.NewTextHandler(&log, nil)))
+		tenant := "ACME"
 		expect := func(from, user, password, want string) {
 			t.Helper()
-			request, reply := httptest.NewRequest(http.MethodPost, "/login?tenant=ACME", nil), httptest.NewRecorder()
+			request, reply := httptest.NewRequest(http.MethodPost, "/login?tenant="+tenant, nil), httptest.NewRecorder()
 			if request.RemoteAddr = from + ":1"; user != "" {
 				request.SetBasicAuth(user, password)
 			}
@@ -40,6 +41,9 @@ func TestLogin(t *testing.T) {
 			expect("[::1]", "bob", "s3cret", "401 wrong")
 		}
 		expect("[::2]", "bob", "right", "429")
+		tenant = "globex"
+		expect("[::1]", "bob", "right", "200")
+		tenant = "ACME"
 		expect("127.0.0.2", "bob", "right", `200 {"token":"token-of-acme"`)
 		time.Sleep(10 * time.Second)
 		expect("[::1]", "bob", "right", "200")

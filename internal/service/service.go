@@ -55,11 +55,11 @@ type task func(context.Context) error
 
 // Run serves until ctx ends or a listener fails.
 func Run(ctx context.Context, config Config) error {
+	config.Tokens.LoginKeys = &tokenreview.LoginKeys{}
 	store, tasks, err := openSources(config)
 	if err != nil {
 		return err
 	}
-	config.Tokens.LoginKeys = &tokenreview.LoginKeys{}
 	if config.LoginKeyFile == "" {
 		loginKeysFromSecret(ctx, config.Tokens.LoginKeys, store, config.Log)
 	} else {
@@ -111,7 +111,7 @@ func openSources(config Config) (*state.Store, []task, error) {
 			return nil, nil, err
 		}
 		store = state.New(config.Tenancy, source, config.Log)
-		leader := &controller.Controller{Client: source.Client, Cache: source.Cache, Store: store}
+		leader := &controller.Controller{Client: source.Client, Cache: source.Cache, Store: store, CanSignLogins: config.Tokens.LoginKeys.Present}
 		tasks = append(tasks,
 			func(ctx context.Context) error { return source.Run(ctx, store) },
 			func(ctx context.Context) error {

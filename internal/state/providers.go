@@ -116,6 +116,9 @@ func (s *Store) build(client *providerClient) {
 	case client.err != nil:
 		s.log.Warn("a provider authenticates nobody", "provider", name, "cause", client.err)
 		provider = broken{cause: client.err, upstream: traits.Shape != nil, lastGood: client.lastGood}
+		if spec.PasswordFile != nil || spec.Certificate != nil {
+			provider = brokenLogin{cause: client.err, passwords: spec.PasswordFile != nil}
+		}
 	case traits.Shape == nil:
 		client.lastGood = provider
 	}
@@ -164,6 +167,20 @@ func (b broken) Authenticate(ctx context.Context, token string) (providers.Ident
 		_, claimed, _ = b.lastGood.Authenticate(ctx, token)
 	}
 	if !claimed {
+		return providers.Identity{}, false, nil
+	}
+	return providers.Identity{}, false, fmt.Errorf("it is misconfigured: %w", b.cause)
+}
+
+// brokenLogin keeps a good password from being called wrong.
+type brokenLogin struct {
+	providers.NoTokens
+	cause     error
+	passwords bool
+}
+
+func (b brokenLogin) LogIn(_ context.Context, credentials providers.Credentials) (providers.Identity, bool, error) {
+	if b.passwords != (credentials.Username != "") {
 		return providers.Identity{}, false, nil
 	}
 	return providers.Identity{}, false, fmt.Errorf("it is misconfigured: %w", b.cause)

@@ -26,7 +26,7 @@ const (
 var (
 	bcryptHash = regexp.MustCompile(`^\$2[aby]\$\d\d\$[./A-Za-z0-9]{53}$`)
 	// Taken for a plain password, another kind of hash would itself be the password.
-	anyHash = regexp.MustCompile(`^(\$[a-z0-9-]+\$|\{[A-Z0-9]+\})`)
+	anyHash = regexp.MustCompile(`(?i)(^|:)(\$[a-z0-9-]+\$|\{[a-z0-9.-]+\}|(pbkdf2|scrypt|argon2|bcrypt)\w*[$:])|^([0-9a-f]{32}|[0-9a-f]{40}|[0-9a-f]{64}|[0-9a-f]{128})$`)
 )
 
 type provider struct {
@@ -65,7 +65,7 @@ func (p *provider) add(row *credfile.Row) (cause string) {
 	}
 	cost, err := bcrypt.Cost([]byte(row.Secret))
 	if err != nil || cost > maxCost || !bcryptHash.MatchString(row.Secret) {
-		return fmt.Sprintf("has a hash that is not bcrypt of cost %d or less: make one with htpasswd -nBC 10", maxCost)
+		return fmt.Sprintf("has what looks like a hash, but is not bcrypt of cost %d or less: make one with htpasswd -nBC 10 x | cut -d: -f2", maxCost)
 	}
 	if costliest, _ := bcrypt.Cost(p.decoy); cost > costliest {
 		p.decoy = []byte(row.Secret)

@@ -80,7 +80,10 @@ func TestNamesakes(t *testing.T) {
 func TestBadRows(t *testing.T) {
 	for content, want := range map[string]string{
 		"s3cret,u,1,,acme\nother,u,2,,acme":                   "p.csv:2: repeats the user and tenant of line 1",
-		"$apr1$s3cret$abc,u,1":                                "p.csv:1: has a hash that is not bcrypt",
+		"$apr1$s3cret$abc,u,1":                                "p.csv:1: has what looks like a hash",
+		"u:" + hash(t, "x") + ",u,1":                          "not bcrypt",
+		"pbkdf2_sha256$1$s3cret,u,1":                          "not bcrypt",
+		strings.Repeat("ab", 32) + ",u,1":                     "not bcrypt",
 		"{SHA}s3cret=,u,1":                                    "not bcrypt",
 		hash(t, "x")[:59] + ",u,1":                            "not bcrypt",
 		strings.Replace(hash(t, "x"), "04", "31", 1) + ",u,1": "cost 14 or less",

@@ -26,7 +26,7 @@ Try, in another terminal:
   kubectl get ns -l tenantgate.io/tenant=acme
   kubectl get secrets -n globex-web
 
-There are no nodes, so pods stay Pending. POST /login is at %[3]s, signed by pki/ca.crt.
+There are no nodes, so pods stay Pending. For examples/login, POST /login is at %[3]s, signed by pki/ca.crt.
 Logs and certificates are in %[2]s.
 Ctrl-C stops everything and removes that directory.
 `

@@ -53,9 +53,9 @@ func TestOperatorMustConfirmAMove(t *testing.T) {
 	admin.can("create clusterrolebinding operator --clusterrole=cluster-admin --user=operator")
 	operator := withCertificate(t, "operator", "tenant:system")
 	operator.soonCan("create ns legacy")
-	operator.can("label ns legacy tenantgate.io/tenant=acme")
+	operator.soonCan("label ns legacy tenantgate.io/tenant=acme")
 	operator.soonSees(`enforce":"baseline"`, "get ns legacy", labels)
-	as(t, "acme-alice").can("-n legacy get secrets")
+	as(t, "acme-alice").soonCan("-n legacy get secrets")
 
 	operator.cannot("tenantgate.io/confirm=globex", "label ns legacy --overwrite tenantgate.io/tenant=globex")
 	moved := strings.Replace(operator.can("get ns legacy -o json"), `tenant": "acme"`, `tenant": "globex"`, 1)

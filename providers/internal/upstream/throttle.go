@@ -6,6 +6,7 @@ import (
 	"errors"
 	"time"
 
+	"golang.org/x/sync/semaphore"
 	"golang.org/x/time/rate"
 	"k8s.io/utils/lru"
 
@@ -15,8 +16,10 @@ import (
 const (
 	newTokensPerSecond = 25
 	newTokenBurst      = 100
-	maxWait            = time.Second
-	knownTokens        = 50_000
+	// A queue at the upstream would hold up every other call too.
+	newTokensAtOnce = 4
+	maxWait         = 2 * time.Second
+	knownTokens     = 50_000
 )
 
 // Throttle bounds what anybody, with no credential at all, can make us ask of
@@ -24,13 +27,14 @@ const (
 // backoff of their own, so junk cannot lock out those who are signed in.
 type Throttle struct {
 	limiter          *rate.Limiter
+	slots            *semaphore.Weighted
 	known            *lru.Cache
 	forNew, forKnown Backoff
 }
 
 // NewThrottle returns a throttle that knows no token.
 func NewThrottle() *Throttle {
-	return &Throttle{limiter: rate.NewLimiter(newTokensPerSecond, newTokenBurst), known: lru.New(knownTokens)}
+	return &Throttle{limiter: rate.NewLimiter(newTokensPerSecond, newTokenBurst), slots: semaphore.NewWeighted(newTokensAtOnce), known: lru.New(knownTokens)}
 }
 
 // Do runs validate for a token, if its turn comes soon enough.
@@ -40,9 +44,10 @@ func (t *Throttle) Do(ctx context.Context, token string, validate func() (provid
 		backoff = &t.forNew
 		ctx, cancel := context.WithTimeout(ctx, maxWait)
 		defer cancel()
-		if t.limiter.Wait(ctx) != nil {
+		if t.limiter.Wait(ctx) != nil || t.slots.Acquire(ctx, 1) != nil {
 			return providers.Identity{}, errors.New("too many new tokens are waiting to be validated: try again shortly")
 		}
+		defer t.slots.Release(1)
 	}
 	var identity providers.Identity
 	err := backoff.Do(func() (err error) {

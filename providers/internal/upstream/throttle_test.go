@@ -60,9 +60,29 @@ func TestJunkIsBoundedAndLocksNobodyOut(t *testing.T) {
 				signedIn()
 			}
 			flood.Wait()
-			if got := calls.Load(); got == 0 || got > newTokenBurst+11*newTokensPerSecond {
+			if got := calls.Load(); got == 0 || got > newTokenBurst+12*newTokensPerSecond {
 				t.Errorf("%d junk tokens reached the upstream", got)
 			}
 		})
 	}
+}
+
+func TestNewTokensDoNotQueueAtTheUpstream(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		throttle := NewThrottle()
+		var inside atomic.Int64
+		var flood sync.WaitGroup
+		for i := range newTokenBurst {
+			flood.Go(func() {
+				_, _ = throttle.Do(t.Context(), strconv.Itoa(i), func() (providers.Identity, error) {
+					inside.Add(1)
+					time.Sleep(time.Minute)
+					return providers.Identity{}, nil
+				})
+			})
+		}
+		if flood.Wait(); inside.Load() != newTokensAtOnce {
+			t.Errorf("%d calls were under way", inside.Load())
+		}
+	})
 }
