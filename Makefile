@@ -9,8 +9,9 @@ CONTROLLER_GEN := go run sigs.k8s.io/controller-tools/cmd/controller-gen@v0.23.0
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9]+:.*## / {printf "  %-9s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
 
-build: ## Build bin/tenantgate
+build: ## Build bin/tenantgate, and link it as a kubectl plugin
 	go build -o bin/tenantgate ./cmd/tenantgate
+	@ln -sf tenantgate bin/kubectl-tenantgate
 
 run: build ## Serve the example tenants on loopback, without a cluster
 	bin/tenantgate serve --dev $(ARGS)

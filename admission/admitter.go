@@ -26,6 +26,8 @@ var guards = []guard{
 	validity,
 	ownership,
 	confirm,
+	escalation,
+	idleSubjects,
 	kinds,
 }
 
@@ -52,10 +54,12 @@ func New(source tenancy.Source, options Options) *Admitter { return &Admitter{so
 // always a response; if there is also an error, the response refuses.
 func (a *Admitter) Validate(ctx context.Context, review *admissionv1.AdmissionRequest) (*admissionv1.AdmissionResponse, error) {
 	r, err := a.newRequest(ctx, review)
-	if err == nil {
-		err = r.judge()
+	if err != nil {
+		return respond(review, err)
 	}
-	return respond(review, err)
+	response, err := respond(review, r.judge())
+	response.Warnings = r.warnings
+	return response, err
 }
 
 func (r *request) judge() error {

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apiserver/pkg/authentication/user"
 	"k8s.io/apiserver/pkg/authorization/authorizer"
 
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
@@ -74,7 +73,7 @@ func (r *request) mayMove(namespace string) bool {
 			ResourceRequest: true, Verb: verb, Resource: namespaces.Resource, Name: namespace,
 		})
 		return ok
-	}) || slices.Contains(r.UserInfo.Groups, user.SystemPrivilegedGroup)
+	}) || r.isMaster()
 }
 
 // keepsForeignOwners finds the back door that a tenant could leave in a namespace before it is moved.

@@ -58,12 +58,12 @@ func namespaceOwnership(r *request) error {
 
 func newNamespace(r *request, c *change[corev1.Namespace]) error {
 	caller, tenant := r.view.Caller, r.view.PrefixHolder(c.new.Name)
-	switch {
+	switch _, granted := r.view.MayCreateNamespaces(caller, tenant); {
 	case !caller.IsMember(tenant) && strings.HasPrefix(c.new.Name, caller.Tenant.Name+"-"):
 		return refuse("the name %q is not available: choose another", c.new.Name)
 	case !caller.IsMember(tenant):
 		return refuse("tenant %q cannot use the name %q: %s", caller.Tenant.Name, c.new.Name, caller.Tenant.NamespaceAdvice())
-	case !r.view.MayCreateNamespaces(caller, tenant):
+	case !granted:
 		return refuse("you may not create namespaces in tenant %q: ask one of its owners", tenant.Name)
 	case c.new.Labels[v1alpha1.TenantKey] != tenant.Name:
 		return refuse("namespace %q needs the label %s=%s", c.new.Name, v1alpha1.TenantKey, tenant.Name)
@@ -105,7 +105,8 @@ func tenantOwnership(r *request) error {
 		return err
 	}
 	// The API server may have cached an allow from before the caller lost ownership.
-	if before := r.view.With(&c.old); !before.Owns(r.view.Caller, before.Tenant(c.old.Name)) {
+	before := r.view.With(&c.old)
+	if _, owns := before.Owns(r.view.Caller, before.Tenant(c.old.Name)); !owns {
 		return refuse("only an owner of tenant %q can change it", c.old.Name)
 	}
 	if !equality.Semantic.DeepEqual(operatorsPart(&c.old), operatorsPart(&c.new)) {

@@ -3,9 +3,12 @@ package admission
 import (
 	"context"
 	"reflect"
+	"slices"
+	"time"
 
 	"github.com/go-json-experiment/json"
 	admissionv1 "k8s.io/api/admission/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -20,11 +23,17 @@ var (
 	namespaces        = schema.GroupResource{Resource: "namespaces"}
 	tenants           = schema.GroupResource{Group: v1alpha1.Group, Resource: "tenants"}
 	identityProviders = schema.GroupResource{Group: v1alpha1.Group, Resource: "identityproviders"}
+	accessPolicies    = schema.GroupResource{Group: v1alpha1.Group, Resource: "accesspolicies"}
+	roles             = schema.GroupResource{Group: rbacv1.GroupName, Resource: "roles"}
+	roleBindings      = schema.GroupResource{Group: rbacv1.GroupName, Resource: "rolebindings"}
 )
 
 // request is one review with all that the guards need to judge it.
 type request struct {
 	*admissionv1.AdmissionRequest
+	// ctx ends with the review.
+	ctx      context.Context
+	source   tenancy.Source
 	options  *Options
 	resource schema.GroupResource
 	view     tenancy.View
@@ -32,11 +41,16 @@ type request struct {
 	// judged from the objects in the review: the snapshot may lag behind them.
 	namespace string
 	place     tenancy.Place
+	warnings  []string
+	// compareUntil ends the escalation guard's time.
+	compareUntil time.Time
 }
 
 func (a *Admitter) newRequest(ctx context.Context, review *admissionv1.AdmissionRequest) (*request, error) {
 	r := &request{
 		AdmissionRequest: review,
+		ctx:              ctx,
+		source:           a.source,
 		options:          &a.options,
 		resource:         schema.GroupResource{Group: review.Resource.Group, Resource: review.Resource.Resource},
 	}
@@ -54,6 +68,11 @@ func (a *Admitter) newRequest(ctx context.Context, review *admissionv1.Admission
 	}
 	r.place = r.view.PlaceOf(r.namespace)
 	return r, nil
+}
+
+// The API server asks nobody about this group, so it holds everything.
+func (r *request) isMaster() bool {
+	return r.view.Caller.IsSystem() && slices.Contains(r.UserInfo.Groups, user.SystemPrivilegedGroup)
 }
 
 func (r *request) creates() bool { return r.Operation == admissionv1.Create }

@@ -1,6 +1,8 @@
 package admission
 
 import (
+	"time"
+
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	corev1 "k8s.io/api/core/v1"
@@ -23,6 +25,8 @@ func validity(r *request) error {
 		return validTenant(r)
 	case identityProviders:
 		return validProvider(r)
+	case accessPolicies:
+		return validAccessPolicy(r)
 	case namespaces:
 		return validOwnerList(r)
 	}
@@ -60,6 +64,24 @@ func validProvider(r *request) error {
 	}
 	if err := builtin.Clash(&c.new, r.view.Providers()); err != nil {
 		return refuse("%v", err)
+	}
+	return nil
+}
+
+func validAccessPolicy(r *request) error {
+	c, err := decodeOurs[v1alpha1.AccessPolicy, v1alpha1.AccessPolicySpec](r)
+	if err != nil || r.updates() && equality.Semantic.DeepEqual(c.old.Spec, c.new.Spec) {
+		return err
+	}
+	if r.namespace != v1alpha1.SystemHome && (r.place.Namespace == nil || !r.place.Namespace.IsHome()) {
+		return refuse("an AccessPolicy belongs in a home, such as %q", v1alpha1.Home(r.view.Caller.Tenant.Name))
+	}
+	c.new.Namespace = r.namespace
+	if errs := c.new.Validate(); len(errs) > 0 {
+		return invalid(errs)
+	}
+	if expiry, _ := c.new.Spec.Expiry(); expiry != nil && expiry.Before(time.Now()) {
+		r.warnings = append(r.warnings, "spec.expires has passed, so this policy grants nothing")
 	}
 	return nil
 }

@@ -7,7 +7,6 @@ package subjectaccessreview
 
 import (
 	"context"
-	"errors"
 	"fmt"
 
 	"k8s.io/apiserver/pkg/authorization/authorizer"
@@ -28,14 +27,14 @@ func New(source tenancy.Source) *Authorizer { return &Authorizer{source} }
 // Authorize always gives a reason, fit to show to the caller. An error is for
 // the operator, and never comes with an Allow.
 func (a *Authorizer) Authorize(ctx context.Context, attributes authorizer.Attributes) (authorizer.Decision, string, error) {
-	if attributes.GetUser() == nil {
-		return authorizer.DecisionDeny, undecided, errors.New("the request has no user")
-	}
 	r, err := newRequest(ctx, a.source, attributes)
 	if err != nil {
 		return authorizer.DecisionDeny, undecided, err
 	}
-	answer := decide(r)
+	return r.conclude(decide(r))
+}
+
+func (r *request) conclude(answer *answer) (authorizer.Decision, string, error) {
 	if answer.decision == authorizer.DecisionAllow {
 		return answer.decision, answer.reason, nil
 	}
@@ -45,18 +44,26 @@ func (a *Authorizer) Authorize(ctx context.Context, attributes authorizer.Attrib
 	return answer.decision, answer.reason, r.view.Unsure
 }
 
-// answer ends the decision. A step returns nil to pass the request on.
+// answer ends the decision.
 type answer struct {
 	decision authorizer.Decision
 	reason   string
+	// step indexes steps, and grant is the one that decided, if any.
+	step  int
+	grant *tenancy.Grant
 }
 
-func allow(reason string) *answer { return &answer{authorizer.DecisionAllow, reason} }
+func allow(reason string) *answer { return &answer{decision: authorizer.DecisionAllow, reason: reason} }
+
+func (a *answer) by(grant tenancy.Grant) *answer {
+	a.grant = &grant
+	return a
+}
 
 func deny(format string, args ...any) *answer {
-	return &answer{authorizer.DecisionDeny, fmt.Sprintf(format, args...)}
+	return &answer{decision: authorizer.DecisionDeny, reason: fmt.Sprintf(format, args...)}
 }
 
 func noOpinion(format string, args ...any) *answer {
-	return &answer{authorizer.DecisionNoOpinion, fmt.Sprintf(format, args...)}
+	return &answer{decision: authorizer.DecisionNoOpinion, reason: fmt.Sprintf(format, args...)}
 }

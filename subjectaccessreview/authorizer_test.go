@@ -172,7 +172,7 @@ func TestOwnAndOtherSpaces(t *testing.T) {
 		{"rob@acme", "get secrets s in acme-web", noOpinion, ""},
 		{"local@acme", "list pods in tenant-acme", allow, ""},
 		{"local@acme", "list pods in acme-web", noOpinion, ""},
-		{"dora@acme", "delete namespaces acme-data", allow, `ownership of namespace "acme-data"`},
+		{"dora@acme", "delete namespaces acme-data", allow, `ownership of Namespace "acme-data"`},
 		{"dora@acme", "list pods in acme-web", noOpinion, ""},
 		{"dora@globex", "list pods in acme-data", deny, ""},
 		{"system:serviceaccount:acme-web:ci", "list pods in globex-web", deny, ""},

@@ -4,6 +4,9 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/tenantgate/tenantgate/api/v1alpha1"
+	"github.com/tenantgate/tenantgate/policies/tenancy"
 )
 
 // A limit is something that no grant gives a tenant.
@@ -22,10 +25,11 @@ var limits = []limit{
 	{writesStorageCapacity, "tenants cannot write CSIStorageCapacities, which the scheduler reads for everybody: ask the cluster's operator"},
 	{reviewsOthers, "tenants cannot ask about other users' access: use kubectl auth can-i for your own"},
 	{impersonatesOutsider, "tenants can impersonate only the service accounts of their own namespaces"},
-	{writesNamespaceUnguarded, admissionInactive},
+	{writesUnpublished, "this kind is not published to tenants: ask the cluster's operator to annotate its CRD " + v1alpha1.PublishedAnnotation},
+	{needsInactiveAdmission, admissionInactive},
 }
 
-const admissionInactive = `tenants cannot write namespaces or Tenants while tenantgate's admission webhook is missing or altered: ask the cluster's operator to apply "tenantgate manifests" again`
+const admissionInactive = `tenants cannot write namespaces or policy while tenantgate's admission webhook is missing or altered: ask the cluster's operator to apply "tenantgate manifests" again`
 
 func neverForTenants(r *request) *answer {
 	for _, limit := range limits {
@@ -33,7 +37,24 @@ func neverForTenants(r *request) *answer {
 			return deny("%s", limit.reason)
 		}
 	}
-	return nil
+	return aboveCeiling(r)
+}
+
+// aboveCeiling judges every tenant caller in a namespace by the ceiling of the namespace's tenant.
+func aboveCeiling(r *request) *answer {
+	tenant := r.place.Tenant
+	if tenant == nil || tenant.Spec.Ceiling == "" || r.resource == namespaces && r.verbIs("create") || !r.view.HasStanding(r.view.Caller, r.place) {
+		return nil
+	}
+	ceiling := r.view.Role("", tenant.Spec.Ceiling)
+	// bind and escalate give nothing by themselves: what they let be written is under the ceiling too.
+	switch _, checksEscalation := r.escalatingWrite(); {
+	case ceiling == nil:
+		return deny("the ceiling of tenant %q, ClusterRole %q, does not exist: ask the cluster's operator to create it", tenant.Name, tenant.Spec.Ceiling)
+	case checksEscalation || ceiling.Allow(r.Attributes):
+		return nil
+	}
+	return deny("this is above the ceiling of tenant %q, ClusterRole %q: ask the cluster's operator to raise it", tenant.Name, tenant.Spec.Ceiling)
 }
 
 func usesNodes(r *request) bool { return r.resource == nodes }
@@ -51,7 +72,7 @@ func writesNamespaceSubresource(r *request) bool {
 
 // A forged pod IP or load balancer address diverts other tenants' traffic.
 func writesBuiltInStatus(r *request) bool {
-	return r.GetSubresource() == "status" && r.writes() && isBuiltIn(r.resource.Group)
+	return r.GetSubresource() == "status" && r.writes() && tenancy.IsBuiltIn(r.resource.Group)
 }
 
 func writesEndpoints(r *request) bool {
@@ -78,7 +99,18 @@ func impersonatesOutsider(r *request) bool {
 	return !ofServiceAccount || r.place.Namespace == nil || !r.view.Caller.InOwnSpace(r.place)
 }
 
-// Only admission can see whether a write changes the tenant label.
-func writesNamespaceUnguarded(r *request) bool {
-	return r.resource == namespaces && r.writes() && !r.view.AdmissionActive()
+// Its controller acts on what is written, with rights of its own.
+func writesUnpublished(r *request) bool {
+	return r.IsResourceRequest() && r.writes() && r.resource.Group != "*" && !r.view.IsPublished(r.resource)
+}
+
+// Only admission sees whether a write changes the tenant label, or grants more
+// than its author holds in all the places that it reaches.
+func needsInactiveAdmission(r *request) bool {
+	if r.view.AdmissionActive() {
+		return false
+	}
+	_, checksEscalation := r.escalatingWrite()
+	isRBAC := r.resource == roles || r.resource == roleBindings
+	return checksEscalation || r.writes() && (r.resource == namespaces || r.resource.Group == v1alpha1.Group || isRBAC && tenancy.Author(r.namespace) != "")
 }

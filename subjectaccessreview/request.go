@@ -2,6 +2,7 @@ package subjectaccessreview
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -22,52 +23,75 @@ type request struct {
 }
 
 func newRequest(ctx context.Context, source tenancy.Source, attributes authorizer.Attributes) (*request, error) {
+	if attributes.GetUser() == nil {
+		return nil, errors.New("the request has no user")
+	}
+	snapshot, err := source.Snapshot()
+	if err != nil {
+		return nil, err
+	}
 	r := &request{Attributes: attributes}
 	if r.IsResourceRequest() {
 		r.resource = schema.GroupResource{Group: r.GetAPIGroup(), Resource: r.GetResource()}
-		r.namespace = r.targetNamespace()
+		r.namespace = r.targetNamespace(snapshot)
 	}
-	var err error
 	if r.view, err = tenancy.Resolve(ctx, source, r.GetUser(), r.namespace, false); err != nil {
 		return nil, err
 	}
-	r.place = r.view.PlaceOf(r.namespace)
-	if r.place.Namespace == nil {
-		r.place.Tenant = r.futureTenant()
-	}
+	r.place = r.locate()
 	return r, nil
+}
+
+func (r *request) locate() tenancy.Place {
+	switch {
+	case r.namespace != "":
+		place := r.view.PlaceOf(r.namespace)
+		if place.Namespace == nil {
+			place.Tenant = r.futureTenant()
+		}
+		return place
+	case !r.IsResourceRequest(), r.resource == namespaces && r.verbIs("create"):
+		return tenancy.Cluster()
+	// That includes a resource which we do not know to be cluster-scoped.
+	case r.resource == namespaces, !r.view.IsClusterScoped(r.resource):
+		return tenancy.AllNamespaces()
+	}
+	return tenancy.Cluster()
 }
 
 // targetNamespace does not take the request's word for it: kubectl sends a
 // namespace with cluster-scoped resources too.
-func (r *request) targetNamespace() string {
+func (r *request) targetNamespace(snapshot *tenancy.Snapshot) string {
 	switch {
 	case r.resource == namespaces:
 		return r.GetName()
 	case r.resource == clusterRoles && r.GetVerb() == "bind":
 		return r.GetNamespace() // the binding's
-	case isClusterScoped(r.resource):
+	case snapshot.IsClusterScoped(r.resource):
 		return ""
 	}
 	return r.GetNamespace()
 }
 
 // futureTenant lets a missing namespace under a member's prefix count as that
-// tenant's, so that kubectl and helm get their 404 and create it. A watch is
-// left out: it would stay open when the namespace appears as somebody else's.
+// tenant's, so that kubectl and helm get their 404 and create it. For a system
+// caller, one under no prefix counts as the system's. A watch is left out: it
+// would stay open when the namespace appears as somebody else's.
 func (r *request) futureTenant() *tenancy.Tenant {
-	if r.namespace == "" || r.view.Unsure != nil || r.GetVerb() == "watch" || r.view.Caller.IsSystem() {
+	if r.view.Unsure != nil || r.GetVerb() == "watch" || len(validation.IsDNS1123Label(r.namespace)) > 0 {
 		return nil
 	}
-	holder := r.view.PrefixHolder(r.namespace)
-	if !r.view.Caller.IsMember(holder) || len(validation.IsDNS1123Label(r.namespace)) > 0 {
-		return nil
+	switch caller, holder := r.view.Caller, r.view.PrefixHolder(r.namespace); {
+	case caller.IsSystem() && holder == nil && tenancy.Author(r.namespace) == "":
+		return caller.Tenant
+	case caller.IsSystem() || caller.IsMember(holder):
+		return holder
 	}
-	return holder
+	return nil
 }
 
 // hideTarget makes the target look like a missing namespace, where nobody holds a grant.
-func (r *request) hideTarget() { r.place = tenancy.Place{} }
+func (r *request) hideTarget() { r.place = tenancy.Place{Name: r.namespace} }
 
 func (r *request) verbIs(verbs ...string) bool { return slices.Contains(verbs, r.GetVerb()) }
 

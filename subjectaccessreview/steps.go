@@ -2,26 +2,30 @@ package subjectaccessreview
 
 import "github.com/tenantgate/tenantgate/api/v1alpha1"
 
-type step func(*request) *answer
+type step struct {
+	name string
+	// ask returns nil to pass the request on.
+	ask func(*request) *answer
+}
 
 // steps are tried in order; the first that answers decides.
 var steps = []step{
-	public,
-	activeTenant,
-	systemCaller,
-	neverForTenants,
-	tenantLevel,
-	ownSpace,
-	otherSpace,
+	{"public", public},
+	{"active tenant", activeTenant},
+	{"system caller", systemCaller},
+	{"never for tenants", neverForTenants},
+	{"tenant level", tenantLevel},
+	{"own space", ownSpace},
+	{"other space", otherSpace},
 }
 
-func decide(r *request) *answer {
-	for _, step := range steps {
-		if answer := step(r); answer != nil {
-			return answer
+func decide(r *request) (answer *answer) {
+	for i := 0; answer == nil; i++ { // the last step always answers
+		if answer = steps[i].ask(r); answer != nil {
+			answer.step = i
 		}
 	}
-	return r.outside()
+	return answer
 }
 
 func activeTenant(r *request) *answer {
@@ -51,6 +55,10 @@ func systemCaller(r *request) *answer {
 	if answer := r.byGrantInOwnSpace(); answer != nil {
 		return answer
 	}
+	// RBAC knows nothing of scopes, and would allow.
+	if grant, ok := r.view.OutOfScope(r.view.Caller, r.place, r.Attributes); ok {
+		return deny("%s does not reach here, by its annotation %s: ask the cluster's operator", grant.Role, v1alpha1.ScopeAnnotation).by(grant)
+	}
 	return noOpinion("no grant covers this system caller's request")
 }
 
@@ -69,14 +77,22 @@ func ownSpace(r *request) *answer {
 		tenant.Name, r.namespace, v1alpha1.Home(tenant.Name))
 }
 
-// otherSpace passes on to the final Deny unless a grant crosses the boundary.
-func otherSpace(r *request) *answer { return r.byGrant() }
+// otherSpace never leaves a request to RBAC.
+func otherSpace(r *request) *answer {
+	if answer := r.byGrant(); answer != nil {
+		return answer
+	}
+	if r.place.Namespace != nil && r.view.HasStanding(r.view.Caller, r.place) {
+		return deny("what is shared with you in namespace %q does not cover this: ask whoever shared it", r.namespace)
+	}
+	return r.outside()
+}
 
 func (r *request) byGrant() *answer {
 	if grant, ok := r.view.Granted(r.view.Caller, r.place, r.Attributes); ok {
-		return allow("allowed by " + grant.String())
+		return allow("allowed by " + grant.String()).by(grant)
 	}
-	return nil
+	return r.leftToAdmission()
 }
 
 // byGrantInOwnSpace returns nil for a request that RBAC may decide. RBAC goes

@@ -35,20 +35,19 @@ func onTenant(r *request) *answer {
 		return allow("members may read their Tenant")
 	case !r.verbIs("update", "patch"):
 		return deny("only the cluster's operator can create or delete a Tenant")
-	case !r.view.Owns(caller, tenant):
-		return deny("only an owner of tenant %q can change it: see kubectl get tenant %[1]s -o yaml", tenant.Name)
-	case !r.view.AdmissionActive():
-		return deny(admissionInactive)
 	}
-	return allow("owners may update their Tenant")
+	if grant, owns := r.view.Owns(caller, tenant); owns {
+		return allow("owners may update their Tenant").by(grant)
+	}
+	return deny("only an owner of tenant %q can change it: see kubectl get tenant %[1]s -o yaml", tenant.Name)
 }
 
 // The review has no name, so admission finishes the check for the tenant of the name's prefix.
 func createNamespace(r *request) *answer {
 	caller := r.view.Caller
 	for tenant := range r.view.Memberships(caller) {
-		if r.view.MayCreateNamespaces(caller, tenant) {
-			return allow("an owner or a tenant-wide grant may create namespaces")
+		if grant, ok := r.view.MayCreateNamespaces(caller, tenant); ok {
+			return allow("allowed by " + grant.String()).by(grant)
 		}
 	}
 	return deny(`creating a namespace needs an owner of tenant %q, or a RoleBinding in %q that grants "create namespaces"`,

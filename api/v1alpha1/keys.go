@@ -10,6 +10,7 @@ const (
 	// ConfirmAnnotation names the tenant-to-be of a change that moves namespaces.
 	ConfirmAnnotation = Group + "/confirm"
 	// ScopeAnnotation set to "namespace" keeps a home's RoleBinding in the home.
+	// On a ClusterRole it is "cluster", "system" or a label selector over Tenants.
 	ScopeAnnotation = Group + "/scope"
 	// KeystoneProjectAnnotation holds the id of the project whose roles hold in a namespace.
 	KeystoneProjectAnnotation = Group + "/keystone-project"
@@ -17,6 +18,8 @@ const (
 	KeystoneDomainAnnotation = Group + "/keystone-domain"
 	// SuspendedByAnnotation marks a suspension that provisioning made, and so may lift.
 	SuspendedByAnnotation = Group + "/suspended-by"
+	// PublishedAnnotation on a CRD lets tenants write its resources.
+	PublishedAnnotation = "multi-tenancy.k8s.io/published"
 	// NamespacesFinalizer holds a deleted Tenant until its namespaces are gone.
 	NamespacesFinalizer = Group + "/namespaces"
 )

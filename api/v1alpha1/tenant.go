@@ -44,6 +44,11 @@ type TenantSpec struct {
 	// +kubebuilder:validation:MaxItems=100
 	Owners []Subject `json:"owners,omitempty"`
 
+	// Ceiling names a ClusterRole that no grant in the tenant's namespaces can
+	// exceed, an owner's included. If it does not exist, all is denied there.
+	// +optional
+	Ceiling string `json:"ceiling,omitempty"`
+
 	// PodSecurity is the loosest Pod Security level that the tenant's
 	// namespaces may enforce. The default is baseline.
 	// +optional

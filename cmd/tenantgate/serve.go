@@ -6,11 +6,9 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
-	"k8s.io/apiserver/pkg/authentication/user"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 
-	"github.com/tenantgate/tenantgate/api/v1alpha1"
 	"github.com/tenantgate/tenantgate/internal/cluster"
 	"github.com/tenantgate/tenantgate/internal/dev"
 	"github.com/tenantgate/tenantgate/internal/service"
@@ -52,15 +50,10 @@ func serveCommand() *cobra.Command {
 	flags.StringVar(&f.LoginTLS.Cert, "login-tls-cert-file", "", "serving certificate of /login, if not --tls-cert-file")
 	flags.StringVar(&f.LoginTLS.Key, "login-tls-private-key-file", "", "its key")
 	flags.StringVar(&f.LoginKeyFile, "login-key-file", "", "keys that sign /login's tokens, reloaded on change; by default the Secret tenantgate-login")
-	flags.StringVar(&f.PolicyDir, "policy-dir", "", "directory of *.yaml, *.yml and *.json objects, reloaded on change")
+	registerPolicyFlags(flags, &f.Config)
 	flags.StringVar(&f.kubeconfig, "kubeconfig", "", "read policy from this cluster")
 	flags.BoolVar(&f.inCluster, "in-cluster", false, "read policy from the cluster that this pod runs in")
 	flags.DurationVar(&f.MaxStaleness, "max-staleness", cluster.DefaultMaxStaleness, "refuse all reviews when cut off from the cluster for this long")
-	flags.BoolVar(&f.AssumeAdmission, "assume-admission", false, "without a cluster: trust that /validate is registered, and let tenants write namespaces")
-	flags.StringVar(&f.Tenancy.DefaultTenant, "default-tenant", "", "tenant of authenticated callers that have no other")
-	flags.StringArrayVar(&f.Tenancy.SystemUsers, "system-user", nil, "user that belongs to the system (repeatable)")
-	flags.StringArrayVar(&f.Tenancy.SystemGroups, "system-group", nil, "group whose members belong to the system (repeatable)")
-	flags.StringSliceVar(&f.Tenancy.ExemptNamespaces, "exempt-namespace", nil, "namespace that is never a tenant's; give the same to apiserver-config (repeatable)")
 	flags.StringSliceVar(&f.Admission.ProtectedLabels, "protected-label", nil, "namespace label, or prefix*, that tenants cannot set or change (repeatable)")
 	flags.DurationVar(&f.Tokens.CacheTTL, "token-cache-ttl", time.Minute, "longest time that an upstream's yes to a token is believed")
 	flags.DurationVar(&f.RoleCacheTTL, "role-cache-ttl", time.Minute, "longest time that a user's looked-up Keystone roles are believed")
@@ -75,7 +68,7 @@ func serveCommand() *cobra.Command {
 }
 
 func (f *serveFlags) complete(command *cobra.Command) (err error) {
-	if err := errors.Join(f.checkWiring(), f.checkTenancy()); err != nil {
+	if err := errors.Join(f.checkWiring(), checkTenancy(f.Tenancy)); err != nil {
 		return err
 	}
 	if f.Log, err = f.log.logger(command.ErrOrStderr()); err != nil {
@@ -109,26 +102,12 @@ func (f *serveFlags) checkWiring() error {
 		return errors.New(`--tls-cert-file and --tls-private-key-file are required; "tenantgate certs" makes them, and --dev needs none`)
 	case (f.TLS.ClientCA != "") == f.allowAnyCaller:
 		return errors.New("give either --client-ca-file or --allow-any-caller")
-	case !hasCluster && f.PolicyDir == "":
+	case !hasCluster && f.PolicyDir == "" && f.ABACFile == "":
 		return errors.New("there is no policy: give --kubeconfig, --in-cluster or --policy-dir")
 	case hasCluster && f.AssumeAdmission:
 		return errors.New("--assume-admission is for running without a cluster; with one, the webhook configuration is checked")
 	case f.MaxStaleness < 5*time.Second:
 		return errors.New("--max-staleness must be at least 5s, since watches are renewed routinely")
-	}
-	return nil
-}
-
-func (f *serveFlags) checkTenancy() error {
-	if name := f.Tenancy.DefaultTenant; name == v1alpha1.SystemTenant {
-		return errors.New("--default-tenant cannot be the system: having no tenant never means that")
-	} else if err := v1alpha1.ValidateTenantName(name); name != "" && err != nil {
-		return fmt.Errorf("--default-tenant %q: %w", name, err)
-	}
-	for _, name := range append(f.Tenancy.SystemUsers, f.Tenancy.SystemGroups...) {
-		if name == "" || name == user.Anonymous || name == user.AllAuthenticated || name == user.AllUnauthenticated {
-			return fmt.Errorf("--system-user and --system-group cannot be %q: that would make strangers the system", name)
-		}
 	}
 	return nil
 }

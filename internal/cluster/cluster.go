@@ -10,11 +10,14 @@ import (
 	"time"
 
 	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/rest"
 	toolscache "k8s.io/client-go/tools/cache"
 	ctrlcache "sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/tenantgate/tenantgate/api/v1alpha1"
 	"github.com/tenantgate/tenantgate/internal/install"
 	"github.com/tenantgate/tenantgate/internal/state"
 	"github.com/tenantgate/tenantgate/policies/tenancy"
@@ -38,7 +41,7 @@ type Cluster struct {
 	log       *slog.Logger
 }
 
-// New does no I/O, so that tenantgate can start before the API server.
+// New does no I/O, so that tenantgate can start before the API server. Close it after use.
 func New(config *rest.Config, maxStaleness time.Duration, log *slog.Logger) (*Cluster, error) {
 	scheme, err := newScheme()
 	if err != nil {
@@ -66,8 +69,10 @@ func New(config *rest.Config, maxStaleness time.Duration, log *slog.Logger) (*Cl
 		return nil, fmt.Errorf("creating the informers: %w", err)
 	}
 	c.Cache = c.informers
-	c.lookups, err = newLookups(c.Client)
-	return c, err
+	if c.lookups, err = newLookups(c.Client); err != nil {
+		return nil, err
+	}
+	return c, nil
 }
 
 // Current implements state.Cluster.
@@ -80,7 +85,6 @@ func (c *Cluster) Current() error {
 
 // Run feeds the store until ctx ends. It waits out any absence of the API server or the CRDs.
 func (c *Cluster) Run(ctx context.Context, store *state.Store) error {
-	defer c.close()
 	var delivered []toolscache.InformerSynced
 	for _, kind := range watched {
 		informer, err := c.informers.GetInformer(ctx, kind.object, ctrlcache.BlockUntilSynced(false))
@@ -107,6 +111,33 @@ func (c *Cluster) Run(ctx context.Context, store *state.Store) error {
 	return c.informers.Start(ctx)
 }
 
+// ReadOnce fills the store in place of Run, for a command that then exits.
+func (c *Cluster) ReadOnce(ctx context.Context, store *state.Store, withSecrets bool) error {
+	for _, kind := range watched {
+		name := state.KeyOf(kind.object).Kind
+		if name == state.SecretKind && !withSecrets {
+			continue
+		}
+		options := &client.ListOptions{FieldSelector: kind.only.Field}
+		if name == state.SecretKind {
+			options.Namespace = v1alpha1.SystemHome
+		}
+		empty, err := c.Client.Scheme().New(kind.version.WithKind(name + "List"))
+		list, _ := empty.(client.ObjectList)
+		if err == nil {
+			err = c.Client.List(ctx, list, options)
+		}
+		if err == nil {
+			err = meta.EachListItem(list, func(item runtime.Object) error { c.deliver(store, item, true); return nil })
+		}
+		if err != nil {
+			return fmt.Errorf("listing %s: %w", kind.resource, err)
+		}
+	}
+	c.synced.Store(true)
+	return nil
+}
+
 func (c *Cluster) announce(store *state.Store) {
 	if snapshot, err := store.Snapshot(); err == nil {
 		c.log.Info("read the cluster", "admissionActive", snapshot.AdmissionActive())
@@ -124,7 +155,7 @@ func (c *Cluster) deliver(store *state.Store, event any, exists bool) {
 			err = install.CheckWebhooks(nil)
 		}
 		if store.SetAdmission(err == nil); err != nil {
-			c.log.Error("admission is not active, so tenants cannot write namespaces or Tenants", "cause", err)
+			c.log.Error("admission is not active, so tenants cannot write namespaces or policy", "cause", err)
 		}
 	case client.Object:
 		if exists {

@@ -75,7 +75,7 @@ func TestLookupsAreCachedAndBounded(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		defer l.close()
+		defer l.Close()
 		ask := func(lookup tenancy.Lookup) {
 			if namespace, err := l.LookUpNamespace(t.Context(), lookup); namespace != nil || err != nil {
 				t.Fatalf("got %v, %v", namespace, err)

@@ -6,6 +6,7 @@ import (
 	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -27,26 +28,40 @@ type kind struct {
 }
 
 var (
-	all            = ctrlcache.ByObject{}
-	inSystemHome   = ctrlcache.ByObject{Namespaces: map[string]ctrlcache.Config{v1alpha1.SystemHome: {}}}
-	namedAsWeAre   = ctrlcache.ByObject{Field: fields.OneTermEqualSelector("metadata.name", install.Name)}
-	inCluster      = meta.RESTScopeRoot
-	inANamespace   = meta.RESTScopeNamespace
-	core, rbac     = corev1.SchemeGroupVersion, rbacv1.SchemeGroupVersion
-	ours, webhooks = v1alpha1.GroupVersion, admissionregistrationv1.SchemeGroupVersion
+	all               = ctrlcache.ByObject{}
+	inSystemHome      = ctrlcache.ByObject{Namespaces: map[string]ctrlcache.Config{v1alpha1.SystemHome: {}}}
+	namedAsWeAre      = ctrlcache.ByObject{Field: fields.OneTermEqualSelector("metadata.name", install.Name)}
+	withoutSchemas    = ctrlcache.ByObject{Transform: trimCRD}
+	inCluster         = meta.RESTScopeRoot
+	inANamespace      = meta.RESTScopeNamespace
+	core, rbacVersion = corev1.SchemeGroupVersion, rbacv1.SchemeGroupVersion
+	ours, webhooks    = v1alpha1.GroupVersion, admissionregistrationv1.SchemeGroupVersion
 )
 
 // watched is all that we read. install.Manifests grants exactly this.
 var watched = []kind{
 	{&corev1.Namespace{}, core, "namespaces", inCluster, all},
 	{&corev1.Secret{}, core, "secrets", inANamespace, inSystemHome},
-	{&rbacv1.Role{}, rbac, "roles", inANamespace, all},
-	{&rbacv1.RoleBinding{}, rbac, "rolebindings", inANamespace, all},
-	{&rbacv1.ClusterRole{}, rbac, "clusterroles", inCluster, all},
-	{&rbacv1.ClusterRoleBinding{}, rbac, "clusterrolebindings", inCluster, all},
+	{&rbacv1.Role{}, rbacVersion, "roles", inANamespace, all},
+	{&rbacv1.RoleBinding{}, rbacVersion, "rolebindings", inANamespace, all},
+	{&rbacv1.ClusterRole{}, rbacVersion, "clusterroles", inCluster, all},
+	{&rbacv1.ClusterRoleBinding{}, rbacVersion, "clusterrolebindings", inCluster, all},
 	{&v1alpha1.Tenant{}, ours, "tenants", inCluster, all},
 	{&v1alpha1.IdentityProvider{}, ours, "identityproviders", inCluster, all},
+	{&v1alpha1.AccessPolicy{}, ours, "accesspolicies", inANamespace, all},
+	{&apiextensionsv1.CustomResourceDefinition{}, apiextensionsv1.SchemeGroupVersion, "customresourcedefinitions", inCluster, withoutSchemas},
 	{&admissionregistrationv1.ValidatingWebhookConfiguration{}, webhooks, "validatingwebhookconfigurations", inCluster, namedAsWeAre},
+}
+
+// trimCRD keeps only what we read, since schemas can be megabytes.
+func trimCRD(object any) (any, error) {
+	crd, ok := object.(*apiextensionsv1.CustomResourceDefinition)
+	if !ok {
+		return object, nil
+	}
+	delete(crd.Annotations, corev1.LastAppliedConfigAnnotation)
+	crd.ManagedFields, crd.Spec = nil, apiextensionsv1.CustomResourceDefinitionSpec{Scope: crd.Spec.Scope}
+	return crd, nil
 }
 
 func resourceNames() []string {
@@ -59,7 +74,7 @@ func resourceNames() []string {
 
 func newScheme() (*runtime.Scheme, error) {
 	scheme := runtime.NewScheme()
-	builder := runtime.NewSchemeBuilder(corev1.AddToScheme, rbacv1.AddToScheme, admissionregistrationv1.AddToScheme, v1alpha1.AddToScheme)
+	builder := runtime.NewSchemeBuilder(corev1.AddToScheme, rbacv1.AddToScheme, admissionregistrationv1.AddToScheme, apiextensionsv1.AddToScheme, v1alpha1.AddToScheme)
 	if err := builder.AddToScheme(scheme); err != nil {
 		return nil, fmt.Errorf("registering kinds: %w", err)
 	}

@@ -42,6 +42,8 @@ func tenantCondition(snapshot *tenancy.Snapshot, tenant *tenancy.Tenant) metav1.
 		return notReady("HomePending", "its home namespace is being created")
 	case !home.IsHome():
 		return notReady("HomeTaken", fmt.Sprintf("namespace %q exists but is not this tenant's: delete it, or label it %s=%s", home.Name, v1alpha1.TenantKey, tenant.Name))
+	case tenant.Spec.Ceiling != "" && snapshot.Role("", tenant.Spec.Ceiling) == nil:
+		return notReady("CeilingMissing", fmt.Sprintf("ClusterRole %q does not exist, so all is denied in its namespaces", tenant.Spec.Ceiling))
 	case tenant.Spec.Suspended:
 		return notReady("Suspended", "spec.suspended is set")
 	}

@@ -55,6 +55,7 @@ func (c *Controller) Run(ctx context.Context) error {
 	group, ctx := errgroup.WithContext(ctx)
 	for _, l := range []loop{
 		{"tenants", c.allTenants, touchedTenants, c.reconcileTenant, 4},
+		{"policies", c.allPolicies, touchedPolicies, c.reconcilePolicy, 1},
 		{"providers", c.allProviders, touchedProviders, c.reconcileProvider, 8},
 		// One at a time, so that two Keystones do not pick one name.
 		{"provisioning", c.allProviders, touchedProviders, c.reconcileProvisioning, 1},

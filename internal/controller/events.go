@@ -20,6 +20,13 @@ func (c *Controller) allTenants(snapshot *tenancy.Snapshot) (names []string) {
 func (c *Controller) allProviders(*tenancy.Snapshot) []string { return c.Store.ProviderNames() }
 
 func touchedTenants(change state.Change) (names []string) {
+	if role := change.Key.Name; change.Key.Kind == "ClusterRole" && (change.Before.Role("", role) == nil) != (change.After.Role("", role) == nil) {
+		for tenant := range change.After.Tenants() {
+			if tenant.Spec.Ceiling == role {
+				names = append(names, tenant.Name)
+			}
+		}
+	}
 	for _, snapshot := range []*tenancy.Snapshot{change.Before, change.After} {
 		switch name := change.Key.Name; change.Key.Kind {
 		case state.NamespaceKind:

@@ -74,7 +74,7 @@ func (g Gate) send(request *http.Request, identities ...tls.Certificate) (token 
 			return token, fmt.Errorf("--ca-file: %w", err)
 		}
 	}
-	reply, err := newClient(config).Do(request)
+	reply, err := newClient(config).Do(request) //nolint:gosec // the user names the server
 	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted {
 		return token, fmt.Errorf("%w; check --url and --ca-file", err)
 	}

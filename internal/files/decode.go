@@ -16,6 +16,7 @@ import (
 	"go.yaml.in/yaml/v3"
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/tenantgate/tenantgate/api/jsonfault"
@@ -34,13 +35,15 @@ var (
 )
 
 var kinds = map[string]kind{
-	"Tenant":             {ourVersion, false, func() metav1.Object { return &v1alpha1.Tenant{} }},
-	"IdentityProvider":   {ourVersion, false, func() metav1.Object { return &v1alpha1.IdentityProvider{} }},
-	"Namespace":          {"v1", false, func() metav1.Object { return &corev1.Namespace{} }},
-	"Role":               {rbacVersion, true, func() metav1.Object { return &rbacv1.Role{} }},
-	"RoleBinding":        {rbacVersion, true, func() metav1.Object { return &rbacv1.RoleBinding{} }},
-	"ClusterRole":        {rbacVersion, false, func() metav1.Object { return &rbacv1.ClusterRole{} }},
-	"ClusterRoleBinding": {rbacVersion, false, func() metav1.Object { return &rbacv1.ClusterRoleBinding{} }},
+	"Tenant":                   {ourVersion, false, func() metav1.Object { return &v1alpha1.Tenant{} }},
+	"IdentityProvider":         {ourVersion, false, func() metav1.Object { return &v1alpha1.IdentityProvider{} }},
+	"AccessPolicy":             {ourVersion, true, func() metav1.Object { return &v1alpha1.AccessPolicy{} }},
+	"CustomResourceDefinition": {"apiextensions.k8s.io/v1", false, func() metav1.Object { return &apiextensionsv1.CustomResourceDefinition{} }},
+	"Namespace":                {"v1", false, func() metav1.Object { return &corev1.Namespace{} }},
+	"Role":                     {rbacVersion, true, func() metav1.Object { return &rbacv1.Role{} }},
+	"RoleBinding":              {rbacVersion, true, func() metav1.Object { return &rbacv1.RoleBinding{} }},
+	"ClusterRole":              {rbacVersion, false, func() metav1.Object { return &rbacv1.ClusterRole{} }},
+	"ClusterRoleBinding":       {rbacVersion, false, func() metav1.Object { return &rbacv1.ClusterRoleBinding{} }},
 }
 
 // decodeFile returns the objects that it could read, and the faults of the others.

@@ -2,6 +2,7 @@ package files_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"os"
@@ -15,6 +16,7 @@ import (
 	"github.com/tenantgate/tenantgate/internal/files"
 	"github.com/tenantgate/tenantgate/internal/state"
 	"github.com/tenantgate/tenantgate/internal/testworld"
+	"github.com/tenantgate/tenantgate/policies/abac"
 )
 
 var (
@@ -43,7 +45,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"joined.yaml":    "---\n\uFEFF" + acme,
 		"in-a-list.yaml": "apiVersion: v1\nkind: List\nitems:\n- " + strings.ReplaceAll(acme, "\n", "\n  "),
 	} {
-		if got, fault := load(t, name, content, ".swap.yaml", "[", "README.md", "["); len(got.Objects) != 1 || !reflect.DeepEqual(got, want) {
+		if got, fault := load(t, name, content, ".swap.yaml", "[", "README.md", "["); len(got.Objects) != 1 || !reflect.DeepEqual(got.Objects, want.Objects) {
 			t.Errorf("%s: got %+v %s", name, got, fault)
 		}
 	}
@@ -52,21 +54,24 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 func TestFaultsNameFileLineAndCause(t *testing.T) {
 	const role = "apiVersion: rbac.authorization.k8s.io/v1\nkind: Role\nmetadata: {name: r, namespace: x}\nrules:\n- apiGroups: ['']\n  resources: [pods]\n"
 	for content, want := range map[string]string{
-		acme + "  suspend: true":                                   "a.yaml:7: spec.suspend: unknown field",
-		acme + "  Suspended: true":                                 "a.yaml:7: spec.Suspended: unknown field",
-		acme + "  suspended: true\n  suspended: false":             `a.yaml:8: mapping key "suspended" already defined at line 7`,
-		acme + "  suspended: maybe":                                "a.yaml:7: spec.suspended: must be true or false",
-		acme + "  - {provider: corp, value: 123}":                  "a.yaml:7: spec.identities[1].value: must be a string",
-		acme + "  podSecurity: lax":                                `a.yaml:7: spec.podSecurity: Unsupported value: "lax"`,
-		acme + "  owners:\n  - kind: User\n    name: ''":           "a.yaml:9: spec.owners[0].name: Required",
-		acme + "\tsuspended: true":                                 "a.yaml:7: found character that cannot start any token",
-		acme + "---\n" + acme:                                      "a.yaml:8: Tenant acme is already defined at a.yaml:1",
-		acme + "---\n" + strings.Replace(acme, "acme", "rival", 1): "a.yaml:13: spec.identities[0]: Forbidden: tenant acme lists this identity too",
-		ours("Tenant", "kube-x", "{}"):                             "a.yaml:3: metadata.name: Invalid value",
-		ours("Tenant", strings.Repeat("a", 57), "{}"):              "at most 56",
-		ours("Tenant", "x, namespace: y", "{}"):                    "a.yaml:3: metadata.namespace: a Tenant has none",
-		ours("Tenants", "x", "{}"):                                 `a.yaml:2: kind "Tenants" is not one of`,
-		strings.Replace(acme, "v1alpha1", "v1", 1):                 "a.yaml:1: the apiVersion of a Tenant is",
+		acme + "  suspend: true":                                                   "a.yaml:7: spec.suspend: unknown field",
+		acme + "  Suspended: true":                                                 "a.yaml:7: spec.Suspended: unknown field",
+		acme + "  suspended: true\n  suspended: false":                             `a.yaml:8: mapping key "suspended" already defined at line 7`,
+		acme + "  suspended: maybe":                                                "a.yaml:7: spec.suspended: must be true or false",
+		acme + "  - {provider: corp, value: 123}":                                  "a.yaml:7: spec.identities[1].value: must be a string",
+		acme + "  podSecurity: lax":                                                `a.yaml:7: spec.podSecurity: Unsupported value: "lax"`,
+		acme + "  owners:\n  - kind: User\n    name: ''":                           "a.yaml:9: spec.owners[0].name: Required",
+		acme + "\tsuspended: true":                                                 "a.yaml:7: found character that cannot start any token",
+		acme + "---\n" + acme:                                                      "a.yaml:8: Tenant acme is already defined at a.yaml:1",
+		acme + "---\n" + strings.Replace(acme, "acme", "rival", 1):                 "a.yaml:13: spec.identities[0]: Forbidden: tenant acme lists this identity too",
+		ours("Tenant", "kube-x", "{}"):                                             "a.yaml:3: metadata.name: Invalid value",
+		ours("Tenant", strings.Repeat("a", 57), "{}"):                              "at most 56",
+		ours("Tenant", "x, namespace: y", "{}"):                                    "a.yaml:3: metadata.namespace: a Tenant has none",
+		ours("Tenants", "x", "{}"):                                                 `a.yaml:2: kind "Tenants" is not one of`,
+		strings.Replace(acme, "v1alpha1", "v1", 1):                                 "a.yaml:1: the apiVersion of a Tenant is",
+		testworld.Policy("acme-web", "p", "user: u, namespace: x, resource: pods"): "a.yaml:3: metadata.namespace: Invalid value",
+		testworld.Policy("tenant-acme", "p", "user: u, resource: pods"):            "a.yaml:5: spec.rules[0]: Required value: a resource and a namespace",
+		testworld.ClusterRole("r, annotations: {tenantgate.io/scope: ''}"):         "a.yaml:3: metadata.annotations[tenantgate.io/scope]",
 		"- a\n": "a.yaml:1: expected an object",
 		ours("IdentityProvider", "system", "{tokenFile: {file: x}}"):                      "a.yaml:3: metadata.name: Invalid value: \"system\": is reserved",
 		ours("IdentityProvider", "p", "{}"):                                               "a.yaml:4: spec: Required value: exactly one of",
@@ -100,8 +105,8 @@ func TestAnInputIsNotReadAsAnObject(t *testing.T) {
 
 func TestReload(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		dir := testworld.Dir(t, "a.yaml", local, "tokens.csv", "one,u,1")
-		source := &files.Source{Dir: dir}
+		dir := testworld.Dir(t, "a.yaml", local, "tokens.csv", "one,u,1", "abac.json", "")
+		source := &files.Source{Dir: dir, ABACFile: filepath.Join(dir, "abac.json")}
 		current, err := source.Load()
 		if err != nil {
 			t.Fatal(err)
@@ -117,7 +122,7 @@ func TestReload(t *testing.T) {
 			t.Helper()
 			time.Sleep(1250 * time.Millisecond)
 			synctest.Wait()
-			if got := fmt.Sprintf("%d %s", len(current.Objects), current.Inputs["tokens.csv"]); err != nil || got != want {
+			if got := fmt.Sprintf("%d %s", len(current.Positions), current.Inputs["tokens.csv"]); err != nil || got != want {
 				t.Fatalf("got %q, %v; want %q\n%s", got, err, want, &log)
 			}
 		}
@@ -128,6 +133,12 @@ func TestReload(t *testing.T) {
 		if got := strings.Count(log.String(), "b.yaml:7: spec.oops: unknown field"); got != 1 {
 			t.Errorf("the fault was logged %d times:\n%s", got, &log)
 		}
+		expect(errors.Join(write("b.yaml", acme), write("abac.json", `{"user": "u"}`)), "2 other,u,1")
+		expect(write("abac.json", `{"usr": "u"}`), "2 other,u,1")
+		if file, _ := current.Objects[state.Key{Kind: "File", Name: source.ABACFile}].(*abac.File); file == nil || len(file.Lines) != 1 || file.Lines[0].User != "u" {
+			t.Errorf("the ABAC file is %+v", file)
+		}
+		expect(write("abac.json", ""), "2 other,u,1")
 		expect(os.Remove(filepath.Join(dir, "b.yaml")), "1 other,u,1")
 		expect(os.Rename(dir, dir+".away"), "1 other,u,1")
 		expect(os.Rename(dir+".away", dir), "1 other,u,1")

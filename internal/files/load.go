@@ -15,15 +15,16 @@ import (
 
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
 	"github.com/tenantgate/tenantgate/internal/state"
+	"github.com/tenantgate/tenantgate/policies/abac"
 	"github.com/tenantgate/tenantgate/policies/tenancy"
 	"github.com/tenantgate/tenantgate/providers"
 	"github.com/tenantgate/tenantgate/providers/builtin"
 )
 
-// Source is a policy directory.
+// Source is a policy directory, an ABAC file, or both.
 type Source struct {
-	Dir     string
-	Options tenancy.Options
+	Dir, ABACFile string
+	Options       tenancy.Options
 	// HasCluster says whether inputs may be Secrets.
 	HasCluster bool
 
@@ -43,26 +44,25 @@ func (s *Source) Load() (state.Files, error) {
 		return state.Files{}, errors.Join(errs...)
 	}
 
-	files := state.Files{Objects: map[state.Key]metav1.Object{}, Inputs: map[string][]byte{}}
-	first := map[state.Key]*document{}
+	files := state.Files{Objects: map[state.Key]metav1.Object{}, Inputs: map[string][]byte{}, Positions: map[state.Key]string{}}
 	snapshot := tenancy.New(s.Options)
 	for _, doc := range documents {
 		key := state.KeyOf(doc.object)
-		if earlier := first[key]; earlier != nil {
-			errs = append(errs, doc.fault(nil, "%s is already defined at %s", key, earlier.position(nil)))
+		if earlier := files.Positions[key]; earlier != "" {
+			errs = append(errs, doc.fault(nil, "%s is already defined at %s", key, earlier))
 			continue
 		}
 		for _, err := range validate(doc.object, snapshot) {
 			errs = append(errs, doc.fieldFault(err))
 		}
-		first[key], files.Objects[key], snapshot = doc, doc.object, snapshot.With(doc.object)
+		files.Positions[key], files.Objects[key], snapshot = doc.position(nil), doc.object, snapshot.With(doc.object)
 	}
 	for _, doc := range documents {
 		if provider, ok := doc.object.(*v1alpha1.IdentityProvider); ok && len(provider.Validate()) == 0 {
 			errs = append(errs, s.readInputs(doc, &provider.Spec, files.Inputs, snapshot))
 		}
 	}
-	if err := errors.Join(errs...); err != nil {
+	if err := errors.Join(append(errs, s.readABAC(files))...); err != nil {
 		return state.Files{}, err
 	}
 	return files, nil
@@ -70,6 +70,9 @@ func (s *Source) Load() (state.Files, error) {
 
 // list skips hidden names: editors' backups, and a mounted ConfigMap's "..data".
 func (s *Source) list() ([]string, error) {
+	if s.Dir == "" {
+		return nil, nil
+	}
 	entries, err := os.ReadDir(s.Dir)
 	if err != nil {
 		return nil, fmt.Errorf("reading the policy directory: %w", err)
@@ -85,7 +88,7 @@ func (s *Source) list() ([]string, error) {
 }
 
 // decode leaves out the files that an IdentityProvider names as inputs, such as
-// a clouds.yaml. Which those are is known only when all have been tried.
+// a clouds.yaml, and the ABAC file. Which those are is known only when all have been tried.
 func (s *Source) decode(paths []string) ([]*document, []error) {
 	type result struct {
 		documents []*document
@@ -93,6 +96,7 @@ func (s *Source) decode(paths []string) ([]*document, []error) {
 	}
 	results := make([]result, len(paths))
 	inputs := stamps{}
+	inputs.take(s.ABACFile)
 	for i, path := range paths {
 		content, err := s.readFile(path)
 		if err != nil {
@@ -148,6 +152,21 @@ func (s *Source) readInputs(doc *document, spec *v1alpha1.IdentityProviderSpec, 
 		return doc.fault(nil, "%v", err)
 	}
 	return nil
+}
+
+func (s *Source) readABAC(into state.Files) error {
+	if s.ABACFile == "" {
+		return nil
+	}
+	content, err := s.readFile(s.ABACFile)
+	if err != nil {
+		return fmt.Errorf("reading the ABAC file: %w", err)
+	}
+	file, err := abac.Parse(s.ABACFile, content)
+	if err == nil {
+		into.Objects[state.KeyOf(file)] = file
+	}
+	return err
 }
 
 func (s *Source) resolve(file string) string {

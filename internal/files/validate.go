@@ -35,7 +35,9 @@ func validate(object metav1.Object, earlier *tenancy.Snapshot) field.ErrorList {
 	case *rbacv1.Role:
 		return validateRules(o.Rules, true)
 	case *rbacv1.ClusterRole:
-		return validateRules(o.Rules, false)
+		return validateClusterRole(o)
+	case *v1alpha1.AccessPolicy:
+		return o.Validate()
 	case *rbacv1.RoleBinding:
 		return validateBinding(&o.ObjectMeta, o.RoleRef, o.Subjects)
 	case *rbacv1.ClusterRoleBinding:
@@ -58,6 +60,22 @@ func validateNamespace(namespace *corev1.Namespace, snapshot *tenancy.Snapshot) 
 	if list, listed := namespace.Annotations[v1alpha1.OwnersAnnotation]; listed {
 		if _, err := v1alpha1.ParseOwners(list); err != nil {
 			errs = append(errs, field.Invalid(annotationsPath.Key(v1alpha1.OwnersAnnotation), field.OmitValueType{}, err.Error()))
+		}
+	}
+	return errs
+}
+
+func validateClusterRole(role *rbacv1.ClusterRole) field.ErrorList {
+	errs := validateRules(role.Rules, false)
+	if err := tenancy.CheckScope(role); err != nil {
+		errs = append(errs, field.Invalid(annotationsPath.Key(v1alpha1.ScopeAnnotation), role.Annotations[v1alpha1.ScopeAnnotation], err.Error()))
+	}
+	if role.AggregationRule == nil {
+		return errs
+	}
+	for i, selector := range role.AggregationRule.ClusterRoleSelectors {
+		if _, err := metav1.LabelSelectorAsSelector(&selector); err != nil {
+			errs = append(errs, field.Invalid(field.NewPath("aggregationRule", "clusterRoleSelectors").Index(i), field.OmitValueType{}, err.Error()))
 		}
 	}
 	return errs

@@ -58,6 +58,7 @@ var (
 	notControlPlane = condition{Name: "not-the-control-plane", Expression: fmt.Sprintf("!(request.userInfo.username in %s)", celList(usersPastAdmission...))}
 	notNodes        = condition{Name: "not-a-node", Expression: inNoGroup("request.userInfo.groups", user.NodesGroup)}
 	notAdmins       = condition{Name: "not-an-administrator", Expression: inNoGroup("request.userInfo.groups", user.SystemPrivilegedGroup, kubeadmAdmins)}
+	notOurKinds     = condition{Name: "not-sent-already", Expression: "request.resource.group != '" + v1alpha1.Group + "'"}
 	notBookkeeping  = condition{
 		Name: "not-bookkeeping",
 		Expression: "!((request.resource.group + '/' + request.resource.resource) in " +

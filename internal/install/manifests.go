@@ -90,11 +90,13 @@ const read = "get list watch"
 var (
 	clusterRules = []rbacv1.PolicyRule{
 		rule("", "namespaces", read+" create patch delete"),
-		rule(rbacv1.GroupName, "roles rolebindings clusterroles clusterrolebindings", "list watch"),
+		rule(rbacv1.GroupName, "roles clusterroles", read),
+		rule(rbacv1.GroupName, "rolebindings clusterrolebindings", "list watch"),
+		rule("apiextensions.k8s.io", "customresourcedefinitions", "list watch"),
 		rule("admissionregistration.k8s.io", "validatingwebhookconfigurations", "list watch", Name),
 		rule(v1alpha1.Group, "tenants", "list watch create patch"),
-		rule(v1alpha1.Group, "identityproviders", "list watch"),
-		rule(v1alpha1.Group, "tenants/status identityproviders/status", "patch"),
+		rule(v1alpha1.Group, "identityproviders accesspolicies", "list watch"),
+		rule(v1alpha1.Group, "tenants/status identityproviders/status accesspolicies/status", "patch"),
 	}
 	homeRules = []rbacv1.PolicyRule{
 		rule("", "secrets", "list watch"),

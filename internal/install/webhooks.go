@@ -53,7 +53,7 @@ var validating = []hook{
 			on(changes, registration.NamespacedScope, "", "pods/resize", "pods/ephemeralcontainers"),
 		),
 		namespaces: inTenantNamespaces,
-		conditions: []condition{notControlPlane, notNodes, notBookkeeping},
+		conditions: []condition{notControlPlane, notNodes, notBookkeeping, notOurKinds},
 	},
 }
 

@@ -55,8 +55,8 @@ func (l *Lookups) Close() {
 	l.domains.Close()
 }
 
-// LookUpRoles is part of tenancy.Source.
-func (l *Lookups) LookUpRoles(ctx context.Context, lookup tenancy.RoleLookup) ([]string, error) {
+// LookUpKeystoneRoles is part of tenancy.Source.
+func (l *Lookups) LookUpKeystoneRoles(ctx context.Context, lookup tenancy.RoleLookup) ([]string, error) {
 	names, err := l.lookUp(ctx, lookup)
 	if err != nil {
 		return nil, fmt.Errorf("provider %q: %w", lookup.Provider, err)

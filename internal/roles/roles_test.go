@@ -56,7 +56,7 @@ func inBubble(t *testing.T, test func(*testing.T, *keystone, ask)) {
 		defer lookups.Close()
 		defer time.Sleep(time.Minute) // for the loads under way
 		test(t, k, func(payer, user, project string) string {
-			names, err := lookups.LookUpRoles(t.Context(), tenancy.RoleLookup{Payer: payer, User: user, TokenDomain: "own", Scope: v1alpha1.ProjectScope, ID: project})
+			names, err := lookups.LookUpKeystoneRoles(t.Context(), tenancy.RoleLookup{Payer: payer, User: user, TokenDomain: "own", Scope: v1alpha1.ProjectScope, ID: project})
 			return fmt.Sprint(names, err != nil)
 		})
 	})

@@ -12,12 +12,8 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/tenantgate/tenantgate/admission"
-	"github.com/tenantgate/tenantgate/internal/cluster"
 	"github.com/tenantgate/tenantgate/internal/controller"
-	"github.com/tenantgate/tenantgate/internal/files"
-	"github.com/tenantgate/tenantgate/internal/roles"
 	"github.com/tenantgate/tenantgate/internal/server"
-	"github.com/tenantgate/tenantgate/internal/state"
 	"github.com/tenantgate/tenantgate/policies/tenancy"
 	"github.com/tenantgate/tenantgate/subjectaccessreview"
 	"github.com/tenantgate/tenantgate/tokenreview"
@@ -35,10 +31,10 @@ type Config struct {
 	ShutdownDelay time.Duration
 
 	// At least one of PolicyDir and Cluster is set.
-	PolicyDir       string
-	Cluster         *rest.Config
-	MaxStaleness    time.Duration
-	AssumeAdmission bool
+	PolicyDir, ABACFile string
+	Cluster             *rest.Config
+	MaxStaleness        time.Duration
+	AssumeAdmission     bool
 
 	Tenancy      tenancy.Options
 	Tokens       tokenreview.Options
@@ -55,84 +51,52 @@ type task func(context.Context) error
 
 // Run serves until ctx ends or a listener fails.
 func Run(ctx context.Context, config Config) error {
-	config.Tokens.LoginKeys = &tokenreview.LoginKeys{}
-	store, tasks, err := openSources(config)
+	state, err := open(ctx, config)
 	if err != nil {
 		return err
 	}
-	if config.LoginKeyFile == "" {
-		loginKeysFromSecret(ctx, config.Tokens.LoginKeys, store, config.Log)
-	} else {
-		reload, err := loginKeysFromFile(config.Tokens.LoginKeys, config.LoginKeyFile, config.Log)
-		if err != nil {
-			return err
-		}
-		tasks = append(tasks, reload)
-	}
-	authenticator, err := tokenreview.New(store, config.Tokens)
+	defer state.Close()
+	followers, err := state.followers(config)
 	if err != nil {
 		return err
 	}
-	defer authenticator.Close()
-	lookups, err := roles.New(store.Provider, config.RoleCacheTTL)
-	if err != nil {
-		return err
-	}
-	defer lookups.Close()
-
-	source := struct {
-		*state.Store
-		*roles.Lookups
-	}{store, lookups}
-	config.Admission.InFiles = store.InFiles
-	webhooks := &server.Webhooks{
-		Authenticator: authenticator,
-		Authorizer:    subjectaccessreview.New(source),
-		Admitter:      admission.New(source, config.Admission),
-		Loaded:        func() error { _, err := store.Snapshot(); return err },
+	config.Admission.InFiles = state.InFiles
+	servers, err := listenAll(ctx, config, &server.Webhooks{
+		Authenticator: state.Authenticator,
+		Authorizer:    subjectaccessreview.New(state),
+		Admitter:      admission.New(state, config.Admission),
+		Loaded:        func() error { _, err := state.Snapshot(); return err },
 		Metrics:       server.NewMetrics(),
 		Log:           config.Log,
-	}
-	servers, err := listenAll(ctx, config, webhooks, authenticator.LogIn)
+	}, state.Authenticator.LogIn)
 	if err != nil {
 		return err
 	}
-	return runAll(ctx, config.ShutdownDelay, append(tasks, servers...))
+	return runAll(ctx, config.ShutdownDelay, append(followers, servers...))
 }
 
-// openSources returns a store that has the files, and the tasks that keep it up to date.
-func openSources(config Config) (*state.Store, []task, error) {
-	var tasks []task
-	store := state.New(config.Tenancy, nil, config.Log)
-	store.SetAdmission(config.AssumeAdmission)
-	if config.Cluster != nil {
-		source, err := cluster.New(config.Cluster, config.MaxStaleness, config.Log)
-		if err != nil {
-			return nil, nil, err
-		}
-		store = state.New(config.Tenancy, source, config.Log)
-		leader := &controller.Controller{Client: source.Client, Cache: source.Cache, Store: store, CanSignLogins: config.Tokens.LoginKeys.Present}
+// followers returns the tasks that keep the state, and the cluster, up to date.
+func (s *State) followers(config Config) (tasks []task, err error) {
+	if s.cluster != nil {
+		leader := &controller.Controller{Client: s.cluster.Client, Cache: s.cluster.Cache, Store: s.Store, CanSignLogins: s.loginKeys.Present}
 		tasks = append(tasks,
-			func(ctx context.Context) error { return source.Run(ctx, store) },
+			func(ctx context.Context) error { return s.cluster.Run(ctx, s.Store) },
 			func(ctx context.Context) error {
 				return controller.WhileLeading(ctx, config.Cluster, config.Log, leader.Run)
 			},
 		)
 	}
-	if config.PolicyDir != "" {
-		source := &files.Source{Dir: config.PolicyDir, Options: config.Tenancy, HasCluster: config.Cluster != nil}
-		loaded, err := source.Load()
-		if err != nil {
-			return nil, nil, err
-		}
-		store.SetFiles(loaded)
-		config.Log.Info("read the policy files", "objects", len(loaded.Objects))
+	if s.files != nil {
 		tasks = append(tasks, func(ctx context.Context) error {
-			source.Watch(ctx, store.SetFiles, config.Log)
+			s.files.Watch(ctx, s.SetFiles, config.Log)
 			return nil
 		})
 	}
-	return store, tasks, nil
+	if config.LoginKeyFile == "" {
+		return tasks, nil
+	}
+	reload, err := loginKeysFromFile(s.loginKeys, config.LoginKeyFile, config.Log)
+	return append(tasks, reload), err
 }
 
 // runAll stops every task when one fails, or delay after ctx ends.

@@ -15,6 +15,7 @@ const (
 	TenantKind    = "Tenant"
 	ProviderKind  = "IdentityProvider"
 	NamespaceKind = "Namespace"
+	PolicyKind    = "AccessPolicy"
 	SecretKind    = "Secret"
 )
 
@@ -47,4 +48,16 @@ func (s *Store) Watch(ctx context.Context, notify func(Change)) {
 		defer s.mu.Unlock()
 		delete(s.watchers, &notify)
 	})
+}
+
+// InCluster returns the keys of the cluster's objects of one kind.
+func (s *Store) InCluster(kind string) (keys []Key) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for key := range s.inCluster {
+		if key.Kind == kind {
+			keys = append(keys, key)
+		}
+	}
+	return keys
 }

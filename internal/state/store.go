@@ -7,6 +7,7 @@ import (
 	"errors"
 	"log/slog"
 	"reflect"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -14,6 +15,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
+	"github.com/tenantgate/tenantgate/policies/rbac"
 	"github.com/tenantgate/tenantgate/policies/tenancy"
 	"github.com/tenantgate/tenantgate/tokenreview"
 )
@@ -27,6 +29,8 @@ type Files struct {
 	Objects map[Key]metav1.Object
 	// Inputs has the content of each v1alpha1.Input's file, by the name written there.
 	Inputs map[string][]byte
+	// Positions has "file:line" for each object.
+	Positions map[Key]string
 }
 
 // Cluster is what a Store needs from the API server besides its objects.
@@ -35,6 +39,7 @@ type Cluster interface {
 	// store has the cluster's objects and is being kept up to date.
 	Current() error
 	LookUpNamespace(context.Context, tenancy.Lookup) (*corev1.Namespace, error)
+	LookUpRole(ctx context.Context, lookup tenancy.Lookup, name string) (rbac.Rules, error)
 }
 
 // Store is safe for concurrent use. Writers take turns; readers never wait.
@@ -43,11 +48,12 @@ type Store struct {
 	cluster   Cluster
 	published atomic.Pointer[published]
 
-	mu        sync.Mutex
-	files     Files
-	inCluster map[Key]metav1.Object
-	providers providerSet
-	watchers  map[*func(Change)]struct{}
+	mu          sync.Mutex
+	files       Files
+	aggregators []Key
+	inCluster   map[Key]metav1.Object
+	providers   providerSet
+	watchers    map[*func(Change)]struct{}
 }
 
 type published struct {
@@ -82,6 +88,21 @@ func (s *Store) LookUpNamespace(ctx context.Context, lookup tenancy.Lookup) (*co
 	return s.cluster.LookUpNamespace(ctx, lookup)
 }
 
+// LookUpRole is part of tenancy.Source.
+func (s *Store) LookUpRole(ctx context.Context, lookup tenancy.Lookup, name string) (rbac.Rules, error) {
+	if s.cluster == nil {
+		return nil, nil
+	}
+	return s.cluster.LookUpRole(ctx, lookup, name)
+}
+
+// Position returns "file:line" for an object of the policy files, or "".
+func (s *Store) Position(key Key) string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.files.Positions[key]
+}
+
 // Chain implements tokenreview.Source.
 func (s *Store) Chain() *tokenreview.Chain { return s.published.Load().chain }
 
@@ -105,7 +126,7 @@ func (s *Store) SetFiles(files Files) {
 			changed = append(changed, object)
 		}
 	}
-	s.files = files
+	s.files, s.aggregators = files, aggregatorsOf(files)
 	s.publish(changed, true)
 }
 
@@ -140,6 +161,9 @@ func (s *Store) publish(changed []metav1.Object, rebuildProviders bool) {
 	next.inFiles = s.files.Objects
 	for _, object := range changed {
 		next.snapshot = s.apply(next.snapshot, object)
+	}
+	if slices.ContainsFunc(changed, isClusterRole) {
+		next.snapshot = s.aggregate(next.snapshot)
 	}
 	if rebuildProviders {
 		next.chain, next.providers = s.buildChain()
@@ -185,6 +209,8 @@ func (s *Store) effective(key Key) (metav1.Object, error) {
 		return object, object.Validate().ToAggregate()
 	case *v1alpha1.IdentityProvider:
 		return object, object.ValidateInCluster().ToAggregate()
+	case *v1alpha1.AccessPolicy:
+		return object, object.Validate().ToAggregate()
 	}
 	return fromCluster, nil
 }

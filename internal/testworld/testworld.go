@@ -20,6 +20,7 @@ import (
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
 	"github.com/tenantgate/tenantgate/internal/files"
 	"github.com/tenantgate/tenantgate/internal/state"
+	"github.com/tenantgate/tenantgate/policies/rbac"
 	"github.com/tenantgate/tenantgate/policies/tenancy"
 )
 
@@ -32,6 +33,8 @@ type World struct {
 	// Unseen has the namespaces that only a look-up finds. LookupErr fails every look-up.
 	Unseen    map[string]*corev1.Namespace
 	LookupErr error
+	// UnseenRoles has such roles, by "NAMESPACE/NAME".
+	UnseenRoles map[string]rbac.Rules
 	// Roles has what Keystone would say, by "USER SCOPE:ID". LookupErr fails these too.
 	Roles map[string][]string
 	// NotLoaded, if set, is why there is no snapshot.
@@ -59,8 +62,8 @@ func Only(t testing.TB, options tenancy.Options, policy string) *World {
 	return w
 }
 
-// LookUpRoles implements tenancy.Source.
-func (w *World) LookUpRoles(_ context.Context, lookup tenancy.RoleLookup) ([]string, error) {
+// LookUpKeystoneRoles implements tenancy.Source.
+func (w *World) LookUpKeystoneRoles(_ context.Context, lookup tenancy.RoleLookup) ([]string, error) {
 	return w.Roles[fmt.Sprintf("%s %s:%s", lookup.User, lookup.Scope, lookup.ID)], w.LookupErr
 }
 
@@ -70,6 +73,10 @@ func (c cluster) Current() error { return c.world.NotLoaded }
 
 func (c cluster) LookUpNamespace(_ context.Context, lookup tenancy.Lookup) (*corev1.Namespace, error) {
 	return c.world.Unseen[lookup.Namespace], c.world.LookupErr
+}
+
+func (c cluster) LookUpRole(_ context.Context, lookup tenancy.Lookup, name string) (rbac.Rules, error) {
+	return c.world.UnseenRoles[lookup.Namespace+"/"+name], c.world.LookupErr
 }
 
 // Dir writes files, given as name and content in turn, to a new directory.
@@ -87,6 +94,22 @@ func Dir(t testing.TB, namesAndContents ...string) string {
 // Ours returns the YAML of an object of our kinds.
 func Ours(kind, name, spec string) string {
 	return fmt.Sprintf("apiVersion: tenantgate.io/v1alpha1\nkind: %s\nmetadata: {name: %s}\nspec: %s\n", kind, name, spec)
+}
+
+// Policy returns the YAML of an AccessPolicy. Each rule is the inside of a mapping.
+func Policy(namespace, name string, rules ...string) string {
+	return Ours("AccessPolicy", name+", namespace: "+namespace, "\n  rules: [{"+strings.Join(rules, "}, {")+"}]")
+}
+
+// ClusterRole returns the YAML of one. name may go on with more metadata.
+func ClusterRole(name string, rules ...string) string {
+	return fmt.Sprintf("apiVersion: rbac.authorization.k8s.io/v1\nkind: ClusterRole\nmetadata: {name: %s}\nrules: [%s]\n", name, strings.Join(rules, ", "))
+}
+
+// Rule returns the YAML of an RBAC rule, from lists that are separated by commas.
+func Rule(verbs, group, resources string) string {
+	list := func(items string) string { return "['" + strings.ReplaceAll(items, ",", "', '") + "']" }
+	return fmt.Sprintf("{verbs: %s, apiGroups: %s, resources: %s}", list(verbs), list(group), list(resources))
 }
 
 // Binding returns the YAML of a RoleBinding, or with no namespace a

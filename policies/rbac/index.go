@@ -28,6 +28,9 @@ type Binding struct {
 	// Local is set by the annotation that keeps a home's binding in the home.
 	Local bool
 
+	// RoleKind and RoleName say what it binds.
+	RoleKind, RoleName string
+
 	role     objectKey
 	subjects []subjectKey
 }
@@ -42,6 +45,9 @@ type subjectKey struct {
 
 // WithRole adds or replaces a role.
 func (x Index) WithRole(namespace, name string, rules Rules) Index {
+	if rules == nil {
+		rules = Rules{}
+	}
 	x.roles = x.roles.With(objectKey{namespace, name}, rules)
 	return x
 }
@@ -57,7 +63,7 @@ func (x Index) WithBinding(meta *metav1.ObjectMeta, role rbacv1.RoleRef, subject
 	x = x.WithoutBinding(meta.Namespace, meta.Name)
 	// A misspelt scope narrows the binding too: it was meant to.
 	_, local := meta.Annotations[v1alpha1.ScopeAnnotation]
-	binding := &Binding{Namespace: meta.Namespace, Name: meta.Name, Local: local}
+	binding := &Binding{Namespace: meta.Namespace, Name: meta.Name, Local: local, RoleKind: role.Kind, RoleName: role.Name}
 	switch {
 	case role.Kind == "ClusterRole":
 		binding.role = objectKey{name: role.Name}
@@ -89,9 +95,24 @@ func (x Index) WithoutBinding(namespace, name string) Index {
 	return x
 }
 
-// ClusterRole returns a ClusterRole's rules; a missing one has none.
-func (x Index) ClusterRole(name string) Rules {
-	return x.roles.Get(objectKey{name: name})
+// Role returns a role's rules, which are nil only if it is missing.
+func (x Index) Role(namespace, name string) Rules { return x.roles.Get(objectKey{namespace, name}) }
+
+// Subject is a user or a group.
+type Subject struct {
+	Name    string
+	IsGroup bool
+}
+
+// Subjects returns whom bindings name, by namespace. It visits every binding, so it is not for reviews.
+func (x Index) Subjects() map[string][]Subject {
+	named := map[string][]Subject{}
+	for binding := range x.bindings.Values() {
+		for _, key := range binding.subjects {
+			named[key.namespace] = append(named[key.namespace], Subject{key.name, key.group})
+		}
+	}
+	return named
 }
 
 // Bound yields the bindings of one namespace that name the user, with their rules.

@@ -6,6 +6,8 @@ import (
 
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/component-helpers/auth/rbac/validation"
+	"pgregory.net/rapid"
 
 	"github.com/tenantgate/tenantgate/internal/testworld"
 	"github.com/tenantgate/tenantgate/policies/rbac"
@@ -51,4 +53,27 @@ func TestReplacedBindingForgetsItsSubjects(t *testing.T) {
 			t.Errorf("got %q, want %q", c.got, c.want)
 		}
 	}
+}
+
+func TestIncludeAgreesWithKubernetes(t *testing.T) {
+	some := func(least int, values ...string) *rapid.Generator[[]string] {
+		return rapid.SliceOfN(rapid.SampledFrom(values), least, 2)
+	}
+	rule := rapid.Custom(func(t *rapid.T) rbacv1.PolicyRule {
+		verbs := some(1, "get", "list", "*").Draw(t, "verbs")
+		if rapid.IntRange(0, 5).Draw(t, "kind") == 5 {
+			return rbacv1.PolicyRule{Verbs: verbs, NonResourceURLs: some(1, "/a", "/a/b", "/a*", "*").Draw(t, "paths")}
+		}
+		return rbacv1.PolicyRule{
+			Verbs: verbs, APIGroups: some(1, "", "apps", "*").Draw(t, "groups"), ResourceNames: some(0, "", "x", "*").Draw(t, "names"),
+			Resources: some(1, "pods", "pods/log", "pods/*", "*/log", "*").Draw(t, "resources"),
+		}
+	})
+	testworld.Check(t, 2000, func(t *rapid.T) {
+		held, given := rbac.Rules(rapid.SliceOfN(rule, 1, 6).Draw(t, "held")), rbac.Rules{rule.Draw(t, "given")}
+		missing := slices.DeleteFunc(slices.Collect(given.Rights()), held.Include)
+		if _, want := validation.Covers(held, given); len(missing) != len(want) {
+			t.Errorf("missing %v, want %v", missing, want)
+		}
+	})
 }

@@ -17,6 +17,8 @@ type Caller struct {
 	// Tenant is nil if the caller has none; NoTenant then says why.
 	Tenant   *Tenant
 	NoTenant error
+	// PlacedBy names the rule that gave the tenant.
+	PlacedBy string
 
 	keystone keystoneRoles
 }
@@ -43,49 +45,43 @@ var (
 
 // Caller places a user in a tenant.
 func (s *Snapshot) Caller(who user.Info) *Caller {
-	tenant, err := s.tenantOfUser(who)
-	if err != nil {
-		return &Caller{User: who, NoTenant: err}
+	name, rule, missing := s.placeUser(who)
+	tenant := s.Tenant(name)
+	if tenant == nil {
+		return &Caller{User: who, NoTenant: missing}
 	}
-	return &Caller{User: who, Tenant: tenant, keystone: s.keystoneRolesOf(who)}
+	return &Caller{User: who, Tenant: tenant, PlacedBy: rule, keystone: s.keystoneRolesOf(who)}
 }
 
-// tenantOfUser applies the first rule that fits. A rule that fits but finds no
-// tenant ends the search: falling through could end at the system.
-func (s *Snapshot) tenantOfUser(who user.Info) (*Tenant, error) {
+// placeUser applies the first rule that fits, and says what is wrong if no tenant
+// has the name that it gives. It never falls through: that could end at the system.
+func (s *Snapshot) placeUser(who user.Info) (tenant, rule string, missing error) {
 	if isServiceAccount(who) {
 		if namespace := s.Namespace(serviceAccountNamespace(who)); namespace != nil {
-			return s.existing(namespace.Space, errAccountHasNoTenant)
+			tenant = namespace.Space
 		}
-		return nil, errAccountHasNoTenant
+		return tenant, "the service account's namespace", errAccountHasNoTenant
 	}
 	switch named := namedTenants(who); {
 	case len(named) == 1:
-		return s.existing(named[0], errUnknownTenant)
+		return named[0], "the tenant extra or group", errUnknownTenant
 	case len(named) > 1:
-		return nil, errSeveralTenants
+		return "", "", errSeveralTenants
 	}
 	if s.isSystemUser(who.GetName()) || slices.ContainsFunc(who.GetGroups(), s.isSystemGroup) {
-		return s.Tenant(v1alpha1.SystemTenant), nil
+		return v1alpha1.SystemTenant, "a system user or group", nil
 	}
 	if name, _, qualified := strings.Cut(who.GetName(), ":"); qualified && hasCertificate(who) {
 		// "system:" names were taken above; "System:" must not fold into them.
-		if name = v1alpha1.FoldTenantName(name); name == v1alpha1.SystemTenant {
-			return nil, errUnknownTenant
+		if name = v1alpha1.FoldTenantName(name); name != v1alpha1.SystemTenant {
+			tenant = name
 		}
-		return s.existing(name, errUnknownTenant)
+		return tenant, "the certificate's common name", errUnknownTenant
 	}
 	if who.GetName() != user.Anonymous && slices.Contains(who.GetGroups(), user.AllAuthenticated) {
-		return s.existing(s.options.DefaultTenant, errNoTenant)
+		tenant = s.options.DefaultTenant
 	}
-	return nil, errNoTenant
-}
-
-func (s *Snapshot) existing(name string, missing error) (*Tenant, error) {
-	if tenant := s.Tenant(name); tenant != nil {
-		return tenant, nil
-	}
-	return nil, missing
+	return tenant, "the default tenant", errNoTenant
 }
 
 // ReservedName reports whether a user or group name carries rights by itself:

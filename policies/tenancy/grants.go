@@ -1,30 +1,13 @@
 package tenancy
 
 import (
-	"fmt"
 	"iter"
+	"slices"
 
 	"k8s.io/apiserver/pkg/authorization/authorizer"
 
-	"github.com/tenantgate/tenantgate/api/v1alpha1"
 	"github.com/tenantgate/tenantgate/policies/rbac"
 )
-
-// Grant is a list of RBAC rules that a caller holds, with where it comes from.
-type Grant struct {
-	Rules rbac.Rules
-
-	kind, namespace, name string
-	owner                 bool
-}
-
-// String names the grant's source, as in `RoleBinding "acme-web/devs"`.
-func (g Grant) String() string {
-	if g.namespace != "" {
-		return fmt.Sprintf("%s %q", g.kind, g.namespace+"/"+g.name)
-	}
-	return fmt.Sprintf("%s %q", g.kind, g.name)
-}
 
 var everything = rbac.Rules{{Verbs: []string{"*"}, APIGroups: []string{"*"}, Resources: []string{"*"}}}
 
@@ -37,7 +20,8 @@ var grantSources = []grantSource{
 	clusterBindingGrants,
 	homeBindingGrants,
 	namespaceBindingGrants,
-	keystoneGrants,
+	accessGrants,
+	keystoneGrants, // last, since it may have to ask
 }
 
 // Grants yields what the caller holds in a place. Outside a tenant caller's own
@@ -51,8 +35,9 @@ func (s *Snapshot) Grants(caller *Caller, place Place) iter.Seq[Grant] {
 		if caller.IsDelegated() {
 			sources = []grantSource{keystoneGrants}
 		}
+		scoped := func(grant Grant) bool { return !s.inScope(caller, grant, place) || yield(grant) }
 		for _, source := range sources {
-			if !source(s, caller, place, yield) {
+			if !source(s, caller, place, scoped) {
 				return
 			}
 		}
@@ -62,7 +47,7 @@ func (s *Snapshot) Grants(caller *Caller, place Place) iter.Seq[Grant] {
 // Granted returns a grant of the caller's that covers the request in that place.
 func (s *Snapshot) Granted(caller *Caller, place Place, request authorizer.Attributes) (Grant, bool) {
 	for grant := range s.Grants(caller, place) {
-		if grant.Rules.Allow(request) {
+		if grant.Allows(request) {
 			return grant, true
 		}
 	}
@@ -81,16 +66,15 @@ func (s *Snapshot) HasStanding(caller *Caller, place Place) bool {
 	return false
 }
 
-// MayCreateNamespaces reports whether the caller owns the active tenant, or
-// holds "create namespaces" throughout it.
-func (s *Snapshot) MayCreateNamespaces(caller *Caller, tenant *Tenant) bool {
+// MayCreateNamespaces returns a grant of "create namespaces" that holds
+// throughout an active tenant.
+func (s *Snapshot) MayCreateNamespaces(caller *Caller, tenant *Tenant) (Grant, bool) {
 	if tenant == nil || tenant.Inactive() != nil {
-		return false
+		return Grant{}, false
 	}
-	_, ok := s.Granted(caller, Place{Tenant: tenant}, authorizer.AttributesRecord{
+	return s.Granted(caller, Place{Tenant: tenant}, authorizer.AttributesRecord{
 		Verb: "create", Resource: "namespaces", ResourceRequest: true,
 	})
-	return ok
 }
 
 func ownerGrants(_ *Snapshot, caller *Caller, place Place, yield func(Grant) bool) bool {
@@ -98,39 +82,28 @@ func ownerGrants(_ *Snapshot, caller *Caller, place Place, yield func(Grant) boo
 		return true
 	}
 	if place.Tenant.owners.include(caller) &&
-		!yield(Grant{Rules: everything, kind: "ownership of tenant", name: place.Tenant.Name, owner: true}) {
+		!yield(Grant{Rules: everything, Origin: Object{Kind: tenantKind, Name: place.Tenant.Name}, owner: true}) {
 		return false
 	}
 	if place.Namespace != nil && place.Namespace.owners.include(caller) {
-		return yield(Grant{Rules: everything, kind: "ownership of namespace", name: place.Namespace.Name, owner: true})
+		return yield(Grant{Rules: everything, Origin: Object{Kind: namespaceKind, Name: place.Namespace.Name}, owner: true})
 	}
 	return true
 }
 
 // ClusterRoleBindings lie in the system space, so their subjects are the system's.
 func clusterBindingGrants(s *Snapshot, caller *Caller, _ Place, yield func(Grant) bool) bool {
-	if !caller.IsSystem() {
-		return true
-	}
-	for binding, rules := range s.rbac.Bound("", caller.User) {
-		if !yield(Grant{Rules: rules, kind: "ClusterRoleBinding", name: binding.Name}) {
-			return false
-		}
-	}
-	return true
+	return !caller.IsSystem() || s.bindingGrants("", caller, yield)
 }
 
 // A RoleBinding in a tenant's home holds in all of the tenant's namespaces.
 func homeBindingGrants(s *Snapshot, caller *Caller, place Place, yield func(Grant) bool) bool {
-	if caller.IsSystem() || !caller.InOwnSpace(place) {
-		return true
-	}
-	home := s.Namespace(v1alpha1.Home(place.Tenant.Name))
-	if home == nil || !home.IsHome() {
+	home := s.home(caller.Tenant)
+	if home == nil || !caller.InOwnSpace(place) {
 		return true
 	}
 	for binding, rules := range s.rbac.Bound(home.Name, caller.User) {
-		if !binding.Local && !yield(roleBindingGrant(binding, rules)) {
+		if !binding.Local && !yield(bindingGrant(binding, rules)) {
 			return false
 		}
 	}
@@ -138,17 +111,49 @@ func homeBindingGrants(s *Snapshot, caller *Caller, place Place, yield func(Gran
 }
 
 func namespaceBindingGrants(s *Snapshot, caller *Caller, place Place, yield func(Grant) bool) bool {
-	if place.Namespace == nil || !caller.InOwnSpace(place) {
-		return true
+	return place.Namespace == nil || !caller.InOwnSpace(place) || s.bindingGrants(place.Name, caller, yield)
+}
+
+// ClusterRBAC yields what the API server's own RBAC would give the caller in a
+// place. It goes by bare names, so not all of it is grants.
+func (s *Snapshot) ClusterRBAC(caller *Caller, place Place) iter.Seq[Grant] {
+	return func(yield func(Grant) bool) {
+		if s.bindingGrants("", caller, yield) && place.Name != "" {
+			s.bindingGrants(place.Name, caller, yield)
+		}
 	}
-	for binding, rules := range s.rbac.Bound(place.Namespace.Name, caller.User) {
-		if !yield(roleBindingGrant(binding, rules)) {
+}
+
+// Holdings returns all that a caller can pass on in a place: its grants and,
+// for a system caller, the bindings there that we leave to the cluster's RBAC.
+func (s *Snapshot) Holdings(caller *Caller, place Place) []Grant {
+	held := slices.Collect(s.Grants(caller, place))
+	if caller.IsSystem() && !caller.IsDelegated() {
+		for grant := range s.ClusterRBAC(caller, place) {
+			if s.inScope(caller, grant, place) {
+				held = append(held, grant)
+			}
+		}
+	}
+	return held
+}
+
+func (s *Snapshot) bindingGrants(namespace string, caller *Caller, yield func(Grant) bool) bool {
+	for binding, rules := range s.rbac.Bound(namespace, caller.User) {
+		if !yield(bindingGrant(binding, rules)) {
 			return false
 		}
 	}
 	return true
 }
 
-func roleBindingGrant(binding *rbac.Binding, rules rbac.Rules) Grant {
-	return Grant{Rules: rules, kind: "RoleBinding", namespace: binding.Namespace, name: binding.Name}
+func bindingGrant(binding *rbac.Binding, rules rbac.Rules) Grant {
+	grant := Grant{Rules: rules, Origin: Object{"RoleBinding", binding.Namespace, binding.Name}, Role: Object{Kind: binding.RoleKind, Name: binding.RoleName}}
+	if binding.Namespace == "" {
+		grant.Origin.Kind = "ClusterRoleBinding"
+	}
+	if binding.RoleKind != clusterRoleKind {
+		grant.Role.Namespace = binding.Namespace
+	}
+	return grant
 }

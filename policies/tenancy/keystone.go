@@ -1,6 +1,7 @@
 package tenancy
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -113,23 +114,26 @@ func (s *Snapshot) keystoneScopes(caller *Caller, place Place) (scopes []keyston
 
 // mapRoles yields what the provider's table makes of roles on one scope.
 func (s *Snapshot) mapRoles(provider *v1alpha1.IdentityProvider, scope v1alpha1.KeystoneScope, roles []string, yield func(Grant) bool) bool {
-	table := provider.Spec.Keystone.Roles
-	if table == nil {
-		table = defaultKeystoneRoles
-	}
-	for _, row := range table {
+	for _, row := range roleTable(provider) {
 		if !countsOn(row, scope) || !slices.Contains(roles, row.Role) {
 			continue
 		}
-		grant := Grant{Rules: everything, kind: "Keystone " + string(scope) + " role", name: row.Role, owner: row.Owner}
+		grant := Grant{Rules: everything, Origin: Object{Kind: providerKind, Name: provider.Name}, keystoneRole: fmt.Sprintf("%s role %q", scope, row.Role), owner: row.Owner}
 		if !row.Owner {
-			grant.Rules = s.rbac.ClusterRole(row.ClusterRole)
+			grant.Rules, grant.Role = s.Role("", row.ClusterRole), Object{Kind: clusterRoleKind, Name: row.ClusterRole}
 		}
 		if !yield(grant) {
 			return false
 		}
 	}
 	return true
+}
+
+func roleTable(provider *v1alpha1.IdentityProvider) []v1alpha1.KeystoneRole {
+	if table := provider.Spec.Keystone.Roles; table != nil {
+		return table
+	}
+	return defaultKeystoneRoles
 }
 
 // Only an explicit scope makes a system role count.

@@ -42,6 +42,17 @@ func (s *Snapshot) NamespacesOf(space string) iter.Seq[*Namespace] {
 	return s.labelled.Get(space).Values()
 }
 
+// home returns the home of a tenant other than the system, if it has one.
+func (s *Snapshot) home(tenant *Tenant) *Namespace {
+	if tenant == nil {
+		return nil
+	}
+	if home := s.Namespace(v1alpha1.Home(tenant.Name)); home != nil && home.IsHome() {
+		return home
+	}
+	return nil
+}
+
 // reserved reports whether a namespace, existing or not, can never be a tenant's.
 func (s *Snapshot) reserved(namespace string) bool {
 	return namespace == metav1.NamespaceDefault || namespace == v1alpha1.SystemHome ||

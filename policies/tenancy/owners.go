@@ -56,14 +56,14 @@ func (c *Caller) subjects() iter.Seq[subject] {
 	}
 }
 
-// Owns reports whether the caller is an owner of the tenant, by an entry or by a Keystone role.
-func (s *Snapshot) Owns(caller *Caller, tenant *Tenant) bool {
+// Owns returns the entry or Keystone role that makes the caller an owner of the tenant.
+func (s *Snapshot) Owns(caller *Caller, tenant *Tenant) (Grant, bool) {
 	for grant := range s.Grants(caller, Place{Tenant: tenant}) {
 		if grant.owner {
-			return true
+			return grant, true
 		}
 	}
-	return false
+	return Grant{}, false
 }
 
 // IsMember reports whether the caller belongs to the tenant or is a foreign owner of it.

@@ -1,22 +1,55 @@
 package tenancy
 
-// Place is where a request acts. The zero Place is the cluster as a whole:
-// cluster-scoped objects, paths, and all namespaces at once.
+import "github.com/tenantgate/tenantgate/api/v1alpha1"
+
+// Place is where a request acts. With only a Tenant, it is all of that tenant's
+// space at once. The zero Place is nobody's: only what holds everywhere holds there.
 type Place struct {
-	// Tenant owns the place. It is nil for the cluster, and for a namespace that is nobody's.
+	// Tenant owns the place. It is nil for a namespace that is nobody's.
 	Tenant *Tenant
-	// Namespace is nil for the cluster, for a tenant as a whole, and for a missing namespace.
+	// Name is the namespace's, and Namespace is nil if that does not exist.
+	Name      string
 	Namespace *Namespace
+
+	extent extent
 }
 
-// PlaceOf returns the place of an existing namespace, or else the zero Place.
+type extent int
+
+const (
+	inNamespaces extent = iota
+	clusterScoped
+	allNamespaces
+)
+
+// Cluster returns the place of cluster-scoped objects and paths. It lies in the system space.
+func Cluster() Place { return Place{extent: clusterScoped} }
+
+// AllNamespaces returns the place of a request that touches every space.
+func AllNamespaces() Place { return Place{extent: allNamespaces} }
+
+// PlaceOf returns the place of a namespace. A missing one is nobody's.
 func (s *Snapshot) PlaceOf(name string) Place {
-	namespace := s.Namespace(name)
-	if namespace == nil {
-		return Place{}
+	place := Place{Name: name, Namespace: s.Namespace(name)}
+	if place.Namespace != nil {
+		place.Tenant = s.Tenant(place.Namespace.Space)
 	}
-	return Place{Tenant: s.Tenant(namespace.Space), Namespace: namespace}
+	return place
 }
 
-// InOwnSpace reports whether the place belongs to the caller's own tenant.
+// Space returns the name of the one tenant whose space the place lies in, or "".
+func (p Place) Space() string {
+	switch {
+	case p.extent == clusterScoped:
+		return v1alpha1.SystemTenant
+	case p.Tenant != nil:
+		return p.Tenant.Name
+	}
+	return ""
+}
+
+// IsTenants reports whether the place is an existing namespace of a tenant other than the system.
+func (p Place) IsTenants() bool { return p.Namespace != nil && p.Tenant != nil && !p.Tenant.IsSystem() }
+
+// InOwnSpace reports whether the place is in a namespace of the caller's own tenant, or all of them.
 func (c *Caller) InOwnSpace(place Place) bool { return c.belongsTo(place.Tenant) }

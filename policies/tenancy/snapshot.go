@@ -8,9 +8,11 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
+	"github.com/tenantgate/tenantgate/policies/abac"
 	"github.com/tenantgate/tenantgate/policies/internal/persistent"
 	"github.com/tenantgate/tenantgate/policies/rbac"
 )
@@ -24,6 +26,10 @@ type Options struct {
 	SystemUsers, SystemGroups []string
 	// ExemptNamespaces are never a tenant's.
 	ExemptNamespaces []string
+	// Tenants may write the resources of PublishedGroups, or with PublishAll of
+	// any group, whether or not a CRD is annotated.
+	PublishedGroups []string
+	PublishAll      bool
 }
 
 // Snapshot is all policy at one moment. It never changes, so requests read it
@@ -40,6 +46,9 @@ type Snapshot struct {
 	labelled   persistent.Multi[string, *Namespace]
 	providers  persistent.Map[string, *v1alpha1.IdentityProvider]
 	rbac       rbac.Index
+	scopes     persistent.Map[string, *scope]
+	access     accessIndex
+	crds       persistent.Map[string, *customResource]
 }
 
 // New returns a snapshot that has only the system and the default tenant.
@@ -53,7 +62,7 @@ func New(options Options) *Snapshot {
 	return s
 }
 
-// With adds or replaces a Tenant, IdentityProvider, Namespace or RBAC object.
+// With adds or replaces an object of our kinds or RBAC's, a Namespace, a CRD or an *abac.File.
 // It ignores other kinds, and an object whose scope is not its kind's.
 func (s *Snapshot) With(object metav1.Object) *Snapshot {
 	if misplaced(object) {
@@ -71,6 +80,13 @@ func (s *Snapshot) With(object metav1.Object) *Snapshot {
 		next.rbac = s.rbac.WithRole(o.Namespace, o.Name, o.Rules)
 	case *rbacv1.ClusterRole:
 		next.rbac = s.rbac.WithRole("", o.Name, o.Rules)
+		next.setScope(o)
+	case *v1alpha1.AccessPolicy:
+		next.access = s.access.withPolicy(o)
+	case *abac.File:
+		next.access = s.access.with(v1alpha1.SystemTenant, Object{Kind: ABACFileKind, Name: o.Name}, nil, o.Lines)
+	case *apiextensionsv1.CustomResourceDefinition:
+		next.crds = s.crds.With(o.Name, newCustomResource(o))
 	case *rbacv1.RoleBinding:
 		next.rbac = s.rbac.WithBinding(&o.ObjectMeta, o.RoleRef, o.Subjects)
 	case *rbacv1.ClusterRoleBinding:
@@ -92,8 +108,16 @@ func (s *Snapshot) Without(object metav1.Object) *Snapshot {
 		next.providers = s.providers.Without(name)
 	case *corev1.Namespace:
 		next.removeNamespace(name)
-	case *rbacv1.Role, *rbacv1.ClusterRole:
+	case *rbacv1.Role:
 		next.rbac = s.rbac.WithoutRole(namespace, name)
+	case *rbacv1.ClusterRole:
+		next.rbac, next.scopes = s.rbac.WithoutRole("", name), s.scopes.Without(name)
+	case *v1alpha1.AccessPolicy:
+		next.access = s.access.without(Author(namespace), Object{AccessPolicyKind, namespace, name})
+	case *abac.File:
+		next.access = s.access.without(v1alpha1.SystemTenant, Object{Kind: ABACFileKind, Name: name})
+	case *apiextensionsv1.CustomResourceDefinition:
+		next.crds = s.crds.Without(name)
 	case *rbacv1.RoleBinding, *rbacv1.ClusterRoleBinding:
 		next.rbac = s.rbac.WithoutBinding(namespace, name)
 	}
@@ -103,7 +127,7 @@ func (s *Snapshot) Without(object metav1.Object) *Snapshot {
 // misplaced keeps a Role with no namespace from passing for a ClusterRole, and the like.
 func misplaced(object metav1.Object) bool {
 	switch object.(type) {
-	case *rbacv1.Role, *rbacv1.RoleBinding:
+	case *rbacv1.Role, *rbacv1.RoleBinding, *v1alpha1.AccessPolicy:
 		return object.GetNamespace() == ""
 	}
 	return object.GetNamespace() != ""
@@ -133,6 +157,9 @@ func (s *Snapshot) WithAdmission(active bool) *Snapshot {
 
 // AdmissionActive reports what WithAdmission recorded; at first, false.
 func (s *Snapshot) AdmissionActive() bool { return s.admissionActive }
+
+// Role returns the rules of a Role, or with no namespace a ClusterRole. They are nil only if it is missing.
+func (s *Snapshot) Role(namespace, name string) rbac.Rules { return s.rbac.Role(namespace, name) }
 
 // Provider returns the IdentityProvider of that name, or nil.
 func (s *Snapshot) Provider(name string) *v1alpha1.IdentityProvider { return s.providers.Get(name) }

@@ -10,6 +10,7 @@ import (
 	"k8s.io/apiserver/pkg/authentication/user"
 
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
+	"github.com/tenantgate/tenantgate/policies/rbac"
 )
 
 // ErrNotLoaded means that there is no snapshot, or only one too old to trust.
@@ -22,11 +23,14 @@ type Source interface {
 	// LookUpNamespace asks the API server for a namespace that the snapshot
 	// lacks. It returns nil, nil if there is none.
 	LookUpNamespace(ctx context.Context, lookup Lookup) (*corev1.Namespace, error)
-	// LookUpRoles asks a Keystone for the names of a user's effective roles on one project or domain.
-	LookUpRoles(ctx context.Context, lookup RoleLookup) ([]string, error)
+	// LookUpRole asks it for the rules of a Role, or with no namespace a
+	// ClusterRole, that the snapshot lacks. They are nil only if there is none.
+	LookUpRole(ctx context.Context, lookup Lookup, name string) (rbac.Rules, error)
+	// LookUpKeystoneRoles asks a Keystone for the names of a user's effective roles on one project or domain.
+	LookUpKeystoneRoles(ctx context.Context, lookup RoleLookup) ([]string, error)
 }
 
-// RoleLookup is a question for Source.LookUpRoles.
+// RoleLookup is a question for Source.LookUpKeystoneRoles.
 type RoleLookup struct {
 	Provider, User string
 	// TokenDomain is known to be enabled, since the user's token for it is good.
@@ -38,7 +42,7 @@ type RoleLookup struct {
 	ID    string
 }
 
-// Lookup is a question for Source.LookUpNamespace.
+// Lookup is a question for the API server.
 type Lookup struct {
 	Namespace string
 	// Payer is the tenant whose budget of look-ups this spends; empty if none is known.
@@ -71,7 +75,7 @@ func Resolve(ctx context.Context, source Source, who user.Info, namespace string
 	}
 	view.Caller = view.Snapshot.Caller(who)
 	if view.Caller.Tenant != nil {
-		view.Caller.keystone.lookUp = func(lookup RoleLookup) ([]string, error) { return source.LookUpRoles(ctx, lookup) }
+		view.Caller.keystone.lookUp = func(lookup RoleLookup) ([]string, error) { return source.LookUpKeystoneRoles(ctx, lookup) }
 		view.Unsure = view.include(ctx, source, namespace, view.Caller.Tenant, fresh)
 	}
 	return view, nil

@@ -6,6 +6,8 @@ import (
 	"iter"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/labels"
+
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
 )
 
@@ -17,6 +19,7 @@ type Tenant struct {
 	// Broken says why the Tenant object cannot be used. Its Spec then has only identities.
 	Broken error
 
+	labels labels.Set
 	owners subjects
 }
 
@@ -28,6 +31,7 @@ func newTenant(object *v1alpha1.Tenant) *Tenant {
 		Name:     object.Name,
 		Spec:     object.Spec,
 		Deleting: object.DeletionTimestamp != nil,
+		labels:   object.Labels,
 		owners:   newSubjects(object.Name, object.Spec.Owners),
 	}
 }

@@ -16,9 +16,9 @@ import (
 	authenticationv1 "k8s.io/api/authentication/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/tenantgate/tenantgate/api/text"
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
 	"github.com/tenantgate/tenantgate/providers"
-	"github.com/tenantgate/tenantgate/providers/internal/text"
 	"github.com/tenantgate/tenantgate/providers/internal/upstream"
 )
 

@@ -25,6 +25,7 @@ Try, in another terminal:
   kubectl create namespace acme-shop
   kubectl get ns -l tenantgate.io/tenant=acme
   kubectl get secrets -n globex-web
+  kubectl tenantgate who-can list secrets -n acme-web --kubeconfig %[2]s/admin.kubeconfig
 
 There are no nodes, so pods stay Pending. For examples/login, POST /login is at %[3]s, signed by pki/ca.crt.
 Logs and certificates are in %[2]s.
@@ -62,7 +63,7 @@ func demo() error {
 		fmt.Printf("\n%s: %s\n  export KUBECONFIG=%s\n", person.Name, person.About, person.Kubeconfig)
 	}
 	fmt.Printf("\nKeystone is at %s. The password of NAME in DOMAIN is domain-name-pw, as in %s for its administrator.\n", s.Keystone.URL, stack.Password("Default/admin"))
-	fmt.Printf(tour, filepath.Dir(kubectl), dir, s.Gate.LoginURL)
+	fmt.Printf(tour, filepath.Dir(binary)+":"+filepath.Dir(kubectl), dir, s.Gate.LoginURL)
 	<-ctx.Done()
 	return nil
 }

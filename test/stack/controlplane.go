@@ -11,7 +11,12 @@ import (
 	"net"
 	"net/http"
 	"path/filepath"
+	"slices"
+	"strings"
 	"time"
+
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/tenantgate/tenantgate/internal/install"
 	"github.com/tenantgate/tenantgate/internal/pki"
@@ -67,6 +72,25 @@ func (s *Stack) defineControlPlane(webhookFlags []string) error {
 		},
 	}
 	return nil
+}
+
+// NewAPIServer defines a second API server on the same etcd, which does not use
+// tenantgate's authorizer, and returns an administrator's configuration for it.
+func (s *Stack) NewAPIServer(flags ...string) (*Process, *rest.Config, error) {
+	address := FreeAddress()
+	_, port, _ := net.SplitHostPort(address)
+	config, err := clientcmd.BuildConfigFromFlags("https://"+address, s.Admin.Kubeconfig)
+	if err != nil {
+		return nil, nil, err
+	}
+	config.QPS = -1
+	args := slices.DeleteFunc(slices.Clone(s.APIServer.Args), func(arg string) bool {
+		return strings.HasPrefix(arg, "--authorization-") || strings.HasPrefix(arg, "--secure-port")
+	})
+	return &Process{
+		Name: "kube-apiserver-" + port, dir: s.Dir, Args: slices.Concat(args, flags, []string{"--secure-port=" + port}),
+		ready: answers(httpsClient(s.authority.Cert, pki.Pair{Cert: config.CertData, Key: config.KeyData}), config.Host+"/readyz"),
+	}, config, nil
 }
 
 // controllersWork waits for a deleted service account to come back, which

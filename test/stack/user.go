@@ -5,6 +5,7 @@ package stack
 import (
 	"context"
 	"crypto/x509/pkix"
+	"os"
 	"path/filepath"
 
 	"k8s.io/client-go/tools/clientcmd"
@@ -14,11 +15,15 @@ import (
 )
 
 // User runs kubectl and helm with one kubeconfig.
-type User struct{ Kubeconfig string }
+type User struct {
+	Kubeconfig string
+	// plugins is the directory that has kubectl-tenantgate.
+	plugins string
+}
 
 // NewUser writes NAME.kubeconfig.
 func (s *Stack) NewUser(name string, credential *clientcmdapi.AuthInfo) (User, error) {
-	user := User{filepath.Join(s.Dir, name+".kubeconfig")}
+	user := User{filepath.Join(s.Dir, name+".kubeconfig"), filepath.Dir(s.Binary)}
 	return user, clientcmd.WriteToFile(clientcmdapi.Config{
 		Clusters:       map[string]*clientcmdapi.Cluster{"demo": {Server: s.apiURL, CertificateAuthorityData: s.authority.Cert}},
 		AuthInfos:      map[string]*clientcmdapi.AuthInfo{name: credential},
@@ -49,6 +54,7 @@ func (u User) Run(ctx context.Context, stdin string, args ...string) (string, er
 	dir := filepath.Dir(u.Kubeconfig)
 	// Caches go to the stack's directory, not to the home of whoever runs the tests.
 	env := []string{"KUBECONFIG=" + u.Kubeconfig, "HOME=" + dir, "XDG_CACHE_HOME=" + filepath.Join(dir, "cache"), "XDG_CONFIG_HOME=" + filepath.Join(dir, "config")}
+	env = append(env, "PATH="+u.plugins+string(os.PathListSeparator)+os.Getenv("PATH"))
 	return run(ctx, dir, stdin, env, args...)
 }
 

@@ -62,6 +62,11 @@ spec:
                       it can point a Service at any address.
                     type: boolean
                 type: object
+              ceiling:
+                description: |-
+                  Ceiling names a ClusterRole that no grant in the tenant's namespaces can
+                  exceed, an owner's included. If it does not exist, all is denied there.
+                type: string
               identities:
                 description: |-
                   Identities are the upstream values whose users belong to this tenant.

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/tenantgate/tenantgate/providers/internal/text"
+	"github.com/tenantgate/tenantgate/api/text"
 )
 
 // record is one line of the file, split and trimmed.

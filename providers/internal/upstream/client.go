@@ -14,9 +14,9 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/tenantgate/tenantgate/api/text"
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
 	"github.com/tenantgate/tenantgate/providers"
-	"github.com/tenantgate/tenantgate/providers/internal/text"
 )
 
 const (

@@ -1,0 +1,164 @@
+package admission
+
+import (
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+
+	"github.com/tenantgate/tenantgate/api/v1alpha1"
+	"github.com/tenantgate/tenantgate/policies/rbac"
+	"github.com/tenantgate/tenantgate/policies/tenancy"
+)
+
+// escalation refuses an object that grants more than its author holds in every
+// place that it reaches. Ceilings and the limits on tenants are left aside:
+// they bind whoever receives the grant too.
+func escalation(r *request) error {
+	switch {
+	case r.deletes() || r.SubResource != "" || r.isMaster():
+		return nil
+	case r.resource == accessPolicies:
+		return policyEscalation(r)
+	case r.resource == namespaces:
+		return ownerEscalation(r)
+	case !r.place.IsTenants():
+		return nil // the API server has checked
+	case r.resource == roles:
+		return roleEscalation(r)
+	case r.resource == roleBindings:
+		return bindingEscalation(r)
+	}
+	return nil
+}
+
+// A Role in a home may be bound there already, and so reach the whole tenant.
+func roleEscalation(r *request) error {
+	c, err := decode[rbacv1.Role](r)
+	if err != nil {
+		return err
+	}
+	author := r.authorIn(r.reach(r.place.Namespace.IsHome()))
+	if author.holds(rbac.Right{Verb: "escalate", APIGroup: roles.Group, Resource: roles.Resource, Name: c.new.Name, Named: true}) {
+		return nil
+	}
+	author.grants = append(author.grants, tenancy.Grant{Rules: c.old.Rules})
+	return author.mayGrant(c.new.Rules)
+}
+
+func bindingEscalation(r *request) error {
+	c, err := decode[rbacv1.RoleBinding](r)
+	if err != nil {
+		return err
+	}
+	isTenantWide := func(binding *rbacv1.RoleBinding) bool {
+		_, local := binding.Annotations[v1alpha1.ScopeAnnotation]
+		return r.place.Namespace.IsHome() && !local
+	}
+	role, wide := c.new.RoleRef, isTenantWide(&c.new)
+	if r.updates() && role == c.old.RoleRef && len(added(c.old.Subjects, c.new.Subjects)) == 0 && (!wide || isTenantWide(&c.old)) {
+		return nil
+	}
+	lookup := tenancy.Lookup{Payer: r.view.Caller.Tenant.Name, Fresh: true}
+	bind := rbac.Right{Verb: "bind", APIGroup: roles.Group, Resource: "clusterroles", Name: role.Name, Named: true}
+	if role.Kind != "ClusterRole" {
+		lookup.Namespace, bind.Resource = r.namespace, roles.Resource
+	}
+	author := r.authorIn(r.reach(wide))
+	if author.holds(bind) {
+		return nil
+	}
+	// A chart creates a Role and its binding within milliseconds.
+	rules := r.view.Role(lookup.Namespace, role.Name)
+	if rules == nil {
+		if rules, err = r.source.LookUpRole(r.ctx, lookup, role.Name); err != nil {
+			return err
+		}
+	}
+	if rules == nil {
+		return refuse("%s %q does not exist, so nobody can tell what it will grant: create it first", role.Kind, role.Name)
+	}
+	// A RoleBinding gives nothing on paths.
+	return author.mayGrant(slices.DeleteFunc(slices.Clone(rules), func(rule rbacv1.PolicyRule) bool { return len(rule.Resources) == 0 }))
+}
+
+// An owner holds everything. The creator of a namespace may name its first owners.
+func ownerEscalation(r *request) error {
+	if !r.updates() || r.view.Caller.IsSystem() {
+		return nil
+	}
+	c, err := decode[corev1.Namespace](r)
+	if err != nil || c.old.Annotations[v1alpha1.OwnersAnnotation] == c.new.Annotations[v1alpha1.OwnersAnnotation] {
+		return err
+	}
+	r.view.Snapshot = r.view.With(&c.old)
+	if !r.authorIn(r.view.PlaceOf(c.old.Name)).holds(rbac.Right{Verb: "*", APIGroup: "*", Resource: "*"}) {
+		return refuse("only somebody who may do everything in namespace %q can change its owners: ask one of them", c.old.Name)
+	}
+	return nil
+}
+
+func (r *request) reach(tenantWide bool) tenancy.Place {
+	if tenantWide {
+		return tenancy.Place{Tenant: r.place.Tenant}
+	}
+	return r.place
+}
+
+// added returns what is in after and not in before.
+func added[T comparable](before, after []T) []T {
+	known := make(map[T]bool, len(before))
+	for _, item := range before {
+		known[item] = true
+	}
+	return slices.DeleteFunc(slices.Clone(after), func(item T) bool { return known[item] })
+}
+
+// A tenant writes both sides of the comparison, so it is bounded. ClusterRole admin has about a thousand rights.
+const (
+	maxRights      = 20_000
+	maxCompareTime = time.Second
+)
+
+// author is what a caller holds in one place.
+type author struct {
+	place    tenancy.Place
+	grants   []tenancy.Grant
+	deadline time.Time
+}
+
+func (r *request) authorIn(place tenancy.Place) *author {
+	grants := r.view.Holdings(r.view.Caller, place)
+	if r.compareUntil.IsZero() {
+		r.compareUntil = time.Now().Add(maxCompareTime)
+	}
+	return &author{place, grants, r.compareUntil}
+}
+
+func (a *author) holds(right rbac.Right) bool {
+	return slices.ContainsFunc(a.grants, func(grant tenancy.Grant) bool { return grant.Includes(right) })
+}
+
+func (a *author) mayGrant(rules rbac.Rules) error {
+	count := 0
+	for right := range rules.Rights() {
+		if count++; count > maxRights || time.Now().After(a.deadline) {
+			return refuse("this grants too much to be compared with what you hold: split it, or ask an owner to write it")
+		}
+		if !a.holds(right) {
+			return refuse("this would grant %.200q %s, which you do not hold there: leave it out, or ask an owner", right, a.where())
+		}
+	}
+	return nil
+}
+
+func (a *author) where() string {
+	switch {
+	case a.place.Name != "":
+		return "in namespace " + a.place.Name
+	case a.place.Tenant != nil:
+		return "in all namespaces of tenant " + a.place.Tenant.Name
+	}
+	return "across the cluster"
+}

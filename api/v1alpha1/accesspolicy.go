@@ -1,0 +1,87 @@
+package v1alpha1
+
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// AccessPolicy grants access by attributes, also to other tenants' identities.
+// In a tenant's home it reaches that tenant's space; in the system's, any space.
+//
+// +kubebuilder:object:root=true
+// +kubebuilder:subresource:status
+// +kubebuilder:metadata:annotations="multi-tenancy.k8s.io/published=true"
+// +kubebuilder:printcolumn:name=Ready,type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
+// +kubebuilder:printcolumn:name=Reason,type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].reason`
+// +kubebuilder:printcolumn:name=Expires,type=string,JSONPath=`.spec.expires`
+// +kubebuilder:printcolumn:name=Age,type=date,JSONPath=`.metadata.creationTimestamp`
+type AccessPolicy struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitempty"`
+
+	Spec   AccessPolicySpec   `json:"spec"`
+	Status AccessPolicyStatus `json:"status,omitzero"`
+}
+
+// AccessPolicyList is a list of AccessPolicies.
+//
+// +kubebuilder:object:root=true
+type AccessPolicyList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitempty"`
+
+	Items []AccessPolicy `json:"items"`
+}
+
+// AccessPolicySpec is a list of ABAC lines.
+type AccessPolicySpec struct {
+	// Rules only grant; any one may allow a request.
+	// +kubebuilder:validation:MaxItems=200
+	Rules []AccessRule `json:"rules"`
+
+	// Expires is when the rules stop granting, such as 2030-01-31T18:00:00Z.
+	// +optional
+	Expires string `json:"expires,omitempty"`
+}
+
+// AccessRule is a line of Kubernetes' ABAC, with a tenant and a space.
+type AccessRule struct {
+	// Tenant is the subject's. The default is that of the home; in a file, system.
+	// +optional
+	Tenant string `json:"tenant,omitempty"`
+	// User must match, if set. "*" here or in group means everybody in the tenant.
+	// +optional
+	User string `json:"user,omitempty"`
+	// Group must match, if set.
+	// +optional
+	Group string `json:"group,omitempty"`
+
+	// Space is the target's tenant, or "*". The default is system. In a
+	// tenant's home it is ignored, and means that tenant.
+	// +optional
+	Space string `json:"space,omitempty"`
+	// Namespace is a name, or "*" for all in the space.
+	// +optional
+	Namespace string `json:"namespace,omitempty"`
+	// APIGroup is a name or "*". The default is the core group.
+	// +optional
+	APIGroup string `json:"apiGroup,omitempty"`
+	// Resource is a plural name or "*". It covers its subresources.
+	// +optional
+	Resource string `json:"resource,omitempty"`
+	// NonResourcePath is a path, or a prefix followed by "*".
+	// +optional
+	NonResourcePath string `json:"nonResourcePath,omitempty"`
+
+	// Readonly limits the line to get, list and watch.
+	// +optional
+	Readonly bool `json:"readonly,omitempty"`
+}
+
+// AccessPolicyStatus is what the controller last saw of an AccessPolicy.
+type AccessPolicyStatus struct {
+	// Conditions has Ready, with the cause when it is false.
+	// +optional
+	// +listType=map
+	// +listMapKey=type
+	Conditions []metav1.Condition `json:"conditions,omitempty"`
+}

@@ -1,0 +1,78 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"k8s.io/apiserver/pkg/authentication/authenticator"
+	"k8s.io/apiserver/pkg/authentication/serviceaccount"
+	"k8s.io/apiserver/pkg/authentication/user"
+
+	"github.com/tenantgate/tenantgate/api/text"
+	"github.com/tenantgate/tenantgate/api/v1alpha1"
+)
+
+// identityFlags say whom explain and access are about.
+type identityFlags struct {
+	name, tenant, tokenFile string
+	groups                  []string
+}
+
+func (f *identityFlags) register(command *cobra.Command) {
+	flags := command.Flags()
+	flags.StringVar(&f.name, "as", "", "user name")
+	flags.StringArrayVar(&f.groups, "as-group", nil, "group of that user (repeatable)")
+	flags.StringVar(&f.tenant, "tenant", "", "tenant of that user; short for --as-group tenant:NAME")
+	flags.StringVar(&f.tokenFile, "token-file", "", `file that holds a token, or "-" for standard input; needs the providers' Secrets`)
+	command.MarkFlagsOneRequired("as", "token-file")
+	for _, other := range []string{"as", "as-group", "tenant"} {
+		command.MarkFlagsMutuallyExclusive("token-file", other)
+	}
+}
+
+// user has the groups that the API server would add.
+func (f *identityFlags) user(command *cobra.Command, tokens authenticator.Token) (user.Info, error) {
+	who := &user.DefaultInfo{Name: f.name, Groups: slices.Clone(f.groups)}
+	if f.tokenFile != "" {
+		bearer, err := f.bearer(command, tokens)
+		if err != nil {
+			return nil, err
+		}
+		who = &user.DefaultInfo{Name: bearer.GetName(), UID: bearer.GetUID(), Groups: bearer.GetGroups(), Extra: bearer.GetExtra()}
+	}
+	if f.tenant != "" {
+		who.Groups = append(who.Groups, v1alpha1.TenantGroupPrefix+f.tenant)
+	}
+	if namespace, _, err := serviceaccount.SplitUsername(who.Name); err == nil {
+		who.Groups = append(who.Groups, serviceaccount.MakeGroupNames(namespace)...)
+	}
+	if who.Name == user.Anonymous {
+		who.Groups = append(who.Groups, user.AllUnauthenticated)
+	} else {
+		who.Groups = append(who.Groups, user.AllAuthenticated)
+	}
+	return who, nil
+}
+
+func (f *identityFlags) bearer(command *cobra.Command, tokens authenticator.Token) (user.Info, error) {
+	read := func() ([]byte, error) { return os.ReadFile(f.tokenFile) }
+	if f.tokenFile == "-" {
+		read = func() ([]byte, error) { return io.ReadAll(command.InOrStdin()) }
+	}
+	content, err := read()
+	if err != nil {
+		// The path is left out: it may be the token itself.
+		return nil, fmt.Errorf(`--token-file takes a file, or "-": %w`, cmp.Or(errors.Unwrap(err), err))
+	}
+	response, ok, err := tokens.AuthenticateToken(command.Context(), strings.TrimSpace(string(text.Clean(content))))
+	if !ok {
+		return nil, fmt.Errorf("the token is not authenticated: %w", cmp.Or(err, errors.New("no provider takes it; for a service account, use --as")))
+	}
+	return response.User, nil
+}

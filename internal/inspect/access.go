@@ -1,0 +1,184 @@
+package inspect
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apiserver/pkg/authentication/user"
+
+	"github.com/tenantgate/tenantgate/api/v1alpha1"
+	"github.com/tenantgate/tenantgate/policies/rbac"
+	"github.com/tenantgate/tenantgate/policies/tenancy"
+)
+
+// Permission is some verbs on one resource or path.
+type Permission struct {
+	// Namespaces is empty for the cluster and all namespaces.
+	Namespaces []string `json:"namespaces"`
+	Resource   string   `json:"resource"`
+	// Name limits it to one object.
+	Name  string   `json:"name,omitempty"`
+	Verbs []string `json:"verbs"`
+	Grant *Grant   `json:"grant,omitempty"`
+}
+
+// Permissions are what one identity may do. A "*" in them is still subject to what is never for tenants.
+type Permissions []Permission
+
+// Access takes each right that the user seems to hold, and keeps those that
+// are in fact allowed. With a namespace, it looks only there.
+func Access(ctx context.Context, source Source, who user.Info, namespace string) (Permissions, error) {
+	view, err := tenancy.Resolve(ctx, source, who, namespace, false)
+	if err = cmp.Or(err, view.Unsure); err != nil {
+		return nil, err
+	}
+	if view.Caller.Tenant == nil {
+		return nil, fmt.Errorf("%q has no tenant, and is told: %w", who.GetName(), view.Caller.NoTenant)
+	}
+	names := []string{namespace}
+	if namespace == "" {
+		for each := range view.Namespaces() {
+			names = append(names, each.Name)
+		}
+		slices.Sort(names)
+	} else if view.Namespace(namespace) == nil {
+		return nil, fmt.Errorf("namespace %q does not exist", namespace)
+	}
+
+	lister := &lister{source: source, view: view, rows: map[string]int{}, everywhere: map[rbac.Right]bool{}, all: Permissions{}}
+	for _, name := range names {
+		if err := lister.list(ctx, name); err != nil {
+			return nil, err
+		}
+	}
+	slices.SortStableFunc(lister.all, func(a, b Permission) int {
+		return cmp.Or(slices.Compare(a.Namespaces, b.Namespaces), strings.Compare(a.Resource, b.Resource), strings.Compare(a.Name, b.Name))
+	})
+	return lister.all, view.Caller.MissingGrants()
+}
+
+type lister struct {
+	source Source
+	view   tenancy.View
+	all    Permissions
+	// rows finds a permission that other namespaces have too, and everywhere a right that all do.
+	rows       map[string]int
+	everywhere map[rbac.Right]bool
+}
+
+func (l *lister) list(ctx context.Context, namespace string) error {
+	var here Permissions
+	for _, right := range l.candidates(namespace) {
+		request := right.Request()
+		request.User, request.Namespace = l.view.Caller.User, namespace
+		if namespace != "" && right.Target() == "namespaces" && !right.Named {
+			request.Name = namespace
+		}
+		e, err := ask(ctx, l.source, *request)
+		if err != nil {
+			return err
+		}
+		if !allowed(e) || e.Place.Name != namespace {
+			continue
+		}
+		if e.Place == tenancy.AllNamespaces() {
+			l.everywhere[right] = true
+		}
+		grant := describe(l.source, e)
+		i := slices.IndexFunc(here, func(p Permission) bool {
+			return p.Resource == right.Target() && p.Name == right.Name && p.Grant.String() == grant.String()
+		})
+		if i < 0 {
+			i, here = len(here), append(here, Permission{Namespaces: []string{}, Resource: right.Target(), Name: right.Name, Grant: grant})
+		}
+		here[i].Verbs = append(here[i].Verbs, right.Verb)
+	}
+	for _, permission := range here {
+		l.merge(permission, namespace)
+	}
+	return nil
+}
+
+func (l *lister) merge(p Permission, namespace string) {
+	if slices.Sort(p.Verbs); slices.Contains(p.Verbs, "*") {
+		p.Verbs = []string{"*"}
+	}
+	key := fmt.Sprintf("%v %q %q %q %s", namespace == "", p.Resource, p.Name, p.Verbs, p.Grant)
+	i, known := l.rows[key]
+	if !known {
+		i, l.rows[key], l.all = len(l.all), len(l.all), append(l.all, p)
+	}
+	if namespace != "" {
+		l.all[i].Namespaces = append(l.all[i].Namespaces, namespace)
+	}
+}
+
+var everyVerb = []string{"*", "create", "delete", "deletecollection", "get", "list", "patch", "update", "watch"}
+
+// candidates returns the rights worth asking about. A ceiling's are among
+// them, since under one a granted "*" is refused and its parts are not.
+func (l *lister) candidates(namespace string) (rights []rbac.Right) {
+	caller, place := l.view.Caller, tenancy.Cluster()
+	var rules rbac.Rules
+	if namespace != "" {
+		place = l.view.PlaceOf(namespace)
+	} else if !caller.IsSystem() {
+		rules = l.tenantLevelRules()
+	}
+	if namespace != "" && !caller.IsSystem() && !l.view.HasStanding(caller, place) {
+		return nil
+	}
+	for _, grant := range slices.AppendSeq(slices.Collect(l.view.Grants(caller, place)), l.view.ClusterRBAC(caller, place)) {
+		rules = append(rules, grant.Rules...)
+	}
+	if place.Tenant != nil && place.Tenant.Spec.Ceiling != "" {
+		rules = append(rules, l.view.Role("", place.Tenant.Spec.Ceiling)...)
+	}
+	seen := map[rbac.Right]bool{}
+	for right := range rules.Rights() {
+		resource := schema.GroupResource{Group: right.APIGroup, Resource: right.Resource}
+		if namespace != "" && (right.Path != "" || l.view.IsClusterScoped(resource) && right.Target() != "namespaces") {
+			continue
+		}
+		verbs := []string{right.Verb}
+		if right.Verb == "*" {
+			verbs = everyVerb
+		}
+		for _, right.Verb = range verbs {
+			createsItself := namespace != "" && right.Target() == "namespaces" && right.Verb == "create"
+			if !seen[right] && !l.everywhere[right] && !createsItself {
+				seen[right], rights = true, append(rights, right)
+			}
+		}
+	}
+	return rights
+}
+
+func (l *lister) tenantLevelRules() rbac.Rules {
+	var tenants []string
+	for tenant := range l.view.Memberships(l.view.Caller) {
+		tenants = append(tenants, tenant.Name)
+	}
+	return rbac.Rules{
+		{Verbs: []string{"create"}, APIGroups: []string{""}, Resources: []string{"namespaces"}},
+		{Verbs: []string{"get", "patch", "update"}, APIGroups: []string{v1alpha1.Group}, Resources: []string{"tenants"}, ResourceNames: tenants},
+	}
+}
+
+// Rows implements Report.
+func (permissions Permissions) Rows() [][]string {
+	rows := [][]string{{"NAMESPACES", "RESOURCE", "NAME", "VERBS", "THROUGH"}}
+	for _, p := range permissions {
+		const shown = 4
+		where := cmp.Or(strings.Join(p.Namespaces[:min(shown, len(p.Namespaces))], ","), "(cluster)")
+		if more := len(p.Namespaces) - shown; more > 0 {
+			where += fmt.Sprintf(" +%d", more)
+		}
+		rows = append(rows, []string{where, p.Resource, p.Name, strings.Join(p.Verbs, ","), p.Grant.String()})
+	}
+	return rows
+}

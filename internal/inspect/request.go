@@ -1,0 +1,60 @@
+package inspect
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apiserver/pkg/authorization/authorizer"
+	"k8s.io/client-go/kubernetes/scheme"
+
+	"github.com/tenantgate/tenantgate/api/v1alpha1"
+)
+
+// ParseRequest reads "VERB /path" or "VERB RESOURCE[.GROUP][/SUBRESOURCE] [NAME]".
+func ParseRequest(args []string, namespace string) (authorizer.AttributesRecord, error) {
+	request := authorizer.AttributesRecord{Verb: strings.ToLower(args[0])}
+	if strings.HasPrefix(args[1], "/") {
+		if request.Path = args[1]; len(args) > 2 || namespace != "" {
+			return request, errors.New("a path has neither a name nor a namespace")
+		}
+		return request, nil
+	}
+	resource, subresource, _ := strings.Cut(args[1], "/")
+	resource, group, qualified := strings.Cut(resource, ".")
+	if !qualified {
+		var known bool
+		if group, known = groupOf(resource); !known {
+			return request, fmt.Errorf("%q is no built-in resource: write its plural in full, or RESOURCE.GROUP", resource)
+		}
+	}
+	request.ResourceRequest, request.Namespace, request.Name = true, namespace, strings.Join(args[2:], "")
+	request.APIGroup, request.Resource, request.Subresource = group, resource, subresource
+	return request, nil
+}
+
+// groupOf goes by client-go's kinds, since there may be no cluster to ask.
+func groupOf(resource string) (string, bool) {
+	switch resource {
+	case "*":
+		return "*", true
+	case "users", "groups": // which only impersonation knows
+		return "", true
+	case "tenants", "identityproviders", "accesspolicies":
+		return v1alpha1.Group, true
+	case "customresourcedefinitions":
+		return "apiextensions.k8s.io", true
+	}
+	var groups []string
+	for kind := range scheme.Scheme.AllKnownTypes() {
+		if plural, _ := meta.UnsafeGuessKindToResource(kind); plural.Resource == resource && kind.Group != "extensions" {
+			groups = append(groups, kind.Group)
+		}
+	}
+	if len(groups) == 0 {
+		return "", false
+	}
+	return slices.Min(groups), true // the core group, for events
+}

@@ -1,0 +1,90 @@
+package service
+
+import (
+	"context"
+	"errors"
+
+	"github.com/tenantgate/tenantgate/internal/cluster"
+	"github.com/tenantgate/tenantgate/internal/files"
+	"github.com/tenantgate/tenantgate/internal/roles"
+	"github.com/tenantgate/tenantgate/internal/state"
+	"github.com/tenantgate/tenantgate/tokenreview"
+)
+
+// State is all that reviews decide by. It is a tenancy.Source.
+type State struct {
+	*state.Store
+	*roles.Lookups
+	Authenticator *tokenreview.Authenticator
+
+	loginKeys *tokenreview.LoginKeys
+	// Either may be nil.
+	cluster *cluster.Cluster
+	files   *files.Source
+}
+
+// Read returns the state as it is now, and does not follow it. Without
+// withSecrets, the cluster's providers do not work. Close it after use.
+func Read(ctx context.Context, config Config, withSecrets bool) (*State, error) {
+	s, err := open(ctx, config)
+	if err != nil || s.cluster == nil {
+		return s, err
+	}
+	if err := s.cluster.ReadOnce(ctx, s.Store, withSecrets); err != nil {
+		s.Close()
+		return nil, err
+	}
+	return s, nil
+}
+
+// open reads the files, and does not yet contact the cluster.
+func open(ctx context.Context, config Config) (_ *State, err error) {
+	s := &State{loginKeys: &tokenreview.LoginKeys{}}
+	defer func() {
+		if err != nil {
+			s.Close()
+		}
+	}()
+	if config.Cluster == nil {
+		s.Store = state.New(config.Tenancy, nil, config.Log)
+		s.SetAdmission(config.AssumeAdmission)
+	} else {
+		if s.cluster, err = cluster.New(config.Cluster, config.MaxStaleness, config.Log); err != nil {
+			return nil, err
+		}
+		s.Store = state.New(config.Tenancy, s.cluster, config.Log)
+	}
+	if config.PolicyDir != "" || config.ABACFile != "" {
+		s.files = &files.Source{Dir: config.PolicyDir, ABACFile: config.ABACFile, Options: config.Tenancy, HasCluster: s.cluster != nil}
+		loaded, err := s.files.Load()
+		if err != nil {
+			return nil, err
+		}
+		s.SetFiles(loaded)
+		config.Log.Info("read the policy files", "objects", len(loaded.Objects))
+	}
+	if config.LoginKeyFile == "" {
+		loginKeysFromSecret(ctx, s.loginKeys, s.Store, config.Log)
+	}
+	config.Tokens.LoginKeys = s.loginKeys
+	var lookupsErr error
+	s.Authenticator, err = tokenreview.New(s.Store, config.Tokens)
+	s.Lookups, lookupsErr = roles.New(s.Provider, config.RoleCacheTTL)
+	if err = errors.Join(err, lookupsErr); err != nil {
+		return nil, err
+	}
+	return s, nil
+}
+
+// Close frees the caches.
+func (s *State) Close() {
+	if s.Authenticator != nil {
+		s.Authenticator.Close()
+	}
+	if s.Lookups != nil {
+		s.Lookups.Close()
+	}
+	if s.cluster != nil {
+		s.cluster.Close()
+	}
+}

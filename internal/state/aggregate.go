@@ -1,0 +1,52 @@
+package state
+
+import (
+	"slices"
+	"strings"
+
+	rbacv1 "k8s.io/api/rbac/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/tenantgate/tenantgate/policies/rbac"
+	"github.com/tenantgate/tenantgate/policies/tenancy"
+)
+
+func isClusterRole(object metav1.Object) bool {
+	_, ok := object.(*rbacv1.ClusterRole)
+	return ok
+}
+
+func aggregatorsOf(files Files) (keys []Key) {
+	for key, object := range files.Objects {
+		if role, ok := object.(*rbacv1.ClusterRole); ok && role.AggregationRule != nil {
+			keys = append(keys, key)
+		}
+	}
+	return keys
+}
+
+// aggregate does for the files' ClusterRoles what the controller manager does for the cluster's.
+func (s *Store) aggregate(snapshot *tenancy.Snapshot) *tenancy.Snapshot {
+	if len(s.aggregators) == 0 {
+		return snapshot
+	}
+	var all []*rbacv1.ClusterRole
+	for _, source := range []map[Key]metav1.Object{s.files.Objects, s.inCluster} {
+		for key, object := range source {
+			if role, ok := object.(*rbacv1.ClusterRole); ok {
+				if _, fault := s.effective(key); fault == nil {
+					all = append(all, role)
+				}
+			}
+		}
+	}
+	slices.SortFunc(all, func(a, b *rbacv1.ClusterRole) int { return strings.Compare(a.Name, b.Name) })
+	for _, role := range all {
+		if slices.Contains(s.aggregators, KeyOf(role)) {
+			filled := *role
+			filled.Rules = rbac.Aggregate(role, all)
+			snapshot = snapshot.With(&filled)
+		}
+	}
+	return snapshot
+}

@@ -1,0 +1,129 @@
+package tenancy
+
+import (
+	"strings"
+	"time"
+
+	"github.com/tenantgate/tenantgate/api/v1alpha1"
+	"github.com/tenantgate/tenantgate/policies/abac"
+	"github.com/tenantgate/tenantgate/policies/internal/persistent"
+)
+
+// accessPolicy is the ABAC lines of one AccessPolicy or file.
+type accessPolicy struct {
+	origin  Object
+	expires *time.Time
+	lines   map[subject][]abac.Line
+}
+
+// accessIndex finds the policies by which an author, the system or a tenant, names a subject.
+type accessIndex struct {
+	byAuthor  persistent.Multi[string, *accessPolicy]
+	bySubject persistent.Multi[authoredSubject, *accessPolicy]
+}
+
+type authoredSubject struct {
+	author string
+	subject
+}
+
+// Author returns the tenant for whom the policies in a home speak, or "" for another namespace.
+func Author(home string) string {
+	if home == v1alpha1.SystemHome {
+		return v1alpha1.SystemTenant
+	}
+	if name, isHome := strings.CutPrefix(home, v1alpha1.HomePrefix); isHome && name != v1alpha1.SystemTenant {
+		return name
+	}
+	return ""
+}
+
+func (x accessIndex) withPolicy(object *v1alpha1.AccessPolicy) accessIndex {
+	author, origin := Author(object.Namespace), Object{AccessPolicyKind, object.Namespace, object.Name}
+	expires, _ := object.Spec.Expiry()
+	if author == "" || len(object.Validate()) > 0 {
+		return x.without(author, origin)
+	}
+	lines := make([]abac.Line, len(object.Spec.Rules))
+	for i, rule := range object.Spec.Rules {
+		lines[i] = abac.NewLine(rule, author, i)
+	}
+	return x.with(author, origin, expires, lines)
+}
+
+func (x accessIndex) with(author string, origin Object, expires *time.Time, lines []abac.Line) accessIndex {
+	x = x.without(author, origin)
+	policy := &accessPolicy{origin, expires, map[subject][]abac.Line{}}
+	for _, line := range lines {
+		key := subject{tenant: line.Tenant, name: line.User}
+		if line.User == "" {
+			key.name, key.group = line.Group, true
+		}
+		policy.lines[key] = append(policy.lines[key], line)
+	}
+	for key := range policy.lines {
+		x.bySubject = x.bySubject.With(authoredSubject{author, key}, origin.String(), policy)
+	}
+	x.byAuthor = x.byAuthor.With(author, origin.String(), policy)
+	return x
+}
+
+func (x accessIndex) without(author string, origin Object) accessIndex {
+	if policy := x.byAuthor.Get(author).Get(origin.String()); policy != nil {
+		for key := range policy.lines {
+			x.bySubject = x.bySubject.Without(authoredSubject{author, key}, origin.String())
+		}
+		x.byAuthor = x.byAuthor.Without(author, origin.String())
+	}
+	return x
+}
+
+// authors returns whose lines can reach a place: the system's, and its own tenant's.
+func (s *Snapshot) authors(place Place) []string {
+	if s.home(place.Tenant) != nil {
+		return []string{v1alpha1.SystemTenant, place.Tenant.Name}
+	}
+	return []string{v1alpha1.SystemTenant}
+}
+
+func accessGrants(s *Snapshot, caller *Caller, place Place, yield func(Grant) bool) bool {
+	for _, author := range s.authors(place) {
+		if s.access.byAuthor.Get(author).Len() == 0 {
+			continue
+		}
+		for key := range caller.subjects() {
+			for policy := range s.access.bySubject.Get(authoredSubject{author, key}).Values() {
+				if !policy.grants(key, caller, place, yield) {
+					return false
+				}
+			}
+		}
+	}
+	return true
+}
+
+func (p *accessPolicy) grants(key subject, caller *Caller, place Place, yield func(Grant) bool) bool {
+	if p.expires != nil && !time.Now().Before(*p.expires) {
+		return true
+	}
+	namespace := place.Name
+	if namespace == "" && place.extent == inNamespaces {
+		namespace = "*" // all of a tenant's at once
+	}
+	for _, line := range p.lines[key] {
+		// What is in no one space, such as all namespaces at once, is never granted to a tenant.
+		reaches := line.Space == place.Space() || line.Space == "*" && (caller.IsSystem() || place.Space() != "")
+		if !reaches || !line.Names(caller.User) {
+			continue
+		}
+		grant := Grant{Origin: p.origin, Line: line.Number, Rules: line.Rules(namespace), subresources: allSubresources}
+		// Kubernetes' own lines keep their meaning. Nobody who shares "readonly" means a shell.
+		if line.Readonly && (p.origin.Kind != ABACFileKind || !caller.IsSystem()) {
+			grant.subresources = allButConnections
+		}
+		if len(grant.Rules) > 0 && !yield(grant) {
+			return false
+		}
+	}
+	return true
+}

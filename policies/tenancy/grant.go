@@ -1,0 +1,93 @@
+package tenancy
+
+import (
+	"fmt"
+	"slices"
+
+	"k8s.io/apiserver/pkg/authorization/authorizer"
+
+	"github.com/tenantgate/tenantgate/policies/rbac"
+)
+
+// The kinds of a Grant's Origin that are not Kubernetes' own.
+const (
+	AccessPolicyKind = "AccessPolicy"
+	// ABACFileKind has the file's path for a name.
+	ABACFileKind = "ABAC file"
+
+	tenantKind      = "Tenant"
+	namespaceKind   = "Namespace"
+	providerKind    = "IdentityProvider"
+	clusterRoleKind = "ClusterRole"
+)
+
+// Object names an object.
+type Object struct{ Kind, Namespace, Name string }
+
+func (o Object) String() string {
+	if o.Namespace != "" {
+		return fmt.Sprintf("%s %q", o.Kind, o.Namespace+"/"+o.Name)
+	}
+	return fmt.Sprintf("%s %q", o.Kind, o.Name)
+}
+
+// Grant is a list of RBAC rules that a caller holds, with where it comes from.
+type Grant struct {
+	Rules rbac.Rules
+	// Origin names the caller. Role has the rules, unless they are Origin's own.
+	Origin, Role Object
+	// Line is an ABAC file's line, or the index of an AccessPolicy's rule.
+	Line int
+
+	// keystoneRole is like `project role "admin"`.
+	keystoneRole string
+	owner        bool
+	subresources subresources
+}
+
+// subresources says which ones a rule for their resource covers. ABAC's rules cover more than RBAC's.
+type subresources int
+
+const (
+	onlyNamed subresources = iota
+	allButConnections
+	allSubresources
+)
+
+// These are opened with a GET.
+var connections = []string{"attach", "exec", "portforward", "proxy"}
+
+// String names the grant's source in words that its holder may see.
+func (g Grant) String() string {
+	switch {
+	case g.keystoneRole != "":
+		return "Keystone " + g.keystoneRole
+	case g.owner:
+		return "ownership of " + g.Origin.String()
+	case g.Origin.Kind == ABACFileKind:
+		return fmt.Sprintf("line %d of the ABAC file", g.Line)
+	case g.Origin.Kind == AccessPolicyKind:
+		return fmt.Sprintf("%s, rules[%d]", g.Origin, g.Line)
+	}
+	return g.Origin.String()
+}
+
+// Allows reports whether the grant covers a request.
+func (g Grant) Allows(request authorizer.Attributes) bool {
+	if g.subresources == onlyNamed || request.GetSubresource() == "" {
+		return g.Rules.Allow(request)
+	}
+	return g.Includes(rbac.Right{Verb: request.GetVerb(), APIGroup: request.GetAPIGroup(), Resource: request.GetResource(), Subresource: request.GetSubresource()})
+}
+
+// Includes reports whether the grant has the whole of a right.
+func (g Grant) Includes(right rbac.Right) bool {
+	// RBAC's "*" has every subresource.
+	if g.subresources == allButConnections && (slices.Contains(connections, right.Subresource) || right.Resource == "*" && right.Subresource == "") {
+		return false
+	}
+	if g.subresources != onlyNamed {
+		right.Subresource = ""
+	}
+	return g.Rules.Include(right)
+}

@@ -1,0 +1,75 @@
+package tenancy
+
+import (
+	"errors"
+	"strings"
+
+	rbacv1 "k8s.io/api/rbac/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apiserver/pkg/authorization/authorizer"
+
+	"github.com/tenantgate/tenantgate/api/v1alpha1"
+)
+
+// scope limits where a system caller's bindings to a ClusterRole are grants.
+// The zero scope covers nothing, and a nil one everything.
+type scope struct {
+	system  bool
+	tenants labels.Selector
+}
+
+// CheckScope says why the scope annotation of a ClusterRole covers nothing, or returns nil.
+func CheckScope(role *rbacv1.ClusterRole) error {
+	_, err := scopeOf(role)
+	return err
+}
+
+func scopeOf(role *rbacv1.ClusterRole) (*scope, error) {
+	written, scoped := role.Annotations[v1alpha1.ScopeAnnotation]
+	switch written = strings.TrimSpace(written); {
+	case !scoped || written == "cluster":
+		return nil, nil
+	case written == v1alpha1.SystemTenant:
+		return &scope{system: true}, nil
+	}
+	selector, err := labels.Parse(written)
+	if err != nil || selector.Empty() {
+		return &scope{}, errors.New(`must be "cluster", "system", or a label selector over Tenants such as "tier=free"`)
+	}
+	return &scope{tenants: selector}, nil
+}
+
+func (c *scope) covers(place Place) bool {
+	switch {
+	case c == nil:
+		return true
+	case place.Space() == v1alpha1.SystemTenant:
+		return c.system
+	}
+	return c.tenants != nil && place.Tenant != nil && place.Tenant.Broken == nil && c.tenants.Matches(place.Tenant.labels)
+}
+
+func (s *Snapshot) setScope(role *rbacv1.ClusterRole) {
+	s.scopes = s.scopes.Without(role.Name)
+	if scope, _ := scopeOf(role); scope != nil {
+		s.scopes = s.scopes.With(role.Name, scope)
+	}
+}
+
+// inScope is always true for a tenant caller, whose grants have no scope.
+func (s *Snapshot) inScope(caller *Caller, grant Grant, place Place) bool {
+	return !caller.IsSystem() || grant.Role.Kind != clusterRoleKind || s.scopes.Get(grant.Role.Name).covers(place)
+}
+
+// OutOfScope returns a binding by which the cluster's RBAC would allow a system
+// caller's request, although its ClusterRole's scope does not cover the place.
+func (s *Snapshot) OutOfScope(caller *Caller, place Place, request authorizer.Attributes) (Grant, bool) {
+	if s.scopes.Len() > 0 {
+		for grant := range s.ClusterRBAC(caller, place) {
+			if !s.inScope(caller, grant, place) && grant.Allows(request) {
+				return grant, true
+			}
+		}
+	}
+	return Grant{}, false
+}
