@@ -216,9 +216,9 @@ func TestABACAgreesWithKubernetes(t *testing.T) {
 			lines = append(lines, line)
 		}
 	}
-	flag := "--abac-policy-file=" + filepath.Join(testworld.Dir(t, "abac.jsonl", strings.Join(lines, "\n")), "abac.jsonl")
-	_, theirs := oracle(t, "--authorization-mode=ABAC", flag)
-	gate := startReplica(t, policyDir(t, "a.yaml", namespace("diff-a", "")+namespace("diff-b", "")), flag)
+	file := filepath.Join(testworld.Dir(t, "abac.jsonl", strings.Join(lines, "\n")), "abac.jsonl")
+	_, theirs := oracle(t, "--authorization-mode=ABAC", "--authorization-policy-file="+file)
+	gate := startReplica(t, policyDir(t, "a.yaml", namespace("diff-a", "")+namespace("diff-b", "")), "--abac-policy-file="+file)
 	compare(t, 2000, func() authorizer.AttributesRecord {
 		who := pick(d, people[2:]) + " tenant:system " + pick(d, []string{"g", "h", "i"})
 		target := pick(d, []string{"pods in ", "pods/log p in ", "pods/exec p in ", "secrets in ", "deployments.apps in ", "nodes #"})
