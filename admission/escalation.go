@@ -23,6 +23,8 @@ func escalation(r *request) error {
 		return policyEscalation(r)
 	case r.resource == namespaces:
 		return ownerEscalation(r)
+	case r.resource == tenants && r.view.Caller.IsSystem():
+		return tenantOwnerEscalation(r)
 	case !r.place.IsTenants():
 		return nil // the API server has checked
 	case r.resource == roles:
@@ -85,7 +87,7 @@ func bindingEscalation(r *request) error {
 
 // An owner holds everything. The creator of a namespace may name its first owners.
 func ownerEscalation(r *request) error {
-	if !r.updates() || r.view.Caller.IsSystem() {
+	if !r.updates() {
 		return nil
 	}
 	c, err := decode[corev1.Namespace](r)
@@ -93,11 +95,26 @@ func ownerEscalation(r *request) error {
 		return err
 	}
 	r.view.Snapshot = r.view.With(&c.old)
-	if !r.authorIn(r.view.PlaceOf(c.old.Name)).holds(rbac.Right{Verb: "*", APIGroup: "*", Resource: "*"}) {
+	if !r.lastingAuthorIn(r.view.PlaceOf(c.old.Name)).holds(everything) {
 		return refuse("only somebody who may do everything in namespace %q can change its owners: ask one of them", c.old.Name)
 	}
 	return nil
 }
+
+// A tenant caller is an owner by now. A system caller may hold no more than the Tenant object.
+func tenantOwnerEscalation(r *request) error {
+	c, err := decode[v1alpha1.Tenant](r)
+	if err != nil || !r.updates() || len(added(c.old.Spec.Owners, c.new.Spec.Owners)) == 0 {
+		return err
+	}
+	author := r.lastingAuthorIn(tenancy.Place{Tenant: r.view.With(&c.old).Tenant(c.old.Name)})
+	if author.holds(everything) || author.holds(rbac.Right{Verb: "escalate", APIGroup: tenants.Group, Resource: tenants.Resource, Name: c.old.Name, Named: true}) {
+		return nil
+	}
+	return refuse(`adding an owner needs every right in tenant %q, or the verb "escalate" on it: ask an owner or an administrator`, c.old.Name)
+}
+
+var everything = rbac.Right{Verb: "*", APIGroup: "*", Resource: "*"}
 
 func (r *request) reach(tenantWide bool) tenancy.Place {
 	if tenantWide {
@@ -134,6 +151,14 @@ func (r *request) authorIn(place tenancy.Place) *author {
 		r.compareUntil = time.Now().Add(maxCompareTime)
 	}
 	return &author{place, grants, r.compareUntil}
+}
+
+// lastingAuthorIn is for what can name outsiders. It leaves out what the tenant
+// has only lent, or its guest could make the loan permanent.
+func (r *request) lastingAuthorIn(place tenancy.Place) *author {
+	a := r.authorIn(place)
+	a.grants = slices.DeleteFunc(a.grants, func(grant tenancy.Grant) bool { return grant.Lent })
+	return a
 }
 
 func (a *author) holds(right rbac.Right) bool {

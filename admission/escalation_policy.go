@@ -26,14 +26,14 @@ func policyEscalation(r *request) error {
 	if !r.place.IsTenants() {
 		whole = tenancy.Place{}
 	}
-	everywhere := r.authorIn(whole)
+	everywhere := r.lastingAuthorIn(whole)
 	if everywhere.holds(rbac.Right{Verb: "escalate", APIGroup: accessPolicies.Group, Resource: accessPolicies.Resource, Name: c.new.Name, Named: true}) {
 		return nil
 	}
 	for _, rule := range rules {
 		line, author := abac.NewLine(rule, tenancy.Author(r.namespace), 0), everywhere
 		if place := r.view.PlaceOf(line.Namespace); r.place.IsTenants() && place.Tenant == r.place.Tenant {
-			author = r.authorIn(place)
+			author = r.lastingAuthorIn(place)
 		}
 		line.Namespace = "*"
 		if err := author.mayGrant(r.withSubresources(line.Rules(""), line.Readonly)); err != nil {

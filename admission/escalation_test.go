@@ -30,7 +30,7 @@ func escalationWorld(t *testing.T) *testworld.World {
 		testworld.ClusterRole("binder", "{verbs: [bind], apiGroups: ["+rbacGroup+"], resources: [clusterroles], resourceNames: [edit]}", rule("escalate", rbacGroup, "roles")),
 		binding("acme-web", "ClusterRole/binder", "User/bea"), binding("acme-web", "ClusterRole/view", "User/addon"),
 		testworld.ClusterRole("local, annotations: {tenantgate.io/scope: system}", rule("*", "*", "*")), binding("", "ClusterRole/local", "User/sid"),
-		testworld.Policy("tenant-acme", "p", "tenant: globex, user: greg, namespace: '*', resource: '*', readonly: true"))
+		testworld.Policy("tenant-acme", "p", "tenant: globex, user: greg, namespace: '*', resource: '*', readonly: true", "tenant: globex, user: guest, namespace: '*', apiGroup: '*', resource: '*'"))
 }
 
 func bindingTo(role, subjects string, annotations ...string) string {
@@ -116,6 +116,7 @@ func TestPolicyEscalation(t *testing.T) {
 		{ed, create + "tenant-acme", "", policy(web + "pods"), "pods/attach"},
 		{ed, create + "tenant-acme", "", policy(web + "pods, readonly: true"), "get pods/log"},
 		{wanda, create + "tenant-acme", "", policy(everywhere + "secrets"), ""},
+		{"guest@globex", create + "tenant-acme", "", policy(web + "configmaps"), notHeld},
 		{hal, create + "tenant-acme", "", policy(everywhere + "secrets"), notHeld},
 		{hal, update + "tenant-acme", policy(web+"secrets", later), policy(web+"secrets", soon), ""},
 		{hal, update + "tenant-acme", policy(web+"secrets", soon), policy(web+"secrets", later), notHeld},
@@ -137,6 +138,11 @@ func TestOwnerEscalation(t *testing.T) {
 		{ed, update, object("acme-web", ofAcme), object("acme-web", ofAcme, self), "can change its owners"},
 		{ed, update, object("acme-web", ofAcme, self), object("acme-web", ofAcme, "OWNERS: '[]'"), ""},
 		{alice, update, object("acme-web", ofAcme), object("acme-web", ofAcme, self), ""},
+		{ops, update, object("acme-web", ofAcme), object("acme-web", ofAcme, self), ""},
+		{"addon@system", update, object("acme-web", ofAcme), object("acme-web", ofAcme, self), "can change its owners"},
+		{"guest@globex", update, object("acme-web", ofAcme), object("acme-web", ofAcme, self), "can change its owners"},
+		{"sid@system", "UPDATE tenants.tenantgate.io", withSpec("acme", "{}"), withSpec("acme", "{owners: [{kind: User, name: sid, tenant: system}]}"), "adding an owner"},
+		{ops, "UPDATE tenants.tenantgate.io", withSpec("acme", "{}"), withSpec("acme", "{owners: [{kind: User, name: sid, tenant: system}]}"), ""},
 	})
 }
 

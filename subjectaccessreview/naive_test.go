@@ -113,6 +113,12 @@ func (q question) shared(policy *v1alpha1.AccessPolicy) bool {
 		(line.Resource == "*" || line.Resource == q.Resource) && (!line.Readonly || q.IsReadOnly())
 }
 
+// leftToRBAC reports whether a binding that is no grant has the cluster's RBAC allow, within its scope.
+func (q question) leftToRBAC(object metav1.Object) bool {
+	o, ok := object.(*rbacv1.RoleBinding)
+	return ok && o.Namespace == q.Namespace && q.bound(o.Namespace, o.RoleRef, o.Subjects) && q.inScope(o.RoleRef)
+}
+
 // grantedBy also says whether the object would have the cluster's RBAC allow out of scope.
 func (q question) grantedBy(object metav1.Object) (granted, outOfScope bool) {
 	switch o := object.(type) {
@@ -139,10 +145,10 @@ func (o objects) decide(r authorizer.AttributesRecord) authorizer.Decision {
 	if !r.ResourceRequest || q.tenant == system && r.Namespace == "nowhere" {
 		q.space = system
 	}
-	var granted, outOfScope bool
+	var granted, outOfScope, byRBAC bool
 	for _, object := range o {
 		g, out := q.grantedBy(object)
-		granted, outOfScope = granted || g, outOfScope || out
+		granted, outOfScope, byRBAC = granted || g, outOfScope || out, byRBAC || q.leftToRBAC(object)
 	}
 	own, target := o.tenant(q.tenant), o.tenant(q.space)
 	switch {
@@ -150,7 +156,7 @@ func (o objects) decide(r authorizer.AttributesRecord) authorizer.Decision {
 		return deny
 	case q.tenant == system && granted:
 		return allow
-	case q.tenant == system && outOfScope:
+	case q.tenant == system && outOfScope && !byRBAC:
 		return deny
 	case q.tenant == system:
 		return noOpinion

@@ -25,7 +25,7 @@ var limits = []limit{
 	{writesStorageCapacity, "tenants cannot write CSIStorageCapacities, which the scheduler reads for everybody: ask the cluster's operator"},
 	{reviewsOthers, "tenants cannot ask about other users' access: use kubectl auth can-i for your own"},
 	{impersonatesOutsider, "tenants can impersonate only the service accounts of their own namespaces"},
-	{writesUnpublished, "this kind is not published to tenants: ask the cluster's operator to annotate its CRD " + v1alpha1.PublishedAnnotation},
+	{writesUnpublished, "this kind is not published to tenants: ask the cluster's operator to annotate its CRD " + v1alpha1.PublishedAnnotation + "=true"},
 	{needsInactiveAdmission, admissionInactive},
 }
 

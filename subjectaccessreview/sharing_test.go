@@ -28,6 +28,7 @@ const rbacGroup = ".rbac.authorization.k8s.io"
 func TestABACFile(t *testing.T) {
 	file, err := abac.Parse("f", []byte(`
 		{"user": "plain", "readonly": true}
+		{"user": "aud", "space": "*", "readonly": true}
 		{"user": "wide", "space": "*", "resource": "pods"}
 		{"user": "gina", "tenant": "globex", "space": "*", "readonly": true}
 		{"user": "bob", "group": "devs", "tenant": "acme", "space": "acme", "namespace": "acme-web"}`))
@@ -44,6 +45,7 @@ func TestABACFile(t *testing.T) {
 		{"plain@system", "list pods", noOpinion, ""},
 		{"plain@system", "list namespaces", noOpinion, ""},
 		{"plain@acme", "list pods in monitoring", deny, ""},
+		{"aud@system", "get pods/exec p in acme-web", noOpinion, ""},
 		{"wide@system", "deletecollection pods", allow, ""},
 		{"wide@system", "list pods in left-over", allow, ""},
 
@@ -172,7 +174,7 @@ func TestPublishing(t *testing.T) {
 		return "{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: " + name + ", annotations: {" + annotations + "}}, spec: {scope: " + scope + "}}"
 	}
 	const published = v1alpha1.PublishedAnnotation + ": "
-	crds := []string{crd("ons.x.io", published+"''", "Namespaced"), crd("offs.x.io", published+"'false'", "Namespaced"), crd("bares.x.io", "", "Namespaced"), crd("globals.x.io", published+"'true'", "Cluster")}
+	crds := []string{crd("ons.x.io", published+"''", "Namespaced"), crd("offs.x.io", published+"'no'", "Namespaced"), crd("bares.x.io", "", "Namespaced"), crd("globals.x.io", published+"'true'", "Cluster")}
 	check(t, testworld.New(t, tenancy.Options{PublishedGroups: []string{"aggregated.io"}}, crds...), []scenario{
 		{alice, "create ons.x.io in acme-web", allow, ""},
 		{alice, "create offs.x.io in acme-web", deny, "not published"},

@@ -73,8 +73,8 @@ func ownSpace(r *request) *answer {
 	if r.place.Namespace == nil {
 		return noOpinion("namespace %q does not exist in tenant %q: %s", r.namespace, tenant.Name, tenant.NamespaceAdvice())
 	}
-	return noOpinion("you hold no grant for this in tenant %q: ask an owner for a RoleBinding in %q, or in %q for all its namespaces",
-		tenant.Name, r.namespace, v1alpha1.Home(tenant.Name))
+	return noOpinion("you hold no grant for this in tenant %q: ask an owner for a RoleBinding; one in %q holds in all its namespaces",
+		tenant.Name, v1alpha1.Home(tenant.Name))
 }
 
 // otherSpace never leaves a request to RBAC.

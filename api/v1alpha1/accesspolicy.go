@@ -43,7 +43,10 @@ type AccessPolicySpec struct {
 	Expires string `json:"expires,omitempty"`
 }
 
-// AccessRule is a line of Kubernetes' ABAC, with a tenant and a space.
+// AccessRule is a line of Kubernetes' ABAC, with a tenant and a space. An
+// unknown field is kept for admission to refuse: a pruned "readOnly" would grant writes.
+//
+// +kubebuilder:pruning:PreserveUnknownFields
 type AccessRule struct {
 	// Tenant is the subject's. The default is that of the home; in a file, system.
 	// +optional

@@ -65,7 +65,7 @@ func TestInspecting(t *testing.T) {
 		"access --as system:serviceaccount:web:ci":      `web deployments.apps get,list RoleBinding`,
 		"access --as system:serviceaccount:web:ci -n x": `error: namespace "x" does not exist`,
 		"access --as bob":                               `error: "bob" has no tenant`,
-		"access --as u --tenant system --as-group devs": `THROUGH (cluster) deployments.apps get,list ClusterRoleBinding`,
+		"access --as u --tenant system --as-group devs": `THROUGH (cluster-wide) deployments.apps get,list ClusterRoleBinding`,
 		"access --token-file token -n web -o json":      `"clusterRBAC": true`,
 	} {
 		if got := output(t, line+" --policy-dir ."); !strings.Contains(squeeze(got), want) || strings.Contains(got, "s3cret") {

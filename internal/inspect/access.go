@@ -72,14 +72,19 @@ type lister struct {
 
 func (l *lister) list(ctx context.Context, namespace string) error {
 	var here Permissions
-	for _, right := range l.candidates(namespace) {
+	rights, err := l.candidates(namespace)
+	if err != nil {
+		return err
+	}
+	rows := map[[3]string]int{}
+	for _, right := range rights {
 		request := right.Request()
 		request.User, request.Namespace = l.view.Caller.User, namespace
 		if namespace != "" && right.Target() == "namespaces" && !right.Named {
 			request.Name = namespace
 		}
 		e, err := ask(ctx, l.source, *request)
-		if err != nil {
+		if err = cmp.Or(err, ctx.Err()); err != nil {
 			return err
 		}
 		if !allowed(e) || e.Place.Name != namespace {
@@ -89,11 +94,10 @@ func (l *lister) list(ctx context.Context, namespace string) error {
 			l.everywhere[right] = true
 		}
 		grant := describe(l.source, e)
-		i := slices.IndexFunc(here, func(p Permission) bool {
-			return p.Resource == right.Target() && p.Name == right.Name && p.Grant.String() == grant.String()
-		})
-		if i < 0 {
-			i, here = len(here), append(here, Permission{Namespaces: []string{}, Resource: right.Target(), Name: right.Name, Grant: grant})
+		key := [3]string{right.Target(), right.Name, grant.String()}
+		i, known := rows[key]
+		if !known {
+			i, rows[key], here = len(here), len(here), append(here, Permission{Namespaces: []string{}, Resource: right.Target(), Name: right.Name, Grant: grant})
 		}
 		here[i].Verbs = append(here[i].Verbs, right.Verb)
 	}
@@ -117,11 +121,14 @@ func (l *lister) merge(p Permission, namespace string) {
 	}
 }
 
+// A tenant's Role of a few kilobytes can spell out a billion.
+const maxRights = 100_000
+
 var everyVerb = []string{"*", "create", "delete", "deletecollection", "get", "list", "patch", "update", "watch"}
 
 // candidates returns the rights worth asking about. A ceiling's are among
 // them, since under one a granted "*" is refused and its parts are not.
-func (l *lister) candidates(namespace string) (rights []rbac.Right) {
+func (l *lister) candidates(namespace string) (rights []rbac.Right, err error) {
 	caller, place := l.view.Caller, tenancy.Cluster()
 	var rules rbac.Rules
 	if namespace != "" {
@@ -130,7 +137,7 @@ func (l *lister) candidates(namespace string) (rights []rbac.Right) {
 		rules = l.tenantLevelRules()
 	}
 	if namespace != "" && !caller.IsSystem() && !l.view.HasStanding(caller, place) {
-		return nil
+		return nil, nil
 	}
 	for _, grant := range slices.AppendSeq(slices.Collect(l.view.Grants(caller, place)), l.view.ClusterRBAC(caller, place)) {
 		rules = append(rules, grant.Rules...)
@@ -138,8 +145,11 @@ func (l *lister) candidates(namespace string) (rights []rbac.Right) {
 	if place.Tenant != nil && place.Tenant.Spec.Ceiling != "" {
 		rules = append(rules, l.view.Role("", place.Tenant.Spec.Ceiling)...)
 	}
-	seen := map[rbac.Right]bool{}
+	seen, count := map[rbac.Right]bool{}, 0
 	for right := range rules.Rights() {
+		if count++; count > maxRights {
+			return nil, fmt.Errorf("the rules in namespace %q spell out more than %d rights: ask about one with explain, or about another namespace with -n", namespace, maxRights)
+		}
 		resource := schema.GroupResource{Group: right.APIGroup, Resource: right.Resource}
 		if namespace != "" && (right.Path != "" || l.view.IsClusterScoped(resource) && right.Target() != "namespaces") {
 			continue
@@ -155,7 +165,7 @@ func (l *lister) candidates(namespace string) (rights []rbac.Right) {
 			}
 		}
 	}
-	return rights
+	return rights, nil
 }
 
 func (l *lister) tenantLevelRules() rbac.Rules {
@@ -174,7 +184,7 @@ func (permissions Permissions) Rows() [][]string {
 	rows := [][]string{{"NAMESPACES", "RESOURCE", "NAME", "VERBS", "THROUGH"}}
 	for _, p := range permissions {
 		const shown = 4
-		where := cmp.Or(strings.Join(p.Namespaces[:min(shown, len(p.Namespaces))], ","), "(cluster)")
+		where := cmp.Or(strings.Join(p.Namespaces[:min(shown, len(p.Namespaces))], ","), "(cluster-wide)")
 		if more := len(p.Namespaces) - shown; more > 0 {
 			where += fmt.Sprintf(" +%d", more)
 		}

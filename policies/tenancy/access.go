@@ -117,8 +117,9 @@ func (p *accessPolicy) grants(key subject, caller *Caller, place Place, yield fu
 			continue
 		}
 		grant := Grant{Origin: p.origin, Line: line.Number, Rules: line.Rules(namespace), subresources: allSubresources}
+		grant.Lent = p.expires != nil || strings.HasPrefix(p.origin.Namespace, v1alpha1.HomePrefix) && !caller.InOwnSpace(place)
 		// Kubernetes' own lines keep their meaning. Nobody who shares "readonly" means a shell.
-		if line.Readonly && (p.origin.Kind != ABACFileKind || !caller.IsSystem()) {
+		if line.Readonly && (p.origin.Kind != ABACFileKind || !caller.IsSystem() || place.Space() != v1alpha1.SystemTenant) {
 			grant.subresources = allButConnections
 		}
 		if len(grant.Rules) > 0 && !yield(grant) {

@@ -38,6 +38,8 @@ type Grant struct {
 	Origin, Role Object
 	// Line is an ABAC file's line, or the index of an AccessPolicy's rule.
 	Line int
+	// Lent marks an AccessPolicy's grant that expires, or is to a tenant's guest.
+	Lent bool
 
 	// keystoneRole is like `project role "admin"`.
 	keystoneRole string

@@ -45,7 +45,7 @@ type customResource struct{ clusterScoped, published bool }
 
 func newCustomResource(crd *apiextensionsv1.CustomResourceDefinition) *customResource {
 	value, annotated := crd.Annotations[v1alpha1.PublishedAnnotation]
-	return &customResource{crd.Spec.Scope == apiextensionsv1.ClusterScoped, annotated && !strings.EqualFold(value, "false")}
+	return &customResource{crd.Spec.Scope == apiextensionsv1.ClusterScoped, annotated && (value == "" || strings.EqualFold(value, "true"))}
 }
 
 // IsBuiltIn reports whether an API group is Kubernetes' own or ours.

@@ -62,14 +62,19 @@ func (s *Snapshot) inScope(caller *Caller, grant Grant, place Place) bool {
 }
 
 // OutOfScope returns a binding by which the cluster's RBAC would allow a system
-// caller's request, although its ClusterRole's scope does not cover the place.
-func (s *Snapshot) OutOfScope(caller *Caller, place Place, request authorizer.Attributes) (Grant, bool) {
-	if s.scopes.Len() > 0 {
-		for grant := range s.ClusterRBAC(caller, place) {
-			if !s.inScope(caller, grant, place) && grant.Allows(request) {
-				return grant, true
-			}
-		}
+// caller's request, if all that would are to ClusterRoles whose scope does not cover the place.
+func (s *Snapshot) OutOfScope(caller *Caller, place Place, request authorizer.Attributes) (found Grant, ok bool) {
+	if s.scopes.Len() == 0 {
+		return Grant{}, false
 	}
-	return Grant{}, false
+	for grant := range s.ClusterRBAC(caller, place) {
+		if !grant.Allows(request) {
+			continue
+		}
+		if s.inScope(caller, grant, place) {
+			return Grant{}, false
+		}
+		found, ok = grant, true
+	}
+	return found, ok
 }

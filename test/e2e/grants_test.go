@@ -49,6 +49,7 @@ func TestSharingAndTakingBack(t *testing.T) {
 	gina.cannot(`is not in tenant "globex"`, read)
 
 	share := string(must(os.ReadFile("../../examples/sharing/share.yaml"))(t))
+	alice.sending(strings.Replace(share, "readonly", "readOnly", 1)).cannot("readOnly: unknown field", "create --validate=false -f -")
 	alice.apply(share)
 	gina.soonCan(read)
 	gina.cannot("what is shared with you", "-n acme-web delete configmap shared")

@@ -61,8 +61,9 @@ spec:
               rules:
                 description: Rules only grant; any one may allow a request.
                 items:
-                  description: AccessRule is a line of Kubernetes' ABAC, with a tenant
-                    and a space.
+                  description: |-
+                    AccessRule is a line of Kubernetes' ABAC, with a tenant and a space. An
+                    unknown field is kept for admission to refuse: a pruned "readOnly" would grant writes.
                   properties:
                     apiGroup:
                       description: APIGroup is a name or "*". The default is the core
@@ -99,6 +100,7 @@ spec:
                         everybody in the tenant.
                       type: string
                   type: object
+                  x-kubernetes-preserve-unknown-fields: true
                 maxItems: 200
                 type: array
             required:
