@@ -45,7 +45,7 @@ linters:
             - "!$test"
           deny:
             - {pkg: github.com/tenantgate/tenantgate/internal, desc: imports point down}
-            - {pkg: github.com/tenantgate/tenantgate/admission, desc: only internal and cmd import a review package}
+            - {pkg: github.com/tenantgate/tenantgate/admission$, desc: only internal and cmd import a review package}
             - {pkg: github.com/tenantgate/tenantgate/subjectaccessreview, desc: only internal and cmd import a review package}
             - {pkg: github.com/tenantgate/tenantgate/tokenreview, desc: only internal and cmd import a review package}
         policies-do-no-io:

@@ -29,7 +29,7 @@ generate: ## Regenerate the CRDs and deep copies from api/
 STACK := test/with-tools etcd kube-apiserver kube-controller-manager kubectl helm keystone-manage --
 
 e2e: build ## Test against a real control plane, Keystone and OIDC issuer
-	$(STACK) go test -tags e2e -count=1 -timeout 15m -v ./test/e2e $(ARGS)
+	$(STACK) go test -tags e2e -count=1 -timeout 25m -v ./test/e2e $(ARGS)
 
 demo: build ## Leave that stack up, with a kubeconfig for each example user
 	go build -tags e2e -o bin/demo ./test/demo

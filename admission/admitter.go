@@ -10,10 +10,12 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"sync"
 
 	admissionv1 "k8s.io/api/admission/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/tenantgate/tenantgate/admission/quota"
 	"github.com/tenantgate/tenantgate/policies/tenancy"
 )
 
@@ -29,6 +31,11 @@ var guards = []guard{
 	escalation,
 	idleSubjects,
 	kinds,
+	placement,
+	neighbours,
+	cloudIdentity,
+	writeRate,
+	withinQuota,
 }
 
 // Options are the operator's settings for the guards.
@@ -39,16 +46,21 @@ type Options struct {
 	// InFiles, if set, reports whether a policy file defines an object of this
 	// kind and name. The cluster must then not get one too.
 	InFiles func(metav1.Object) bool
+	// Quota keeps the ledgers. Without it, quota is not enforced.
+	Quota quota.Keeper
 }
 
 // Admitter answers AdmissionReviews.
 type Admitter struct {
-	source  tenancy.Source
-	options Options
+	source   tenancy.Source
+	options  Options
+	limiters sync.Map // tenant name -> *rate.Limiter
 }
 
 // New returns an Admitter that decides by the source's state.
-func New(source tenancy.Source, options Options) *Admitter { return &Admitter{source, options} }
+func New(source tenancy.Source, options Options) *Admitter {
+	return &Admitter{source: source, options: options}
+}
 
 // Validate runs the guards. It does not rely on Mutate having run. There is
 // always a response; if there is also an error, the response refuses.
@@ -96,23 +108,24 @@ func (r *request) runGuards() error {
 }
 
 // refusal is a guard's "no", in words for the caller.
-type refusal struct{ message string }
+type refusal struct{ status metav1.Status }
 
-func (r refusal) Error() string { return r.message }
+func (r refusal) Error() string { return r.status.Message }
 
-func refuse(format string, args ...any) error { return refusal{fmt.Sprintf(format, args...)} }
+func refuse(format string, args ...any) error {
+	return refusal{metav1.Status{Code: http.StatusForbidden, Reason: metav1.StatusReasonForbidden, Message: fmt.Sprintf(format, args...)}}
+}
 
 func respond(review *admissionv1.AdmissionRequest, err error) (*admissionv1.AdmissionResponse, error) {
 	response := &admissionv1.AdmissionResponse{UID: review.UID, Allowed: err == nil}
 	if err == nil {
 		return response, nil
 	}
-	response.Result = &metav1.Status{Status: metav1.StatusFailure, Code: http.StatusForbidden, Reason: metav1.StatusReasonForbidden}
 	if refused, ok := errors.AsType[refusal](err); ok {
-		response.Result.Message = refused.message
-		return response, nil
+		response.Result, err = &refused.status, nil
+	} else {
+		response.Result = &metav1.Status{Code: http.StatusServiceUnavailable, Reason: metav1.StatusReasonServiceUnavailable, Message: "tenantgate could not decide: try again shortly"}
 	}
-	response.Result.Code, response.Result.Reason = http.StatusServiceUnavailable, metav1.StatusReasonServiceUnavailable
-	response.Result.Message = "tenantgate could not decide: try again shortly"
+	response.Result.Status = metav1.StatusFailure
 	return response, err
 }

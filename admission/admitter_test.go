@@ -70,8 +70,13 @@ func admitter(w *testworld.World) *admission.Admitter {
 
 func check(t *testing.T, w *testworld.World, scenarios []scenario) {
 	t.Helper()
+	checkWith(t, admitter(w), scenarios)
+}
+
+func checkWith(t *testing.T, gate *admission.Admitter, scenarios []scenario) {
+	t.Helper()
 	for _, s := range scenarios {
-		response, _ := admitter(w).Validate(t.Context(), s.review(t))
+		response, _ := gate.Validate(t.Context(), s.review(t))
 		message := ""
 		if response.Result != nil {
 			message = response.Result.Message

@@ -2,10 +2,10 @@ package admission
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"maps"
 
-	"github.com/go-json-experiment/json"
 	admissionv1 "k8s.io/api/admission/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -20,13 +20,19 @@ import (
 func (a *Admitter) Mutate(ctx context.Context, review *admissionv1.AdmissionRequest) (*admissionv1.AdmissionResponse, error) {
 	var fills patch
 	r, err := a.newRequest(ctx, review)
-	if err == nil && r.resource == namespaces && r.SubResource == "" && (r.creates() || r.updates()) {
+	switch {
+	case err != nil || r.SubResource != "":
+	case r.resource == namespaces && (r.creates() || r.updates()):
 		err = fillNamespace(r, &fills)
+	case r.resource == pods && r.creates() && r.place.IsTenants():
+		err = fillPod(r, &fills)
+	case r.resource == tenants && r.creates():
+		err = fillTenant(r, &fills)
 	}
 	if err != nil || len(fills.operations) == 0 {
 		return respond(review, err)
 	}
-	encoded, err := json.Marshal(fills.operations, json.Deterministic(true))
+	encoded, err := json.Marshal(fills.operations)
 	if err != nil {
 		return respond(review, err)
 	}
@@ -42,9 +48,13 @@ type patch struct {
 }
 
 type operation struct {
-	Op    string            `json:"op"`
-	Path  string            `json:"path"`
-	Value map[string]string `json:"value"`
+	Op    string `json:"op"`
+	Path  string `json:"path"`
+	Value any    `json:"value"`
+}
+
+func (p *patch) add(path string, value any) {
+	p.operations = append(p.operations, operation{"add", path, value})
 }
 
 // fill adds the defaults that a map lacks, and returns their keys. It writes
@@ -55,7 +65,7 @@ func (p *patch) fill(path string, present, defaults map[string]string) []string 
 	maps.Copy(merged, present)
 	added := changedKeys(present, merged)
 	if len(added) > 0 {
-		p.operations = append(p.operations, operation{"add", path, merged})
+		p.add(path, merged)
 	}
 	return added
 }

@@ -79,6 +79,15 @@ func namespaceKeys(r *request, c *change[corev1.Namespace], tenant *tenancy.Tena
 			return refuse("only the cluster's operator can set, change or remove the label %q", key)
 		}
 	}
+	// The labels that every new namespace gets are not the tenant's choice.
+	chosen := slices.DeleteFunc(slices.Clone(labels), func(key string) bool {
+		return key == corev1.LabelMetadataName || c.new.Labels[key] != "" && tenant.NamespaceLabels()[key] == c.new.Labels[key]
+	})
+	if key, err := r.cloudSelectorKey(chosen); err != nil {
+		return err
+	} else if key != "" {
+		return refuse("only the cluster's operator can set, change or remove the label %q, by which a cloud identity picks its namespaces", key)
+	}
 	for _, key := range changedKeys(c.old.Annotations, c.new.Annotations) {
 		if key != v1alpha1.OwnersAnnotation && isProtectedAnnotation(key) {
 			return refuse("only the cluster's operator can set, change or remove the annotation %q", key)

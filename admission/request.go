@@ -4,6 +4,7 @@ import (
 	"context"
 	"reflect"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -21,6 +22,8 @@ import (
 
 var (
 	namespaces        = schema.GroupResource{Resource: "namespaces"}
+	services          = schema.GroupResource{Resource: "services"}
+	claims            = schema.GroupResource{Resource: "persistentvolumeclaims"}
 	tenants           = schema.GroupResource{Group: v1alpha1.Group, Resource: "tenants"}
 	identityProviders = schema.GroupResource{Group: v1alpha1.Group, Resource: "identityproviders"}
 	accessPolicies    = schema.GroupResource{Group: v1alpha1.Group, Resource: "accesspolicies"}
@@ -41,7 +44,10 @@ type request struct {
 	// judged from the objects in the review: the snapshot may lag behind them.
 	namespace string
 	place     tenancy.Place
-	warnings  []string
+	limiters  *sync.Map
+	// workload is decoded once, for the guards that judge pods.
+	workload *change[workload]
+	warnings []string
 	// compareUntil ends the escalation guard's time.
 	compareUntil time.Time
 }
@@ -51,23 +57,33 @@ func (a *Admitter) newRequest(ctx context.Context, review *admissionv1.Admission
 		AdmissionRequest: review,
 		ctx:              ctx,
 		source:           a.source,
+		limiters:         &a.limiters,
 		options:          &a.options,
 		resource:         schema.GroupResource{Group: review.Resource.Group, Resource: review.Resource.Resource},
 	}
 	if r.resource != namespaces {
 		r.namespace = review.Namespace
 	}
+	// The API server stores a Tenant's quantities unparsed, and such a one takes hours to parse.
+	if r.resource == tenants && hasHugeExponent(review.Object.Raw) {
+		return nil, refuse("a quantity has an exponent of more than two digits")
+	}
+	var err error
+	if r.view, err = tenancy.Resolve(ctx, a.source, UserOf(review), r.namespace, true); err != nil {
+		return nil, err
+	}
+	r.place = r.view.PlaceOf(r.namespace)
+	return r, nil
+}
+
+// UserOf returns the caller of a review.
+func UserOf(review *admissionv1.AdmissionRequest) user.Info {
 	who := &user.DefaultInfo{Name: review.UserInfo.Username, UID: review.UserInfo.UID, Groups: review.UserInfo.Groups}
 	who.Extra = make(map[string][]string, len(review.UserInfo.Extra))
 	for key, values := range review.UserInfo.Extra {
 		who.Extra[key] = values
 	}
-	var err error
-	if r.view, err = tenancy.Resolve(ctx, a.source, who, r.namespace, true); err != nil {
-		return nil, err
-	}
-	r.place = r.view.PlaceOf(r.namespace)
-	return r, nil
+	return who
 }
 
 // The API server asks nobody about this group, so it holds everything.
@@ -97,7 +113,7 @@ func decode[T any](r *request) (*change[T], error) {
 	return &c, nil
 }
 
-func decodeSide[T any](raw runtime.RawExtension, into *T) error {
+func decodeSide(raw runtime.RawExtension, into any) error {
 	if len(raw.Raw) == 0 {
 		return refuse("the review lacks an object that its operation needs")
 	}

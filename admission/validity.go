@@ -1,6 +1,9 @@
 package admission
 
 import (
+	"maps"
+	"regexp"
+	"slices"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -122,3 +125,17 @@ func decodeOurs[Object, Spec any](r *request) (*change[Object], error) {
 }
 
 func invalid(errs field.ErrorList) error { return refuse("%v", errs.ToAggregate()) }
+
+var hugeExponent = regexp.MustCompile(`[eE][-+]?\d{3}`)
+
+func hasHugeExponent(tenant []byte) bool {
+	var written struct {
+		Spec struct {
+			Quota    map[string]jsontext.Value `json:"quota"`
+			Requests map[string]jsontext.Value `json:"defaultRequests"`
+		} `json:"spec"`
+	}
+	_ = json.Unmarshal(tenant, &written) // the guards report what cannot be read
+	amounts := slices.AppendSeq(slices.Collect(maps.Values(written.Spec.Quota)), maps.Values(written.Spec.Requests))
+	return slices.ContainsFunc(amounts, func(amount jsontext.Value) bool { return hugeExponent.Match(amount) })
+}

@@ -1,6 +1,7 @@
 package v1alpha1
 
 import (
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
@@ -13,6 +14,8 @@ import (
 // +kubebuilder:metadata:annotations="multi-tenancy.k8s.io/published=true"
 // +kubebuilder:printcolumn:name=Ready,type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
 // +kubebuilder:printcolumn:name=Reason,type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].reason`
+// +kubebuilder:printcolumn:name=Namespaces,type=integer,JSONPath=`.status.namespaces`
+// +kubebuilder:printcolumn:name=Usage,type=string,JSONPath=`.status.fullest`
 // +kubebuilder:printcolumn:name=Age,type=date,JSONPath=`.metadata.creationTimestamp`
 type Tenant struct {
 	metav1.TypeMeta   `json:",inline"`
@@ -43,6 +46,24 @@ type TenantSpec struct {
 	// +optional
 	// +kubebuilder:validation:MaxItems=100
 	Owners []Subject `json:"owners,omitempty"`
+
+	// Quota limits all of the tenant's namespaces together, by the names of a
+	// ResourceQuota and count/namespaces. If it is empty, the default applies.
+	// +optional
+	Quota corev1.ResourceList `json:"quota,omitempty"`
+
+	// DefaultRequests are given to a container that leaves out a limited
+	// request. If the field is absent, the default applies.
+	// +optional
+	DefaultRequests corev1.ResourceList `json:"defaultRequests,omitzero"`
+
+	// WritesPerSecond limits the tenant's own callers, on each replica. The default is no limit.
+	// +optional
+	WritesPerSecond int32 `json:"writesPerSecond,omitempty"`
+
+	// Nodes says where the tenant's pods may run.
+	// +optional
+	Nodes Nodes `json:"nodes,omitzero"`
 
 	// Ceiling names a ClusterRole that no grant in the tenant's namespaces can
 	// exceed, an owner's included. If it does not exist, all is denied there.
@@ -103,10 +124,45 @@ type Allowances struct {
 	// it can point a Service at any address.
 	// +optional
 	Endpoints bool `json:"endpoints,omitempty"`
+
+	// PriorityClasses are those that its pods may name, besides the cluster's default.
+	// +optional
+	PriorityClasses []string `json:"priorityClasses,omitempty"`
+
+	// ExternalIPs are the addresses and CIDR ranges that its Services may claim.
+	// +optional
+	ExternalIPs []string `json:"externalIPs,omitempty"`
+}
+
+// Nodes places a tenant's pods.
+type Nodes struct {
+	// Selector is added to each pod, and cannot be overridden.
+	// +optional
+	Selector map[string]string `json:"selector,omitempty"`
+
+	// AllowedKeys may be used in node selectors, node affinity and tolerations.
+	// +optional
+	AllowedKeys []string `json:"allowedKeys,omitempty"`
 }
 
 // TenantStatus is what the controller last saw of a Tenant.
 type TenantStatus struct {
+	// Namespaces is their number, less the home.
+	// +optional
+	Namespaces *int32 `json:"namespaces,omitempty"`
+
+	// Quota is the one in force.
+	// +optional
+	Quota corev1.ResourceList `json:"quota,omitempty"`
+
+	// Used lacks a name whose resource cannot be counted.
+	// +optional
+	Used corev1.ResourceList `json:"used,omitempty"`
+
+	// Fullest is the amount that is nearest its limit.
+	// +optional
+	Fullest string `json:"fullest,omitempty"`
+
 	// Conditions has Ready, with the cause when it is false.
 	// +optional
 	// +listType=map

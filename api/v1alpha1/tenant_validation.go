@@ -2,11 +2,13 @@ package v1alpha1
 
 import (
 	"errors"
+	"net/netip"
 	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json"
 	"k8s.io/apimachinery/pkg/api/equality"
+	metavalidation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 )
@@ -35,6 +37,7 @@ func (t *Tenant) Validate() field.ErrorList {
 		seen[identity] = true
 	}
 	errs = append(errs, validateOwners(spec.Child("owners"), t.Spec.Owners)...)
+	errs = append(errs, t.Spec.validateLimits(spec)...)
 	if level := t.Spec.PodSecurity; level != "" && !slices.Contains(podSecurityLevels, level) {
 		errs = append(errs, field.NotSupported(spec.Child("podSecurity"), level, podSecurityLevels))
 	}
@@ -42,6 +45,34 @@ func (t *Tenant) Validate() field.ErrorList {
 		errs = append(errs, field.Forbidden(spec, "the system tenant has only identities"))
 	}
 	return errs
+}
+
+func (s *TenantSpec) validateLimits(path *field.Path) field.ErrorList {
+	errs := slices.Concat(
+		ValidateQuota(path.Child("quota"), s.Quota),
+		ValidateDefaultRequests(path.Child("defaultRequests"), s.DefaultRequests),
+		metavalidation.ValidateLabels(s.Nodes.Selector, path.Child("nodes", "selector")),
+	)
+	for i, key := range s.Nodes.AllowedKeys {
+		errs = append(errs, metavalidation.ValidateLabelName(key, path.Child("nodes", "allowedKeys").Index(i))...)
+	}
+	for i, network := range s.Allow.ExternalIPs {
+		if _, err := ParseNetwork(network); err != nil {
+			errs = append(errs, field.Invalid(path.Child("allow", "externalIPs").Index(i), network, "must be an IP address or a CIDR range"))
+		}
+	}
+	if s.WritesPerSecond < 0 {
+		errs = append(errs, field.Invalid(path.Child("writesPerSecond"), s.WritesPerSecond, "cannot be negative"))
+	}
+	return errs
+}
+
+// ParseNetwork reads an entry of allow.externalIPs.
+func ParseNetwork(text string) (netip.Prefix, error) {
+	if address, err := netip.ParseAddr(text); err == nil {
+		return address.Prefix(address.BitLen())
+	}
+	return netip.ParsePrefix(text)
 }
 
 // ParseOwners reads the value of OwnersAnnotation.

@@ -2,14 +2,12 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"log/slog"
 	"time"
 
 	"github.com/spf13/cobra"
-	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/tenantgate/tenantgate/internal/inspect"
 	"github.com/tenantgate/tenantgate/internal/service"
@@ -18,8 +16,9 @@ import (
 // inspectFlags are what explain, who-can and access share.
 type inspectFlags struct {
 	service.Config
-	identity                               identityFlags
-	kubeconfig, context, namespace, output string
+	identity          identityFlags
+	kubeconfig        kubeconfigFlags
+	namespace, output string
 }
 
 type inspectFunc func(ctx context.Context, state *service.State, args []string) (inspect.Report, error)
@@ -35,8 +34,7 @@ func (f *inspectFlags) complete(command *cobra.Command, run inspectFunc) *cobra.
 	flags.SortFlags = false
 	flags.StringVarP(&f.namespace, "namespace", "n", "", "namespace; without it, the cluster and all namespaces")
 	flags.StringVarP(&f.output, "output", "o", "table", "table or json")
-	flags.StringVar(&f.kubeconfig, "kubeconfig", "", "kubeconfig of the cluster to read (default as kubectl)")
-	flags.StringVar(&f.context, "context", "", "context of that kubeconfig")
+	f.kubeconfig.register(flags)
 	registerPolicyFlags(flags, &f.Config)
 	command.RunE = func(command *cobra.Command, args []string) error {
 		write, known := map[string]func(io.Writer, inspect.Report) error{"table": inspect.PrintTable, "json": inspect.PrintJSON}[f.output]
@@ -64,17 +62,9 @@ func (f *inspectFlags) read(command *cobra.Command) (_ *service.State, err error
 	if f.Log, err = (&logFlags{format: "text", level: slog.LevelError}).logger(command.ErrOrStderr()); err != nil {
 		return nil, err
 	}
-	if f.PolicyDir == "" || f.kubeconfig != "" || f.context != "" {
-		rules := clientcmd.NewDefaultClientConfigLoadingRules()
-		rules.ExplicitPath = f.kubeconfig
-		stored, err := rules.Load()
-		if err == nil {
-			f.Cluster, err = clientcmd.NewNonInteractiveClientConfig(*stored, f.context, &clientcmd.ConfigOverrides{}, rules).ClientConfig()
-		}
-		if clientcmd.IsEmptyConfig(err) {
-			return nil, errors.New("there is no policy to read: give --policy-dir, or a kubeconfig")
-		} else if err != nil {
-			return nil, fmt.Errorf("loading the kubeconfig: %w", err)
+	if f.PolicyDir == "" || f.kubeconfig != (kubeconfigFlags{}) {
+		if f.Cluster, err = f.kubeconfig.load(); err != nil {
+			return nil, err
 		}
 	}
 	f.RoleCacheTTL = time.Hour // one answer for the whole run

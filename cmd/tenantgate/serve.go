@@ -9,10 +9,14 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 
+	"github.com/tenantgate/tenantgate/api/v1alpha1"
 	"github.com/tenantgate/tenantgate/internal/cluster"
 	"github.com/tenantgate/tenantgate/internal/dev"
 	"github.com/tenantgate/tenantgate/internal/service"
 )
+
+const defaultQuota = "count/namespaces=50,pods=200,requests.cpu=20,requests.memory=64Gi," +
+	"persistentvolumeclaims=50,requests.storage=500Gi,services=100,services.loadbalancers=2,services.nodeports=10"
 
 type serveFlags struct {
 	service.Config
@@ -55,6 +59,9 @@ func serveCommand() *cobra.Command {
 	flags.BoolVar(&f.inCluster, "in-cluster", false, "read policy from the cluster that this pod runs in")
 	flags.DurationVar(&f.MaxStaleness, "max-staleness", cluster.DefaultMaxStaleness, "refuse all reviews when cut off from the cluster for this long")
 	flags.StringSliceVar(&f.Admission.ProtectedLabels, "protected-label", nil, "namespace label, or prefix*, that tenants cannot set or change (repeatable)")
+	flags.Var(amountsFlag{&f.Tenancy.DefaultQuota, v1alpha1.ValidateQuota}.withDefault(defaultQuota), "default-quota", "quota of a Tenant that has none")
+	flags.Var(amountsFlag{&f.Tenancy.DefaultRequests, v1alpha1.ValidateDefaultRequests}.withDefault("cpu=100m,memory=128Mi"), "default-requests", "defaultRequests of a Tenant that has none")
+	flags.StringVar(&f.PriorityLevel, "tenant-priority-level", "", "give each tenant a FlowSchema at this priority level, such as workload-low; off by default")
 	flags.DurationVar(&f.Tokens.CacheTTL, "token-cache-ttl", time.Minute, "longest time that an upstream's yes to a token is believed")
 	flags.DurationVar(&f.RoleCacheTTL, "role-cache-ttl", time.Minute, "longest time that a user's looked-up Keystone roles are believed")
 	flags.DurationVar(&f.ShutdownDelay, "shutdown-delay", 0, "on SIGTERM, keep answering with /readyz failing for this long")

@@ -29,6 +29,7 @@ spec:
   identities:
   - {provider: keystone, value: "${ACME_DOMAIN_ID}"}
   - {provider: corp, value: acme-inc}
+  quota: {count/namespaces: "100", pods: "200", requests.cpu: "40", requests.memory: 64Gi}
 ---
 apiVersion: tenantgate.io/v1alpha1
 kind: Tenant

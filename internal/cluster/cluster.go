@@ -12,6 +12,7 @@ import (
 	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/rest"
 	toolscache "k8s.io/client-go/tools/cache"
 	ctrlcache "sigs.k8s.io/controller-runtime/pkg/cache"
@@ -56,6 +57,11 @@ func New(config *rest.Config, maxStaleness time.Duration, log *slog.Logger) (*Cl
 		return nil, fmt.Errorf("creating the cluster client: %w", err)
 	}
 
+	custom, err := dynamic.NewForConfig(config)
+	if err != nil {
+		return nil, fmt.Errorf("creating the cluster client: %w", err)
+	}
+
 	config.Wrap(c.contact.observe)
 	options := ctrlcache.Options{
 		Scheme: scheme, Mapper: mapper, ByObject: map[client.Object]ctrlcache.ByObject{},
@@ -72,6 +78,7 @@ func New(config *rest.Config, maxStaleness time.Duration, log *slog.Logger) (*Cl
 	if c.lookups, err = newLookups(c.Client); err != nil {
 		return nil, err
 	}
+	c.lookups.dynamic = custom
 	return c, nil
 }
 

@@ -5,7 +5,10 @@ import (
 
 	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
+	flowcontrolv1 "k8s.io/api/flowcontrol/v1"
+	nodev1 "k8s.io/api/node/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
+	schedulingv1 "k8s.io/api/scheduling/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/fields"
@@ -38,7 +41,7 @@ var (
 	ours, webhooks    = v1alpha1.GroupVersion, admissionregistrationv1.SchemeGroupVersion
 )
 
-// watched is all that we read. install.Manifests grants exactly this.
+// watched is all that every replica reads.
 var watched = []kind{
 	{&corev1.Namespace{}, core, "namespaces", inCluster, all},
 	{&corev1.Secret{}, core, "secrets", inANamespace, inSystemHome},
@@ -46,6 +49,8 @@ var watched = []kind{
 	{&rbacv1.RoleBinding{}, rbacVersion, "rolebindings", inANamespace, all},
 	{&rbacv1.ClusterRole{}, rbacVersion, "clusterroles", inCluster, all},
 	{&rbacv1.ClusterRoleBinding{}, rbacVersion, "clusterrolebindings", inCluster, all},
+	{&nodev1.RuntimeClass{}, nodev1.SchemeGroupVersion, "runtimeclasses", inCluster, all},
+	{&schedulingv1.PriorityClass{}, schedulingv1.SchemeGroupVersion, "priorityclasses", inCluster, all},
 	{&v1alpha1.Tenant{}, ours, "tenants", inCluster, all},
 	{&v1alpha1.IdentityProvider{}, ours, "identityproviders", inCluster, all},
 	{&v1alpha1.AccessPolicy{}, ours, "accesspolicies", inANamespace, all},
@@ -60,7 +65,14 @@ func trimCRD(object any) (any, error) {
 		return object, nil
 	}
 	delete(crd.Annotations, corev1.LastAppliedConfigAnnotation)
-	crd.ManagedFields, crd.Spec = nil, apiextensionsv1.CustomResourceDefinitionSpec{Scope: crd.Spec.Scope}
+	// One version is kept to read it by: the stored one, if that is served.
+	var versions []apiextensionsv1.CustomResourceDefinitionVersion
+	for _, version := range crd.Spec.Versions {
+		if version.Served && (version.Storage || versions == nil) {
+			versions = []apiextensionsv1.CustomResourceDefinitionVersion{{Name: version.Name, Served: true}}
+		}
+	}
+	crd.ManagedFields, crd.Spec = nil, apiextensionsv1.CustomResourceDefinitionSpec{Scope: crd.Spec.Scope, Versions: versions}
 	return crd, nil
 }
 
@@ -74,7 +86,8 @@ func resourceNames() []string {
 
 func newScheme() (*runtime.Scheme, error) {
 	scheme := runtime.NewScheme()
-	builder := runtime.NewSchemeBuilder(corev1.AddToScheme, rbacv1.AddToScheme, admissionregistrationv1.AddToScheme, apiextensionsv1.AddToScheme, v1alpha1.AddToScheme)
+	builder := runtime.NewSchemeBuilder(corev1.AddToScheme, rbacv1.AddToScheme, admissionregistrationv1.AddToScheme,
+		apiextensionsv1.AddToScheme, nodev1.AddToScheme, schedulingv1.AddToScheme, flowcontrolv1.AddToScheme, v1alpha1.AddToScheme)
 	if err := builder.AddToScheme(scheme); err != nil {
 		return nil, fmt.Errorf("registering kinds: %w", err)
 	}
@@ -84,6 +97,7 @@ func newScheme() (*runtime.Scheme, error) {
 // newMapper is static, because discovery would need the API server to be up.
 func newMapper() meta.RESTMapper {
 	mapper := meta.NewDefaultRESTMapper(nil)
+	mapper.Add(flowcontrolv1.SchemeGroupVersion.WithKind("FlowSchema"), inCluster)
 	for _, kind := range watched {
 		resource := kind.version.WithResource(kind.resource)
 		mapper.AddSpecific(kind.version.WithKind(state.KeyOf(kind.object).Kind), resource, resource, kind.scope)

@@ -7,6 +7,10 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/dynamic"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/tenantgate/tenantgate/cache"
@@ -28,6 +32,7 @@ const (
 // lookups asks the API server for objects that the informers have not delivered.
 type lookups struct {
 	reader  client.Reader
+	dynamic dynamic.Interface
 	recent  *cache.Cache[*corev1.Namespace]
 	budgets *budget.Budgets
 }
@@ -75,12 +80,34 @@ func (l *lookups) LookUpRole(ctx context.Context, lookup tenancy.Lookup, name st
 	return append(append(rbac.Rules{}, role.Rules...), clusterRole.Rules...), nil
 }
 
+// LookUpObjects implements state.Cluster.
+func (l *lookups) LookUpObjects(ctx context.Context, lookup tenancy.Lookup, resource schema.GroupVersionResource, name string) (found [][]byte, err error) {
+	var options metav1.ListOptions
+	if name != "" {
+		options.FieldSelector = fields.OneTermEqualSelector("metadata.name", name).String()
+	}
+	err = l.spend(ctx, lookup.Payer, func(ctx context.Context) error {
+		list, err := l.dynamic.Resource(resource).Namespace(lookup.Namespace).List(ctx, options)
+		for i := 0; err == nil && i < len(list.Items); i++ {
+			var raw []byte
+			raw, err = list.Items[i].MarshalJSON()
+			found = append(found, raw)
+		}
+		return err
+	})
+	return found, err
+}
+
 func (l *lookups) get(ctx context.Context, payer string, key client.ObjectKey, into client.Object) (found bool, err error) {
+	err = l.spend(ctx, payer, func(ctx context.Context) error { return l.reader.Get(ctx, key, into) })
+	return err == nil, client.IgnoreNotFound(err)
+}
+
+func (l *lookups) spend(ctx context.Context, payer string, call func(context.Context) error) error {
 	ctx, cancel := context.WithTimeout(ctx, lookupTimeout)
 	defer cancel()
 	if err := l.budgets.Of(payer).Wait(ctx); err != nil {
-		return false, fmt.Errorf("tenant %q asks for too many unknown objects: %w", payer, err)
+		return fmt.Errorf("tenant %q needs too many look-ups: %w", payer, err)
 	}
-	err = l.reader.Get(ctx, key, into)
-	return err == nil, client.IgnoreNotFound(err)
+	return call(ctx)
 }

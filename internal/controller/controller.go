@@ -1,11 +1,12 @@
 // Package controller keeps the cluster as the Tenants say: homes, Pod Security
-// labels, finalizers, status conditions and
-// provisioning. It runs on the leader alone, and no review depends on it.
+// labels, finalizers, status conditions and provisioning. It runs on the leader
+// alone, beside the settling of quota.
 package controller
 
 import (
 	"context"
 	"fmt"
+	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -30,6 +31,12 @@ type Controller struct {
 	Store  *state.Store
 	// CanSignLogins reports whether there is a login key.
 	CanSignLogins func() bool
+	// PriorityLevel, if set, is where each tenant gets a FlowSchema.
+	PriorityLevel string
+	// Settle keeps the quota ledgers, for as long as Run runs.
+	Settle func(context.Context) error
+
+	flowSchemas sync.Map // tenant name -> what was last written
 }
 
 // A loop reconciles objects of one kind, by name. Each has its own queue, so
@@ -53,6 +60,8 @@ func (c *Controller) Run(ctx context.Context) error {
 		return err
 	}
 	group, ctx := errgroup.WithContext(ctx)
+	c.flowSchemas.Clear()
+	group.Go(func() error { return c.Settle(ctx) })
 	for _, l := range []loop{
 		{"tenants", c.allTenants, touchedTenants, c.reconcileTenant, 4},
 		{"policies", c.allPolicies, touchedPolicies, c.reconcilePolicy, 1},

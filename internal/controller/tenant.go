@@ -17,10 +17,11 @@ import (
 )
 
 func (c *Controller) reconcileTenant(ctx context.Context, snapshot *tenancy.Snapshot, name string) (time.Duration, error) {
+	err := c.keepFlowSchema(ctx, snapshot, name)
 	if tenant := snapshot.Tenant(name); tenant != nil {
-		return 0, c.keepTenant(ctx, snapshot, tenant)
+		err = errors.Join(err, c.keepTenant(ctx, snapshot, tenant))
 	}
-	return 0, nil
+	return 0, err
 }
 
 func (c *Controller) keepTenant(ctx context.Context, snapshot *tenancy.Snapshot, tenant *tenancy.Tenant) error {

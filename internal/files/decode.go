@@ -15,12 +15,17 @@ import (
 	"github.com/go-json-experiment/json"
 	"go.yaml.in/yaml/v3"
 	corev1 "k8s.io/api/core/v1"
+	nodev1 "k8s.io/api/node/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
+	schedulingv1 "k8s.io/api/scheduling/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/client-go/kubernetes/scheme"
 
 	"github.com/tenantgate/tenantgate/api/jsonfault"
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
+	"github.com/tenantgate/tenantgate/policies/tenancy"
 )
 
 type kind struct {
@@ -39,6 +44,11 @@ var kinds = map[string]kind{
 	"IdentityProvider":         {ourVersion, false, func() metav1.Object { return &v1alpha1.IdentityProvider{} }},
 	"AccessPolicy":             {ourVersion, true, func() metav1.Object { return &v1alpha1.AccessPolicy{} }},
 	"CustomResourceDefinition": {"apiextensions.k8s.io/v1", false, func() metav1.Object { return &apiextensionsv1.CustomResourceDefinition{} }},
+	"PersistentVolumeClaim":    {"v1", true, func() metav1.Object { return &corev1.PersistentVolumeClaim{} }},
+	"Pod":                      {"v1", true, func() metav1.Object { return &corev1.Pod{} }},
+	"Service":                  {"v1", true, func() metav1.Object { return &corev1.Service{} }},
+	"PriorityClass":            {"scheduling.k8s.io/v1", false, func() metav1.Object { return &schedulingv1.PriorityClass{} }},
+	"RuntimeClass":             {"node.k8s.io/v1", false, func() metav1.Object { return &nodev1.RuntimeClass{} }},
 	"Namespace":                {"v1", false, func() metav1.Object { return &corev1.Namespace{} }},
 	"Role":                     {rbacVersion, true, func() metav1.Object { return &rbacv1.Role{} }},
 	"RoleBinding":              {rbacVersion, true, func() metav1.Object { return &rbacv1.RoleBinding{} }},
@@ -97,6 +107,13 @@ func (d *decoder) decodeObject(doc *document) error {
 	}
 	kind, known := kinds[header.Kind]
 	switch {
+	case !known && isOnlyCounted(header):
+		other := &unstructured.Unstructured{}
+		if err := other.UnmarshalJSON(encoded); err != nil || other.GetName() == "" {
+			return doc.fault([]string{"metadata"}, "metadata.name: a %s needs one", header.Kind)
+		}
+		doc.object, d.documents = other, append(d.documents, doc)
+		return nil
 	case !known:
 		return doc.fault([]string{"kind"}, "kind %q is not one of %s", header.Kind, strings.Join(slices.Sorted(maps.Keys(kinds)), ", "))
 	case header.APIVersion != kind.apiVersion:
@@ -117,6 +134,16 @@ func (d *decoder) decodeObject(doc *document) error {
 	}
 	d.documents = append(d.documents, doc)
 	return nil
+}
+
+// isOnlyCounted reports whether an unknown kind can be taken for an object that
+// quota counts or a guard looks up, and not for a misspelt piece of policy.
+func isOnlyCounted(header metav1.TypeMeta) bool {
+	gvk := header.GroupVersionKind()
+	if gvk.Group == "" || tenancy.IsBuiltIn(gvk.Group) {
+		return gvk.Group != rbacv1.GroupName && !strings.HasSuffix(gvk.Kind, "List") && scheme.Scheme.Recognizes(gvk)
+	}
+	return gvk.Kind != "" && !strings.Contains(gvk.Group, "tenantgate") && !strings.Contains(gvk.Group, "rbac")
 }
 
 func (d *decoder) decodeList(doc *document, encoded []byte) error {

@@ -89,19 +89,17 @@ const read = "get list watch"
 
 var (
 	clusterRules = []rbacv1.PolicyRule{
-		rule("", "namespaces", read+" create patch delete"),
-		rule(rbacv1.GroupName, "roles clusterroles", read),
-		rule(rbacv1.GroupName, "rolebindings clusterrolebindings", "list watch"),
-		rule("apiextensions.k8s.io", "customresourcedefinitions", "list watch"),
-		rule("admissionregistration.k8s.io", "validatingwebhookconfigurations", "list watch", Name),
-		rule(v1alpha1.Group, "tenants", "list watch create patch"),
-		rule(v1alpha1.Group, "identityproviders accesspolicies", "list watch"),
+		// Quota can count any kind, as Kubernetes' own quota controller can.
+		rule("*", "*", read),
+		rule("", "namespaces", "create patch delete"),
+		rule("flowcontrol.apiserver.k8s.io", "flowschemas", "create patch delete"),
+		rule(v1alpha1.Group, "tenants", "create patch"),
 		rule(v1alpha1.Group, "tenants/status identityproviders/status accesspolicies/status", "patch"),
 	}
 	homeRules = []rbacv1.PolicyRule{
-		rule("", "secrets", "list watch"),
+		rule("", "configmaps", "create update delete"),
 		rule("coordination.k8s.io", "leases", "create"),
-		rule("coordination.k8s.io", "leases", "get update", Name),
+		rule("coordination.k8s.io", "leases", "update", Name),
 	}
 	// We leave these reads to RBAC, where no tenant could grant them to itself.
 	publicRules = []rbacv1.PolicyRule{

@@ -23,6 +23,7 @@ type hook struct {
 }
 
 var (
+	creates = []registration.OperationType{registration.Create}
 	changes = []registration.OperationType{registration.Create, registration.Update}
 	writes  = []registration.OperationType{registration.Create, registration.Update, registration.Delete}
 
@@ -61,6 +62,15 @@ var mutating = []hook{{
 	name:       "namespaces",
 	rules:      on(changes, registration.AllScopes, "", "namespaces"),
 	conditions: []condition{notControlPlane, notNodes, notAdmins},
+}, {
+	name:       "kinds",
+	rules:      on(creates, registration.AllScopes, v1alpha1.Group, "tenants"),
+	conditions: []condition{notControlPlane},
+}, {
+	name:       "pods",
+	rules:      on(creates, registration.NamespacedScope, "", "pods"),
+	namespaces: inTenantNamespaces,
+	conditions: []condition{notControlPlane, notNodes},
 }}
 
 func on(operations []registration.OperationType, scope registration.ScopeType, group string, resources ...string) []registration.RuleWithOperations {
@@ -78,7 +88,7 @@ func (h hook) webhook(endpoint Endpoint, route string) registration.ValidatingWe
 		NamespaceSelector:       h.namespaces,
 		MatchConditions:         h.conditions,
 		FailurePolicy:           new(registration.Fail),
-		SideEffects:             new(registration.SideEffectClassNone),
+		SideEffects:             new(registration.SideEffectClassNoneOnDryRun), // quota reserves
 		TimeoutSeconds:          new(int32(10)),
 		AdmissionReviewVersions: []string{"v1"},
 	}
@@ -106,6 +116,8 @@ func mutatingWebhooks(endpoint Endpoint) *registration.MutatingWebhookConfigurat
 			Name: w.Name, ClientConfig: w.ClientConfig, Rules: w.Rules, NamespaceSelector: w.NamespaceSelector,
 			MatchConditions: w.MatchConditions, FailurePolicy: w.FailurePolicy, SideEffects: w.SideEffects,
 			TimeoutSeconds: w.TimeoutSeconds, AdmissionReviewVersions: w.AdmissionReviewVersions,
+			// Another webhook may add a container after ours.
+			ReinvocationPolicy: new(registration.IfNeededReinvocationPolicy),
 		})
 	}
 	return configuration

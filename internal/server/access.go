@@ -57,7 +57,8 @@ func accessDecoder(authorizer authorizer.UnconditionalAuthorizer) func([]byte) (
 }
 
 func (r *accessReview) decide(ctx context.Context) (reply, error) {
-	decision, reason, err := r.authorizer.Authorize(ctx, r.attributes())
+	attributes := r.attributes()
+	decision, reason, err := r.authorizer.Authorize(ctx, attributes)
 	status, result := authorizationv1.SubjectAccessReviewStatus{Reason: reason}, noOpinion
 	switch decision {
 	case authorizer.DecisionAllow:
@@ -69,12 +70,12 @@ func (r *accessReview) decide(ctx context.Context) (reply, error) {
 	if err != nil {
 		status.EvaluationError = err.Error()
 	}
-	return reply{accessReply{r.TypeMeta, status}, result}, err
+	return reply{accessReply{r.TypeMeta, status}, result, attributes.User}, err
 }
 
 func (r *accessReview) undecided() reply {
 	status := authorizationv1.SubjectAccessReviewStatus{Denied: true, Reason: undecidedMessage, EvaluationError: "internal error"}
-	return reply{accessReply{r.TypeMeta, status}, failed}
+	return reply{accessReply{r.TypeMeta, status}, failed, nil}
 }
 
 func (r *accessReview) attributes() *authorizer.AttributesRecord {

@@ -8,6 +8,8 @@ import (
 
 	admissionv1 "k8s.io/api/admission/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/tenantgate/tenantgate/admission"
 )
 
 type admitFunc func(context.Context, *admissionv1.AdmissionRequest) (*admissionv1.AdmissionResponse, error)
@@ -48,6 +50,8 @@ func (r *admissionReview) reply(response *admissionv1.AdmissionResponse) reply {
 	result := denied
 	if response.Allowed {
 		result = allowed
+	} else if response.Result != nil && response.Result.Code == http.StatusTooManyRequests {
+		result = throttled
 	}
-	return reply{admissionv1.AdmissionReview{TypeMeta: r.TypeMeta, Response: response}, result}
+	return reply{admissionv1.AdmissionReview{TypeMeta: r.TypeMeta, Response: response}, result, admission.UserOf(r.Request)}
 }

@@ -17,6 +17,7 @@ import (
 
 	"github.com/go-chi/chi/v5"
 	"k8s.io/apiserver/pkg/authentication/authenticator"
+	"k8s.io/apiserver/pkg/authentication/user"
 	"k8s.io/apiserver/pkg/authorization/authorizer"
 
 	"github.com/tenantgate/tenantgate/admission"
@@ -34,9 +35,11 @@ type Webhooks struct {
 	Authorizer    authorizer.UnconditionalAuthorizer
 	Admitter      *admission.Admitter
 	// Loaded returns an error while there is no state to decide by.
-	Loaded  func() error
-	Metrics *Metrics
-	Log     *slog.Logger
+	Loaded func() error
+	// TenantOf names a caller's tenant for the metrics, or returns "".
+	TenantOf func(user.Info) string
+	Metrics  *Metrics
+	Log      *slog.Logger
 }
 
 // A review is a well-formed request, ready to be answered.
@@ -50,6 +53,8 @@ type review interface {
 type reply struct {
 	body   any
 	result result
+	// caller is nil if none is known.
+	caller user.Info
 }
 
 // result is a reply's outcome, as metrics count it.
@@ -113,6 +118,9 @@ func (w *Webhooks) serve(route route, out http.ResponseWriter, in *http.Request)
 	if err != nil {
 		reply.result = failed
 		w.Log.Warn("could not decide a review", "route", route.path, "cause", err)
+	}
+	if reply.caller != nil {
+		w.Metrics.countFor(w.TenantOf(reply.caller), route.path, reply.result)
 	}
 	out.Header().Set("Content-Type", "application/json")
 	if err := json.NewEncoder(out).Encode(reply.body); err != nil {

@@ -11,11 +11,14 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 )
 
-// Metrics are the series under /metrics. No label holds a user's text.
+// Metrics are the series under /metrics. No label holds text that a tenant chose.
 type Metrics struct {
 	registry *prometheus.Registry
 	reviews  *prometheus.CounterVec
 	duration *prometheus.HistogramVec
+
+	tenantReviews *prometheus.CounterVec
+	tenants       tenantLabels
 }
 
 // NewMetrics returns the series, in a registry of their own.
@@ -25,12 +28,16 @@ func NewMetrics() *Metrics {
 		reviews: prometheus.NewCounterVec(prometheus.CounterOpts{
 			Name: "tenantgate_reviews_total", Help: "Reviews answered, by route and result.",
 		}, []string{"route", "result"}),
+		tenants: tenantLabels{known: map[string]bool{}},
+		tenantReviews: prometheus.NewCounterVec(prometheus.CounterOpts{
+			Name: "tenantgate_tenant_reviews_total", Help: "Reviews answered, by the caller's tenant, route and result.",
+		}, []string{"tenant", "route", "result"}),
 		duration: prometheus.NewHistogramVec(prometheus.HistogramOpts{
 			Name: "tenantgate_review_duration_seconds", Help: "Time from a review's headers to its reply.",
 			Buckets: prometheus.ExponentialBuckets(0.0001, 4, 9),
 		}, []string{"route"}),
 	}
-	m.registry.MustRegister(m.reviews, m.duration, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	m.registry.MustRegister(m.reviews, m.tenantReviews, m.duration, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	return m
 }
 

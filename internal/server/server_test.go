@@ -42,7 +42,8 @@ func webhooks(t testing.TB) *server.Webhooks {
 			return &authenticator.Response{User: &user.DefaultInfo{Name: "alice"}}, token == "s3cret", nil
 		}),
 		Authorizer: subjectaccessreview.New(w), Admitter: admission.New(w, admission.Options{}),
-		Loaded: func() error { return nil }, Metrics: server.NewMetrics(), Log: slog.New(slog.DiscardHandler),
+		TenantOf: func(who user.Info) string { return who.GetName() },
+		Loaded:   func() error { return nil }, Metrics: server.NewMetrics(), Log: slog.New(slog.DiscardHandler),
 	}
 }
 

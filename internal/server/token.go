@@ -64,11 +64,12 @@ func (r *tokenReview) decide(ctx context.Context) (reply, error) {
 		return r.reply(tokenStatus{}, noOpinion), nil
 	}
 	who := response.User
-	return r.reply(tokenStatus{Authenticated: true, User: &userInfo{who.GetName(), who.GetUID(), who.GetGroups(), who.GetExtra()}}, allowed), nil
+	status := tokenStatus{Authenticated: true, User: &userInfo{who.GetName(), who.GetUID(), who.GetGroups(), who.GetExtra()}}
+	return reply{tokenReply{r.TypeMeta, status}, allowed, who}, nil
 }
 
 func (r *tokenReview) undecided() reply { return r.reply(tokenStatus{Error: undecidedMessage}, failed) }
 
 func (r *tokenReview) reply(status tokenStatus, result result) reply {
-	return reply{tokenReply{r.TypeMeta, status}, result}
+	return reply{tokenReply{r.TypeMeta, status}, result, nil}
 }

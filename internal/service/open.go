@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 
+	"k8s.io/apiserver/pkg/authentication/user"
+
 	"github.com/tenantgate/tenantgate/internal/cluster"
 	"github.com/tenantgate/tenantgate/internal/files"
 	"github.com/tenantgate/tenantgate/internal/roles"
@@ -74,6 +76,15 @@ func open(ctx context.Context, config Config) (_ *State, err error) {
 		return nil, err
 	}
 	return s, nil
+}
+
+func (s *State) tenantOf(who user.Info) string {
+	if snapshot, err := s.Snapshot(); err == nil {
+		if tenant := snapshot.Caller(who).Tenant; tenant != nil {
+			return tenant.Name
+		}
+	}
+	return ""
 }
 
 // Close frees the caches.

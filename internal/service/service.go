@@ -13,6 +13,7 @@ import (
 
 	"github.com/tenantgate/tenantgate/admission"
 	"github.com/tenantgate/tenantgate/internal/controller"
+	"github.com/tenantgate/tenantgate/internal/ledger"
 	"github.com/tenantgate/tenantgate/internal/server"
 	"github.com/tenantgate/tenantgate/policies/tenancy"
 	"github.com/tenantgate/tenantgate/subjectaccessreview"
@@ -34,6 +35,7 @@ type Config struct {
 	PolicyDir, ABACFile string
 	Cluster             *rest.Config
 	MaxStaleness        time.Duration
+	PriorityLevel       string
 	AssumeAdmission     bool
 
 	Tenancy      tenancy.Options
@@ -56,17 +58,26 @@ func Run(ctx context.Context, config Config) error {
 		return err
 	}
 	defer state.Close()
-	followers, err := state.followers(config)
+	ledgers := ledger.InMemory(state.Store, config.Log)
+	if state.cluster != nil {
+		if ledgers, err = ledger.InCluster(config.Cluster, state.cluster.Cache, state.cluster.Client, state.Store, config.Log); err != nil {
+			return err
+		}
+	}
+	metrics := server.NewMetrics()
+	metrics.ExportQuota(ledgers)
+	followers, err := state.followers(config, ledgers)
 	if err != nil {
 		return err
 	}
-	config.Admission.InFiles = state.InFiles
+	config.Admission.InFiles, config.Admission.Quota = state.InFiles, ledgers
 	servers, err := listenAll(ctx, config, &server.Webhooks{
 		Authenticator: state.Authenticator,
 		Authorizer:    subjectaccessreview.New(state),
 		Admitter:      admission.New(state, config.Admission),
 		Loaded:        func() error { _, err := state.Snapshot(); return err },
-		Metrics:       server.NewMetrics(),
+		Metrics:       metrics,
+		TenantOf:      state.tenantOf,
 		Log:           config.Log,
 	}, state.Authenticator.LogIn)
 	if err != nil {
@@ -76,9 +87,14 @@ func Run(ctx context.Context, config Config) error {
 }
 
 // followers returns the tasks that keep the state, and the cluster, up to date.
-func (s *State) followers(config Config) (tasks []task, err error) {
-	if s.cluster != nil {
-		leader := &controller.Controller{Client: s.cluster.Client, Cache: s.cluster.Cache, Store: s.Store, CanSignLogins: s.loginKeys.Present}
+func (s *State) followers(config Config, ledgers *ledger.Ledgers) (tasks []task, err error) {
+	if s.cluster == nil {
+		tasks = append(tasks, ledgers.Settle)
+	} else {
+		leader := &controller.Controller{
+			Client: s.cluster.Client, Cache: s.cluster.Cache, Store: s.Store, CanSignLogins: s.loginKeys.Present,
+			PriorityLevel: config.PriorityLevel, Settle: ledgers.Settle,
+		}
 		tasks = append(tasks,
 			func(ctx context.Context) error { return s.cluster.Run(ctx, s.Store) },
 			func(ctx context.Context) error {

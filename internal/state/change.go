@@ -6,6 +6,7 @@ import (
 	"reflect"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/tenantgate/tenantgate/policies/tenancy"
 )
@@ -24,6 +25,9 @@ type Key struct{ Kind, Namespace, Name string }
 
 // KeyOf takes the kind from the Go type, because informers leave TypeMeta empty.
 func KeyOf(object metav1.Object) Key {
+	if other, ok := object.(*unstructured.Unstructured); ok {
+		return Key{other.GroupVersionKind().GroupKind().String(), other.GetNamespace(), other.GetName()}
+	}
 	return Key{reflect.TypeOf(object).Elem().Name(), object.GetNamespace(), object.GetName()}
 }
 

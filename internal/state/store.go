@@ -13,6 +13,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
 	"github.com/tenantgate/tenantgate/policies/rbac"
@@ -40,6 +41,7 @@ type Cluster interface {
 	Current() error
 	LookUpNamespace(context.Context, tenancy.Lookup) (*corev1.Namespace, error)
 	LookUpRole(ctx context.Context, lookup tenancy.Lookup, name string) (rbac.Rules, error)
+	LookUpObjects(ctx context.Context, lookup tenancy.Lookup, resource schema.GroupVersionResource, name string) ([][]byte, error)
 }
 
 // Store is safe for concurrent use. Writers take turns; readers never wait.

@@ -14,6 +14,7 @@ import (
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apiserver/pkg/authentication/user"
 	"k8s.io/apiserver/pkg/authorization/authorizer"
 
@@ -77,6 +78,10 @@ func (c cluster) LookUpNamespace(_ context.Context, lookup tenancy.Lookup) (*cor
 
 func (c cluster) LookUpRole(_ context.Context, lookup tenancy.Lookup, name string) (rbac.Rules, error) {
 	return c.world.UnseenRoles[lookup.Namespace+"/"+name], c.world.LookupErr
+}
+
+func (c cluster) LookUpObjects(context.Context, tenancy.Lookup, schema.GroupVersionResource, string) ([][]byte, error) {
+	return nil, c.world.LookupErr
 }
 
 // Dir writes files, given as name and content in turn, to a new directory.

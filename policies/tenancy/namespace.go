@@ -19,6 +19,7 @@ type Namespace struct {
 	// is empty if the label is one that the namespace cannot have.
 	Space string
 
+	Labels map[string]string
 	// KeystoneProject is the id of the project whose roles hold here, if any.
 	KeystoneProject string
 
@@ -77,6 +78,7 @@ func (s *Snapshot) newNamespace(object *corev1.Namespace) *Namespace {
 	namespace := &Namespace{
 		Name:            object.Name,
 		Space:           v1alpha1.SystemTenant,
+		Labels:          object.Labels,
 		KeystoneProject: object.Annotations[v1alpha1.KeystoneProjectAnnotation],
 	}
 	label, labelled := object.Labels[v1alpha1.TenantKey]

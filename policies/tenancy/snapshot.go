@@ -7,7 +7,9 @@ import (
 	"iter"
 
 	corev1 "k8s.io/api/core/v1"
+	nodev1 "k8s.io/api/node/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
+	schedulingv1 "k8s.io/api/scheduling/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -26,6 +28,8 @@ type Options struct {
 	SystemUsers, SystemGroups []string
 	// ExemptNamespaces are never a tenant's.
 	ExemptNamespaces []string
+	// DefaultQuota and DefaultRequests are for a Tenant that has none.
+	DefaultQuota, DefaultRequests corev1.ResourceList
 	// Tenants may write the resources of PublishedGroups, or with PublishAll of
 	// any group, whether or not a CRD is annotated.
 	PublishedGroups []string
@@ -39,16 +43,18 @@ type Snapshot struct {
 	options         *Options
 	admissionActive bool
 
-	tenants    persistent.Map[string, *Tenant]
-	claimants  persistent.Multi[v1alpha1.Identity, *Tenant]
-	owned      persistent.Multi[subject, *Tenant]
-	namespaces persistent.Map[string, *Namespace]
-	labelled   persistent.Multi[string, *Namespace]
-	providers  persistent.Map[string, *v1alpha1.IdentityProvider]
-	rbac       rbac.Index
-	scopes     persistent.Map[string, *scope]
-	access     accessIndex
-	crds       persistent.Map[string, *customResource]
+	tenants           persistent.Map[string, *Tenant]
+	claimants         persistent.Multi[v1alpha1.Identity, *Tenant]
+	owned             persistent.Multi[subject, *Tenant]
+	namespaces        persistent.Map[string, *Namespace]
+	labelled          persistent.Multi[string, *Namespace]
+	providers         persistent.Map[string, *v1alpha1.IdentityProvider]
+	rbac              rbac.Index
+	scopes            persistent.Map[string, *scope]
+	runtimes          persistent.Map[string, *nodev1.Scheduling]
+	defaultPriorities persistent.Map[string, bool]
+	access            accessIndex
+	crds              persistent.Map[string, *customResource]
 }
 
 // New returns a snapshot that has only the system and the default tenant.
@@ -62,7 +68,8 @@ func New(options Options) *Snapshot {
 	return s
 }
 
-// With adds or replaces an object of our kinds or RBAC's, a Namespace, a CRD or an *abac.File.
+// With adds or replaces an object of our kinds or RBAC's, a Namespace, a CRD,
+// a RuntimeClass, a PriorityClass or an *abac.File.
 // It ignores other kinds, and an object whose scope is not its kind's.
 func (s *Snapshot) With(object metav1.Object) *Snapshot {
 	if misplaced(object) {
@@ -87,6 +94,10 @@ func (s *Snapshot) With(object metav1.Object) *Snapshot {
 		next.access = s.access.with(v1alpha1.SystemTenant, Object{Kind: ABACFileKind, Name: o.Name}, nil, o.Lines)
 	case *apiextensionsv1.CustomResourceDefinition:
 		next.crds = s.crds.With(o.Name, newCustomResource(o))
+	case *nodev1.RuntimeClass:
+		next.runtimes = s.runtimes.With(o.Name, o.Scheduling)
+	case *schedulingv1.PriorityClass:
+		next.defaultPriorities = s.defaultPriorities.With(o.Name, o.GlobalDefault)
 	case *rbacv1.RoleBinding:
 		next.rbac = s.rbac.WithBinding(&o.ObjectMeta, o.RoleRef, o.Subjects)
 	case *rbacv1.ClusterRoleBinding:
@@ -118,6 +129,10 @@ func (s *Snapshot) Without(object metav1.Object) *Snapshot {
 		next.access = s.access.without(v1alpha1.SystemTenant, Object{Kind: ABACFileKind, Name: name})
 	case *apiextensionsv1.CustomResourceDefinition:
 		next.crds = s.crds.Without(name)
+	case *nodev1.RuntimeClass:
+		next.runtimes = s.runtimes.Without(name)
+	case *schedulingv1.PriorityClass:
+		next.defaultPriorities = s.defaultPriorities.Without(name)
 	case *rbacv1.RoleBinding, *rbacv1.ClusterRoleBinding:
 		next.rbac = s.rbac.WithoutBinding(namespace, name)
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apiserver/pkg/authentication/user"
 
@@ -26,6 +27,9 @@ type Source interface {
 	// LookUpRole asks it for the rules of a Role, or with no namespace a
 	// ClusterRole, that the snapshot lacks. They are nil only if there is none.
 	LookUpRole(ctx context.Context, lookup Lookup, name string) (rbac.Rules, error)
+	// LookUpObjects returns the JSON of the custom resource of that name, or with
+	// none of them all. It asks nobody if there is no such CRD.
+	LookUpObjects(ctx context.Context, lookup Lookup, resource schema.GroupResource, name string) ([][]byte, error)
 	// LookUpKeystoneRoles asks a Keystone for the names of a user's effective roles on one project or domain.
 	LookUpKeystoneRoles(ctx context.Context, lookup RoleLookup) ([]string, error)
 }

@@ -5,9 +5,12 @@ package stack
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net/http"
 	"os"
 	"path/filepath"
+	"strconv"
+	"strings"
 
 	authenticationv1 "k8s.io/api/authentication/v1"
 	authorizationv1 "k8s.io/api/authorization/v1"
@@ -20,6 +23,7 @@ import (
 type Gate struct {
 	*Process
 	URL, LoginURL string
+	ops           string
 	client        *http.Client
 }
 
@@ -29,13 +33,33 @@ func (s *Stack) NewGate(name string, flags ...string) (*Gate, error) {
 	cert, certErr := os.ReadFile(filepath.Join(s.Dir, "pki", "client.crt"))
 	key, keyErr := os.ReadFile(filepath.Join(s.Dir, "pki", "client.key"))
 	listen, ops, login := FreeAddress(), FreeAddress(), FreeAddress()
-	return &Gate{URL: "https://" + listen, LoginURL: "https://" + login, client: httpsClient(ca, pki.Pair{Cert: cert, Key: key}), Process: &Process{
+	return &Gate{URL: "https://" + listen, LoginURL: "https://" + login, ops: "http://" + ops, client: httpsClient(ca, pki.Pair{Cert: cert, Key: key}), Process: &Process{
 		Name: name, dir: s.Dir, ready: answers(http.DefaultClient, "http://"+ops+"/readyz"),
 		Args: append([]string{
-			s.Binary, "serve", "--listen=" + listen, "--ops-listen=" + ops, "--login-listen=" + login, "--exempt-namespace=" + ExemptNamespace, "--log-level=debug",
+			s.Binary, "serve", "--listen=" + listen, "--ops-listen=" + ops, "--login-listen=" + login, "--exempt-namespace=" + ExemptNamespace, "--log-level=debug", "--tenant-priority-level=workload-low",
 			"--tls-cert-file=pki/server.crt", "--tls-private-key-file=pki/server.key", "--client-ca-file=pki/ca.crt",
 		}, flags...),
 	}}, errors.Join(caErr, certErr, keyErr)
+}
+
+// Metric returns the value of the first series whose line has the given text.
+func (g *Gate) Metric(ctx context.Context, text string) (float64, error) {
+	var page string
+	if err := send(ctx, http.DefaultClient, call{method: http.MethodGet, url: g.ops + "/metrics", reply: &page}); err != nil {
+		return 0, err
+	}
+	for line := range strings.Lines(page) {
+		if words := strings.Fields(line); strings.Contains(line, text) && words[0] != "#" {
+			return strconv.ParseFloat(words[len(words)-1], 64)
+		}
+	}
+	return 0, fmt.Errorf("%s has no series %s", g.Name, text)
+}
+
+// HasMetric is Metric without the value.
+func (g *Gate) HasMetric(ctx context.Context, text string) error {
+	_, err := g.Metric(ctx, text)
+	return err
 }
 
 // Authenticate sends a TokenReview.

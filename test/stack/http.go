@@ -11,7 +11,7 @@ import (
 	"net/http"
 )
 
-// call is a request whose body and reply, if set, are JSON.
+// call is a request whose body and reply, if set, are JSON. A *string takes the reply as it is.
 type call struct {
 	method, url string
 	header      http.Header
@@ -40,11 +40,13 @@ func send(ctx context.Context, client *http.Client, c call) error {
 	}
 	defer func() { _ = reply.Body.Close() }()
 	content, err := io.ReadAll(reply.Body)
-	switch {
+	switch text, wantsText := c.reply.(*string); {
 	case err != nil:
 		return err
 	case reply.StatusCode/100 != 2:
 		return fmt.Errorf("%s %s: HTTP %d: %s", c.method, c.url, reply.StatusCode, content)
+	case wantsText:
+		*text = string(content)
 	case c.reply != nil:
 		err = json.Unmarshal(content, c.reply)
 	}

@@ -22,6 +22,12 @@ spec:
     - jsonPath: .status.conditions[?(@.type=="Ready")].reason
       name: Reason
       type: string
+    - jsonPath: .status.namespaces
+      name: Namespaces
+      type: integer
+    - jsonPath: .status.fullest
+      name: Usage
+      type: string
     - jsonPath: .metadata.creationTimestamp
       name: Age
       type: date
@@ -61,12 +67,35 @@ spec:
                       Endpoints lets the tenant write Endpoints and EndpointSlices, with which
                       it can point a Service at any address.
                     type: boolean
+                  externalIPs:
+                    description: ExternalIPs are the addresses and CIDR ranges that
+                      its Services may claim.
+                    items:
+                      type: string
+                    type: array
+                  priorityClasses:
+                    description: PriorityClasses are those that its pods may name,
+                      besides the cluster's default.
+                    items:
+                      type: string
+                    type: array
                 type: object
               ceiling:
                 description: |-
                   Ceiling names a ClusterRole that no grant in the tenant's namespaces can
                   exceed, an owner's included. If it does not exist, all is denied there.
                 type: string
+              defaultRequests:
+                additionalProperties:
+                  anyOf:
+                  - type: integer
+                  - type: string
+                  pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                  x-kubernetes-int-or-string: true
+                description: |-
+                  DefaultRequests are given to a container that leaves out a limited
+                  request. If the field is absent, the default applies.
+                type: object
               identities:
                 description: |-
                   Identities are the upstream values whose users belong to this tenant.
@@ -88,6 +117,21 @@ spec:
                   - value
                   type: object
                 type: array
+              nodes:
+                description: Nodes says where the tenant's pods may run.
+                properties:
+                  allowedKeys:
+                    description: AllowedKeys may be used in node selectors, node affinity
+                      and tolerations.
+                    items:
+                      type: string
+                    type: array
+                  selector:
+                    additionalProperties:
+                      type: string
+                    description: Selector is added to each pod, and cannot be overridden.
+                    type: object
+                type: object
               owners:
                 description: Owners may do everything in the tenant's space that a
                   tenant can.
@@ -128,10 +172,26 @@ spec:
                 - baseline
                 - restricted
                 type: string
+              quota:
+                additionalProperties:
+                  anyOf:
+                  - type: integer
+                  - type: string
+                  pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                  x-kubernetes-int-or-string: true
+                description: |-
+                  Quota limits all of the tenant's namespaces together, by the names of a
+                  ResourceQuota and count/namespaces. If it is empty, the default applies.
+                type: object
               suspended:
                 description: Suspended refuses the tenant's requests and its new pods.
                   Running pods stay.
                 type: boolean
+              writesPerSecond:
+                description: WritesPerSecond limits the tenant's own callers, on each
+                  replica. The default is no limit.
+                format: int32
+                type: integer
             type: object
           status:
             description: TenantStatus is what the controller last saw of a Tenant.
@@ -196,6 +256,31 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              fullest:
+                description: Fullest is the amount that is nearest its limit.
+                type: string
+              namespaces:
+                description: Namespaces is their number, less the home.
+                format: int32
+                type: integer
+              quota:
+                additionalProperties:
+                  anyOf:
+                  - type: integer
+                  - type: string
+                  pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                  x-kubernetes-int-or-string: true
+                description: Quota is the one in force.
+                type: object
+              used:
+                additionalProperties:
+                  anyOf:
+                  - type: integer
+                  - type: string
+                  pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                  x-kubernetes-int-or-string: true
+                description: Used lacks a name whose resource cannot be counted.
+                type: object
             type: object
         type: object
     served: true

@@ -1,0 +1,160 @@
+package admission
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"github.com/go-json-experiment/json"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/tenantgate/tenantgate/policies/tenancy"
+)
+
+const (
+	infrastructure = "infrastructure.cluster.x-k8s.io"
+	controlPlane   = "controlplane.cluster.x-k8s.io"
+)
+
+// A cloudUser is a kind of Cluster API's that acts with a cloud identity.
+type cloudUser struct {
+	mayUse func(*request, identityRef) (bool, error)
+	// inherits is for a machine, which otherwise has its cluster's identity.
+	inherits bool
+}
+
+var cloudUsers = map[schema.GroupResource]cloudUser{
+	{Group: infrastructure, Resource: "azureclusters"}:             {mayUse: mayUseAzure},
+	{Group: infrastructure, Resource: "azuremanagedcontrolplanes"}: {mayUse: mayUseAzure},
+	{Group: infrastructure, Resource: "awsclusters"}:               {mayUse: mayUseAWS},
+	{Group: controlPlane, Resource: "awsmanagedcontrolplanes"}:     {mayUse: mayUseAWS},
+	{Group: controlPlane, Resource: "rosacontrolplanes"}:           {mayUse: mayUseAWS},
+	{Group: infrastructure, Resource: "openstackclusters"}:         {mayUse: mayUseOpenStack},
+	{Group: infrastructure, Resource: "openstackmachines"}:         {mayUse: mayUseOpenStack, inherits: true},
+	{Group: infrastructure, Resource: "openstackservers"}:          {mayUse: mayUseOpenStack},
+}
+
+type identityRef struct {
+	Kind      string `json:"kind"`
+	Type      string `json:"type"`
+	Namespace string `json:"namespace"`
+	Name      string `json:"name"`
+}
+
+// cloudIdentity keeps a tenant's clusters off cloud credentials that are not meant for them.
+func cloudIdentity(r *request) error {
+	if r.deletes() || !r.place.IsTenants() {
+		return nil
+	}
+	if r.resource == azureIdentities {
+		return tenantsAzureIdentity(r)
+	}
+	kind, usesIdentity := cloudUsers[r.resource]
+	if !usesIdentity {
+		return nil
+	}
+	c, err := decode[struct {
+		Spec struct {
+			Ref identityRef `json:"identityRef"`
+		} `json:"spec"`
+	}](r)
+	if err != nil {
+		return err
+	}
+	ref := c.new.Spec.Ref
+	switch {
+	case r.updates() && ref == c.old.Spec.Ref, ref == identityRef{} && kind.inherits:
+		return nil
+	case ref.Name == "":
+		return refuse("spec.identityRef is required in a tenant's namespace: without it the controller would use its own credentials")
+	}
+	if ok, err := kind.mayUse(r, ref); ok || err != nil {
+		return err
+	}
+	// The same words for a foreign identity and a missing one.
+	return refuse("namespace %q may not use the identity %q: name one that allows this namespace, of your tenant's or the operator's", r.namespace, ref.Name)
+}
+
+// identities reads the identity of that name, or with none all of them. An absent CRD has none.
+func (r *request) identities(resource schema.GroupResource, namespace, name string) ([]cloudCredential, error) {
+	stored, err := r.source.LookUpObjects(r.ctx, tenancy.Lookup{Namespace: namespace, Payer: cmp.Or(r.place.Tenant, r.view.Caller.Tenant).Name}, resource, name)
+	identities := make([]cloudCredential, len(stored))
+	for i, raw := range stored {
+		if json.Unmarshal(raw, &identities[i]) != nil {
+			identities[i] = cloudCredential{unreadable: true}
+		}
+	}
+	return slices.DeleteFunc(identities, func(c cloudCredential) bool { return c.unreadable }), err
+}
+
+func mayUseAzure(r *request, ref identityRef) (bool, error) {
+	home := r.view.PlaceOf(cmp.Or(ref.Namespace, r.namespace))
+	own := home.Name == r.namespace || home.Tenant == r.place.Tenant
+	if cmp.Or(ref.Kind, "AzureClusterIdentity") != "AzureClusterIdentity" || !own && !home.Tenant.IsSystem() {
+		return false, nil
+	}
+	found, err := r.identities(azureIdentities, home.Name, ref.Name)
+	if len(found) == 0 {
+		// "clusterctl move" may create a cluster first. What appears there later is the tenant's own.
+		return own && err == nil, err
+	}
+	return found[0].azureAllows(r.place.Namespace), nil
+}
+
+// mayUseAWS checks every hop of a chain of roles, as the provider does.
+func mayUseAWS(r *request, ref identityRef) (bool, error) {
+	const maxHops = 8
+	for hop := range maxHops {
+		resource, known := awsIdentities[ref.Kind]
+		if !known || ref.Name == "" {
+			return false, nil
+		}
+		found, err := r.identities(resource, "", ref.Name)
+		if len(found) == 0 {
+			return false, err
+		}
+		// The provider makes this one for everybody, and fills it in where none is named.
+		mustBeNamed := hop == 0 && ref.Kind == "AWSClusterControllerIdentity"
+		if !found[0].awsAllows(r.place.Namespace, mustBeNamed) {
+			return false, nil
+		}
+		if found[0].Spec.Source == nil {
+			return true, nil
+		}
+		ref = *found[0].Spec.Source
+	}
+	return false, nil
+}
+
+func mayUseOpenStack(r *request, ref identityRef) (bool, error) {
+	if ref.Type != "ClusterIdentity" {
+		return cmp.Or(ref.Type, "Secret") == "Secret", nil // of the same namespace
+	}
+	found, err := r.identities(openStackIdentities, "", ref.Name)
+	if len(found) == 0 {
+		return false, err
+	}
+	selector := found[0].Spec.NamespaceSelector
+	return selector == nil || selects(selector, r.place.Namespace), nil
+}
+
+// cloudSelectorKey returns one of the labels by which an operator's identity
+// picks its namespaces, or "". A tenant that set it would pick itself.
+func (r *request) cloudSelectorKey(labels []string) (string, error) {
+	if len(labels) == 0 {
+		return "", nil
+	}
+	for _, resource := range append(slices.Collect(maps.Values(awsIdentities)), azureIdentities, openStackIdentities) {
+		all, err := r.identities(resource, "", "")
+		if err != nil {
+			return "", err
+		}
+		for _, identity := range all {
+			i := slices.IndexFunc(labels, identity.selectsBy)
+			if i >= 0 && !r.view.PlaceOf(identity.Metadata.Namespace).IsTenants() {
+				return labels[i], nil
+			}
+		}
+	}
+	return "", nil
+}

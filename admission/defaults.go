@@ -1,0 +1,71 @@
+package admission
+
+import (
+	"fmt"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/tenantgate/tenantgate/admission/quota"
+	"github.com/tenantgate/tenantgate/api/v1alpha1"
+	"github.com/tenantgate/tenantgate/policies/tenancy"
+)
+
+// fillPod adds the tenant's node selector, and the default for each limited request that a container leaves out.
+func fillPod(r *request, p *patch) error {
+	c, err := decode[corev1.Pod](r)
+	if err != nil {
+		return err
+	}
+	pod, tenant := &c.new.Spec, r.place.Tenant
+	p.fill("/spec/nodeSelector", pod.NodeSelector, tenant.Spec.Nodes.Selector)
+	defaults := corev1.ResourceList{}
+	for name, amount := range r.view.DefaultRequests(tenant) {
+		if quota.LimitsRequest(r.view.Quota(tenant), name) && !states(pod.Resources, name) {
+			defaults[name] = amount
+		}
+	}
+	fillRequests(p, "initContainers", pod.InitContainers, defaults)
+	fillRequests(p, "containers", pod.Containers, defaults)
+	return nil
+}
+
+func fillRequests(p *patch, list string, containers []corev1.Container, defaults corev1.ResourceList) {
+	for i, container := range containers {
+		filled := container.Resources.DeepCopy()
+		for name, amount := range defaults {
+			if !states(filled, name) {
+				if filled.Requests == nil {
+					filled.Requests = corev1.ResourceList{}
+				}
+				filled.Requests[name] = amount
+			}
+		}
+		if len(filled.Requests) > len(container.Resources.Requests) {
+			p.add(fmt.Sprintf("/spec/%s/%d/resources", list, i), filled)
+		}
+	}
+}
+
+// A limit counts, since the API server makes it the request too.
+func states(resources *corev1.ResourceRequirements, name corev1.ResourceName) bool {
+	if resources == nil {
+		return false
+	}
+	_, requested := resources.Requests[name]
+	_, limited := resources.Limits[name]
+	return requested || limited
+}
+
+// fillTenant writes the defaults down, so that a later change to them leaves this tenant as it is.
+func fillTenant(r *request, p *patch) error {
+	c, err := decode[v1alpha1.Tenant](r)
+	if err != nil || c.new.Name == v1alpha1.SystemTenant {
+		return err
+	}
+	spec, tenant := c.new.Spec, &tenancy.Tenant{Spec: c.new.Spec}
+	spec.Quota, spec.DefaultRequests = r.view.Quota(tenant), r.view.DefaultRequests(tenant)
+	if len(spec.Quota) != len(c.new.Spec.Quota) || len(spec.DefaultRequests) != len(c.new.Spec.DefaultRequests) {
+		p.add("/spec", spec)
+	}
+	return nil
+}

@@ -1,0 +1,124 @@
+package admission
+
+import (
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"net/http"
+	"strconv"
+
+	"golang.org/x/time/rate"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/tenantgate/tenantgate/admission/quota"
+	"github.com/tenantgate/tenantgate/api/v1alpha1"
+	"github.com/tenantgate/tenantgate/policies/tenancy"
+)
+
+// writeRate charges the caller's own tenant, so that a guest cannot spend its host's writes.
+func writeRate(r *request) error {
+	tenant := r.view.Caller.Tenant
+	perSecond := int(tenant.Spec.WritesPerSecond)
+	if perSecond == 0 {
+		return nil
+	}
+	stored, _ := r.limiters.Load(tenant.Name)
+	limiter, ok := stored.(*rate.Limiter)
+	if !ok {
+		stored, _ = r.limiters.LoadOrStore(tenant.Name, rate.NewLimiter(rate.Limit(perSecond), perSecond))
+		limiter, _ = stored.(*rate.Limiter)
+	}
+	if limiter.Burst() != perSecond {
+		limiter.SetLimit(rate.Limit(perSecond))
+		limiter.SetBurst(perSecond)
+	}
+	if limiter.Allow() {
+		return nil
+	}
+	return retryShortly("tenant %q may make %d writes a second: slow down, or ask the cluster's operator for more", tenant.Name, perSecond)
+}
+
+// retryShortly is a 429, which kubectl and client-go wait out by themselves.
+func retryShortly(format string, args ...any) error {
+	return refusal{metav1.Status{
+		Code: http.StatusTooManyRequests, Reason: metav1.StatusReasonTooManyRequests,
+		Message: fmt.Sprintf(format, args...), Details: &metav1.StatusDetails{RetryAfterSeconds: 1},
+	}}
+}
+
+// withinQuota runs last, because it reserves.
+func withinQuota(r *request) error {
+	if r.options.Quota == nil || !r.mayUseMore() {
+		return nil
+	}
+	tenant, reservation, err := r.charge()
+	if err != nil || len(reservation.Extra) == 0 {
+		return err
+	}
+	err = r.options.Quota.Reserve(r.ctx, tenant.Name, r.view.Quota(tenant), reservation, r.DryRun != nil && *r.DryRun)
+	_, exceeded := errors.AsType[*quota.Exceeded](err)
+	switch {
+	case exceeded:
+		return refuse("exceeded quota of tenant %q: %v; free some, or ask the cluster's operator for more", tenant.Name, err)
+	case errors.Is(err, quota.ErrExists):
+		return refusal{apierrors.NewAlreadyExists(r.resource, reservation.Name).ErrStatus}
+	case errors.Is(err, quota.ErrUnsettled), errors.Is(err, quota.ErrFull):
+		return retryShortly("%v: try again shortly", err)
+	}
+	return err
+}
+
+func (r *request) mayUseMore() bool {
+	if r.updates() {
+		return r.resource == pods && r.SubResource == "resize" || r.SubResource == "" && (r.resource == services || r.resource == claims)
+	}
+	return r.creates() && r.SubResource == ""
+}
+
+// charge returns the tenant that pays, and a reservation whose Extra is empty if nothing is due.
+func (r *request) charge() (tenant *tenancy.Tenant, reservation quota.Reservation, err error) {
+	if tenant = r.place.Tenant; r.resource != namespaces && !(r.place.IsTenants() && r.isLimited(tenant)) {
+		return nil, reservation, nil
+	}
+	object, old := quota.NewObject(r.resource), quota.NewObject(r.resource)
+	if err := decodeSide(r.Object, object); err != nil {
+		return nil, reservation, err
+	}
+	if r.resource == namespaces {
+		tenant = r.view.Tenant(object.GetLabels()[v1alpha1.TenantKey])
+		if tenant == nil || tenant.IsSystem() || object.GetName() == v1alpha1.Home(tenant.Name) {
+			return nil, reservation, nil
+		}
+	}
+	limit := r.view.Quota(tenant)
+	if pod, ok := object.(*corev1.Pod); ok {
+		pod.Status.Phase = "" // whatever its author says, it has not finished
+		if container, field := quota.Unstated(&pod.Spec, limit); container != "" && r.creates() {
+			return nil, reservation, refuse("container %q must set resources.%s, which the quota of tenant %q limits", container, field, tenant.Name)
+		}
+	}
+	reservation = quota.Reservation{ID: rand.Text()[:12], Want: quota.Only(quota.Usage(r.resource, object), limit), Write: quota.Write{
+		Slot: quota.Slot{Resource: r.resource.String(), Namespace: r.namespace, Name: object.GetName()}, UID: object.GetUID(), Update: r.updates(),
+	}}
+	var before quota.Amounts
+	if r.updates() {
+		if err := decodeSide(r.OldObject, old); err != nil {
+			return nil, reservation, err
+		}
+		before = quota.Usage(r.resource, old)
+		reservation.Base, _ = strconv.ParseUint(old.GetResourceVersion(), 10, 64) // a file's object has none
+	}
+	reservation.Extra = quota.Beyond(reservation.Want, before)
+	return tenant, reservation, nil
+}
+
+func (r *request) isLimited(tenant *tenancy.Tenant) bool {
+	for name := range r.view.Quota(tenant) {
+		if resource, _ := v1alpha1.QuotaResource(name); resource == r.resource {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,121 @@
+package quota
+
+import (
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	podresource "k8s.io/component-helpers/resource"
+
+	"github.com/tenantgate/tenantgate/api/v1alpha1"
+)
+
+// NewObject returns what an object of the resource must be decoded into for Usage.
+func NewObject(of schema.GroupResource) metav1.Object {
+	switch of.String() {
+	case "pods":
+		return &corev1.Pod{}
+	case "services":
+		return &corev1.Service{}
+	case "persistentvolumeclaims":
+		return &corev1.PersistentVolumeClaim{}
+	}
+	return &metav1.PartialObjectMetadata{}
+}
+
+func count(n int) resource.Quantity { return *resource.NewQuantity(int64(n), resource.DecimalSI) }
+
+// Usage returns what one object uses, under every name that ResourceQuota has for it.
+func Usage(of schema.GroupResource, object metav1.Object) Amounts {
+	used := Amounts{corev1.ResourceName("count/" + of.String()): count(1)}
+	if pod, ok := object.(*corev1.Pod); ok && (pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed) {
+		return used
+	}
+	if counted, ok := v1alpha1.QuotaResource(corev1.ResourceName(of.Resource)); ok && counted == of {
+		used[corev1.ResourceName(of.Resource)] = count(1)
+	}
+	switch o := object.(type) {
+	case *corev1.Pod:
+		addPod(used, o)
+	case *corev1.Service:
+		addService(used, o)
+	case *corev1.PersistentVolumeClaim:
+		addClaim(used, o)
+	}
+	return used
+}
+
+// A pod that is being shrunk still uses what its status says.
+func addPod(used Amounts, pod *corev1.Pod) {
+	options := podresource.PodResourcesOptions{UseStatusResources: true}
+	for name, amount := range podresource.PodRequests(pod, options) {
+		if used["requests."+name] = amount; !strings.Contains(string(name), "/") {
+			used[name] = amount
+		}
+	}
+	for name, amount := range podresource.PodLimits(pod, options) {
+		used["limits."+name] = amount
+	}
+}
+
+func addService(used Amounts, service *corev1.Service) {
+	ports := service.Spec.Ports
+	switch service.Spec.Type {
+	case corev1.ServiceTypeLoadBalancer:
+		if allocates := service.Spec.AllocateLoadBalancerNodePorts; allocates != nil && !*allocates {
+			ports = slices.DeleteFunc(slices.Clone(ports), func(port corev1.ServicePort) bool { return port.NodePort == 0 })
+		}
+		used[corev1.ResourceServicesLoadBalancers], used[corev1.ResourceServicesNodePorts] = count(1), count(len(ports))
+	case corev1.ServiceTypeNodePort:
+		used[corev1.ResourceServicesNodePorts] = count(len(ports))
+	default:
+	}
+}
+
+func addClaim(used Amounts, claim *corev1.PersistentVolumeClaim) {
+	size := claim.Spec.Resources.Requests[corev1.ResourceStorage].DeepCopy()
+	if allocated := claim.Status.AllocatedResources[corev1.ResourceStorage]; allocated.Cmp(size) > 0 {
+		size = allocated.DeepCopy()
+	}
+	size.RoundUp(0)
+	used[corev1.ResourceRequestsStorage] = size
+	class, annotated := claim.Annotations[corev1.BetaStorageClassAnnotation]
+	if !annotated && claim.Spec.StorageClassName != nil {
+		class = *claim.Spec.StorageClassName
+	}
+	if class != "" {
+		prefix := corev1.ResourceName(class + v1alpha1.StorageClassInfix)
+		used[prefix+corev1.ResourceRequestsStorage], used[prefix+corev1.ResourcePersistentVolumeClaims] = size, count(1)
+	}
+}
+
+// LimitsRequest reports whether a quota limits the requests of a compute resource, by either name.
+func LimitsRequest(limit Amounts, name corev1.ResourceName) bool {
+	return len(Only(limit, Amounts{name: {}, "requests." + name: {}})) > 0
+}
+
+// Unstated returns a container and the limited CPU or memory amount that it
+// does not state. Such a container would use any amount for free.
+func Unstated(pod *corev1.PodSpec, limit Amounts) (container, field string) {
+	whole := corev1.ResourceRequirements{}
+	if pod.Resources != nil {
+		whole = *pod.Resources
+	}
+	lacks := func(name corev1.ResourceName, lists ...Amounts) bool {
+		return !slices.ContainsFunc(lists, func(list Amounts) bool { _, ok := list[name]; return ok })
+	}
+	for _, c := range slices.Concat(pod.InitContainers, pod.Containers) {
+		for _, name := range []corev1.ResourceName{corev1.ResourceCPU, corev1.ResourceMemory} {
+			if LimitsRequest(limit, name) && lacks(name, c.Resources.Requests, whole.Requests) {
+				return c.Name, "requests." + string(name)
+			}
+			if !lacks("limits."+name, limit) && lacks(name, c.Resources.Limits, whole.Limits) {
+				return c.Name, "limits." + string(name)
+			}
+		}
+	}
+	return "", ""
+}

@@ -1,0 +1,68 @@
+package v1alpha1
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+)
+
+// StorageClassInfix joins a storage class to a quota name.
+const StorageClassInfix = ".storageclass.storage.k8s.io/"
+
+// Admission is not asked about these, so they cannot be limited.
+var uncounted = []string{"events", "events.events.k8s.io", "leases.coordination.k8s.io"}
+
+// QuotaResource returns the resource whose objects use what a name of
+// ResourceQuota's limits, or false if that is no such name.
+func QuotaResource(name corev1.ResourceName) (schema.GroupResource, bool) {
+	text := string(name)
+	if counted, ok := strings.CutPrefix(text, "count/"); ok {
+		return schema.ParseGroupResource(counted), len(validation.IsDNS1123Subdomain(counted)) == 0 && !slices.Contains(uncounted, counted)
+	}
+	if _, rest, ofClass := strings.Cut(text, StorageClassInfix); ofClass {
+		return schema.GroupResource{Resource: "persistentvolumeclaims"}, rest == "requests.storage" || rest == "persistentvolumeclaims"
+	}
+	switch text {
+	case "configmaps", "persistentvolumeclaims", "pods", "replicationcontrollers", "resourcequotas", "secrets", "services":
+		return schema.GroupResource{Resource: text}, true
+	case "services.loadbalancers", "services.nodeports":
+		return schema.GroupResource{Resource: "services"}, true
+	case "requests.storage":
+		return schema.GroupResource{Resource: "persistentvolumeclaims"}, true
+	}
+	requested, isRequest := strings.CutPrefix(text, "requests.")
+	isExtended := isRequest && strings.Contains(requested, "/") && len(validation.IsQualifiedName(requested)) == 0
+	return schema.GroupResource{Resource: "pods"}, isExtended || strings.HasPrefix(requested, corev1.ResourceHugePagesPrefix) ||
+		isCompute(requested) || isCompute(strings.TrimPrefix(text, "limits."))
+}
+
+func isCompute(name string) bool {
+	return name == "cpu" || name == "memory" || name == "ephemeral-storage"
+}
+
+// ValidateQuota refuses a name that would limit nothing.
+func ValidateQuota(path *field.Path, quota corev1.ResourceList) field.ErrorList {
+	return validateAmounts(path, quota, "must be a name of ResourceQuota's, such as requests.cpu, pods or count/jobs.batch; leases and events cannot be counted",
+		func(name corev1.ResourceName) bool { _, ok := QuotaResource(name); return ok })
+}
+
+// ValidateDefaultRequests takes only what a container can request without a limit.
+func ValidateDefaultRequests(path *field.Path, requests corev1.ResourceList) field.ErrorList {
+	return validateAmounts(path, requests, "must be cpu, memory or ephemeral-storage", func(name corev1.ResourceName) bool { return isCompute(string(name)) })
+}
+
+func validateAmounts(path *field.Path, amounts corev1.ResourceList, hint string, known func(corev1.ResourceName) bool) (errs field.ErrorList) {
+	for _, name := range slices.Sorted(maps.Keys(amounts)) {
+		if amount := amounts[name]; !known(name) {
+			errs = append(errs, field.Invalid(path.Key(string(name)), name, hint))
+		} else if amount.Sign() < 0 {
+			errs = append(errs, field.Invalid(path.Key(string(name)), amount.String(), "cannot be negative"))
+		}
+	}
+	return errs
+}

@@ -1,0 +1,71 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/pflag"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+
+	"github.com/tenantgate/tenantgate/admission/quota"
+)
+
+// kubeconfigFlags find a cluster as kubectl does.
+type kubeconfigFlags struct{ path, context string }
+
+func (f *kubeconfigFlags) register(flags *pflag.FlagSet) {
+	flags.StringVar(&f.path, "kubeconfig", "", "kubeconfig of the cluster to read (default as kubectl)")
+	flags.StringVar(&f.context, "context", "", "context of that kubeconfig")
+}
+
+func (f *kubeconfigFlags) load() (*rest.Config, error) {
+	rules := clientcmd.NewDefaultClientConfigLoadingRules()
+	rules.ExplicitPath = f.path
+	stored, err := rules.Load()
+	var config *rest.Config
+	if err == nil {
+		config, err = clientcmd.NewNonInteractiveClientConfig(*stored, f.context, &clientcmd.ConfigOverrides{}, rules).ClientConfig()
+	}
+	if clientcmd.IsEmptyConfig(err) {
+		return nil, errors.New("there is no cluster to read: give --kubeconfig, or set KUBECONFIG")
+	} else if err != nil {
+		return nil, fmt.Errorf("loading the kubeconfig: %w", err)
+	}
+	return config, nil
+}
+
+// amountsFlag is "name=amount,...". Setting it replaces the default.
+type amountsFlag struct {
+	amounts  *corev1.ResourceList
+	validate func(*field.Path, corev1.ResourceList) field.ErrorList
+}
+
+func (f amountsFlag) withDefault(text string) pflag.Value {
+	if err := f.Set(text); err != nil {
+		panic(err)
+	}
+	return f
+}
+
+func (f amountsFlag) String() string { return quota.Format(*f.amounts) }
+
+func (amountsFlag) Type() string { return "amounts" }
+
+func (f amountsFlag) Set(text string) error {
+	amounts := corev1.ResourceList{}
+	for _, pair := range strings.FieldsFunc(text, func(r rune) bool { return r == ',' || r == ' ' }) {
+		name, written, _ := strings.Cut(pair, "=")
+		amount, err := resource.ParseQuantity(written)
+		if _, twice := amounts[corev1.ResourceName(name)]; err != nil || twice {
+			return fmt.Errorf("%q: expected each name once, with an amount, as in pods=100", pair)
+		}
+		amounts[corev1.ResourceName(name)] = amount
+	}
+	*f.amounts = amounts
+	return f.validate(field.NewPath("amounts"), amounts).ToAggregate()
+}

@@ -1,0 +1,42 @@
+package main
+
+import (
+	"fmt"
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tenantgate/tenantgate/internal/cluster"
+	"github.com/tenantgate/tenantgate/internal/inspect"
+)
+
+func usageCommand() *cobra.Command {
+	var kubeconfig kubeconfigFlags
+	var output string
+	command := &cobra.Command{
+		Use:   "usage [TENANT...]",
+		Short: "Show what tenants use of their quota; a member names its own tenant",
+		RunE: func(command *cobra.Command, names []string) error {
+			write, known := map[string]func(inspect.Amounts, io.Writer) error{
+				"table": func(a inspect.Amounts, out io.Writer) error { return inspect.PrintTable(out, a) },
+				"json":  func(a inspect.Amounts, out io.Writer) error { return inspect.PrintJSON(out, a) },
+				"csv":   inspect.Amounts.PrintCSV,
+			}[output]
+			if !known {
+				return fmt.Errorf("--output %q: must be table, json or csv", output)
+			}
+			config, err := kubeconfig.load()
+			if err != nil {
+				return err
+			}
+			tenants, err := cluster.ReadTenants(command.Context(), config, names)
+			if err != nil {
+				return err
+			}
+			return write(inspect.Usage(tenants), command.OutOrStdout())
+		},
+	}
+	kubeconfig.register(command.Flags())
+	command.Flags().StringVarP(&output, "output", "o", "table", "table, json or csv")
+	return command
+}

@@ -1,0 +1,28 @@
+package cluster
+
+import (
+	"context"
+	"log/slog"
+
+	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/tenantgate/tenantgate/api/v1alpha1"
+)
+
+// ReadTenants gets the named Tenants, as a member may, or with no names lists all.
+func ReadTenants(ctx context.Context, config *rest.Config, names []string) ([]v1alpha1.Tenant, error) {
+	c, err := New(config, DefaultMaxStaleness, slog.New(slog.DiscardHandler))
+	if err != nil {
+		return nil, err
+	}
+	defer c.Close()
+	list := v1alpha1.TenantList{Items: make([]v1alpha1.Tenant, len(names))}
+	if len(names) == 0 {
+		err = c.Client.List(ctx, &list)
+	}
+	for i := 0; err == nil && i < len(names); i++ {
+		err = c.Client.Get(ctx, client.ObjectKey{Name: names[i]}, &list.Items[i])
+	}
+	return list.Items, err
+}

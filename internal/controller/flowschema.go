@@ -1,0 +1,61 @@
+package controller
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+	"strings"
+
+	flowcontrolv1 "k8s.io/api/flowcontrol/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/tenantgate/tenantgate/api/v1alpha1"
+	"github.com/tenantgate/tenantgate/internal/install"
+	"github.com/tenantgate/tenantgate/policies/tenancy"
+)
+
+// Just ahead of the built-in schemas for service accounts and for everybody else.
+const flowPrecedence = 8900
+
+// keepFlowSchema makes all of a tenant's requests one flow, so that the API
+// server queues tenants fairly however many users each has.
+func (c *Controller) keepFlowSchema(ctx context.Context, snapshot *tenancy.Snapshot, name string) error {
+	if c.PriorityLevel == "" || name == v1alpha1.SystemTenant {
+		return nil
+	}
+	schema := &flowcontrolv1.FlowSchema{ObjectMeta: metav1.ObjectMeta{Name: "tenantgate-" + name, Labels: map[string]string{"app.kubernetes.io/name": install.Name}}}
+	if snapshot.Tenant(name) == nil {
+		c.flowSchemas.Delete(name)
+		return client.IgnoreNotFound(c.Client.Delete(ctx, schema))
+	}
+	subjects := []flowcontrolv1.Subject{{Kind: flowcontrolv1.SubjectKindGroup, Group: &flowcontrolv1.GroupSubject{Name: v1alpha1.TenantGroupPrefix + name}}}
+	for _, namespace := range slices.SortedFunc(snapshot.NamespacesOf(name), func(a, b *tenancy.Namespace) int { return strings.Compare(a.Name, b.Name) }) {
+		subjects = append(subjects, flowcontrolv1.Subject{
+			Kind: flowcontrolv1.SubjectKindServiceAccount, ServiceAccount: &flowcontrolv1.ServiceAccountSubject{Namespace: namespace.Name, Name: "*"},
+		})
+	}
+	all := []string{"*"}
+	schema.Spec = flowcontrolv1.FlowSchemaSpec{
+		MatchingPrecedence:         flowPrecedence,
+		PriorityLevelConfiguration: flowcontrolv1.PriorityLevelConfigurationReference{Name: c.PriorityLevel},
+		Rules: []flowcontrolv1.PolicyRulesWithSubjects{{
+			Subjects:         subjects,
+			ResourceRules:    []flowcontrolv1.ResourcePolicyRule{{Verbs: all, APIGroups: all, Resources: all, Namespaces: all, ClusterScope: true}},
+			NonResourceRules: []flowcontrolv1.NonResourcePolicyRule{{Verbs: all, NonResourceURLs: all}},
+		}},
+	}
+	wanted, err := json.Marshal(schema)
+	if written, _ := c.flowSchemas.Load(name); err != nil || written == string(wanted) {
+		return err
+	}
+	if err = c.Client.Patch(ctx, schema, client.RawPatch(types.MergePatchType, wanted)); apierrors.IsNotFound(err) {
+		err = c.Client.Create(ctx, schema)
+	}
+	if err == nil {
+		c.flowSchemas.Store(name, string(wanted))
+	}
+	return err
+}

@@ -1,0 +1,177 @@
+package ledger
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/watch"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/metadata"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/cache"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/tenantgate/tenantgate/admission/quota"
+	"github.com/tenantgate/tenantgate/api/v1alpha1"
+	"github.com/tenantgate/tenantgate/internal/state"
+)
+
+// InCluster returns ledgers that all replicas share. tenants reads from the informers.
+func InCluster(config *rest.Config, tenants client.Reader, writer client.Client, store *state.Store, log *slog.Logger) (*Ledgers, error) {
+	config = rest.CopyConfig(config)
+	config.QPS = -1 // batching bounds each tenant by itself
+	partial, partialErr := metadata.NewForConfig(config)
+	config.ContentType = runtime.ContentTypeProtobuf
+	typed, typedErr := kubernetes.NewForConfig(config)
+	if err := errors.Join(partialErr, typedErr); err != nil {
+		return nil, fmt.Errorf("creating the quota clients: %w", err)
+	}
+	return &Ledgers{
+		storage: configMaps{typed.CoreV1().ConfigMaps(v1alpha1.SystemHome)}, world: &cluster{typed, partial, tenants, writer},
+		store: store, log: log, waiting: map[string][]*claim{},
+	}, nil
+}
+
+type cluster struct {
+	typed   kubernetes.Interface
+	partial metadata.Interface
+	tenants client.Reader
+	writer  client.Client
+}
+
+var errNotServed = errors.New("the API server has no such resource")
+
+// client asks each time which version is served, so that a CRD may come and go.
+func (c *cluster) client(resource schema.GroupResource) (metadata.Getter, error) {
+	if resource.Group == "" {
+		return c.partial.Resource(resource.WithVersion("v1")), nil
+	}
+	groups, err := c.typed.Discovery().ServerGroups()
+	if err != nil {
+		return nil, err
+	}
+	for _, group := range groups.Groups {
+		for i := 0; group.Name == resource.Group && i < len(group.Versions); i++ {
+			served, err := c.typed.Discovery().ServerResourcesForGroupVersion(group.Versions[i].GroupVersion)
+			if err != nil {
+				return nil, err
+			}
+			for _, candidate := range served.APIResources {
+				if candidate.Name == resource.Resource {
+					return c.partial.Resource(resource.WithVersion(group.Versions[i].Version)), nil
+				}
+			}
+		}
+	}
+	return nil, fmt.Errorf("%s: %w", resource, errNotServed)
+}
+
+func (c *cluster) fetch(ctx context.Context, slot quota.Slot) (quota.Object, error) {
+	api, err := c.client(schema.ParseGroupResource(slot.Resource))
+	var object *metav1.PartialObjectMetadata
+	if err == nil {
+		object, err = api.Namespace(slot.Namespace).Get(ctx, slot.Name, metav1.GetOptions{})
+	}
+	if apierrors.IsNotFound(err) || errors.Is(err, errNotServed) {
+		return quota.Object{}, nil
+	} else if err != nil {
+		return quota.Object{}, err
+	}
+	return quota.Object{UID: object.UID, Version: version(object.ResourceVersion)}, nil
+}
+
+// listWatch gets whole objects only where more than their number counts.
+func (c *cluster) listWatch(resource schema.GroupResource, namespace string) *cache.ListWatch {
+	if _, counted := quota.NewObject(resource).(*metav1.PartialObjectMetadata); !counted {
+		return cache.NewListWatchFromClient(c.typed.CoreV1().RESTClient(), resource.Resource, namespace, fields.Everything())
+	}
+	return &cache.ListWatch{
+		ListWithContextFunc: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
+			api, err := c.client(resource)
+			if err != nil {
+				return nil, err
+			}
+			return api.Namespace(namespace).List(ctx, options)
+		},
+		WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
+			api, err := c.client(resource)
+			if err != nil {
+				return nil, err
+			}
+			return api.Namespace(namespace).Watch(ctx, options)
+		},
+	}
+}
+
+func (c *cluster) watch(ctx context.Context, resource schema.GroupResource, into *observer) {
+	cache.NewReflector(c.listWatch(resource, metav1.NamespaceAll), quota.NewObject(resource), feed{
+		changed:  func(object metav1.Object, exists bool) { into.update(resource, object, exists) },
+		replaced: func(objects []metav1.Object, at uint64) { into.replace(resource, objects, at) },
+	}, 0).RunWithContext(ctx)
+}
+
+func (c *cluster) follow(ctx context.Context, touch func(string)) {
+	changed := func(object metav1.Object, _ bool) {
+		if tenant, isLedger := strings.CutPrefix(object.GetName(), namePrefix); isLedger && v1alpha1.ValidateTenantName(tenant) == nil {
+			touch(tenant)
+		}
+	}
+	cache.NewReflector(c.listWatch(corev1.Resource("configmaps"), v1alpha1.SystemHome), &metav1.PartialObjectMetadata{}, feed{changed, func(objects []metav1.Object, _ uint64) {
+		for _, object := range objects {
+			changed(object, true)
+		}
+	}}, 0).RunWithContext(ctx)
+}
+
+func (c *cluster) report(ctx context.Context, name string, usage Usage) error {
+	var tenant v1alpha1.Tenant
+	if err := c.tenants.Get(ctx, client.ObjectKey{Name: name}, &tenant); err != nil {
+		return client.IgnoreNotFound(err) // a file's has no status
+	}
+	before := tenant.DeepCopy()
+	status := &tenant.Status
+	status.Namespaces, status.Used, status.Quota, status.Fullest = &usage.Namespaces, usage.Used, usage.Limit, quota.Fullest(usage.Used, usage.Limit)
+	if equality.Semantic.DeepEqual(before.Status, tenant.Status) {
+		return nil
+	}
+	return client.IgnoreNotFound(c.writer.Status().Patch(ctx, &tenant, client.MergeFrom(before)))
+}
+
+// feed is a reflector's store that keeps nothing.
+type feed struct {
+	changed  func(object metav1.Object, exists bool)
+	replaced func(objects []metav1.Object, at uint64)
+}
+
+func (f feed) Add(item any) error    { return f.pass(item, true) }
+func (f feed) Update(item any) error { return f.pass(item, true) }
+func (f feed) Delete(item any) error { return f.pass(item, false) }
+func (feed) Resync() error           { return nil }
+
+func (f feed) pass(item any, exists bool) error {
+	if object, ok := item.(metav1.Object); ok {
+		f.changed(object, exists)
+	}
+	return nil
+}
+
+func (f feed) Replace(items []any, at string) error {
+	objects := make([]metav1.Object, 0, len(items))
+	for _, item := range items {
+		if object, ok := item.(metav1.Object); ok {
+			objects = append(objects, object)
+		}
+	}
+	f.replaced(objects, version(at))
+	return nil
+}

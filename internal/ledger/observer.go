@@ -1,0 +1,148 @@
+package ledger
+
+import (
+	"maps"
+	"strconv"
+	"sync"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/tenantgate/tenantgate/admission/quota"
+	"github.com/tenantgate/tenantgate/api/v1alpha1"
+)
+
+// observer has what each watched object uses, and nothing else of it. One lock
+// covers all, so that what it counts and what it has seen always agree.
+type observer struct {
+	// touch is told of each tenant whose usage may have changed.
+	touch func(tenant string)
+
+	mu      sync.Mutex
+	reached map[string]uint64
+	// objects is by namespace; a Namespace is in itself.
+	objects map[string]map[quota.Slot]quota.Object
+	// tenants and spaces map namespaces to tenants and back.
+	tenants map[string]string
+	spaces  map[string]map[string]bool
+	// Deletions are kept for one to two request deadlines.
+	deleted, deletedEarlier map[types.UID]uint64
+	rotated                 time.Time
+}
+
+func newObserver(touch func(string)) *observer {
+	return &observer{
+		touch: touch, reached: map[string]uint64{}, objects: map[string]map[quota.Slot]quota.Object{},
+		tenants: map[string]string{}, spaces: map[string]map[string]bool{},
+	}
+}
+
+func version(text string) uint64 {
+	number, _ := strconv.ParseUint(text, 10, 64) // a file's object has none
+	return number
+}
+
+func locate(resource schema.GroupResource, object metav1.Object) (namespace string, slot quota.Slot) {
+	slot = quota.Slot{Resource: resource.String(), Namespace: object.GetNamespace(), Name: object.GetName()}
+	if slot.Resource == quota.Namespaces {
+		return slot.Name, slot
+	}
+	return slot.Namespace, slot
+}
+
+// update takes one event of a resource that has been replaced before.
+func (o *observer) update(resource schema.GroupResource, object metav1.Object, exists bool) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	namespace, slot := locate(resource, object)
+	o.reached[slot.Resource] = version(object.GetResourceVersion())
+	if exists {
+		o.put(resource, object)
+		return
+	}
+	o.drop(namespace, slot)
+	if time.Since(o.rotated) > requestDeadline {
+		o.deleted, o.deletedEarlier, o.rotated = map[types.UID]uint64{}, o.deleted, time.Now()
+	}
+	o.deleted[object.GetUID()] = o.reached[slot.Resource]
+}
+
+// replace takes all of a resource's objects as of one version.
+func (o *observer) replace(resource schema.GroupResource, objects []metav1.Object, at uint64) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.forget(resource)
+	for _, object := range objects {
+		o.put(resource, object)
+	}
+	o.reached[resource.String()] = at
+	for tenant := range o.spaces { // a count of none is news too
+		o.touch(tenant)
+	}
+}
+
+func (o *observer) forget(resource schema.GroupResource) {
+	name := resource.String()
+	for namespace, objects := range o.objects {
+		for slot := range objects {
+			if slot.Resource == name {
+				o.drop(namespace, slot)
+			}
+		}
+	}
+}
+
+func (o *observer) put(resource schema.GroupResource, object metav1.Object) {
+	namespace, slot := locate(resource, object)
+	o.drop(namespace, slot)
+	seen := quota.Object{UID: object.GetUID(), Version: version(object.GetResourceVersion()), Usage: quota.Usage(resource, object)}
+	if tenant, labelled := object.GetLabels()[v1alpha1.TenantKey]; labelled && slot.Resource == quota.Namespaces {
+		if o.tenants[namespace] = tenant; o.spaces[tenant] == nil {
+			o.spaces[tenant] = map[string]bool{}
+		}
+		if o.spaces[tenant][namespace] = true; namespace == v1alpha1.Home(tenant) {
+			seen.Usage = nil
+		}
+	}
+	if o.objects[namespace] == nil {
+		o.objects[namespace] = map[quota.Slot]quota.Object{}
+	}
+	o.objects[namespace][slot] = seen
+	if tenant, ok := o.tenants[namespace]; ok {
+		o.touch(tenant)
+	}
+}
+
+func (o *observer) drop(namespace string, slot quota.Slot) {
+	if delete(o.objects[namespace], slot); len(o.objects[namespace]) == 0 {
+		delete(o.objects, namespace)
+	}
+	tenant, ok := o.tenants[namespace]
+	if !ok {
+		return
+	}
+	if o.touch(tenant); slot.Resource == quota.Namespaces {
+		delete(o.tenants, namespace)
+		if delete(o.spaces[tenant], namespace); len(o.spaces[tenant]) == 0 {
+			delete(o.spaces, tenant)
+		}
+	}
+}
+
+// observe returns a tenant's objects, and the deletions that bear on its reservations.
+func (o *observer) observe(tenant string, reservations []quota.Reservation) quota.Observation {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	seen := quota.Observation{Reached: maps.Clone(o.reached), Objects: map[quota.Slot]quota.Object{}, Deleted: map[types.UID]uint64{}}
+	for namespace := range o.spaces[tenant] {
+		maps.Copy(seen.Objects, o.objects[namespace])
+	}
+	for _, r := range reservations {
+		if at := max(o.deleted[r.UID], o.deletedEarlier[r.UID]); at > 0 {
+			seen.Deleted[r.UID] = at
+		}
+	}
+	return seen
+}

@@ -1,0 +1,216 @@
+package ledger
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"sync"
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/util/workqueue"
+
+	"github.com/tenantgate/tenantgate/admission/quota"
+	"github.com/tenantgate/tenantgate/api/v1alpha1"
+	"github.com/tenantgate/tenantgate/internal/state"
+)
+
+const (
+	// requestDeadline is past the 34 seconds that the API server gives a write. It
+	// runs from when the leader first sees a reservation, so no clocks need agree.
+	requestDeadline = 45 * time.Second
+	// settleDelay lets a burst of changes cost one write.
+	settleDelay = 300 * time.Millisecond
+	workers     = 4
+)
+
+// Usage is what the leader last counted for a tenant.
+type Usage struct {
+	Used, Limit quota.Amounts
+	Namespaces  int32
+}
+
+// settler lasts for one term of leadership.
+type settler struct {
+	*Ledgers
+	queue    workqueue.TypedDelayingInterface[string]
+	observer *observer
+	running  sync.WaitGroup
+
+	state    sync.Mutex
+	watched  map[schema.GroupResource]bool
+	reported map[string]Usage
+	// firstSeen is by tenant and reservation.
+	firstSeen map[string]map[string]time.Time
+}
+
+// Usage returns each tenant's usage if this replica is the leader, and otherwise none.
+func (l *Ledgers) Usage() map[string]Usage {
+	s := l.leading.Load()
+	if s == nil {
+		return nil
+	}
+	s.state.Lock()
+	defer s.state.Unlock()
+	return maps.Clone(s.reported)
+}
+
+// Settle keeps every ledger true until ctx ends. Two that overlap waste work, and break nothing.
+func (l *Ledgers) Settle(ctx context.Context) error {
+	s := &settler{
+		Ledgers: l, queue: workqueue.NewTypedDelayingQueue[string](),
+		watched: map[schema.GroupResource]bool{}, reported: map[string]Usage{}, firstSeen: map[string]map[string]time.Time{},
+	}
+	s.observer = newObserver(s.touch)
+	defer s.running.Wait()
+	defer s.queue.ShutDown()
+	l.store.Watch(ctx, func(change state.Change) {
+		if change.Key.Kind == state.TenantKind {
+			s.touch(change.Key.Name)
+		}
+	})
+	snapshot, err := l.store.Snapshot()
+	if err != nil {
+		return err
+	}
+	for tenant := range snapshot.Tenants() {
+		s.queue.Add(tenant.Name)
+	}
+	l.leading.Store(s)
+	defer l.leading.Store(nil)
+	s.running.Go(func() { l.world.follow(ctx, s.touch) })
+	for range workers {
+		s.running.Go(func() { s.work(ctx) })
+	}
+	<-ctx.Done()
+	return nil
+}
+
+func (s *settler) touch(tenant string) { s.queue.AddAfter(tenant, settleDelay) }
+
+func (s *settler) work(ctx context.Context) {
+	for {
+		tenant, stopped := s.queue.Get()
+		if stopped {
+			return
+		}
+		switch err := s.settle(ctx, tenant); {
+		case err == nil || ctx.Err() != nil:
+		case errors.Is(err, errConflict):
+			s.queue.Add(tenant)
+		case errors.Is(err, quota.ErrBehind):
+			s.touch(tenant)
+		default:
+			s.log.Warn("could not settle a tenant's quota", "tenant", tenant, "cause", err)
+			s.queue.AddAfter(tenant, 2*time.Second)
+		}
+		s.queue.Done(tenant)
+	}
+}
+
+func (s *settler) settle(term context.Context, name string) error {
+	ctx, cancel := context.WithTimeout(term, time.Minute)
+	defer cancel()
+	snapshot, err := s.store.Snapshot()
+	if err != nil {
+		return err
+	}
+	tenant := snapshot.Tenant(name)
+	if tenant == nil {
+		s.state.Lock()
+		delete(s.reported, name)
+		delete(s.firstSeen, name)
+		s.state.Unlock()
+		return s.storage.remove(ctx, name)
+	} else if tenant.IsSystem() {
+		return nil
+	}
+	limit := snapshot.Quota(tenant)
+	s.watch(term, limit)
+
+	ledger, err := s.storage.read(ctx, name)
+	if err != nil {
+		return err
+	}
+	lapsed := s.lapsed(ctx, name, ledger.Reservations)
+	if len(lapsed) > 0 { // those reads took time, in which a busy ledger has moved on
+		if ledger, err = s.storage.read(ctx, name); err != nil {
+			return err
+		}
+	}
+	before, seen := ledger.Clone(), s.observer.observe(name, ledger.Reservations)
+	if err := ledger.Settle(limit, seen, lapsed); err != nil {
+		return err
+	}
+	if !equality.Semantic.DeepEqual(before, ledger.Ledger) {
+		if _, err := s.swap(ctx, name, ledger); err != nil {
+			return err
+		}
+	}
+	if len(ledger.Reservations) > 0 {
+		s.queue.AddAfter(name, 2*time.Second)
+	}
+	return s.report(ctx, name, Usage{ledger.Used, limit, countNamespaces(seen)})
+}
+
+// watch starts to observe whatever a quota limits. What no quota limits costs nothing.
+func (s *settler) watch(term context.Context, limit quota.Amounts) {
+	resources := []schema.GroupResource{{Resource: quota.Namespaces}}
+	for name := range limit {
+		resource, _ := v1alpha1.QuotaResource(name)
+		resources = append(resources, resource)
+	}
+	s.state.Lock()
+	defer s.state.Unlock()
+	for _, resource := range resources {
+		if !s.watched[resource] {
+			s.watched[resource] = true
+			s.running.Go(func() {
+				s.world.watch(term, resource, s.observer)
+			})
+		}
+	}
+}
+
+// lapsed returns the reservations whose write can no longer happen, and did not.
+func (s *settler) lapsed(ctx context.Context, tenant string, reservations []quota.Reservation) map[string]bool {
+	s.state.Lock()
+	earlier, since := s.firstSeen[tenant], make(map[string]time.Time, len(reservations))
+	for _, r := range reservations {
+		if since[r.ID] = earlier[r.ID]; since[r.ID].IsZero() {
+			since[r.ID] = time.Now()
+		}
+	}
+	s.firstSeen[tenant] = since
+	s.state.Unlock()
+
+	lapsed := map[string]bool{}
+	for _, r := range reservations {
+		if time.Since(since[r.ID]) >= requestDeadline {
+			if object, err := s.world.fetch(ctx, r.Slot); err == nil && !object.Shows(r.Write) {
+				lapsed[r.ID] = true
+			}
+		}
+	}
+	return lapsed
+}
+
+func countNamespaces(seen quota.Observation) (count int32) {
+	for slot, object := range seen.Objects {
+		if slot.Resource == quota.Namespaces && object.Usage != nil {
+			count++
+		}
+	}
+	return count
+}
+
+func (s *settler) report(ctx context.Context, tenant string, usage Usage) error {
+	if err := s.world.report(ctx, tenant, usage); err != nil {
+		return err
+	}
+	s.state.Lock()
+	defer s.state.Unlock()
+	s.reported[tenant] = usage
+	return nil
+}

@@ -1,0 +1,40 @@
+//go:build e2e
+
+package stack
+
+import (
+	"crypto/tls"
+	"io"
+	"log"
+	"net/http"
+	"net/http/httputil"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"time"
+)
+
+// Balance stands in for the stopped Gate, and sends each review to the next
+// replica that is running. It works on requests: the API server keeps to one connection.
+func (s *Stack) Balance(replicas []*Gate) (stop func(), err error) {
+	certificate, err := tls.LoadX509KeyPair(filepath.Join(s.Dir, "pki", "server.crt"), filepath.Join(s.Dir, "pki", "server.key"))
+	if err != nil {
+		return nil, err
+	}
+	listener, err := tls.Listen("tcp", strings.TrimPrefix(s.Gate.URL, "https://"), &tls.Config{Certificates: []tls.Certificate{certificate}, NextProtos: []string{"h2"}})
+	if err != nil {
+		return nil, err
+	}
+	var turn atomic.Int64
+	server := &http.Server{ReadHeaderTimeout: time.Minute, Handler: &httputil.ReverseProxy{
+		Transport: s.Gate.client.Transport,
+		ErrorLog:  log.New(io.Discard, "", 0),
+		Rewrite: func(request *httputil.ProxyRequest) {
+			running := slices.DeleteFunc(slices.Clone(replicas), func(g *Gate) bool { return !g.Running() })
+			request.Out.URL.Scheme, request.Out.URL.Host = "https", strings.TrimPrefix(running[int(turn.Add(1))%len(running)].URL, "https://")
+		},
+	}}
+	go func() { _ = server.Serve(listener) }()
+	return func() { _ = server.Close() }, nil
+}
