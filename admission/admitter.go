@@ -23,19 +23,26 @@ import (
 // On an update it judges only what changed.
 type guard func(*request) error
 
+type namedGuard struct {
+	name  string
+	check guard
+}
+
 // guards run in order; the first error ends the review.
-var guards = []guard{
-	validity,
-	ownership,
-	confirm,
-	escalation,
-	idleSubjects,
-	kinds,
-	placement,
-	neighbours,
-	cloudIdentity,
-	writeRate,
-	withinQuota,
+var guards = []namedGuard{
+	{"validity", validity},
+	{"ownership", ownership},
+	{"confirm", confirm},
+	{"rego authors", regoAuthors},
+	{"escalation", escalation},
+	{"idle subjects", idleSubjects},
+	{"kinds", kinds},
+	{"placement", placement},
+	{"neighbours", neighbours},
+	{"cloud identity", cloudIdentity},
+	{"rego", regoDenials},
+	{"rate", writeRate},
+	{"quota", withinQuota},
 }
 
 // Options are the operator's settings for the guards.
@@ -62,6 +69,8 @@ func New(source tenancy.Source, options Options) *Admitter {
 	return &Admitter{source: source, options: options}
 }
 
+const maxWarnings = 20
+
 // Validate runs the guards. It does not rely on Mutate having run. There is
 // always a response; if there is also an error, the response refuses.
 func (a *Admitter) Validate(ctx context.Context, review *admissionv1.AdmissionRequest) (*admissionv1.AdmissionResponse, error) {
@@ -70,7 +79,10 @@ func (a *Admitter) Validate(ctx context.Context, review *admissionv1.AdmissionRe
 		return respond(review, err)
 	}
 	response, err := respond(review, r.judge())
-	response.Warnings = r.warnings
+	response.Warnings, response.AuditAnnotations = r.warnings[:min(len(r.warnings), maxWarnings)], r.annotations
+	if err == nil && !response.Allowed {
+		err = r.regoFault
+	}
 	return response, err
 }
 
@@ -84,6 +96,7 @@ func (r *request) judge() error {
 	}
 	err := r.runGuards()
 	if err != nil && r.view.Caller.IsSystem() && r.changesOnlyLifecycle() {
+		delete(r.annotations, "guard")
 		return nil
 	}
 	if missing := r.view.Caller.MissingGrants(); err != nil && missing != nil {
@@ -100,7 +113,8 @@ func (r *request) runGuards() error {
 		return refuse("namespace %q is not known to tenantgate: create it first", r.namespace)
 	}
 	for _, guard := range guards {
-		if err := guard(r); err != nil {
+		if err := guard.check(r); err != nil {
+			r.annotate("guard", guard.name)
 			return err
 		}
 	}

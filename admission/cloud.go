@@ -75,7 +75,7 @@ func cloudIdentity(r *request) error {
 	return refuse("namespace %q may not use the identity %q: name one that allows this namespace, of your tenant's or the operator's", r.namespace, ref.Name)
 }
 
-// identities reads the identity of that name, or with none all of them. An absent CRD has none.
+// identities reads the identity of that name, or with none at least the operator's. An absent CRD has none.
 func (r *request) identities(resource schema.GroupResource, namespace, name string) ([]cloudCredential, error) {
 	stored, err := r.source.LookUpObjects(r.ctx, tenancy.Lookup{Namespace: namespace, Payer: cmp.Or(r.place.Tenant, r.view.Caller.Tenant).Name}, resource, name)
 	identities := make([]cloudCredential, len(stored))

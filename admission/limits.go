@@ -60,6 +60,8 @@ func withinQuota(r *request) error {
 	err = r.options.Quota.Reserve(r.ctx, tenant.Name, r.view.Quota(tenant), reservation, r.DryRun != nil && *r.DryRun)
 	_, exceeded := errors.AsType[*quota.Exceeded](err)
 	switch {
+	case exceeded && !r.view.Caller.IsSystem() && !r.view.Caller.IsMember(tenant):
+		return refuse("exceeded quota of tenant %q: ask one of its owners", tenant.Name)
 	case exceeded:
 		return refuse("exceeded quota of tenant %q: %v; free some, or ask the cluster's operator for more", tenant.Name, err)
 	case errors.Is(err, quota.ErrExists):
@@ -79,7 +81,7 @@ func (r *request) mayUseMore() bool {
 
 // charge returns the tenant that pays, and a reservation whose Extra is empty if nothing is due.
 func (r *request) charge() (tenant *tenancy.Tenant, reservation quota.Reservation, err error) {
-	if tenant = r.place.Tenant; r.resource != namespaces && !(r.place.IsTenants() && r.isLimited(tenant)) {
+	if tenant = r.place.Tenant; r.resource != namespaces && (!r.place.IsTenants() || !r.isLimited(tenant)) {
 		return nil, reservation, nil
 	}
 	object, old := quota.NewObject(r.resource), quota.NewObject(r.resource)

@@ -30,6 +30,10 @@ func pod(name string, cores int) string {
 	return fmt.Sprintf("{metadata: {name: %s, namespace: labs-x, uid: %[1]s}, spec: {containers: [{name: c, resources: {requests: {cpu: %d}}}]}}", name, cores)
 }
 
+func infeasible(pod string) string {
+	return strings.Replace(pod, "spec:", "status: {conditions: [{type: PodResizePending, status: 'True', reason: Infeasible}], containerStatuses: [{name: c, resources: {requests: {cpu: 4}}}]}, spec:", 1)
+}
+
 func TestQuota(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		w := labsWorld(t, "quota: {requests.cpu: 10, services.nodeports: 0, count/namespaces: 1, count/vms.x.io: 1}",
@@ -53,6 +57,7 @@ func TestQuota(t *testing.T) {
 			{lee, newPod, "", pod("old", 4), `pods "old" already exists`},
 			{lee, newPod, "", withSpec("bare", "{containers: [{name: c}]}"), `container "c" must set resources.requests.cpu`},
 			{lee, resize, pod("old", 4), pod("old", 7), "requested requests.cpu=3"},
+			{lee, resize, infeasible(pod("old", 4)), infeasible(pod("old", 7)), "requested requests.cpu=3"},
 			{lee, resize, pod("old", 4), pod("old", 6), ""},
 			{lee, resize, pod("old", 99), pod("old", 98), ""},
 			{lee, service, withSpec("s", "{ports: [{}]}"), withSpec("s", "{type: NodePort, ports: [{}]}"), "services.nodeports=1"},
@@ -61,9 +66,10 @@ func TestQuota(t *testing.T) {
 			{ops, "CREATE namespaces", "", object("tenant-labs", "T: labs"), ""},
 			{lee, "UPDATE tenants.tenantgate.io", withSpec("labs", "{}"), withSpec("labs", "{quota: {pods: '1e-999999999'}}"), "exponent"},
 			{ops, "CREATE tenants.tenantgate.io", "", withSpec("x", "{quota: {request.cpu: 1}}"), "must be a name of ResourceQuota's"},
+			{ops, "CREATE tenants.tenantgate.io", "", withSpec("x", "{quota: {count/deployments: 1}}"), "must be a name of ResourceQuota's"},
 		})
-		time.Sleep(time.Minute) // none of those writes happened
-		checkWith(t, gate, []scenario{{lee, newPod, "", pod("c", 6), ""}})
+		time.Sleep(time.Minute)                                                                                  // none of those writes happened
+		checkWith(t, gate, []scenario{{lee, newPod, "", pod("old", 4), ""}, {lee, newPod, "", pod("c", 6), ""}}) // the first is not charged twice
 	})
 }
 
@@ -90,9 +96,10 @@ func TestPlacementAndNeighbours(t *testing.T) {
 		"runtimeClassName: vm, nodeSelector: {pool: shared, kvm: 'on'}, tolerations: [{key: kvm, operator: Exists}]": "",
 		"tolerations: [{key: zone}, {key: node.kubernetes.io/not-ready, effect: NoExecute}]":                         "",
 		fmt.Sprintf(affinity, "matchExpressions", "zone"):                                                            "",
-		"priorityClassName: usual":                            "",
-		"priorityClassName: batch":                            "",
-		"priorityClassName: system-node-critical":             "priority class",
+		"priorityClassName: usual":                "",
+		"priorityClassName: batch":                "",
+		"priorityClassName: system-node-critical": "priority class",
+		"tolerations: [{key: x.io/gpu, effect: NoSchedule}], containers: [{resources: {limits: {x.io/gpu: 1}}}]": "",
 		"nodeName: n1":                                        "nodeName",
 		"nodeSelector: {pool: gold}":                          "pool=shared",
 		"nodeSelector: {pool: shared, kvm: 'on'}":             "select nodes by kvm=on",

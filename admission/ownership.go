@@ -83,6 +83,9 @@ func namespaceKeys(r *request, c *change[corev1.Namespace], tenant *tenancy.Tena
 	chosen := slices.DeleteFunc(slices.Clone(labels), func(key string) bool {
 		return key == corev1.LabelMetadataName || c.new.Labels[key] != "" && tenant.NamespaceLabels()[key] == c.new.Labels[key]
 	})
+	if i := slices.IndexFunc(chosen, r.view.IsSystemSelector); i >= 0 {
+		return refuse("only the cluster's operator can set, change or remove the label %q, by which its policy picks namespaces", chosen[i])
+	}
 	if key, err := r.cloudSelectorKey(chosen); err != nil {
 		return err
 	} else if key != "" {

@@ -23,7 +23,7 @@ func placementFaults(r *request, pod *corev1.PodSpec) (faults []string) {
 	cannot := func(format string, args ...any) {
 		faults = append(faults, "cannot "+fmt.Sprintf(format, args...)+": leave it out, or ask the cluster's operator to change spec.nodes")
 	}
-	if pod.NodeName != "" {
+	if pod.NodeName != "" && (!r.auditing || r.resource != pods) { // the scheduler has set it by then
 		faults = append(faults, fmt.Sprintf("cannot set nodeName %q: leave that to the scheduler", pod.NodeName))
 	}
 	for key, want := range nodes.Selector {
@@ -78,5 +78,8 @@ func isAPIServers(toleration corev1.Toleration, pod *corev1.PodSpec) bool {
 	}
 	// Some of it must be asked for, or a request for none would buy any toleration.
 	amount := podresource.PodRequests(&corev1.Pod{Spec: *pod}, podresource.PodResourcesOptions{})[corev1.ResourceName(toleration.Key)]
+	if amount.IsZero() { // a template's limit becomes a request only in its pods
+		amount = podresource.PodLimits(&corev1.Pod{Spec: *pod}, podresource.PodResourcesOptions{})[corev1.ResourceName(toleration.Key)]
+	}
 	return amount.Sign() > 0 && !strings.Contains(toleration.Key, "kubernetes.io/")
 }

@@ -27,6 +27,7 @@ var (
 	tenants           = schema.GroupResource{Group: v1alpha1.Group, Resource: "tenants"}
 	identityProviders = schema.GroupResource{Group: v1alpha1.Group, Resource: "identityproviders"}
 	accessPolicies    = schema.GroupResource{Group: v1alpha1.Group, Resource: "accesspolicies"}
+	regoPolicies      = schema.GroupResource{Group: v1alpha1.Group, Resource: "regopolicies"}
 	roles             = schema.GroupResource{Group: rbacv1.GroupName, Resource: "roles"}
 	roleBindings      = schema.GroupResource{Group: rbacv1.GroupName, Resource: "rolebindings"}
 )
@@ -48,6 +49,12 @@ type request struct {
 	// workload is decoded once, for the guards that judge pods.
 	workload *change[workload]
 	warnings []string
+	// annotations go to the API server's audit log.
+	annotations map[string]string
+	// regoFault is for the log, if a system policy failed.
+	regoFault error
+	// auditing is set for an object that exists already.
+	auditing bool
 	// compareUntil ends the escalation guard's time.
 	compareUntil time.Time
 }
@@ -74,6 +81,13 @@ func (a *Admitter) newRequest(ctx context.Context, review *admissionv1.Admission
 	}
 	r.place = r.view.PlaceOf(r.namespace)
 	return r, nil
+}
+
+func (r *request) annotate(key, value string) {
+	if r.annotations == nil {
+		r.annotations = map[string]string{}
+	}
+	r.annotations[key] = value
 }
 
 // UserOf returns the caller of a review.

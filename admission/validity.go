@@ -76,8 +76,8 @@ func validAccessPolicy(r *request) error {
 	if err != nil || r.updates() && equality.Semantic.DeepEqual(c.old.Spec, c.new.Spec) {
 		return err
 	}
-	if r.namespace != v1alpha1.SystemHome && (r.place.Namespace == nil || !r.place.Namespace.IsHome()) {
-		return refuse("an AccessPolicy belongs in a home, such as %q", v1alpha1.Home(r.view.Caller.Tenant.Name))
+	if err := r.inHome("an AccessPolicy"); err != nil {
+		return err
 	}
 	c.new.Namespace = r.namespace
 	if errs := c.new.Validate(); len(errs) > 0 {
@@ -87,6 +87,13 @@ func validAccessPolicy(r *request) error {
 		r.warnings = append(r.warnings, "spec.expires has passed, so this policy grants nothing")
 	}
 	return nil
+}
+
+func (r *request) inHome(what string) error {
+	if r.namespace == v1alpha1.SystemHome || r.place.Namespace != nil && r.place.Namespace.IsHome() {
+		return nil
+	}
+	return refuse("%s belongs in a home, such as %q", what, v1alpha1.Home(r.view.Caller.Tenant.Name))
 }
 
 func validOwnerList(r *request) error {

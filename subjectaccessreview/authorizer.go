@@ -7,6 +7,7 @@ package subjectaccessreview
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"k8s.io/apiserver/pkg/authorization/authorizer"
@@ -35,13 +36,14 @@ func (a *Authorizer) Authorize(ctx context.Context, attributes authorizer.Attrib
 }
 
 func (r *request) conclude(answer *answer) (authorizer.Decision, string, error) {
+	answer.reason += r.unenforced()
 	if answer.decision == authorizer.DecisionAllow {
 		return answer.decision, answer.reason, nil
 	}
 	if err := r.view.Caller.MissingGrants(); err != nil {
 		return answer.decision, "your Keystone roles could not be looked up: try again shortly", err
 	}
-	return answer.decision, answer.reason, r.view.Unsure
+	return answer.decision, answer.reason, errors.Join(r.view.Unsure, r.verdict.SystemFault())
 }
 
 // answer ends the decision.

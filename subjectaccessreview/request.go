@@ -9,17 +9,22 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apiserver/pkg/authorization/authorizer"
 
+	"github.com/tenantgate/tenantgate/policies/rego"
 	"github.com/tenantgate/tenantgate/policies/tenancy"
 )
 
 // request is one question with all that the steps need to answer it.
 type request struct {
 	authorizer.Attributes
+	// ctx ends with the review.
+	ctx      context.Context
+	source   tenancy.Source
 	resource schema.GroupResource
 	view     tenancy.View
 	// namespace is the one acted on, whether or not it exists; empty for the cluster.
 	namespace string
 	place     tenancy.Place
+	verdict   rego.Verdict
 }
 
 func newRequest(ctx context.Context, source tenancy.Source, attributes authorizer.Attributes) (*request, error) {
@@ -30,7 +35,7 @@ func newRequest(ctx context.Context, source tenancy.Source, attributes authorize
 	if err != nil {
 		return nil, err
 	}
-	r := &request{Attributes: attributes}
+	r := &request{Attributes: attributes, ctx: ctx, source: source}
 	if r.IsResourceRequest() {
 		r.resource = schema.GroupResource{Group: r.GetAPIGroup(), Resource: r.GetResource()}
 		r.namespace = r.targetNamespace(snapshot)

@@ -22,5 +22,6 @@ var (
 	endpointSlices     = schema.GroupResource{Group: "discovery.k8s.io", Resource: "endpointslices"}
 	localAccessReviews = schema.GroupResource{Group: "authorization.k8s.io", Resource: "localsubjectaccessreviews"}
 	storageCapacities  = schema.GroupResource{Group: "storage.k8s.io", Resource: "csistoragecapacities"}
+	regoPolicies       = schema.GroupResource{Group: v1alpha1.Group, Resource: "regopolicies"}
 	tenants            = schema.GroupResource{Group: v1alpha1.Group, Resource: "tenants"}
 )

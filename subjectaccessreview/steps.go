@@ -12,6 +12,7 @@ type step struct {
 var steps = []step{
 	{"public", public},
 	{"active tenant", activeTenant},
+	{"Rego denials", regoDenials},
 	{"system caller", systemCaller},
 	{"never for tenants", neverForTenants},
 	{"tenant level", tenantLevel},
@@ -99,6 +100,9 @@ func (r *request) byGrant() *answer {
 // by name, so it would give a delegated credential all that its user has.
 func (r *request) byGrantInOwnSpace() *answer {
 	answer := r.byGrant()
+	if answer == nil {
+		answer = r.byRego()
+	}
 	if answer == nil && r.view.Caller.IsDelegated() {
 		return deny("an application credential or a trust holds only its own Keystone roles, and they do not cover this: use one with more roles")
 	}

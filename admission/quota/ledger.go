@@ -30,7 +30,11 @@ var (
 )
 
 // Exceeded is the refusal of a reservation. It has only the names that are over.
-type Exceeded struct{ Requested, Used, Limit Amounts }
+type Exceeded struct {
+	Requested, Used, Limit Amounts
+	// Unsettled is set while there are reservations, which settling may show to be too high.
+	Unsettled bool
+}
 
 func (e *Exceeded) Error() string {
 	return fmt.Sprintf("requested %s, used %s, limit %s", Format(e.Requested), Format(e.Used), Format(e.Limit))
@@ -104,7 +108,7 @@ func (l *Ledger) Reserve(limit Amounts, r Reservation) error {
 	AddTo(after, Only(held, r.Extra))
 	AddTo(after, r.Extra)
 	if over := Beyond(after, limit); len(over) > 0 {
-		return &Exceeded{Only(r.Extra, over), Only(held, over), Only(limit, over)}
+		return &Exceeded{Only(r.Extra, over), Only(held, over), Only(limit, over), len(l.Reservations) > 0}
 	}
 	if len(l.Reservations) >= MaxReservations {
 		return ErrFull

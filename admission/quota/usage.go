@@ -50,6 +50,9 @@ func Usage(of schema.GroupResource, object metav1.Object) Amounts {
 
 // A pod that is being shrunk still uses what its status says.
 func addPod(used Amounts, pod *corev1.Pod) {
+	// The helper ignores the spec after an infeasible resize, and the next resize still has that condition.
+	pod = &corev1.Pod{Spec: pod.Spec, Status: pod.Status}
+	pod.Status.Conditions = nil
 	options := podresource.PodResourcesOptions{UseStatusResources: true}
 	for name, amount := range podresource.PodRequests(pod, options) {
 		if used["requests."+name] = amount; !strings.Contains(string(name), "/") {
@@ -97,7 +100,7 @@ func LimitsRequest(limit Amounts, name corev1.ResourceName) bool {
 	return len(Only(limit, Amounts{name: {}, "requests." + name: {}})) > 0
 }
 
-// Unstated returns a container and the limited CPU or memory amount that it
+// Unstated returns a container and the limited compute amount that it
 // does not state. Such a container would use any amount for free.
 func Unstated(pod *corev1.PodSpec, limit Amounts) (container, field string) {
 	whole := corev1.ResourceRequirements{}
@@ -108,7 +111,7 @@ func Unstated(pod *corev1.PodSpec, limit Amounts) (container, field string) {
 		return !slices.ContainsFunc(lists, func(list Amounts) bool { _, ok := list[name]; return ok })
 	}
 	for _, c := range slices.Concat(pod.InitContainers, pod.Containers) {
-		for _, name := range []corev1.ResourceName{corev1.ResourceCPU, corev1.ResourceMemory} {
+		for _, name := range []corev1.ResourceName{corev1.ResourceCPU, corev1.ResourceMemory, corev1.ResourceEphemeralStorage} {
 			if LimitsRequest(limit, name) && lacks(name, c.Resources.Requests, whole.Requests) {
 				return c.Name, "requests." + string(name)
 			}

@@ -13,9 +13,7 @@ const maxAccessRules = 200
 // file's, its lines must each be able to match something.
 func (p *AccessPolicy) Validate() (errs field.ErrorList) {
 	spec := field.NewPath("spec")
-	if p.Namespace != SystemHome && !strings.HasPrefix(p.Namespace, HomePrefix) {
-		errs = append(errs, field.Invalid(field.NewPath("metadata", "namespace"), p.Namespace, "must be a home: tenant-<name> or "+SystemHome))
-	}
+	errs = validateInHome(p.Namespace)
 	if _, err := p.Spec.Expiry(); err != nil {
 		errs = append(errs, field.Invalid(spec.Child("expires"), p.Spec.Expires, "must be a time with its zone, such as 2030-01-31T18:00:00Z"))
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/apimachinery/pkg/util/validation/field"
 )
 
 const (
@@ -48,4 +49,11 @@ func FoldTenantName(name string) string {
 		}
 		return r
 	}, name)
+}
+
+func validateInHome(namespace string) field.ErrorList {
+	if namespace == SystemHome || strings.HasPrefix(namespace, HomePrefix) {
+		return nil
+	}
+	return field.ErrorList{field.Invalid(field.NewPath("metadata", "namespace"), namespace, "must be a home: tenant-<name> or "+SystemHome)}
 }

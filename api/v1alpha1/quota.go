@@ -15,14 +15,22 @@ import (
 const StorageClassInfix = ".storageclass.storage.k8s.io/"
 
 // Admission is not asked about these, so they cannot be limited.
-var uncounted = []string{"events", "events.events.k8s.io", "leases.coordination.k8s.io"}
+var uncounted = []string{"events.events.k8s.io", "leases.coordination.k8s.io"}
+
+// Any other name without a group, such as "deployments", is a mistake.
+var countedInCore = []string{
+	"configmaps", "endpoints", "limitranges", "namespaces", "persistentvolumeclaims", "pods", "podtemplates",
+	"replicationcontrollers", "resourcequotas", "secrets", "serviceaccounts", "services",
+}
 
 // QuotaResource returns the resource whose objects use what a name of
 // ResourceQuota's limits, or false if that is no such name.
 func QuotaResource(name corev1.ResourceName) (schema.GroupResource, bool) {
 	text := string(name)
 	if counted, ok := strings.CutPrefix(text, "count/"); ok {
-		return schema.ParseGroupResource(counted), len(validation.IsDNS1123Subdomain(counted)) == 0 && !slices.Contains(uncounted, counted)
+		resource := schema.ParseGroupResource(counted)
+		return resource, len(validation.IsDNS1123Subdomain(counted)) == 0 && !slices.Contains(uncounted, counted) &&
+			(resource.Group != "" || slices.Contains(countedInCore, counted))
 	}
 	if _, rest, ofClass := strings.Cut(text, StorageClassInfix); ofClass {
 		return schema.GroupResource{Resource: "persistentvolumeclaims"}, rest == "requests.storage" || rest == "persistentvolumeclaims"

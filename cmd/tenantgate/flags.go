@@ -8,11 +8,14 @@ import (
 	"github.com/spf13/pflag"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/tenantgate/tenantgate/admission/quota"
+	"github.com/tenantgate/tenantgate/api/v1alpha1"
+	"github.com/tenantgate/tenantgate/internal/files"
 )
 
 // kubeconfigFlags find a cluster as kubectl does.
@@ -52,6 +55,11 @@ func (f amountsFlag) withDefault(text string) pflag.Value {
 	return f
 }
 
+func mustAmounts(text string) (amounts corev1.ResourceList) {
+	amountsFlag{&amounts, v1alpha1.ValidateQuota}.withDefault(text)
+	return amounts
+}
+
 func (f amountsFlag) String() string { return quota.Format(*f.amounts) }
 
 func (amountsFlag) Type() string { return "amounts" }
@@ -68,4 +76,23 @@ func (f amountsFlag) Set(text string) error {
 	}
 	*f.amounts = amounts
 	return f.validate(field.NewPath("amounts"), amounts).ToAggregate()
+}
+
+// kindsFlag is "[GROUP/]VERSION/KIND,...". Setting it adds to the list.
+type kindsFlag struct{ kinds *[]schema.GroupVersionKind }
+
+func (kindsFlag) Type() string { return "kinds" }
+
+func (f kindsFlag) String() string {
+	var written []string
+	for _, kind := range *f.kinds {
+		written = append(written, kind.GroupVersion().String()+"/"+kind.Kind)
+	}
+	return strings.Join(written, ",")
+}
+
+func (f kindsFlag) Set(text string) error {
+	kinds, err := files.ParseKinds(strings.Split(text, ","))
+	*f.kinds = append(*f.kinds, kinds...)
+	return err
 }

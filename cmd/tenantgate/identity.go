@@ -6,16 +6,14 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 	"k8s.io/apiserver/pkg/authentication/authenticator"
-	"k8s.io/apiserver/pkg/authentication/serviceaccount"
 	"k8s.io/apiserver/pkg/authentication/user"
 
 	"github.com/tenantgate/tenantgate/api/text"
-	"github.com/tenantgate/tenantgate/api/v1alpha1"
+	"github.com/tenantgate/tenantgate/internal/inspect"
 )
 
 // identityFlags say whom explain and access are about.
@@ -36,28 +34,14 @@ func (f *identityFlags) register(command *cobra.Command) {
 	}
 }
 
-// user has the groups that the API server would add.
-func (f *identityFlags) user(command *cobra.Command, tokens authenticator.Token) (user.Info, error) {
-	who := &user.DefaultInfo{Name: f.name, Groups: slices.Clone(f.groups)}
+func (f *identityFlags) user(command *cobra.Command, tokens authenticator.Token) (who user.Info, err error) {
+	who = &user.DefaultInfo{Name: f.name, Groups: f.groups}
 	if f.tokenFile != "" {
-		bearer, err := f.bearer(command, tokens)
-		if err != nil {
+		if who, err = f.bearer(command, tokens); err != nil {
 			return nil, err
 		}
-		who = &user.DefaultInfo{Name: bearer.GetName(), UID: bearer.GetUID(), Groups: bearer.GetGroups(), Extra: bearer.GetExtra()}
 	}
-	if f.tenant != "" {
-		who.Groups = append(who.Groups, v1alpha1.TenantGroupPrefix+f.tenant)
-	}
-	if namespace, _, err := serviceaccount.SplitUsername(who.Name); err == nil {
-		who.Groups = append(who.Groups, serviceaccount.MakeGroupNames(namespace)...)
-	}
-	if who.Name == user.Anonymous {
-		who.Groups = append(who.Groups, user.AllUnauthenticated)
-	} else {
-		who.Groups = append(who.Groups, user.AllAuthenticated)
-	}
-	return who, nil
+	return inspect.AsAPIServerWould(who, f.tenant), nil
 }
 
 func (f *identityFlags) bearer(command *cobra.Command, tokens authenticator.Token) (user.Info, error) {

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"log/slog"
@@ -22,6 +23,12 @@ type inspectFlags struct {
 }
 
 type inspectFunc func(ctx context.Context, state *service.State, args []string) (inspect.Report, error)
+
+// incomplete is a report that is printed, and then fails the command.
+type incomplete struct {
+	inspect.Report
+	cause error
+}
 
 const inspectNote = `
 
@@ -50,6 +57,9 @@ func (f *inspectFlags) complete(command *cobra.Command, run inspectFunc) *cobra.
 		if err != nil {
 			return err
 		}
+		if part, ok := report.(incomplete); ok {
+			return errors.Join(write(command.OutOrStdout(), part.Report), fmt.Errorf("the list is incomplete: %w", part.cause))
+		}
 		return write(command.OutOrStdout(), report)
 	}
 	return command
@@ -64,7 +74,7 @@ func (f *inspectFlags) read(command *cobra.Command) (_ *service.State, err error
 	}
 	if f.PolicyDir == "" || f.kubeconfig != (kubeconfigFlags{}) {
 		if f.Cluster, err = f.kubeconfig.load(); err != nil {
-			return nil, err
+			return nil, fmt.Errorf("%w; --policy-dir reads files instead", err)
 		}
 	}
 	f.RoleCacheTTL = time.Hour // one answer for the whole run

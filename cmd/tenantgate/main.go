@@ -12,9 +12,12 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
+
+	"github.com/tenantgate/tenantgate/internal/sandbox"
 )
 
 func main() {
+	sandbox.ServeIfChild()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
 	if err := rootCommand().ExecuteContext(ctx); err != nil {
@@ -30,7 +33,8 @@ func rootCommand() *cobra.Command {
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	root.AddCommand(serveCommand(), manifestsCommand(), apiServerConfigCommand(), certsCommand(), loginCommand(), explainCommand(), whoCanCommand(), accessCommand(), usageCommand())
+	root.AddCommand(serveCommand(), manifestsCommand(), apiServerConfigCommand(), certsCommand(), loginCommand(), explainCommand(), whoCanCommand(), accessCommand(), usageCommand(),
+		testCommand(), auditCommand(), importCommand())
 	// kubectl runs a binary of this name for "kubectl tenantgate".
 	if strings.HasPrefix(filepath.Base(os.Args[0]), "kubectl-") {
 		root.Annotations = map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl tenantgate"}

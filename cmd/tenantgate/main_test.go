@@ -15,9 +15,14 @@ import (
 
 	"go.uber.org/goleak"
 	"k8s.io/client-go/util/cert"
+
+	"github.com/tenantgate/tenantgate/internal/sandbox"
 )
 
-func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+func TestMain(m *testing.M) {
+	sandbox.ServeIfChild()
+	goleak.VerifyTestMain(m)
+}
 
 func execute(ctx context.Context, out io.Writer, line string) error {
 	root := rootCommand()

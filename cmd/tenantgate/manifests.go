@@ -14,6 +14,7 @@ import (
 
 func manifestsCommand() *cobra.Command {
 	var f endpointFlags
+	var options install.Options
 	command := &cobra.Command{
 		Use:     "manifests",
 		Short:   "Print the CRDs, RBAC and webhook configurations for the cluster",
@@ -24,7 +25,7 @@ func manifestsCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			manifests, err := install.Manifests(endpoint)
+			manifests, err := install.Manifests(endpoint, options)
 			if err != nil {
 				return err
 			}
@@ -33,6 +34,8 @@ func manifestsCommand() *cobra.Command {
 		},
 	}
 	f.register(command.Flags())
+	command.Flags().BoolVar(&options.Everywhere, "admit-everywhere", false, "send admission the objects outside tenants' namespaces too, for the system's Rego")
+	command.Flags().StringSliceVar(&options.ExemptNamespaces, "exempt-namespace", nil, "namespace that --admit-everywhere leaves out; give the same to serve (repeatable)")
 	return command
 }
 

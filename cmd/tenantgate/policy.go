@@ -15,9 +15,11 @@ import (
 
 // registerPolicyFlags adds the flags that decide what is allowed, which serve and the inspecting commands share.
 func registerPolicyFlags(flags *pflag.FlagSet, config *service.Config) {
-	flags.StringVar(&config.PolicyDir, "policy-dir", "", "directory of *.yaml, *.yml and *.json objects")
+	flags.StringVar(&config.PolicyDir, "policy-dir", "", "directory of *.yaml, *.yml and *.json objects, and *.rego policies")
 	flags.StringVar(&config.ABACFile, "abac-policy-file", "", "file of Kubernetes ABAC lines, which may have a tenant and a space")
 	flags.BoolVar(&config.AssumeAdmission, "assume-admission", false, "without a cluster: trust that /validate is registered, and let tenants write namespaces and policy")
+	flags.Var(kindsFlag{&config.Rego.Inventory}, "inventory-kind", "kind that Rego finds in data.inventory, such as networking.k8s.io/v1/Ingress (repeatable)")
+	flags.BoolVar(&config.Rego.Deletes, "gatekeeper-deletes", false, "have every Constraint judge deletions, like Gatekeeper's enableDeleteOperations")
 	options := &config.Tenancy
 	flags.StringVar(&options.DefaultTenant, "default-tenant", "", "tenant of authenticated callers that have no other")
 	flags.StringArrayVar(&options.SystemUsers, "system-user", nil, "user that belongs to the system (repeatable)")

@@ -12,11 +12,14 @@ import (
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
 	"github.com/tenantgate/tenantgate/internal/cluster"
 	"github.com/tenantgate/tenantgate/internal/dev"
+	"github.com/tenantgate/tenantgate/internal/sandbox"
 	"github.com/tenantgate/tenantgate/internal/service"
 )
 
 const defaultQuota = "count/namespaces=50,pods=200,requests.cpu=20,requests.memory=64Gi," +
 	"persistentvolumeclaims=50,requests.storage=500Gi,services=100,services.loadbalancers=2,services.nodeports=10"
+
+const defaultRequests = "cpu=100m,memory=128Mi"
 
 type serveFlags struct {
 	service.Config
@@ -60,8 +63,9 @@ func serveCommand() *cobra.Command {
 	flags.DurationVar(&f.MaxStaleness, "max-staleness", cluster.DefaultMaxStaleness, "refuse all reviews when cut off from the cluster for this long")
 	flags.StringSliceVar(&f.Admission.ProtectedLabels, "protected-label", nil, "namespace label, or prefix*, that tenants cannot set or change (repeatable)")
 	flags.Var(amountsFlag{&f.Tenancy.DefaultQuota, v1alpha1.ValidateQuota}.withDefault(defaultQuota), "default-quota", "quota of a Tenant that has none")
-	flags.Var(amountsFlag{&f.Tenancy.DefaultRequests, v1alpha1.ValidateDefaultRequests}.withDefault("cpu=100m,memory=128Mi"), "default-requests", "defaultRequests of a Tenant that has none")
+	flags.Var(amountsFlag{&f.Tenancy.DefaultRequests, v1alpha1.ValidateDefaultRequests}.withDefault(defaultRequests), "default-requests", "defaultRequests of a Tenant that has none")
 	flags.StringVar(&f.PriorityLevel, "tenant-priority-level", "", "give each tenant a FlowSchema at this priority level, such as workload-low; off by default")
+	flags.IntVar(&f.RegoWorkers, "rego-workers", sandbox.DefaultWorkers, "child processes for tenants' Rego, each started when needed")
 	flags.DurationVar(&f.Tokens.CacheTTL, "token-cache-ttl", time.Minute, "longest time that an upstream's yes to a token is believed")
 	flags.DurationVar(&f.RoleCacheTTL, "role-cache-ttl", time.Minute, "longest time that a user's looked-up Keystone roles are believed")
 	flags.DurationVar(&f.ShutdownDelay, "shutdown-delay", 0, "on SIGTERM, keep answering with /readyz failing for this long")
@@ -103,6 +107,8 @@ func (f *serveFlags) checkWiring() error {
 		return errors.New("--token-cache-ttl, --role-cache-ttl and --shutdown-delay cannot be negative")
 	case f.LoginListen != "" && f.LoginKeyFile == "" && !hasCluster:
 		return errors.New("without a cluster, --login-listen needs --login-key-file; make one with openssl rand -base64 32")
+	case f.RegoWorkers < 2:
+		return errors.New("--rego-workers must be at least 2, or one tenant could hold up all")
 	case f.dev:
 		return nil
 	case f.TLS.Cert == "" || f.TLS.Key == "":

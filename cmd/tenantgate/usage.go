@@ -15,7 +15,7 @@ func usageCommand() *cobra.Command {
 	var output string
 	command := &cobra.Command{
 		Use:   "usage [TENANT...]",
-		Short: "Show what tenants use of their quota; a member names its own tenant",
+		Short: "Show what a cluster's tenants use of their quota; a member names its own tenant",
 		RunE: func(command *cobra.Command, names []string) error {
 			write, known := map[string]func(inspect.Amounts, io.Writer) error{
 				"table": func(a inspect.Amounts, out io.Writer) error { return inspect.PrintTable(out, a) },

@@ -4,14 +4,18 @@ package cluster
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
+	"sync"
 	"sync/atomic"
 	"time"
 
 	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/rest"
 	toolscache "k8s.io/client-go/tools/cache"
@@ -34,7 +38,16 @@ type Cluster struct {
 	// Client talks to the API server itself; Cache reads what the informers have.
 	Client client.Client
 	Cache  client.Reader
+	// Inventory has the kinds of data.inventory. Set it before Run.
+	Inventory []schema.GroupVersionKind
+
 	*lookups
+	discovery *discovery.DiscoveryClient
+
+	lifetime      context.Context
+	end           context.CancelFunc
+	watching      sync.Mutex
+	systemObjects map[schema.GroupVersionKind]*systemObjects
 
 	informers ctrlcache.Cache
 	contact   *contact
@@ -57,8 +70,10 @@ func New(config *rest.Config, maxStaleness time.Duration, log *slog.Logger) (*Cl
 		return nil, fmt.Errorf("creating the cluster client: %w", err)
 	}
 
-	custom, err := dynamic.NewForConfig(config)
-	if err != nil {
+	config.WarningHandler = rest.NoWarnings{} // of old kinds that we list because they exist
+	custom, customErr := dynamic.NewForConfig(config)
+	c.discovery, err = discovery.NewDiscoveryClientForConfig(config)
+	if err = errors.Join(err, customErr); err != nil {
 		return nil, fmt.Errorf("creating the cluster client: %w", err)
 	}
 
@@ -78,7 +93,8 @@ func New(config *rest.Config, maxStaleness time.Duration, log *slog.Logger) (*Cl
 	if c.lookups, err = newLookups(c.Client); err != nil {
 		return nil, err
 	}
-	c.lookups.dynamic = custom
+	c.lookups.dynamic, c.systemObjects = custom, map[schema.GroupVersionKind]*systemObjects{}
+	c.lifetime, c.end = context.WithCancel(context.Background())
 	return c, nil
 }
 
@@ -92,17 +108,13 @@ func (c *Cluster) Current() error {
 
 // Run feeds the store until ctx ends. It waits out any absence of the API server or the CRDs.
 func (c *Cluster) Run(ctx context.Context, store *state.Store) error {
-	var delivered []toolscache.InformerSynced
+	delivered := c.watchInventory(ctx, store)
 	for _, kind := range watched {
 		informer, err := c.informers.GetInformer(ctx, kind.object, ctrlcache.BlockUntilSynced(false))
 		if err != nil {
 			return fmt.Errorf("watching %s: %w", kind.resource, err)
 		}
-		registration, err := informer.AddEventHandler(toolscache.ResourceEventHandlerFuncs{
-			AddFunc:    func(object any) { c.deliver(store, object, true) },
-			UpdateFunc: func(_, object any) { c.deliver(store, object, true) },
-			DeleteFunc: func(object any) { c.deliver(store, object, false) },
-		})
+		registration, err := informer.AddEventHandler(handlerOf(func(object any, exists bool) { c.deliver(store, object, exists) }))
 		if err != nil {
 			return fmt.Errorf("watching %s: %w", kind.resource, err)
 		}
@@ -142,7 +154,7 @@ func (c *Cluster) ReadOnce(ctx context.Context, store *state.Store, withSecrets 
 		}
 	}
 	c.synced.Store(true)
-	return nil
+	return c.readInventory(ctx, store)
 }
 
 func (c *Cluster) announce(store *state.Store) {
@@ -151,11 +163,23 @@ func (c *Cluster) announce(store *state.Store) {
 	}
 }
 
-func (c *Cluster) deliver(store *state.Store, event any, exists bool) {
-	if tombstone, ok := event.(toolscache.DeletedFinalStateUnknown); ok {
-		event = tombstone.Obj
+func handlerOf(pass func(event any, exists bool)) toolscache.ResourceEventHandler {
+	return toolscache.ResourceEventHandlerFuncs{
+		AddFunc:    func(object any) { pass(object, true) },
+		UpdateFunc: func(_, object any) { pass(object, true) },
+		DeleteFunc: func(object any) { pass(object, false) },
 	}
-	switch object := event.(type) {
+}
+
+func withoutTombstone(event any) any {
+	if tombstone, ok := event.(toolscache.DeletedFinalStateUnknown); ok {
+		return tombstone.Obj
+	}
+	return event
+}
+
+func (c *Cluster) deliver(store *state.Store, event any, exists bool) {
+	switch object := withoutTombstone(event).(type) {
 	case *admissionregistrationv1.ValidatingWebhookConfiguration:
 		err := install.CheckWebhooks(object)
 		if !exists {

@@ -54,6 +54,7 @@ var watched = []kind{
 	{&v1alpha1.Tenant{}, ours, "tenants", inCluster, all},
 	{&v1alpha1.IdentityProvider{}, ours, "identityproviders", inCluster, all},
 	{&v1alpha1.AccessPolicy{}, ours, "accesspolicies", inANamespace, all},
+	{&v1alpha1.RegoPolicy{}, ours, "regopolicies", inANamespace, all},
 	{&apiextensionsv1.CustomResourceDefinition{}, apiextensionsv1.SchemeGroupVersion, "customresourcedefinitions", inCluster, withoutSchemas},
 	{&admissionregistrationv1.ValidatingWebhookConfiguration{}, webhooks, "validatingwebhookconfigurations", inCluster, namedAsWeAre},
 }
@@ -72,7 +73,7 @@ func trimCRD(object any) (any, error) {
 			versions = []apiextensionsv1.CustomResourceDefinitionVersion{{Name: version.Name, Served: true}}
 		}
 	}
-	crd.ManagedFields, crd.Spec = nil, apiextensionsv1.CustomResourceDefinitionSpec{Scope: crd.Spec.Scope, Versions: versions}
+	crd.ManagedFields, crd.Spec = nil, apiextensionsv1.CustomResourceDefinitionSpec{Scope: crd.Spec.Scope, Names: crd.Spec.Names, Versions: versions}
 	return crd, nil
 }
 

@@ -82,10 +82,7 @@ func (l *lookups) LookUpRole(ctx context.Context, lookup tenancy.Lookup, name st
 
 // LookUpObjects implements state.Cluster.
 func (l *lookups) LookUpObjects(ctx context.Context, lookup tenancy.Lookup, resource schema.GroupVersionResource, name string) (found [][]byte, err error) {
-	var options metav1.ListOptions
-	if name != "" {
-		options.FieldSelector = fields.OneTermEqualSelector("metadata.name", name).String()
-	}
+	options := metav1.ListOptions{FieldSelector: fields.OneTermEqualSelector("metadata.name", name).String()}
 	err = l.spend(ctx, lookup.Payer, func(ctx context.Context) error {
 		list, err := l.dynamic.Resource(resource).Namespace(lookup.Namespace).List(ctx, options)
 		for i := 0; err == nil && i < len(list.Items); i++ {

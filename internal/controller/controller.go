@@ -20,15 +20,17 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"github.com/tenantgate/tenantgate/internal/state"
+	"github.com/tenantgate/tenantgate/policies/rego"
 	"github.com/tenantgate/tenantgate/policies/tenancy"
 )
 
 // Controller takes its events from the store and not from informers, so that
 // it never reads a snapshot older than its event, and sees the files' Tenants too.
 type Controller struct {
-	Client client.Client
-	Cache  client.Reader
-	Store  *state.Store
+	Client  client.Client
+	Cache   client.Reader
+	Store   *state.Store
+	Sandbox rego.Sandbox
 	// CanSignLogins reports whether there is a login key.
 	CanSignLogins func() bool
 	// PriorityLevel, if set, is where each tenant gets a FlowSchema.
@@ -64,7 +66,8 @@ func (c *Controller) Run(ctx context.Context) error {
 	group.Go(func() error { return c.Settle(ctx) })
 	for _, l := range []loop{
 		{"tenants", c.allTenants, touchedTenants, c.reconcileTenant, 4},
-		{"policies", c.allPolicies, touchedPolicies, c.reconcilePolicy, 1},
+		{"policies", c.allOf(state.PolicyKind), touched(state.PolicyKind), c.reconcilePolicy, 1},
+		{"rego", c.allOf(state.RegoKind), touched(state.RegoKind), c.reconcileRego, 2},
 		{"providers", c.allProviders, touchedProviders, c.reconcileProvider, 8},
 		// One at a time, so that two Keystones do not pick one name.
 		{"provisioning", c.allProviders, touchedProviders, c.reconcileProvisioning, 1},

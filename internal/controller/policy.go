@@ -5,50 +5,80 @@ import (
 	"strings"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/validation/field"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
 	"github.com/tenantgate/tenantgate/internal/state"
+	"github.com/tenantgate/tenantgate/policies/rego"
 	"github.com/tenantgate/tenantgate/policies/tenancy"
 )
 
-// AccessPolicies are queued as "namespace/name".
-
-func (c *Controller) allPolicies(*tenancy.Snapshot) (names []string) {
-	for _, key := range c.Store.InCluster(state.PolicyKind) {
-		names = append(names, key.Namespace+"/"+key.Name)
+// Policies are queued as "namespace/name".
+func (c *Controller) allOf(kind string) func(*tenancy.Snapshot) []string {
+	return func(*tenancy.Snapshot) (names []string) {
+		for _, key := range c.Store.InCluster(kind) {
+			names = append(names, key.Namespace+"/"+key.Name)
+		}
+		return names
 	}
-	return names
 }
 
-func touchedPolicies(change state.Change) []string {
-	if change.Key.Kind != state.PolicyKind {
-		return nil
+func touched(kind string) func(state.Change) []string {
+	return func(change state.Change) []string {
+		if change.Key.Kind != kind {
+			return nil
+		}
+		return []string{change.Key.Namespace + "/" + change.Key.Name}
 	}
-	return []string{change.Key.Namespace + "/" + change.Key.Name}
+}
+
+func objectKey(queued string) client.ObjectKey {
+	namespace, name, _ := strings.Cut(queued, "/")
+	return client.ObjectKey{Namespace: namespace, Name: name}
+}
+
+// policyCondition has what the kinds that live in a home share.
+func (c *Controller) policyCondition(snapshot *tenancy.Snapshot, policy client.Object, errs field.ErrorList) (_ metav1.Condition, again time.Duration) {
+	switch namespace := snapshot.Namespace(policy.GetNamespace()); {
+	case len(errs) > 0:
+		return faultCondition(errs.ToAggregate()), 0
+	case c.Store.InFiles(policy):
+		return faultCondition(state.ErrDefinedTwice), 0
+	case policy.GetNamespace() != v1alpha1.SystemHome && (namespace == nil || !namespace.IsHome()):
+		return notReady("NotInAHome", "its namespace is no tenant's home"), checkInterval
+	}
+	return ready, 0
 }
 
 // reconcilePolicy only reports. Reviews see an expiry by themselves.
-func (c *Controller) reconcilePolicy(ctx context.Context, snapshot *tenancy.Snapshot, key string) (again time.Duration, err error) {
-	home, name, _ := strings.Cut(key, "/")
+func (c *Controller) reconcilePolicy(ctx context.Context, snapshot *tenancy.Snapshot, key string) (time.Duration, error) {
 	var policy v1alpha1.AccessPolicy
-	if err := c.Cache.Get(ctx, client.ObjectKey{Namespace: home, Name: name}, &policy); err != nil {
+	if err := c.Cache.Get(ctx, objectKey(key), &policy); err != nil {
 		return 0, client.IgnoreNotFound(err)
 	}
-	condition, namespace := ready, snapshot.Namespace(home)
-	expiry, _ := policy.Spec.Expiry()
-	switch fault := policy.Validate().ToAggregate(); {
-	case fault != nil:
-		condition = faultCondition(fault)
-	case c.Store.InFiles(&policy):
-		condition = faultCondition(state.ErrDefinedTwice)
-	case home != v1alpha1.SystemHome && (namespace == nil || !namespace.IsHome()):
-		condition, again = notReady("NotInAHome", "its namespace is no tenant's home"), checkInterval
-	case expiry == nil:
+	condition, again := c.policyCondition(snapshot, &policy, policy.Validate())
+	switch expiry, _ := policy.Spec.Expiry(); {
+	case condition != ready || expiry == nil:
 	case time.Now().Before(*expiry):
 		again = time.Until(*expiry) + time.Millisecond
 	default:
 		condition = notReady("Expired", "spec.expires has passed")
+	}
+	return again, c.setCondition(ctx, &policy, &policy.Status.Conditions, v1alpha1.ConditionReady, condition)
+}
+
+func (c *Controller) reconcileRego(ctx context.Context, snapshot *tenancy.Snapshot, key string) (time.Duration, error) {
+	var policy v1alpha1.RegoPolicy
+	if err := c.Cache.Get(ctx, objectKey(key), &policy); err != nil {
+		return 0, client.IgnoreNotFound(err)
+	}
+	condition, again := c.policyCondition(snapshot, &policy, policy.Validate())
+	if condition == ready {
+		if fault := rego.Compile(ctx, c.Sandbox, tenancy.Author(policy.Namespace), rego.CodeOf(&policy)); fault != nil {
+			condition, again = notReady("DoesNotCompile", fault.Error()), checkInterval // the sandbox may have been busy
+		}
 	}
 	return again, c.setCondition(ctx, &policy, &policy.Status.Conditions, v1alpha1.ConditionReady, condition)
 }

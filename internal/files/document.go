@@ -5,21 +5,34 @@ import (
 	"regexp"
 	"strconv"
 
+	"github.com/go-json-experiment/json"
 	"go.yaml.in/yaml/v3"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/tenantgate/tenantgate/api/jsonfault"
 )
 
-// document is an object with the text that it came from, so that a fault can be given its line.
-type document struct {
+// Document is an object with the text that it came from, so that a fault can be given its line.
+type Document struct {
+	metav1.TypeMeta
+	JSON []byte
+
 	file   string
 	node   *yaml.Node
 	object metav1.Object
+	// modules has where each module of a RegoPolicy starts.
+	modules []textStart
 }
 
-// position returns "file:line" for the deepest part of the path that is written down.
-func (d *document) position(path []string) string {
-	node, line := d.node, d.node.Line
+// Position returns "file:line" for the deepest part of the path that is written down.
+func (d *Document) Position(path []string) string {
+	_, line := d.find(path)
+	return d.file + ":" + strconv.Itoa(line)
+}
+
+func (d *Document) find(path []string) (node *yaml.Node, line int) {
+	node, line = d.node, d.node.Line
 	for _, step := range path {
 		inner, at := child(node, step)
 		if inner == nil {
@@ -27,21 +40,24 @@ func (d *document) position(path []string) string {
 		}
 		node, line = inner, at
 	}
-	return d.file + ":" + strconv.Itoa(line)
+	return node, line
 }
 
-func (d *document) fault(path []string, format string, args ...any) error {
-	return fmt.Errorf("%s: %s", d.position(path), fmt.Sprintf(format, args...))
+func (d *Document) fault(path []string, format string, args ...any) error {
+	return fmt.Errorf("%s: %s", d.Position(path), fmt.Sprintf(format, args...))
 }
 
 var fieldStep = regexp.MustCompile(`\[([^\]]*)\]|([^.\[]+)`)
 
-func (d *document) fieldFault(err *field.Error) error {
-	var path []string
-	for _, step := range fieldStep.FindAllStringSubmatch(err.Field, -1) {
+func steps(field string) (path []string) {
+	for _, step := range fieldStep.FindAllStringSubmatch(field, -1) {
 		path = append(path, step[1]+step[2])
 	}
-	return d.fault(path, "%v", err)
+	return path
+}
+
+func (d *Document) fieldFault(err *field.Error) error {
+	return d.fault(steps(err.Field), "%v", err)
 }
 
 // child returns the value under a key or index and the line that names it, or nil.
@@ -63,4 +79,17 @@ func child(node *yaml.Node, step string) (value *yaml.Node, line int) {
 		value = value.Alias
 	}
 	return value, line
+}
+
+func (d *Document) jsonFault(err error) error {
+	fault := jsonfault.Of(err)
+	return d.fault(fault.Path, "%s", fault)
+}
+
+// Decode refuses unknown fields.
+func (d *Document) Decode(into any) error {
+	if err := json.Unmarshal(d.JSON, into, json.RejectUnknownMembers(true)); err != nil {
+		return d.jsonFault(err)
+	}
+	return nil
 }

@@ -5,17 +5,22 @@ package files
 import (
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
+	"github.com/tenantgate/tenantgate/internal/gatekeeper"
 	"github.com/tenantgate/tenantgate/internal/state"
 	"github.com/tenantgate/tenantgate/policies/abac"
+	"github.com/tenantgate/tenantgate/policies/rego"
 	"github.com/tenantgate/tenantgate/policies/tenancy"
 	"github.com/tenantgate/tenantgate/providers"
 	"github.com/tenantgate/tenantgate/providers/builtin"
@@ -25,12 +30,27 @@ import (
 type Source struct {
 	Dir, ABACFile string
 	Options       tenancy.Options
+	// Paths, if set, are files and directories to read in place of Dir. They may hold scenarios, which are left out.
+	Paths   []string
+	Rego    RegoOptions
+	Sandbox rego.Sandbox
 	// HasCluster says whether inputs may be Secrets.
 	HasCluster bool
 
 	// read has every file that the last Load depended on, as it was just before.
 	read stamps
 }
+
+// RegoOptions are the operator's settings for Rego and Gatekeeper's files.
+type RegoOptions struct {
+	// Inventory has the kinds of data.inventory.
+	Inventory []schema.GroupVersionKind
+	// Deletes has every Constraint judge deletions.
+	Deletes bool
+}
+
+// ScenarioKind is that of a document for "tenantgate test".
+const ScenarioKind = "Scenario"
 
 // Load reads the whole directory, and returns all of it or all its faults.
 func (s *Source) Load() (state.Files, error) {
@@ -39,7 +59,12 @@ func (s *Source) Load() (state.Files, error) {
 	if err != nil {
 		return state.Files{}, err
 	}
-	documents, errs := s.decode(paths)
+	documents, errs := s.decode(slices.DeleteFunc(slices.Clone(paths), isRego))
+	if len(errs) == 0 {
+		documents, errs = convertGatekeeper(documents, gatekeeper.Options{Deletes: s.Rego.Deletes})
+	}
+	plain, plainErrs := s.readRego(slices.DeleteFunc(paths, func(path string) bool { return !isRego(path) }))
+	documents, errs = append(documents, plain...), append(errs, plainErrs...)
 	if len(errs) > 0 {
 		return state.Files{}, errors.Join(errs...)
 	}
@@ -52,10 +77,13 @@ func (s *Source) Load() (state.Files, error) {
 			errs = append(errs, doc.fault(nil, "%s is already defined at %s", key, earlier))
 			continue
 		}
-		for _, err := range validate(doc.object, snapshot) {
-			errs = append(errs, doc.fieldFault(err))
+		errs = append(errs, s.check(doc, snapshot)...)
+		if slices.Contains(s.Rego.Inventory, doc.GroupVersionKind()) {
+			item := &tenancy.InventoryObject{Unstructured: &unstructured.Unstructured{}}
+			errs = append(errs, item.UnmarshalJSON(doc.JSON))
+			files.Objects[state.KeyOf(item)] = item
 		}
-		files.Positions[key], files.Objects[key], snapshot = doc.position(nil), doc.object, snapshot.With(doc.object)
+		files.Positions[key], files.Objects[key], snapshot = doc.Position(nil), doc.object, snapshot.With(doc.object)
 	}
 	for _, doc := range documents {
 		if provider, ok := doc.object.(*v1alpha1.IdentityProvider); ok && len(provider.Validate()) == 0 {
@@ -68,20 +96,46 @@ func (s *Source) Load() (state.Files, error) {
 	return files, nil
 }
 
-// list skips hidden names: editors' backups, and a mounted ConfigMap's "..data".
-func (s *Source) list() ([]string, error) {
-	if s.Dir == "" {
+// check returns what is wrong with an object, given those that came before it.
+func (s *Source) check(doc *Document, earlier *tenancy.Snapshot) (errs []error) {
+	for _, err := range validate(doc.object, earlier) {
+		errs = append(errs, doc.fieldFault(err))
+	}
+	if policy, ok := doc.object.(*v1alpha1.RegoPolicy); ok && errs == nil {
+		errs = append(errs, s.compile(doc, policy))
+	}
+	return errs
+}
+
+func (s *Source) list() (paths []string, err error) {
+	if s.Paths == nil {
+		return listDir(s.Dir)
+	}
+	for _, path := range s.Paths {
+		found := []string{path}
+		if info, err := os.Stat(path); err == nil && info.IsDir() {
+			if found, err = listDir(path); err != nil {
+				return nil, err
+			}
+		}
+		paths = append(paths, found...)
+	}
+	return paths, nil
+}
+
+// listDir skips hidden names: editors' backups, and a mounted ConfigMap's "..data".
+func listDir(dir string) ([]string, error) {
+	if dir == "" {
 		return nil, nil
 	}
-	entries, err := os.ReadDir(s.Dir)
+	entries, err := os.ReadDir(dir)
 	if err != nil {
 		return nil, fmt.Errorf("reading the policy directory: %w", err)
 	}
 	var paths []string
 	for _, entry := range entries {
-		extension := strings.ToLower(filepath.Ext(entry.Name()))
-		if !entry.IsDir() && !strings.HasPrefix(entry.Name(), ".") && slices.Contains([]string{".yaml", ".yml", ".json"}, extension) {
-			paths = append(paths, filepath.Join(s.Dir, entry.Name()))
+		if isPolicyFile(entry) {
+			paths = append(paths, filepath.Join(dir, entry.Name()))
 		}
 	}
 	return paths, nil
@@ -89,9 +143,9 @@ func (s *Source) list() ([]string, error) {
 
 // decode leaves out the files that an IdentityProvider names as inputs, such as
 // a clouds.yaml, and the ABAC file. Which those are is known only when all have been tried.
-func (s *Source) decode(paths []string) ([]*document, []error) {
+func (s *Source) decode(paths []string) ([]*Document, []error) {
 	type result struct {
-		documents []*document
+		documents []*Document
 		errs      []error
 	}
 	results := make([]result, len(paths))
@@ -103,7 +157,7 @@ func (s *Source) decode(paths []string) ([]*document, []error) {
 			results[i].errs = []error{err}
 			continue
 		}
-		results[i].documents, results[i].errs = decodeFile(path, content)
+		results[i].documents, results[i].errs = s.decodeFile(path, content)
 		for _, doc := range results[i].documents {
 			if provider, ok := doc.object.(*v1alpha1.IdentityProvider); ok {
 				for _, input := range provider.Spec.Inputs() {
@@ -122,8 +176,23 @@ func (s *Source) decode(paths []string) ([]*document, []error) {
 	return all.documents, all.errs
 }
 
+func (s *Source) decodeFile(path string, content []byte) (decoded []*Document, errs []error) {
+	documents, errs := Parse(path, content)
+	for _, doc := range documents {
+		if doc.Kind == ScenarioKind && s.Paths != nil {
+			continue
+		}
+		if err := decodeObject(doc); err != nil {
+			errs = append(errs, err)
+		} else {
+			decoded = append(decoded, doc)
+		}
+	}
+	return decoded, errs
+}
+
 // readInputs also builds the provider, to find the faults in their content.
-func (s *Source) readInputs(doc *document, spec *v1alpha1.IdentityProviderSpec, contents map[string][]byte, snapshot *tenancy.Snapshot) error {
+func (s *Source) readInputs(doc *Document, spec *v1alpha1.IdentityProviderSpec, contents map[string][]byte, snapshot *tenancy.Snapshot) error {
 	needsSecret := false
 	for path, input := range spec.Inputs() {
 		if input.Secret != nil {
@@ -179,4 +248,9 @@ func (s *Source) resolve(file string) string {
 func (s *Source) readFile(path string) ([]byte, error) {
 	s.read.take(path)
 	return os.ReadFile(path) //nolint:gosec // the operator's own policy
+}
+
+func isPolicyFile(entry fs.DirEntry) bool {
+	extension := strings.ToLower(filepath.Ext(entry.Name()))
+	return !entry.IsDir() && !strings.HasPrefix(entry.Name(), ".") && slices.Contains([]string{".yaml", ".yml", ".json", ".rego"}, extension)
 }

@@ -1,6 +1,7 @@
 package files
 
 import (
+	"fmt"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -38,6 +39,12 @@ func validate(object metav1.Object, earlier *tenancy.Snapshot) field.ErrorList {
 		return validateClusterRole(o)
 	case *v1alpha1.AccessPolicy:
 		return o.Validate()
+	case *v1alpha1.RegoPolicy:
+		errs := o.Validate()
+		if o.Namespace != v1alpha1.SystemHome && earlier != nil && earlier.Rego().Count(o.Namespace) >= v1alpha1.MaxRegoPolicies {
+			errs = append(errs, field.Forbidden(field.NewPath("metadata", "namespace"), fmt.Sprintf("a tenant can have %d RegoPolicies", v1alpha1.MaxRegoPolicies)))
+		}
+		return errs
 	case *rbacv1.RoleBinding:
 		return validateBinding(&o.ObjectMeta, o.RoleRef, o.Subjects)
 	case *rbacv1.ClusterRoleBinding:

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apiserver/pkg/authentication/serviceaccount"
+	"k8s.io/apiserver/pkg/authentication/user"
 	"k8s.io/apiserver/pkg/authorization/authorizer"
 	"k8s.io/client-go/kubernetes/scheme"
 
@@ -42,7 +44,7 @@ func groupOf(resource string) (string, bool) {
 		return "*", true
 	case "users", "groups": // which only impersonation knows
 		return "", true
-	case "tenants", "identityproviders", "accesspolicies":
+	case "tenants", "identityproviders", "accesspolicies", "regopolicies":
 		return v1alpha1.Group, true
 	case "customresourcedefinitions":
 		return "apiextensions.k8s.io", true
@@ -57,4 +59,21 @@ func groupOf(resource string) (string, bool) {
 		return "", false
 	}
 	return slices.Min(groups), true // the core group, for events
+}
+
+// AsAPIServerWould adds the groups that the API server gives a user, and that of a tenant if one is named.
+func AsAPIServerWould(given user.Info, tenant string) user.Info {
+	who := &user.DefaultInfo{Name: given.GetName(), UID: given.GetUID(), Groups: slices.Clone(given.GetGroups()), Extra: given.GetExtra()}
+	if tenant != "" {
+		who.Groups = append(who.Groups, v1alpha1.TenantGroupPrefix+tenant)
+	}
+	if namespace, _, err := serviceaccount.SplitUsername(who.Name); err == nil {
+		who.Groups = append(who.Groups, serviceaccount.MakeGroupNames(namespace)...)
+	}
+	if who.Name == user.Anonymous {
+		who.Groups = append(who.Groups, user.AllUnauthenticated)
+	} else {
+		who.Groups = append(who.Groups, user.AllAuthenticated)
+	}
+	return who
 }

@@ -3,12 +3,10 @@ package install
 import (
 	"fmt"
 	"path"
-	"strings"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/util/validation"
 	apiserverv1 "k8s.io/apiserver/pkg/apis/apiserver/v1"
 	kubeconfigv1 "k8s.io/client-go/tools/clientcmd/api/v1"
 	"sigs.k8s.io/yaml"
@@ -37,10 +35,8 @@ type APIServer struct {
 
 // Files returns the content of each file, by name. The kubeconfigs hold the client key.
 func (a APIServer) Files() (map[string][]byte, error) {
-	for _, namespace := range a.ExemptNamespaces {
-		if causes := validation.IsDNS1123Label(namespace); len(causes) > 0 {
-			return nil, fmt.Errorf("exempt namespace %q: %s", namespace, strings.Join(causes, "; "))
-		}
+	if err := checkNamespaces(a.ExemptNamespaces); err != nil {
+		return nil, err
 	}
 	files := map[string][]byte{}
 	for name, content := range map[string]any{

@@ -7,6 +7,7 @@ import (
 
 	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apiserver/pkg/authentication/serviceaccount"
 	"k8s.io/apiserver/pkg/authentication/user"
 
@@ -37,14 +38,10 @@ var (
 
 // authorizationConditions must all hold for the API server to ask us.
 func authorizationConditions(exemptNamespaces []string) []string {
-	var prefixes []string
-	for _, namespace := range append([]string{metav1.NamespaceSystem}, exemptNamespaces...) {
-		prefixes = append(prefixes, serviceaccount.MakeUsername(namespace, ""))
-	}
 	return []string{
 		fmt.Sprintf("!(request.user in %s)", celList(usersPastAuthorization...)),
 		inNoGroup("request.groups", groupsPastAuthorization...),
-		fmt.Sprintf("!%s.exists(prefix, request.user.startsWith(prefix))", celList(prefixes...)),
+		"!" + isAccountOf("request.user", append([]string{metav1.NamespaceSystem}, exemptNamespaces...)),
 		"!(has(request.nonResourceAttributes) && request.nonResourceAttributes.path in ['/healthz', '/livez', '/readyz'])",
 		// A joining node reads this before it has a credential.
 		"!(has(request.resourceAttributes) && [request.resourceAttributes].exists(r, r.verb == 'get' && r.group == '' && " +
@@ -59,12 +56,31 @@ var (
 	notNodes        = condition{Name: "not-a-node", Expression: inNoGroup("request.userInfo.groups", user.NodesGroup)}
 	notAdmins       = condition{Name: "not-an-administrator", Expression: inNoGroup("request.userInfo.groups", user.SystemPrivilegedGroup, kubeadmAdmins)}
 	notOurKinds     = condition{Name: "not-sent-already", Expression: "request.resource.group != '" + v1alpha1.Group + "'"}
-	notBookkeeping  = condition{
+	notPlumbing     = condition{
+		Name: "not-plumbing",
+		Expression: "!(request.resource.group in " + celList("authentication.k8s.io", "authorization.k8s.io", "certificates.k8s.io", "flowcontrol.apiserver.k8s.io") +
+			") && !(request.resource.group == '' && request.resource.resource in ['namespaces', 'nodes'])",
+	}
+	notBookkeeping = condition{
 		Name: "not-bookkeeping",
 		Expression: "!((request.resource.group + '/' + request.resource.resource) in " +
 			celList("/bindings", "/events", "events.k8s.io/events", "coordination.k8s.io/leases") + ")",
 	}
 )
+
+// neededWhileDown picks administrators, the control plane and add-ons.
+func neededWhileDown(exemptNamespaces []string) string {
+	return fmt.Sprintf("!%s || request.userInfo.username == '%s' || %s",
+		notAdmins.Expression, user.KubeControllerManager, isAccountOf("request.userInfo.username", exemptNamespaces))
+}
+
+func isAccountOf(field string, namespaces []string) string {
+	var prefixes []string
+	for _, namespace := range namespaces {
+		prefixes = append(prefixes, serviceaccount.MakeUsername(namespace, ""))
+	}
+	return fmt.Sprintf("%s.exists(prefix, %s.startsWith(prefix))", celList(prefixes...), field)
+}
 
 func inNoGroup(field string, groups ...string) string {
 	return fmt.Sprintf("!(has(%s) && %[1]s.exists(g, g in %s))", field, celList(groups...))
@@ -72,3 +88,12 @@ func inNoGroup(field string, groups ...string) string {
 
 // celList takes only values that hold no quote or backslash.
 func celList(values ...string) string { return "['" + strings.Join(values, "', '") + "']" }
+
+func checkNamespaces(exempt []string) error {
+	for _, namespace := range exempt {
+		if causes := validation.IsDNS1123Label(namespace); len(causes) > 0 {
+			return fmt.Errorf("exempt namespace %q: %s", namespace, strings.Join(causes, "; "))
+		}
+	}
+	return nil
+}

@@ -33,7 +33,7 @@ func TestCheckWebhooks(t *testing.T) {
 		"exempting more":     {func(w *webhook) { w.MatchConditions[0].Expression = "false" }, false},
 	} {
 		for i := range validating {
-			stored := validatingWebhooks(endpoint).DeepCopy()
+			stored := validatingWebhooks(endpoint, Options{}).DeepCopy()
 			c.edit(&stored.Webhooks[i])
 			if err := CheckWebhooks(stored); (err == nil) != c.wantActive {
 				t.Errorf("webhook %d %s: got %v", i, name, err)

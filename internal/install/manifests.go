@@ -46,8 +46,18 @@ func NewEndpoint(address string, ca []byte) (Endpoint, error) {
 
 func (e Endpoint) route(path string) string { return e.url.String() + path }
 
+// Options choose what goes into the cluster besides the basics.
+type Options struct {
+	// Everywhere sends admission the objects outside tenants' namespaces too, but for those of ExemptNamespaces.
+	Everywhere       bool
+	ExemptNamespaces []string
+}
+
 // Manifests returns all that goes into the cluster, as YAML in the order to apply it.
-func Manifests(endpoint Endpoint) ([]byte, error) {
+func Manifests(endpoint Endpoint, options Options) ([]byte, error) {
+	if err := checkNamespaces(options.ExemptNamespaces); err != nil {
+		return nil, err
+	}
 	var out bytes.Buffer
 	files, err := fs.Glob(crds, "crds/*.yaml")
 	if err != nil {
@@ -65,7 +75,7 @@ func Manifests(endpoint Endpoint) ([]byte, error) {
 		&corev1.ServiceAccount{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "ServiceAccount"}, ObjectMeta: objectMeta(v1alpha1.SystemHome, Name)},
 	}
 	objects = append(objects, roles()...)
-	objects = append(objects, mutatingWebhooks(endpoint), validatingWebhooks(endpoint))
+	objects = append(objects, mutatingWebhooks(endpoint), validatingWebhooks(endpoint, options))
 	for _, object := range objects {
 		encoded, err := yaml.Marshal(object)
 		if err != nil {
@@ -90,16 +100,17 @@ const read = "get list watch"
 var (
 	clusterRules = []rbacv1.PolicyRule{
 		// Quota can count any kind, as Kubernetes' own quota controller can.
-		rule("*", "*", read),
-		rule("", "namespaces", "create patch delete"),
+		rule("*", "*", "list watch"),
+		rule(rbacv1.GroupName, "roles clusterroles", "get"),
+		rule("", "namespaces", "get create patch delete"),
 		rule("flowcontrol.apiserver.k8s.io", "flowschemas", "create patch delete"),
 		rule(v1alpha1.Group, "tenants", "create patch"),
-		rule(v1alpha1.Group, "tenants/status identityproviders/status accesspolicies/status", "patch"),
+		rule(v1alpha1.Group, "tenants/status identityproviders/status accesspolicies/status regopolicies/status", "patch"),
 	}
 	homeRules = []rbacv1.PolicyRule{
-		rule("", "configmaps", "create update delete"),
+		rule("", "configmaps", "get create update delete"),
 		rule("coordination.k8s.io", "leases", "create"),
-		rule("coordination.k8s.io", "leases", "update", Name),
+		rule("coordination.k8s.io", "leases", "get update", Name),
 	}
 	// We leave these reads to RBAC, where no tenant could grant them to itself.
 	publicRules = []rbacv1.PolicyRule{

@@ -20,12 +20,16 @@ type hook struct {
 	rules      []registration.RuleWithOperations
 	namespaces *metav1.LabelSelector
 	conditions []condition
+	// optional is skipped while we are down.
+	optional bool
 }
 
 var (
 	creates = []registration.OperationType{registration.Create}
 	changes = []registration.OperationType{registration.Create, registration.Update}
 	writes  = []registration.OperationType{registration.Create, registration.Update, registration.Delete}
+
+	podSubresources = on(changes, registration.NamespacedScope, "", "pods/resize", "pods/ephemeralcontainers")
 
 	inTenantNamespaces = &metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{
 		{Key: v1alpha1.TenantKey, Operator: metav1.LabelSelectorOpExists},
@@ -51,11 +55,32 @@ var validating = []hook{
 		name: "objects",
 		rules: slices.Concat(
 			on(writes, registration.NamespacedScope, "*", "*"),
-			on(changes, registration.NamespacedScope, "", "pods/resize", "pods/ephemeralcontainers"),
+			podSubresources,
 		),
 		namespaces: inTenantNamespaces,
 		conditions: []condition{notControlPlane, notNodes, notBookkeeping, notOurKinds},
 	},
+}
+
+// everywhere is for the system's Rego. It keeps clear of what the cluster needs
+// in order to start us, and judges administrators only while we are up.
+func everywhere(exempt []string) []hook {
+	exempt = append([]string{metav1.NamespaceSystem, corev1.NamespaceNodeLease, v1alpha1.SystemHome}, exempt...)
+	others := hook{
+		name:  "everywhere",
+		rules: slices.Concat(on(writes, registration.AllScopes, "*", "*"), podSubresources),
+		namespaces: &metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{
+			{Key: v1alpha1.TenantKey, Operator: metav1.LabelSelectorOpDoesNotExist},
+			{Key: corev1.LabelMetadataName, Operator: metav1.LabelSelectorOpNotIn, Values: exempt},
+		}},
+		conditions: []condition{notControlPlane, notNodes, notBookkeeping, notOurKinds, notPlumbing},
+	}
+	trusted := others
+	trusted.name, trusted.optional = "everywhere-while-up", true
+	needed := neededWhileDown(exempt)
+	trusted.conditions = append(slices.Clone(others.conditions), condition{Name: "needed-while-down", Expression: needed})
+	others.conditions = append(others.conditions, condition{Name: "not-needed-while-down", Expression: "!(" + needed + ")"})
+	return []hook{others, trusted}
 }
 
 var mutating = []hook{{
@@ -81,25 +106,33 @@ func on(operations []registration.OperationType, scope registration.ScopeType, g
 }
 
 func (h hook) webhook(endpoint Endpoint, route string) registration.ValidatingWebhook {
+	failure := registration.Fail
+	if h.optional {
+		failure = registration.Ignore
+	}
 	return registration.ValidatingWebhook{
 		Name:                    h.name + "." + v1alpha1.Group,
 		ClientConfig:            registration.WebhookClientConfig{URL: new(endpoint.route(route)), CABundle: endpoint.ca},
 		Rules:                   h.rules,
 		NamespaceSelector:       h.namespaces,
 		MatchConditions:         h.conditions,
-		FailurePolicy:           new(registration.Fail),
+		FailurePolicy:           &failure,
 		SideEffects:             new(registration.SideEffectClassNoneOnDryRun), // quota reserves
 		TimeoutSeconds:          new(int32(10)),
 		AdmissionReviewVersions: []string{"v1"},
 	}
 }
 
-func validatingWebhooks(endpoint Endpoint) *registration.ValidatingWebhookConfiguration {
+func validatingWebhooks(endpoint Endpoint, options Options) *registration.ValidatingWebhookConfiguration {
 	configuration := &registration.ValidatingWebhookConfiguration{
 		TypeMeta:   metav1.TypeMeta{APIVersion: registration.SchemeGroupVersion.String(), Kind: "ValidatingWebhookConfiguration"},
 		ObjectMeta: objectMeta("", Name),
 	}
-	for _, hook := range validating {
+	hooks := validating
+	if options.Everywhere {
+		hooks = slices.Concat(hooks, everywhere(options.ExemptNamespaces))
+	}
+	for _, hook := range hooks {
 		configuration.Webhooks = append(configuration.Webhooks, hook.webhook(endpoint, "/validate"))
 	}
 	return configuration

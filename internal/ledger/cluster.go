@@ -78,16 +78,17 @@ func (c *cluster) client(resource schema.GroupResource) (metadata.Getter, error)
 
 func (c *cluster) fetch(ctx context.Context, slot quota.Slot) (quota.Object, error) {
 	api, err := c.client(schema.ParseGroupResource(slot.Resource))
-	var object *metav1.PartialObjectMetadata
+	var list *metav1.PartialObjectMetadataList
 	if err == nil {
-		object, err = api.Namespace(slot.Namespace).Get(ctx, slot.Name, metav1.GetOptions{})
+		// Not a get: the right to get every kind would include the kubelets' API.
+		list, err = api.Namespace(slot.Namespace).List(ctx, metav1.ListOptions{FieldSelector: fields.OneTermEqualSelector("metadata.name", slot.Name).String()})
 	}
-	if apierrors.IsNotFound(err) || errors.Is(err, errNotServed) {
+	if apierrors.IsNotFound(err) || errors.Is(err, errNotServed) || err == nil && len(list.Items) == 0 {
 		return quota.Object{}, nil
 	} else if err != nil {
 		return quota.Object{}, err
 	}
-	return quota.Object{UID: object.UID, Version: version(object.ResourceVersion)}, nil
+	return quota.Object{UID: list.Items[0].UID, Version: version(list.Items[0].ResourceVersion)}, nil
 }
 
 // listWatch gets whole objects only where more than their number counts.
@@ -122,7 +123,7 @@ func (c *cluster) watch(ctx context.Context, resource schema.GroupResource, into
 
 func (c *cluster) follow(ctx context.Context, touch func(string)) {
 	changed := func(object metav1.Object, _ bool) {
-		if tenant, isLedger := strings.CutPrefix(object.GetName(), namePrefix); isLedger && v1alpha1.ValidateTenantName(tenant) == nil {
+		if tenant, isLedger := strings.CutPrefix(object.GetName(), namePrefix); isLedger && object.GetLabels()[ledgerLabel] != "" {
 			touch(tenant)
 		}
 	}

@@ -75,6 +75,11 @@ func (l *Ledgers) Reserve(ctx context.Context, tenant string, limit quota.Amount
 	for patience := time.Now().Add(firstCountWait); errors.Is(err, quota.ErrUnsettled) && time.Now().Before(patience); err = ask() {
 		time.Sleep(100 * time.Millisecond)
 	}
+	// A create of an object that exists is charged until the leader has seen that it does.
+	if exceeded, ok := errors.AsType[*quota.Exceeded](err); ok && exceeded.Unsettled {
+		time.Sleep(2 * settleDelay)
+		err = ask()
+	}
 	// To let it pass would be unsafe: the object could be deleted in between.
 	if _, exceeded := errors.AsType[*quota.Exceeded](err); exceeded && !reservation.Update {
 		if existing, _ := l.world.fetch(ctx, reservation.Slot); existing.UID != "" {

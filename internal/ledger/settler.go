@@ -22,6 +22,8 @@ const (
 	requestDeadline = 45 * time.Second
 	// settleDelay lets a burst of changes cost one write.
 	settleDelay = 300 * time.Millisecond
+	// maxFetching keeps one tenant's failed writes from holding a worker. The rest wait for its next turn.
+	maxFetching = 500 * time.Millisecond
 	workers     = 4
 )
 
@@ -185,12 +187,24 @@ func (s *settler) lapsed(ctx context.Context, tenant string, reservations []quot
 	s.firstSeen[tenant] = since
 	s.state.Unlock()
 
-	lapsed := map[string]bool{}
+	lapsed, fetched, start := map[string]bool{}, map[quota.Slot]quota.Object{}, time.Now()
 	for _, r := range reservations {
-		if time.Since(since[r.ID]) >= requestDeadline {
-			if object, err := s.world.fetch(ctx, r.Slot); err == nil && !object.Shows(r.Write) {
-				lapsed[r.ID] = true
+		if start.Sub(since[r.ID]) < requestDeadline {
+			continue
+		}
+		object, known := fetched[r.Slot]
+		if !known {
+			if time.Since(start) > maxFetching {
+				continue
 			}
+			var err error
+			if object, err = s.world.fetch(ctx, r.Slot); err != nil {
+				continue
+			}
+			fetched[r.Slot] = object
+		}
+		if !object.Shows(r.Write) {
+			lapsed[r.ID] = true
 		}
 	}
 	return lapsed

@@ -1,14 +1,17 @@
 package service
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apiserver/pkg/authentication/user"
 
 	"github.com/tenantgate/tenantgate/internal/cluster"
 	"github.com/tenantgate/tenantgate/internal/files"
 	"github.com/tenantgate/tenantgate/internal/roles"
+	"github.com/tenantgate/tenantgate/internal/sandbox"
 	"github.com/tenantgate/tenantgate/internal/state"
 	"github.com/tenantgate/tenantgate/tokenreview"
 )
@@ -17,6 +20,7 @@ import (
 type State struct {
 	*state.Store
 	*roles.Lookups
+	*sandbox.Pool
 	Authenticator *tokenreview.Authenticator
 
 	loginKeys *tokenreview.LoginKeys
@@ -41,7 +45,7 @@ func Read(ctx context.Context, config Config, withSecrets bool) (*State, error) 
 
 // open reads the files, and does not yet contact the cluster.
 func open(ctx context.Context, config Config) (_ *State, err error) {
-	s := &State{loginKeys: &tokenreview.LoginKeys{}}
+	s := &State{loginKeys: &tokenreview.LoginKeys{}, Pool: sandbox.New(cmp.Or(config.RegoWorkers, sandbox.DefaultWorkers), config.Log)}
 	defer func() {
 		if err != nil {
 			s.Close()
@@ -54,10 +58,14 @@ func open(ctx context.Context, config Config) (_ *State, err error) {
 		if s.cluster, err = cluster.New(config.Cluster, config.MaxStaleness, config.Log); err != nil {
 			return nil, err
 		}
+		s.cluster.Inventory = config.Rego.Inventory
 		s.Store = state.New(config.Tenancy, s.cluster, config.Log)
 	}
 	if config.PolicyDir != "" || config.ABACFile != "" {
-		s.files = &files.Source{Dir: config.PolicyDir, ABACFile: config.ABACFile, Options: config.Tenancy, HasCluster: s.cluster != nil}
+		s.files = &files.Source{
+			Dir: config.PolicyDir, ABACFile: config.ABACFile, Options: config.Tenancy, HasCluster: s.cluster != nil,
+			Paths: config.PolicyPaths, Rego: config.Rego, Sandbox: s.Pool,
+		}
 		loaded, err := s.files.Load()
 		if err != nil {
 			return nil, err
@@ -87,8 +95,17 @@ func (s *State) tenantOf(who user.Info) string {
 	return ""
 }
 
-// Close frees the caches.
+// EachObject visits the objects of the cluster, or with none those of the files.
+func (s *State) EachObject(ctx context.Context, namespace string, visit func(resource string, object *unstructured.Unstructured) error) error {
+	if s.cluster != nil {
+		return s.cluster.EachObject(ctx, namespace, visit)
+	}
+	return s.EachFileObject(namespace, visit)
+}
+
+// Close frees the caches, and ends the sandbox.
 func (s *State) Close() {
+	s.Pool.Close()
 	if s.Authenticator != nil {
 		s.Authenticator.Close()
 	}

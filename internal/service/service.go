@@ -13,6 +13,7 @@ import (
 
 	"github.com/tenantgate/tenantgate/admission"
 	"github.com/tenantgate/tenantgate/internal/controller"
+	"github.com/tenantgate/tenantgate/internal/files"
 	"github.com/tenantgate/tenantgate/internal/ledger"
 	"github.com/tenantgate/tenantgate/internal/server"
 	"github.com/tenantgate/tenantgate/policies/tenancy"
@@ -33,14 +34,18 @@ type Config struct {
 
 	// At least one of PolicyDir and Cluster is set.
 	PolicyDir, ABACFile string
-	Cluster             *rest.Config
-	MaxStaleness        time.Duration
-	PriorityLevel       string
-	AssumeAdmission     bool
+	// PolicyPaths are read in place of PolicyDir, for a scenario.
+	PolicyPaths     []string
+	Cluster         *rest.Config
+	MaxStaleness    time.Duration
+	PriorityLevel   string
+	AssumeAdmission bool
 
 	Tenancy      tenancy.Options
 	Tokens       tokenreview.Options
 	Admission    admission.Options
+	Rego         files.RegoOptions
+	RegoWorkers  int
 	RoleCacheTTL time.Duration
 
 	Log *slog.Logger
@@ -93,7 +98,7 @@ func (s *State) followers(config Config, ledgers *ledger.Ledgers) (tasks []task,
 	} else {
 		leader := &controller.Controller{
 			Client: s.cluster.Client, Cache: s.cluster.Cache, Store: s.Store, CanSignLogins: s.loginKeys.Present,
-			PriorityLevel: config.PriorityLevel, Settle: ledgers.Settle,
+			Sandbox: s.Pool, PriorityLevel: config.PriorityLevel, Settle: ledgers.Settle,
 		}
 		tasks = append(tasks,
 			func(ctx context.Context) error { return s.cluster.Run(ctx, s.Store) },

@@ -17,6 +17,7 @@ const (
 	ProviderKind  = "IdentityProvider"
 	NamespaceKind = "Namespace"
 	PolicyKind    = "AccessPolicy"
+	RegoKind      = "RegoPolicy"
 	SecretKind    = "Secret"
 )
 
@@ -25,6 +26,9 @@ type Key struct{ Kind, Namespace, Name string }
 
 // KeyOf takes the kind from the Go type, because informers leave TypeMeta empty.
 func KeyOf(object metav1.Object) Key {
+	if item, ok := object.(*tenancy.InventoryObject); ok {
+		return Key{"inventory " + item.GetAPIVersion() + "/" + item.GetKind(), item.GetNamespace(), item.GetName()}
+	}
 	if other, ok := object.(*unstructured.Unstructured); ok {
 		return Key{other.GroupVersionKind().GroupKind().String(), other.GetNamespace(), other.GetName()}
 	}

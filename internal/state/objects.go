@@ -6,6 +6,7 @@ import (
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -16,7 +17,7 @@ import (
 func (s *Store) FileObjects(resource schema.GroupResource, namespace, name string) (found [][]byte) {
 	for key, object := range s.published.Load().inFiles {
 		typed, ok := object.(runtime.Object)
-		if !ok || namespace != "" && key.Namespace != namespace || name != "" && key.Name != name {
+		if _, isCopy := object.(*tenancy.InventoryObject); isCopy || !ok || namespace != "" && key.Namespace != namespace || name != "" && key.Name != name {
 			continue
 		}
 		if plural, _ := meta.UnsafeGuessKindToResource(typed.GetObjectKind().GroupVersionKind()); plural.GroupResource() == resource {
@@ -36,6 +37,27 @@ func (s *Store) LookUpObjects(ctx context.Context, lookup tenancy.Lookup, resour
 	if crd == nil || len(crd.Spec.Versions) == 0 {
 		return found, nil
 	}
+	if name == "" {
+		more, err := s.cluster.SystemObjects(ctx, schema.GroupVersionKind{Group: resource.Group, Version: crd.Spec.Versions[0].Name, Kind: crd.Spec.Names.Kind},
+			func(namespace string) bool { return !s.published.Load().snapshot.PlaceOf(namespace).IsTenants() })
+		return append(found, more...), err
+	}
 	more, err := s.cluster.LookUpObjects(ctx, lookup, resource.WithVersion(crd.Spec.Versions[0].Name), name)
 	return append(found, more...), err
+}
+
+// EachFileObject visits the files' Kubernetes objects, in one namespace or everywhere.
+func (s *Store) EachFileObject(namespace string, visit func(resource string, object *unstructured.Unstructured) error) error {
+	for key, object := range s.published.Load().inFiles {
+		var whole unstructured.Unstructured
+		raw, _ := json.Marshal(object)
+		if _, isCopy := object.(*tenancy.InventoryObject); isCopy || namespace != "" && key.Namespace != namespace || whole.UnmarshalJSON(raw) != nil {
+			continue // an ABAC or .rego file has no kind
+		}
+		plural, _ := meta.UnsafeGuessKindToResource(whole.GroupVersionKind())
+		if err := visit(plural.Resource, &whole); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -42,6 +42,7 @@ type Cluster interface {
 	LookUpNamespace(context.Context, tenancy.Lookup) (*corev1.Namespace, error)
 	LookUpRole(ctx context.Context, lookup tenancy.Lookup, name string) (rbac.Rules, error)
 	LookUpObjects(ctx context.Context, lookup tenancy.Lookup, resource schema.GroupVersionResource, name string) ([][]byte, error)
+	SystemObjects(ctx context.Context, kind schema.GroupVersionKind, isSystems func(namespace string) bool) ([][]byte, error)
 }
 
 // Store is safe for concurrent use. Writers take turns; readers never wait.
@@ -211,6 +212,8 @@ func (s *Store) effective(key Key) (metav1.Object, error) {
 		return object, object.Validate().ToAggregate()
 	case *v1alpha1.IdentityProvider:
 		return object, object.ValidateInCluster().ToAggregate()
+	case *v1alpha1.RegoPolicy:
+		return object, object.Validate().ToAggregate()
 	case *v1alpha1.AccessPolicy:
 		return object, object.Validate().ToAggregate()
 	}

@@ -22,6 +22,7 @@ import (
 	"github.com/tenantgate/tenantgate/internal/files"
 	"github.com/tenantgate/tenantgate/internal/state"
 	"github.com/tenantgate/tenantgate/policies/rbac"
+	"github.com/tenantgate/tenantgate/policies/rego"
 	"github.com/tenantgate/tenantgate/policies/tenancy"
 )
 
@@ -52,7 +53,7 @@ func New(t testing.TB, options tenancy.Options, more ...string) *World {
 func Only(t testing.TB, options tenancy.Options, policy string) *World {
 	t.Helper()
 	dir := Dir(t, "world.yaml", policy)
-	loaded, err := (&files.Source{Dir: dir, Options: options, HasCluster: true}).Load()
+	loaded, err := (&files.Source{Dir: dir, Options: options, HasCluster: true, Sandbox: &World{}}).Load()
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -68,6 +69,11 @@ func (w *World) LookUpKeystoneRoles(_ context.Context, lookup tenancy.RoleLookup
 	return w.Roles[fmt.Sprintf("%s %s:%s", lookup.User, lookup.Scope, lookup.ID)], w.LookupErr
 }
 
+// RunJob implements rego.Sandbox, in this process.
+func (*World) RunJob(ctx context.Context, _ string, job *rego.Job) ([]rego.Outcome, error) {
+	return rego.NewWorker().Run(ctx, job), nil
+}
+
 type cluster struct{ world *World }
 
 func (c cluster) Current() error { return c.world.NotLoaded }
@@ -81,6 +87,10 @@ func (c cluster) LookUpRole(_ context.Context, lookup tenancy.Lookup, name strin
 }
 
 func (c cluster) LookUpObjects(context.Context, tenancy.Lookup, schema.GroupVersionResource, string) ([][]byte, error) {
+	return nil, c.world.LookupErr
+}
+
+func (c cluster) SystemObjects(context.Context, schema.GroupVersionKind, func(string) bool) ([][]byte, error) {
 	return nil, c.world.LookupErr
 }
 
@@ -104,6 +114,11 @@ func Ours(kind, name, spec string) string {
 // Policy returns the YAML of an AccessPolicy. Each rule is the inside of a mapping.
 func Policy(namespace, name string, rules ...string) string {
 	return Ours("AccessPolicy", name+", namespace: "+namespace, "\n  rules: [{"+strings.Join(rules, "}, {")+"}]")
+}
+
+// Rego returns the YAML of a RegoPolicy. settings is the inside of a mapping, and rules follow the package line.
+func Rego(home, name, settings, rules string) string {
+	return Ours("RegoPolicy", name+", namespace: "+home, fmt.Sprintf("{modules: [%q], %s}", "package p\n"+rules, settings))
 }
 
 // ClusterRole returns the YAML of one. name may go on with more metadata.
@@ -168,4 +183,19 @@ func Request(who, text string) authorizer.AttributesRecord {
 	request.Resource, request.APIGroup, _ = strings.Cut(resource, ".")
 	request.ResourceRequest, request.Subresource, request.Name, request.Namespace = true, subresource, words[2], namespace
 	return request
+}
+
+// Pod returns the JSON of one of about 5 KB, in acme-web.
+func Pod() []byte {
+	var containers []string
+	for i := range 4 {
+		var env []string
+		for j := range 18 {
+			env = append(env, fmt.Sprintf(`{"name":"SETTING_%d","value":"some-value-for-it-%[1]d"}`, j))
+		}
+		containers = append(containers, fmt.Sprintf(`{"name":"c%d","image":"registry.example.com/team/web:1.%[1]d","env":[%s],"ports":[{"containerPort":8080,"protocol":"TCP"}],`+
+			`"resources":{"requests":{"cpu":"100m","memory":"128Mi"},"limits":{"memory":"256Mi"}},"securityContext":{"runAsNonRoot":true},"imagePullPolicy":"IfNotPresent"}`, i, strings.Join(env, ",")))
+	}
+	return []byte(`{"apiVersion":"v1","kind":"Pod","metadata":{"name":"web","namespace":"acme-web","labels":{"app":"web","team":"a"}},"spec":{"containers":[` + strings.Join(containers, ",") +
+		`],"tolerations":[{"key":"node.kubernetes.io/not-ready","operator":"Exists","effect":"NoExecute","tolerationSeconds":300}],"restartPolicy":"Always"}}`)
 }

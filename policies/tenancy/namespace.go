@@ -19,7 +19,7 @@ type Namespace struct {
 	// is empty if the label is one that the namespace cannot have.
 	Space string
 
-	Labels map[string]string
+	Labels, Annotations map[string]string
 	// KeystoneProject is the id of the project whose roles hold here, if any.
 	KeystoneProject string
 
@@ -79,6 +79,7 @@ func (s *Snapshot) newNamespace(object *corev1.Namespace) *Namespace {
 		Name:            object.Name,
 		Space:           v1alpha1.SystemTenant,
 		Labels:          object.Labels,
+		Annotations:     object.Annotations,
 		KeystoneProject: object.Annotations[v1alpha1.KeystoneProjectAnnotation],
 	}
 	label, labelled := object.Labels[v1alpha1.TenantKey]
@@ -114,4 +115,10 @@ func (s *Snapshot) removeNamespace(name string) {
 		s.namespaces = s.namespaces.Without(name)
 		s.labelled = s.labelled.Without(old.Space, name)
 	}
+}
+
+// IsSystemSelector reports whether the system's policy picks namespaces by a label.
+// A tenant that could set it would choose its own rules.
+func (s *Snapshot) IsSystemSelector(label string) bool {
+	return s.rego.SelectsBy(v1alpha1.SystemHome, label)
 }

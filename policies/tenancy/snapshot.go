@@ -5,6 +5,7 @@ package tenancy
 
 import (
 	"iter"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	nodev1 "k8s.io/api/node/v1"
@@ -17,6 +18,7 @@ import (
 	"github.com/tenantgate/tenantgate/policies/abac"
 	"github.com/tenantgate/tenantgate/policies/internal/persistent"
 	"github.com/tenantgate/tenantgate/policies/rbac"
+	"github.com/tenantgate/tenantgate/policies/rego"
 )
 
 // Options are the operator's settings that shape tenancy.
@@ -34,6 +36,9 @@ type Options struct {
 	// any group, whether or not a CRD is annotated.
 	PublishedGroups []string
 	PublishAll      bool
+
+	// Now, if set, is the clock that Rego sees.
+	Now func() time.Time
 }
 
 // Snapshot is all policy at one moment. It never changes, so requests read it
@@ -54,6 +59,8 @@ type Snapshot struct {
 	runtimes          persistent.Map[string, *nodev1.Scheduling]
 	defaultPriorities persistent.Map[string, bool]
 	access            accessIndex
+	rego              rego.Index
+	inventory         rego.Inventory
 	crds              persistent.Map[string, *customResource]
 }
 
@@ -69,7 +76,7 @@ func New(options Options) *Snapshot {
 }
 
 // With adds or replaces an object of our kinds or RBAC's, a Namespace, a CRD,
-// a RuntimeClass, a PriorityClass or an *abac.File.
+// a RuntimeClass, a PriorityClass, an *abac.File or an *InventoryObject.
 // It ignores other kinds, and an object whose scope is not its kind's.
 func (s *Snapshot) With(object metav1.Object) *Snapshot {
 	if misplaced(object) {
@@ -90,6 +97,10 @@ func (s *Snapshot) With(object metav1.Object) *Snapshot {
 		next.setScope(o)
 	case *v1alpha1.AccessPolicy:
 		next.access = s.access.withPolicy(o)
+	case *v1alpha1.RegoPolicy:
+		next.rego = s.rego.With(o, nil)
+	case *InventoryObject:
+		next.inventory = s.inventory.With(rego.NewItem(o.Unstructured))
 	case *abac.File:
 		next.access = s.access.with(v1alpha1.SystemTenant, Object{Kind: ABACFileKind, Name: o.Name}, nil, o.Lines)
 	case *apiextensionsv1.CustomResourceDefinition:
@@ -112,7 +123,7 @@ func (s *Snapshot) Without(object metav1.Object) *Snapshot {
 		return s
 	}
 	next := *s
-	switch namespace, name := object.GetNamespace(), object.GetName(); object.(type) {
+	switch namespace, name := object.GetNamespace(), object.GetName(); o := object.(type) {
 	case *v1alpha1.Tenant:
 		next.removeTenant(name)
 	case *v1alpha1.IdentityProvider:
@@ -125,6 +136,10 @@ func (s *Snapshot) Without(object metav1.Object) *Snapshot {
 		next.rbac, next.scopes = s.rbac.WithoutRole("", name), s.scopes.Without(name)
 	case *v1alpha1.AccessPolicy:
 		next.access = s.access.without(Author(namespace), Object{AccessPolicyKind, namespace, name})
+	case *v1alpha1.RegoPolicy:
+		next.rego = s.rego.Without(namespace, name)
+	case *InventoryObject:
+		next.inventory = s.inventory.Without(rego.NewItem(o.Unstructured))
 	case *abac.File:
 		next.access = s.access.without(v1alpha1.SystemTenant, Object{Kind: ABACFileKind, Name: name})
 	case *apiextensionsv1.CustomResourceDefinition:
@@ -142,20 +157,24 @@ func (s *Snapshot) Without(object metav1.Object) *Snapshot {
 // misplaced keeps a Role with no namespace from passing for a ClusterRole, and the like.
 func misplaced(object metav1.Object) bool {
 	switch object.(type) {
-	case *rbacv1.Role, *rbacv1.RoleBinding, *v1alpha1.AccessPolicy:
+	case *rbacv1.Role, *rbacv1.RoleBinding, *v1alpha1.AccessPolicy, *v1alpha1.RegoPolicy:
 		return object.GetNamespace() == ""
+	case *InventoryObject:
+		return false
 	}
 	return object.GetNamespace() != ""
 }
 
 // WithBroken records that an object exists but cannot be trusted, so that it
 // grants nothing. A Tenant or Namespace keeps its name, or the name would fall
-// to whoever has the prefix.
+// to whoever has the prefix. A RegoPolicy fails for all that it matches.
 func (s *Snapshot) WithBroken(object metav1.Object, cause error) *Snapshot {
 	next := s.Without(object)
 	switch o := object.(type) {
 	case *v1alpha1.Tenant:
 		next.setTenant(brokenTenant(o, cause))
+	case *v1alpha1.RegoPolicy:
+		next.rego = s.rego.With(o, cause)
 	case *corev1.Namespace:
 		next.setNamespace(s.brokenNamespace(object.GetName()))
 	}

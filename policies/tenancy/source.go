@@ -12,6 +12,7 @@ import (
 
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
 	"github.com/tenantgate/tenantgate/policies/rbac"
+	"github.com/tenantgate/tenantgate/policies/rego"
 )
 
 // ErrNotLoaded means that there is no snapshot, or only one too old to trust.
@@ -28,8 +29,10 @@ type Source interface {
 	// ClusterRole, that the snapshot lacks. They are nil only if there is none.
 	LookUpRole(ctx context.Context, lookup Lookup, name string) (rbac.Rules, error)
 	// LookUpObjects returns the JSON of the custom resource of that name, or with
-	// none of them all. It asks nobody if there is no such CRD.
+	// none of the system's. It asks nobody if there is no such CRD.
 	LookUpObjects(ctx context.Context, lookup Lookup, resource schema.GroupResource, name string) ([][]byte, error)
+	rego.Sandbox
+
 	// LookUpKeystoneRoles asks a Keystone for the names of a user's effective roles on one project or domain.
 	LookUpKeystoneRoles(ctx context.Context, lookup RoleLookup) ([]string, error)
 }

@@ -93,7 +93,10 @@ func keystoneToken(t *testing.T, user, scope string) string {
 func uniqueName() string { return fmt.Sprint("user-", time.Now().UnixNano()) }
 
 func (a actor) sending(manifest string) actor {
-	a.stdin = manifest
+	// Before 1.33, kubectl takes all that starts with a brace for JSON.
+	if a.stdin = manifest; strings.HasPrefix(manifest, "{apiVersion") {
+		a.stdin = "---\n" + manifest
+	}
 	return a
 }
 

@@ -87,7 +87,7 @@ func (s *Stack) install(ctx context.Context) error {
 		return err
 	}
 	var err error
-	if s.Gate, err = s.NewGate("tenantgate", "--kubeconfig=tenantgate.kubeconfig"); err != nil {
+	if s.Gate, err = s.NewGate("tenantgate", "--kubeconfig=tenantgate.kubeconfig", "--inventory-kind=networking.k8s.io/v1/Ingress,example.com/v1/Absent"); err != nil {
 		return err
 	}
 	flags, err := s.Tenantgate(ctx, "apiserver-config", "--url="+s.Gate.URL, "--exempt-namespace="+ExemptNamespace)

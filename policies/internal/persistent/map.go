@@ -68,6 +68,19 @@ type Multi[K comparable, V any] struct {
 // Get returns the values of key, by name.
 func (m Multi[K, V]) Get(key K) Map[string, V] { return m.sets.Get(key) }
 
+// All yields the values of every key in no fixed order.
+func (m Multi[K, V]) All() iter.Seq[V] {
+	return func(yield func(V) bool) {
+		for set := range m.sets.Values() {
+			for value := range set.Values() {
+				if !yield(value) {
+					return
+				}
+			}
+		}
+	}
+}
+
 // With returns a Multi in which key has value under name.
 func (m Multi[K, V]) With(key K, name string, value V) Multi[K, V] {
 	return Multi[K, V]{m.sets.With(key, m.Get(key).With(name, value))}

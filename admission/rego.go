@@ -1,0 +1,56 @@
+package admission
+
+import (
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/tenantgate/tenantgate/api/v1alpha1"
+	"github.com/tenantgate/tenantgate/policies/rego"
+	"github.com/tenantgate/tenantgate/policies/tenancy"
+)
+
+// regoDenials refuses what an enforcing policy denies or fails on.
+func regoDenials(r *request) error {
+	verdict, err := r.askRego()
+	if err != nil {
+		return err
+	}
+	r.regoFault = verdict.SystemFault()
+	for _, finding := range verdict.Of(v1alpha1.Warn) {
+		r.warnings = append(r.warnings, finding.String())
+	}
+	if unenforced := append(verdict.Of(v1alpha1.Warn), verdict.Of(v1alpha1.Audit)...); len(unenforced) > 0 {
+		r.annotate("not-enforced", rego.Summary(unenforced))
+	}
+	if denials := verdict.Of(v1alpha1.Enforce); len(denials) > 0 {
+		return refuse("%s", rego.Summary(denials))
+	}
+	return nil
+}
+
+func (r *request) askRego() (rego.Verdict, error) {
+	if r.view.Rego().IsEmpty() {
+		return rego.Verdict{}, nil
+	}
+	place, withTenants := r.place, true
+	switch {
+	case r.resource == regoPolicies:
+		mendsTenants, mendsSystems := r.view.Mends(place)
+		if withTenants = !mendsTenants; mendsSystems {
+			return rego.Verdict{}, nil
+		}
+	case r.resource == namespaces:
+		c, err := decode[corev1.Namespace](r)
+		if err != nil {
+			return rego.Verdict{}, err
+		}
+		object := &c.old
+		if r.creates() {
+			object = &c.new
+		}
+		// No tenant can keep the operator from moving or relabelling its namespaces.
+		place, withTenants = r.view.With(object).PlaceOf(object.Name), !r.view.Caller.IsSystem() || r.auditing
+	case r.namespace == "":
+		place = tenancy.Cluster()
+	}
+	return r.view.Judge(r.ctx, r.source, &rego.Review{Admission: r.AdmissionRequest}, place, withTenants), nil
+}

@@ -1,0 +1,166 @@
+package v1alpha1
+
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+)
+
+// RegoPolicy judges requests or objects with Rego. In the system's home it applies
+// to everybody; in a tenant's home it applies to that space, and can only deny.
+//
+// +kubebuilder:object:root=true
+// +kubebuilder:subresource:status
+// +kubebuilder:metadata:annotations="multi-tenancy.k8s.io/published=true"
+// +kubebuilder:printcolumn:name=Target,type=string,JSONPath=`.spec.target`
+// +kubebuilder:printcolumn:name=Enforcement,type=string,JSONPath=`.spec.enforcement`
+// +kubebuilder:printcolumn:name=Ready,type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
+// +kubebuilder:printcolumn:name=Age,type=date,JSONPath=`.metadata.creationTimestamp`
+type RegoPolicy struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitempty"`
+
+	Spec   RegoPolicySpec   `json:"spec"`
+	Status RegoPolicyStatus `json:"status,omitzero"`
+}
+
+// RegoPolicyList is a list of RegoPolicies.
+//
+// +kubebuilder:object:root=true
+type RegoPolicyList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitempty"`
+
+	Items []RegoPolicy `json:"items"`
+}
+
+// RegoTarget is the kind of review that a policy judges.
+//
+// +kubebuilder:validation:Enum=admission;authorization
+type RegoTarget string
+
+// The targets.
+const (
+	AdmissionTarget     RegoTarget = "admission"
+	AuthorizationTarget RegoTarget = "authorization"
+)
+
+// Enforcement is what comes of a policy's denial.
+//
+// +kubebuilder:validation:Enum=enforce;warn;audit
+type Enforcement string
+
+// The enforcements.
+const (
+	Enforce Enforcement = "enforce"
+	Warn    Enforcement = "warn"
+	Audit   Enforcement = "audit"
+)
+
+// RegoPolicySpec is a program, its parameters, and the reviews that it sees.
+type RegoPolicySpec struct {
+	// Target is admission or authorization.
+	// +optional
+	// +kubebuilder:default=admission
+	Target RegoTarget `json:"target,omitempty"`
+
+	// Enforcement is enforce, warn or audit.
+	// +optional
+	// +kubebuilder:default=enforce
+	Enforcement Enforcement `json:"enforcement,omitempty"`
+
+	// Match picks the reviews. All of its fields must hold.
+	// +optional
+	Match RegoMatch `json:"match,omitzero"`
+
+	// Modules are Rego source. The package of the first has the rule deny,
+	// violation or allow; the others are its libraries.
+	Modules []string `json:"modules"`
+
+	// Rule, if set, is the only one of deny, violation and allow that is asked.
+	// +optional
+	Rule string `json:"rule,omitempty"`
+
+	// RegoVersion is v1, the default, or v0.
+	// +optional
+	RegoVersion string `json:"regoVersion,omitempty"`
+
+	// Parameters is input.parameters.
+	// +optional
+	// +kubebuilder:pruning:PreserveUnknownFields
+	Parameters *runtime.RawExtension `json:"parameters,omitempty"`
+}
+
+// RegoMatch picks reviews. An empty field picks all. An unknown field is kept
+// for admission to refuse: a pruned one would widen the policy.
+//
+// +kubebuilder:pruning:PreserveUnknownFields
+type RegoMatch struct {
+	// Kinds are the objects that admission judges.
+	// +optional
+	Kinds []KindMatch `json:"kinds,omitempty"`
+
+	// Operations are CREATE, UPDATE and DELETE. The default is the first two.
+	// +optional
+	Operations []string `json:"operations,omitempty"`
+
+	// Verbs are those of the requests that authorization judges.
+	// +optional
+	Verbs []string `json:"verbs,omitempty"`
+
+	// APIGroups are those of the requests that authorization judges.
+	// +optional
+	APIGroups []string `json:"apiGroups,omitempty"`
+
+	// Resources are as in an RBAC rule: "pods" does not cover "pods/exec".
+	// +optional
+	Resources []string `json:"resources,omitempty"`
+
+	// Scope is Namespaced, Cluster or "*".
+	// +optional
+	Scope string `json:"scope,omitempty"`
+
+	// Name is the object's. It may start or end with "*".
+	// +optional
+	Name string `json:"name,omitempty"`
+
+	// Namespaces are names that may start or end with "*". What is in no
+	// namespace passes this and the next two fields.
+	// +optional
+	Namespaces []string `json:"namespaces,omitempty"`
+
+	// ExcludedNamespaces are written like Namespaces.
+	// +optional
+	ExcludedNamespaces []string `json:"excludedNamespaces,omitempty"`
+
+	// NamespaceSelector is over the labels of the namespace.
+	// +optional
+	NamespaceSelector *metav1.LabelSelector `json:"namespaceSelector,omitempty"`
+
+	// TenantSelector is over the labels of the Tenant whose space is acted on.
+	// +optional
+	TenantSelector *metav1.LabelSelector `json:"tenantSelector,omitempty"`
+
+	// LabelSelector is over the labels of the object, old or new. Only admission has it.
+	// +optional
+	LabelSelector *metav1.LabelSelector `json:"labelSelector,omitempty"`
+}
+
+// KindMatch picks kinds. An empty list, or "*", is all.
+type KindMatch struct {
+	// APIGroups has "" for the core group.
+	// +optional
+	APIGroups []string `json:"apiGroups,omitempty"`
+
+	// Kinds are like "Pod".
+	// +optional
+	Kinds []string `json:"kinds,omitempty"`
+}
+
+// RegoPolicyStatus is what the controller last saw of a RegoPolicy.
+type RegoPolicyStatus struct {
+	// Conditions has Ready, with the cause when it is false.
+	// +optional
+	// +listType=map
+	// +listMapKey=type
+	Conditions []metav1.Condition `json:"conditions,omitempty"`
+}

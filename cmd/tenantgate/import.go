@@ -1,0 +1,66 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+
+	"github.com/spf13/cobra"
+	"sigs.k8s.io/yaml"
+
+	"github.com/tenantgate/tenantgate/api/v1alpha1"
+	"github.com/tenantgate/tenantgate/internal/files"
+	"github.com/tenantgate/tenantgate/internal/gatekeeper"
+	"github.com/tenantgate/tenantgate/internal/sandbox"
+)
+
+func importCommand() *cobra.Command {
+	var tenant string
+	var options gatekeeper.Options
+	command := &cobra.Command{
+		Use:     "gatekeeper PATH...",
+		Short:   "Print a RegoPolicy for each of Gatekeeper's Constraints",
+		Long:    `Print a RegoPolicy for each Constraint in the files or directories, which must have its ConstraintTemplate too. "-" is standard input.`,
+		Example: "  kubectl get constrainttemplates,constraints -o yaml | tenantgate import gatekeeper - | kubectl apply -f -",
+		Args:    cobra.MinimumNArgs(1),
+		RunE: func(command *cobra.Command, paths []string) error {
+			if err := v1alpha1.ValidateTenantName(tenant); err != nil {
+				return fmt.Errorf("--tenant %q: %w", tenant, err)
+			}
+			documents, err := files.ReadAll(paths, command.InOrStdin())
+			if err != nil {
+				return err
+			}
+			pool := sandbox.New(1, slog.New(slog.DiscardHandler))
+			defer pool.Close()
+			options.Home = v1alpha1.Home(tenant)
+			policies, err := files.ConvertGatekeeper(documents, options, pool)
+			if err != nil {
+				return err
+			}
+			if len(policies) == 0 {
+				return errors.New("found no Constraint")
+			}
+			return printYAML(command.OutOrStdout(), policies)
+		},
+	}
+	command.Flags().StringVar(&tenant, "tenant", v1alpha1.SystemTenant, "whose policies they become")
+	command.Flags().BoolVar(&options.Deletes, "deletes", false, "have every Constraint judge deletions, like Gatekeeper's enableDeleteOperations")
+	parent := &cobra.Command{Use: "import", Short: "Turn another program's policies into tenantgate's"}
+	parent.AddCommand(command)
+	return parent
+}
+
+func printYAML[T any](out io.Writer, objects []T) error {
+	for _, object := range objects {
+		encoded, err := yaml.Marshal(object)
+		if err == nil {
+			_, err = fmt.Fprintf(out, "---\n%s", encoded)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}

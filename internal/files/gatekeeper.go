@@ -1,0 +1,97 @@
+package files
+
+import (
+	"errors"
+	"strings"
+
+	"github.com/tenantgate/tenantgate/api/v1alpha1"
+	"github.com/tenantgate/tenantgate/internal/gatekeeper"
+	"github.com/tenantgate/tenantgate/policies/rego"
+)
+
+// ConvertGatekeeper returns the RegoPolicies of the Constraints among the documents, and ignores what is not Gatekeeper's.
+func ConvertGatekeeper(documents []*Document, options gatekeeper.Options, sandbox rego.Sandbox) (policies []*v1alpha1.RegoPolicy, _ error) {
+	converted, errs := convertGatekeeper(documents, options)
+	source := &Source{Sandbox: sandbox}
+	for _, doc := range converted {
+		if policy, ok := doc.object.(*v1alpha1.RegoPolicy); ok && doc.modules != nil {
+			policies, errs = append(policies, policy), append(errs, source.check(doc, nil)...)
+		}
+	}
+	return policies, errors.Join(errs...)
+}
+
+type template struct {
+	gatekeeper.Template
+	doc     *Document
+	modules []textStart
+}
+
+// convertGatekeeper makes each Constraint a RegoPolicy, and leaves the templates out.
+func convertGatekeeper(documents []*Document, options gatekeeper.Options) (kept []*Document, errs []error) {
+	templates := map[string]*template{}
+	for _, doc := range documents {
+		if doc.GroupVersionKind().Group == gatekeeper.TemplateGroup {
+			if err := readTemplate(doc, templates); err != nil {
+				errs = append(errs, err)
+			}
+		}
+	}
+	if len(errs) > 0 {
+		return nil, errs
+	}
+	for _, doc := range documents {
+		var err error
+		switch group := doc.GroupVersionKind().Group; {
+		case group == gatekeeper.TemplateGroup:
+			continue
+		case group == gatekeeper.ConstraintGroup:
+			err = readConstraint(doc, templates[doc.Kind], options)
+		case strings.HasSuffix(group, gatekeeper.Suffix):
+			err = doc.fault([]string{"kind"}, "of Gatekeeper's kinds, only ConstraintTemplates and Constraints work here; --inventory-kind fills data.inventory")
+		}
+		if err != nil {
+			errs = append(errs, err)
+		} else {
+			kept = append(kept, doc)
+		}
+	}
+	return kept, errs
+}
+
+func readTemplate(doc *Document, into map[string]*template) error {
+	t := &template{doc: doc}
+	if err := doc.Decode(&t.Template); err != nil {
+		return err
+	}
+	source, err := t.Source()
+	if err != nil {
+		return doc.fieldFault(err)
+	}
+	if earlier := into[t.ConstraintKind()]; earlier != nil {
+		return doc.fault(nil, "the template of %s is already defined at %s", t.ConstraintKind(), earlier.doc.Position(nil))
+	}
+	for _, path := range source.Fields {
+		t.modules = append(t.modules, doc.startOf(path))
+	}
+	into[t.ConstraintKind()] = t
+	return nil
+}
+
+func readConstraint(doc *Document, t *template, options gatekeeper.Options) error {
+	var constraint gatekeeper.Constraint
+	switch err := doc.Decode(&constraint); {
+	case err != nil:
+		return err
+	case t == nil:
+		return doc.fault([]string{"kind"}, "no ConstraintTemplate defines the kind %q", doc.Kind)
+	case constraint.Metadata.Name == "":
+		return doc.fault([]string{"metadata"}, "metadata.name: a Constraint needs one")
+	}
+	policy, err := t.Policy(&constraint, options)
+	if err != nil {
+		return doc.fieldFault(err)
+	}
+	doc.object, doc.modules = policy, t.modules
+	return nil
+}

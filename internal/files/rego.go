@@ -1,0 +1,87 @@
+package files
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/tenantgate/tenantgate/api/text"
+	"github.com/tenantgate/tenantgate/api/v1alpha1"
+	"github.com/tenantgate/tenantgate/policies/rego"
+	"github.com/tenantgate/tenantgate/policies/tenancy"
+)
+
+// textStart is where a piece of text lies in a file. Its first line follows line.
+type textStart struct {
+	file string
+	line int
+	// inBlock is set if its lines are the file's.
+	inBlock bool
+}
+
+func (d *Document) startOf(path *field.Path) textStart {
+	node, _ := d.find(steps(path.String()))
+	return textStart{d.file, node.Line, node.Style == yaml.LiteralStyle}
+}
+
+func (t textStart) fault(fault *rego.Fault) error {
+	if fault.Line == 0 {
+		return fmt.Errorf("%s:%d: %s", t.file, max(t.line, 1), fault.Cause)
+	}
+	line := t.line
+	if t.inBlock {
+		line += fault.Line
+	}
+	return fmt.Errorf("%s:%d: column %d: %s", t.file, line, fault.Column, fault.Cause)
+}
+
+func isRego(path string) bool { return strings.EqualFold(filepath.Ext(path), ".rego") }
+
+// readRego makes a system policy of each .rego file, with all the libraries of its Rego version.
+func (s *Source) readRego(paths []string) (documents []*Document, errs []error) {
+	libraries, starts := map[string][]string{}, map[string][]textStart{}
+	for _, path := range paths {
+		content, err := s.readFile(path)
+		if err != nil {
+			errs = append(errs, err)
+			continue
+		}
+		start := textStart{file: path, inBlock: true}
+		switch file, fault := rego.ParseFile(string(text.Clean(content))); {
+		case fault != nil:
+			errs = append(errs, start.fault(fault))
+		case file.Library:
+			for _, version := range file.Versions {
+				libraries[version], starts[version] = append(libraries[version], file.Spec.Modules[0]), append(starts[version], start)
+			}
+		default:
+			name := strings.TrimSuffix(filepath.Base(path), filepath.Ext(path))
+			policy := &v1alpha1.RegoPolicy{ObjectMeta: metav1.ObjectMeta{Namespace: v1alpha1.SystemHome, Name: name}, Spec: file.Spec}
+			documents = append(documents, &Document{file: path, node: &yaml.Node{Line: file.SettingsLine}, object: policy, modules: []textStart{start}})
+		}
+	}
+	for _, doc := range documents {
+		if policy, ok := doc.object.(*v1alpha1.RegoPolicy); ok {
+			version := policy.Spec.RegoVersion
+			policy.Spec.Modules, doc.modules = append(policy.Spec.Modules, libraries[version]...), append(doc.modules, starts[version]...)
+		}
+	}
+	return documents, errs
+}
+
+// compile has a tenant's policy compiled in the sandbox, even though an operator put it here.
+func (s *Source) compile(doc *Document, policy *v1alpha1.RegoPolicy) error {
+	fault := rego.Compile(context.Background(), s.Sandbox, tenancy.Author(policy.Namespace), rego.CodeOf(policy))
+	switch {
+	case fault == nil:
+		return nil
+	case fault.Module < len(doc.modules):
+		return doc.modules[fault.Module].fault(fault)
+	}
+	return doc.startOf(field.NewPath("spec", "modules").Index(fault.Module)).fault(fault)
+}

@@ -1,0 +1,113 @@
+// Package gatekeeper decides which RegoPolicy says what a Constraint and its ConstraintTemplate say.
+package gatekeeper
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+)
+
+// The API groups of Gatekeeper's two kinds of policy. Its others end in Suffix too.
+const (
+	Suffix          = ".gatekeeper.sh"
+	TemplateGroup   = "templates" + Suffix
+	ConstraintGroup = "constraints" + Suffix
+)
+
+// Template is a ConstraintTemplate of any version.
+type Template struct {
+	metav1.TypeMeta
+	Metadata metav1.ObjectMeta `json:"metadata"`
+	Spec     struct {
+		CRD struct {
+			Spec struct {
+				Names struct {
+					Kind       string   `json:"kind"`
+					ShortNames []string `json:"shortNames"`
+					ListKind   string   `json:"listKind"`
+					Plural     string   `json:"plural"`
+					Singular   string   `json:"singular"`
+				} `json:"names"`
+				Validation struct {
+					Schema jsontext.Value `json:"openAPIV3Schema"`
+					Legacy *bool          `json:"legacySchema"`
+				} `json:"validation"`
+			} `json:"spec"`
+		} `json:"crd"`
+		Targets []target `json:"targets"`
+	} `json:"spec"`
+	Status jsontext.Value `json:"status"`
+}
+
+type target struct {
+	Target     string   `json:"target"`
+	Operations []string `json:"operations"`
+	Rego       string   `json:"rego"`
+	Libs       []string `json:"libs"`
+	Code       []struct {
+		Engine string `json:"engine"`
+		Source struct {
+			Rego    string         `json:"rego"`
+			Libs    []string       `json:"libs"`
+			Version string         `json:"version"`
+			CEL     jsontext.Value `json:",embed"`
+		} `json:"source"`
+	} `json:"code"`
+}
+
+// ConstraintKind returns the kind of the template's Constraints.
+func (t *Template) ConstraintKind() string { return t.Spec.CRD.Spec.Names.Kind }
+
+// Source is a template's Rego, with the field that each module is in.
+type Source struct {
+	Modules []string
+	Fields  []*field.Path
+	Version string
+}
+
+// Source returns the Rego, or why the template cannot be used.
+func (t *Template) Source() (Source, *field.Error) {
+	path := field.NewPath("spec", "targets")
+	switch {
+	case t.ConstraintKind() == "":
+		return Source{}, field.Required(field.NewPath("spec", "crd", "spec", "names", "kind"), "")
+	case len(t.Spec.Targets) != 1 || t.Spec.Targets[0].Target != "admission.k8s"+Suffix:
+		return Source{}, field.Required(path, "exactly one, for admission.k8s"+Suffix)
+	}
+	written, path := t.Spec.Targets[0], path.Index(0)
+	main, libs, version := written.Rego, written.Libs, "v0"
+	for i, code := range written.Code {
+		if code.Engine == "Rego" && written.Rego == "" {
+			main, libs, path = code.Source.Rego, code.Source.Libs, path.Child("code").Index(i).Child("source")
+			if code.Source.Version != "" {
+				version = code.Source.Version
+			}
+		}
+	}
+	if main == "" {
+		return Source{}, field.Required(path, "Rego; CEL is for a ValidatingAdmissionPolicy")
+	}
+	source := Source{append([]string{main}, libs...), []*field.Path{path.Child("rego")}, version}
+	for i := range libs {
+		source.Fields = append(source.Fields, path.Child("libs").Index(i))
+	}
+	return source, nil
+}
+
+// Gatekeeper is sent no deletions by default, and most templates would keep a bad object from being deleted.
+func (t *Template) operations(source Source, allDeletes bool) []string {
+	if listed := t.Spec.Targets[0].Operations; len(listed) > 0 {
+		// Admission is not asked about CONNECT.
+		if known := slices.DeleteFunc(slices.Clone(listed), func(op string) bool { return op == "CONNECT" }); len(known) > 0 {
+			return known
+		}
+		return listed
+	}
+	if allDeletes || slices.ContainsFunc(source.Modules, func(module string) bool { return strings.Contains(module, `"DELETE"`) }) {
+		return []string{"CREATE", "UPDATE", "DELETE"}
+	}
+	return nil
+}

@@ -1,0 +1,156 @@
+package scenario
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	jsonpatch "github.com/evanphx/json-patch/v5"
+	admissionv1 "k8s.io/api/admission/v1"
+	authenticationv1 "k8s.io/api/authentication/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apiserver/pkg/authentication/user"
+	"k8s.io/apiserver/pkg/authorization/authorizer"
+
+	"github.com/tenantgate/tenantgate/admission"
+	"github.com/tenantgate/tenantgate/internal/inspect"
+	"github.com/tenantgate/tenantgate/internal/ledger"
+	"github.com/tenantgate/tenantgate/internal/service"
+)
+
+// pipeline stands in for the API server: it asks the three webhooks in its order.
+type pipeline struct {
+	state    *service.State
+	admitter *admission.Admitter
+}
+
+type outcome struct {
+	allowed  bool
+	message  string
+	warnings []string
+}
+
+func newPipeline(ctx context.Context, state *service.State, log *slog.Logger) *pipeline {
+	ledgers := ledger.InMemory(state.Store, log)
+	go func() { _ = ledgers.Settle(ctx) }() // it ends with ctx
+	return &pipeline{state, admission.New(state, admission.Options{Quota: ledgers})}
+}
+
+func (p *pipeline) send(ctx context.Context, c *testCase) (outcome, error) {
+	request, review, err := c.request()
+	if err != nil {
+		return outcome{}, err
+	}
+	switch as := c.As; {
+	case (as.Token == "") == (as.User == ""):
+		return outcome{}, errors.New("as needs a user or a token")
+	case as.Token == "":
+		request.User = inspect.AsAPIServerWould(&user.DefaultInfo{Name: as.User, Groups: as.Groups, Extra: as.Extra}, as.Tenant)
+	default:
+		bearer, ok, err := p.state.Authenticator.AuthenticateToken(ctx, as.Token)
+		if !ok {
+			return outcome{message: fmt.Sprint("not authenticated: ", cmp.Or(err, errors.New("no provider takes the token")))}, nil
+		}
+		request.User = inspect.AsAPIServerWould(bearer.User, "")
+	}
+	access, err := inspect.Explain(ctx, p.state, request)
+	if err != nil {
+		return outcome{}, err
+	}
+	if review == nil || !access.Allowed {
+		return outcome{allowed: access.Allowed, message: strings.TrimSpace(access.Reason + " " + access.Error)}, nil
+	}
+	review.UserInfo = authenticationv1.UserInfo{Username: request.User.GetName(), Groups: request.User.GetGroups(), Extra: map[string]authenticationv1.ExtraValue{}}
+	for key, values := range request.User.GetExtra() {
+		review.UserInfo.Extra[key] = values
+	}
+	return p.admit(ctx, review)
+}
+
+func (p *pipeline) admit(ctx context.Context, review *admissionv1.AdmissionRequest) (outcome, error) {
+	response, cause := p.admitter.Mutate(ctx, review)
+	warnings := response.Warnings
+	if response.Patch != nil {
+		patch, err := jsonpatch.DecodePatch(response.Patch)
+		if err == nil {
+			review.Object.Raw, err = patch.Apply(review.Object.Raw)
+		}
+		if err != nil {
+			return outcome{}, err
+		}
+	}
+	// A 429 says that the ledger has not counted yet.
+	for tries := 0; tries == 0 && response.Allowed || tries < 200 && response.Result != nil && response.Result.Code == http.StatusTooManyRequests; tries++ {
+		time.Sleep(time.Duration(min(tries, 1)) * 10 * time.Millisecond)
+		response, cause = p.admitter.Validate(ctx, review)
+	}
+	got := outcome{allowed: response.Allowed, message: response.AuditAnnotations["not-enforced"], warnings: append(warnings, response.Warnings...)}
+	if response.Result != nil {
+		got.message = response.Result.Message
+	}
+	if cause != nil {
+		got.message += ": " + cause.Error()
+	}
+	return got, nil
+}
+
+// request returns no review for a case that only asks about access.
+func (c *testCase) request() (request authorizer.AttributesRecord, review *admissionv1.AdmissionRequest, err error) {
+	words := strings.Fields(c.Access)
+	given := slices.DeleteFunc([][]byte{[]byte(c.Access), c.Create, c.Update, c.Delete}, func(text []byte) bool { return len(text) == 0 })
+	switch {
+	case len(given) != 1 || (c.Old == nil) != (c.Update == nil):
+		return request, nil, errors.New("a case needs one of access, create, delete, or update with old")
+	case c.Access != "" && (len(words) < 2 || len(words) > 3):
+		return request, nil, errors.New(`access is like "get pods/log web"`)
+	case c.Access != "":
+		request, err = inspect.ParseRequest(words, c.Namespace)
+		return request, nil, err
+	case c.Create != nil:
+		review, err = reviewOf(admissionv1.Create, c.Create, nil)
+	case c.Update != nil:
+		review, err = reviewOf(admissionv1.Update, c.Update, c.Old)
+	default:
+		review, err = reviewOf(admissionv1.Delete, nil, c.Delete)
+	}
+	if err != nil {
+		return request, nil, err
+	}
+	// No case uses up another's quota.
+	review.Namespace, review.Resource.Resource, review.DryRun = cmp.Or(review.Namespace, c.Namespace), cmp.Or(c.Resource, review.Resource.Resource), new(true)
+	request = authorizer.AttributesRecord{
+		ResourceRequest: true, Verb: strings.ToLower(string(review.Operation)), Namespace: review.Namespace,
+		APIGroup: review.Resource.Group, APIVersion: review.Resource.Version, Resource: review.Resource.Resource,
+	}
+	if c.Create == nil {
+		request.Name = review.Name
+	}
+	return request, review, nil
+}
+
+// reviewOf fills in what the API server takes from the URL.
+func reviewOf(operation admissionv1.Operation, object, old []byte) (*admissionv1.AdmissionRequest, error) {
+	var header metav1.PartialObjectMetadata
+	raw := object
+	if len(raw) == 0 {
+		raw = old
+	}
+	if err := json.Unmarshal(raw, &header); err != nil || header.Kind == "" || header.APIVersion == "" {
+		return nil, errors.New("an object needs apiVersion, kind and valid metadata")
+	}
+	resource, _ := meta.UnsafeGuessKindToResource(header.GroupVersionKind())
+	return &admissionv1.AdmissionRequest{
+		UID: "test", Operation: operation, Name: header.Name, Namespace: header.Namespace,
+		Kind: metav1.GroupVersionKind(header.GroupVersionKind()), Resource: metav1.GroupVersionResource(resource),
+		Object: runtime.RawExtension{Raw: object}, OldObject: runtime.RawExtension{Raw: old},
+	}, nil
+}

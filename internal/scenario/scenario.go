@@ -1,0 +1,124 @@
+package scenario
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/tenantgate/tenantgate/internal/files"
+	"github.com/tenantgate/tenantgate/internal/service"
+)
+
+// scenario is a document of kind Scenario. The other documents of its file are policy.
+type scenario struct {
+	metav1.TypeMeta
+	Metadata metav1.ObjectMeta `json:"metadata"`
+	// Policy has more files and directories, relative to this one.
+	Policy         []string   `json:"policy"`
+	ABACFile       string     `json:"abacFile"`
+	InventoryKinds []string   `json:"inventoryKinds"`
+	Cases          []testCase `json:"cases"`
+}
+
+type testCase struct {
+	Name string `json:"name"`
+	As   caller `json:"as"`
+	// Now is the time that Rego sees.
+	Now time.Time `json:"now"`
+
+	// One of these four is the request. Access is like "get pods/log web".
+	Access    string         `json:"access"`
+	Create    jsontext.Value `json:"create"`
+	Update    jsontext.Value `json:"update"`
+	Delete    jsontext.Value `json:"delete"`
+	Old       jsontext.Value `json:"old"`
+	Namespace string         `json:"namespace"`
+	// Resource is an object's, if that is not the plural of its kind.
+	Resource string `json:"resource"`
+
+	// Expect is allow or deny, for the caller, once the cluster's RBAC has had its turn.
+	Expect string `json:"expect"`
+	// Message and Warning are regular expressions. With no Warning, there must be none.
+	Message string `json:"message"`
+	Warning string `json:"warning"`
+}
+
+type caller struct {
+	User   string              `json:"user"`
+	Tenant string              `json:"tenant"`
+	Groups []string            `json:"groups"`
+	Extra  map[string][]string `json:"extra"`
+	Token  string              `json:"token"`
+}
+
+func (r *Runner) runScenario(ctx context.Context, path string, doc *files.Document) error {
+	var s scenario
+	if err := doc.Decode(&s); err != nil {
+		return err
+	}
+	var now time.Time
+	config := service.Config{
+		PolicyDir: filepath.Dir(path), PolicyPaths: []string{path}, AssumeAdmission: true, Tenancy: r.Defaults, Log: slog.New(slog.DiscardHandler),
+	}
+	config.Tenancy.Now = func() time.Time { return now }
+	for _, more := range s.Policy {
+		config.PolicyPaths = append(config.PolicyPaths, beside(config.PolicyDir, more))
+	}
+	if s.ABACFile != "" {
+		config.ABACFile = beside(config.PolicyDir, s.ABACFile)
+	}
+	var err error
+	if config.Rego.Inventory, err = files.ParseKinds(s.InventoryKinds); err != nil {
+		return fmt.Errorf("%s: %w", doc.Position([]string{"inventoryKinds"}), err)
+	}
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	state, err := service.Read(ctx, config, true)
+	if err != nil {
+		return err
+	}
+	defer state.Close()
+	pipeline := newPipeline(ctx, state, config.Log)
+	for i, c := range s.Cases {
+		if now = c.Now; now.IsZero() {
+			now = time.Now()
+		}
+		r.report(doc.Position([]string{"cases", strconv.Itoa(i)}), cmp.Or(c.Name, c.Access), c.check(ctx, pipeline))
+	}
+	return nil
+}
+
+func (c *testCase) check(ctx context.Context, p *pipeline) error {
+	message, messageErr := regexp.Compile(c.Message)
+	warning, warningErr := regexp.Compile(c.Warning)
+	if err := errors.Join(messageErr, warningErr); err != nil {
+		return err
+	}
+	if c.Expect != "allow" && c.Expect != "deny" {
+		return errors.New("expect must be allow or deny")
+	}
+	got, err := p.send(ctx, c)
+	switch {
+	case err != nil:
+		return err
+	case got.allowed != (c.Expect == "allow"):
+		return fmt.Errorf("expected %s, got the opposite: %s", c.Expect, got.message)
+	case !message.MatchString(got.message):
+		return fmt.Errorf("expected a message like %q, got: %s", c.Message, got.message)
+	case c.Warning == "" && len(got.warnings) > 0:
+		return fmt.Errorf("expected no warning, got %q", got.warnings)
+	case c.Warning != "" && !slices.ContainsFunc(got.warnings, warning.MatchString):
+		return fmt.Errorf("expected a warning like %q, got %q", c.Warning, got.warnings)
+	}
+	return nil
+}

@@ -1,0 +1,202 @@
+package rego
+
+import (
+	"bytes"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/open-policy-agent/opa/v1/ast"
+	admissionv1 "k8s.io/api/admission/v1"
+	authenticationv1 "k8s.io/api/authentication/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apiserver/pkg/authorization/authorizer"
+
+	"github.com/tenantgate/tenantgate/api/v1alpha1"
+)
+
+// Review is what policies are asked about. It is not safe for concurrent use.
+type Review struct {
+	// Exactly one of these is set.
+	Access    authorizer.Attributes
+	Admission *admissionv1.AdmissionRequest
+
+	// Namespace is the one acted on or in. Its name is empty for none.
+	Namespace     Namespace
+	AllNamespaces bool
+	// Target owns the space that is acted on. It is nil if no one tenant does.
+	Caller, Target *Tenant
+	// Now is time.now_ns.
+	Now time.Time
+
+	objects []metadata
+}
+
+// Tenant is a tenant as policies see it.
+type Tenant struct {
+	Name   string            `json:"name"`
+	Labels map[string]string `json:"labels"`
+}
+
+// Namespace is a namespace as policies see it.
+type Namespace struct {
+	Name        string            `json:"name"`
+	Labels      map[string]string `json:"labels"`
+	Annotations map[string]string `json:"annotations"`
+}
+
+type metadata struct {
+	Name         string            `json:"name"`
+	GenerateName string            `json:"generateName"`
+	Labels       map[string]string `json:"labels"`
+}
+
+func (r *Review) target() v1alpha1.RegoTarget {
+	if r.Access != nil {
+		return v1alpha1.AuthorizationTarget
+	}
+	return v1alpha1.AdmissionTarget
+}
+
+func (r *Review) kind() schema.GroupKind {
+	return schema.GroupKind{Group: r.Admission.Kind.Group, Kind: r.Admission.Kind.Kind}
+}
+
+func (r *Review) isAboutNamespace() bool {
+	if r.Access != nil {
+		return r.Access.GetAPIGroup() == "" && r.Access.GetResource() == "namespaces"
+	}
+	return r.kind() == namespaceKind
+}
+
+// metadata returns that of the new and the old object, where there is one.
+func (r *Review) metadata() []metadata {
+	if r.objects != nil {
+		return r.objects
+	}
+	for _, raw := range [][]byte{r.Admission.Object.Raw, r.Admission.OldObject.Raw} {
+		var object struct {
+			Metadata metadata `json:"metadata"`
+		}
+		if len(raw) > 0 {
+			_ = json.Unmarshal(raw, &object) // the API server has read it
+			r.objects = append(r.objects, object.Metadata)
+		}
+	}
+	return r.objects
+}
+
+// No field is left out when it is empty: comparing an absent one is undefined, and denies nothing.
+type accessInput struct {
+	User        string              `json:"user"`
+	UID         string              `json:"uid"`
+	Groups      []string            `json:"groups"`
+	Extra       map[string][]string `json:"extra"`
+	Resource    *resourceInput      `json:"resourceAttributes,omitzero"`
+	NonResource *pathInput          `json:"nonResourceAttributes,omitzero"`
+}
+
+type resourceInput struct {
+	Verb        string `json:"verb"`
+	Group       string `json:"group"`
+	Version     string `json:"version"`
+	Resource    string `json:"resource"`
+	Subresource string `json:"subresource"`
+	Namespace   string `json:"namespace"`
+	Name        string `json:"name"`
+}
+
+type pathInput struct {
+	Verb string `json:"verb"`
+	Path string `json:"path"`
+}
+
+func accessInputOf(a authorizer.Attributes) accessInput {
+	who := a.GetUser()
+	input := accessInput{User: who.GetName(), UID: who.GetUID(), Groups: who.GetGroups(), Extra: who.GetExtra()}
+	if a.IsResourceRequest() {
+		input.Resource = &resourceInput{a.GetVerb(), a.GetAPIGroup(), a.GetAPIVersion(), a.GetResource(), a.GetSubresource(), a.GetNamespace(), a.GetName()}
+	} else {
+		input.NonResource = &pathInput{a.GetVerb(), a.GetPath()}
+	}
+	return input
+}
+
+// admissionInput is the AdmissionRequest as Gatekeeper shows it, absent fields included.
+type admissionInput struct {
+	UID             string                       `json:"uid"`
+	Kind            metav1.GroupVersionKind      `json:"kind"`
+	Resource        metav1.GroupVersionResource  `json:"resource"`
+	SubResource     string                       `json:"subResource,omitempty"`
+	RequestKind     *metav1.GroupVersionKind     `json:"requestKind,omitempty"`
+	RequestResource *metav1.GroupVersionResource `json:"requestResource,omitempty"`
+	RequestSub      string                       `json:"requestSubResource,omitempty"`
+	Name            string                       `json:"name,omitempty"`
+	Namespace       string                       `json:"namespace,omitempty"`
+	Operation       admissionv1.Operation        `json:"operation"`
+	UserInfo        authenticationv1.UserInfo    `json:"userInfo"`
+	Object          jsontext.Value               `json:"object"`
+	OldObject       jsontext.Value               `json:"oldObject"`
+	Options         jsontext.Value               `json:"options"`
+	DryRun          *bool                        `json:"dryRun,omitempty"`
+	NamespaceObject *namespaceObject             `json:"namespaceObject,omitempty"`
+}
+
+type namespaceObject struct {
+	APIVersion string    `json:"apiVersion"`
+	Kind       string    `json:"kind"`
+	Metadata   Namespace `json:"metadata"`
+}
+
+func (r *Review) admissionInput() admissionInput {
+	a := r.Admission
+	input := admissionInput{
+		string(a.UID), a.Kind, a.Resource, a.SubResource, a.RequestKind, a.RequestResource, a.RequestSubResource,
+		a.Name, a.Namespace, a.Operation, a.UserInfo, a.Object.Raw, a.OldObject.Raw, a.Options.Raw, a.DryRun, nil,
+	}
+	if a.Operation == admissionv1.Delete {
+		input.Object = input.OldObject
+	}
+	if r.Namespace.Name != "" && !r.isAboutNamespace() {
+		input.NamespaceObject = &namespaceObject{"v1", "Namespace", r.Namespace}
+	}
+	return input
+}
+
+type inputDocument[T any] struct {
+	Review T       `json:"review"`
+	Caller *Tenant `json:"callerTenant"`
+	Target *Tenant `json:"targetTenant"`
+}
+
+// encode returns all of the input but a policy's parameters.
+func (r *Review) encode(caller *Tenant) ([]byte, error) {
+	if r.Access != nil {
+		return json.Marshal(inputDocument[accessInput]{accessInputOf(r.Access), caller, r.Target})
+	}
+	return json.Marshal(inputDocument[admissionInput]{r.admissionInput(), caller, r.Target})
+}
+
+// parse reads nothing as an empty object.
+func parse(document []byte) (*ast.Term, error) {
+	if len(document) == 0 {
+		return ast.ObjectTerm(), nil
+	}
+	value, err := ast.ValueFromReader(bytes.NewReader(document))
+	if err != nil {
+		return nil, err
+	}
+	return ast.NewTerm(value), nil
+}
+
+var parametersKey = ast.StringTerm("parameters")
+
+// withParameters shares the converted review, since converting costs a dozen evaluations.
+func withParameters(shared, parameters *ast.Term) ast.Object {
+	input := ast.NewObject(ast.Item(parametersKey, parameters))
+	if fields, ok := shared.Value.(ast.Object); ok {
+		fields.Foreach(input.Insert)
+	}
+	return input
+}

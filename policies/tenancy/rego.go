@@ -1,0 +1,71 @@
+package tenancy
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/tenantgate/tenantgate/api/v1alpha1"
+	"github.com/tenantgate/tenantgate/policies/rego"
+)
+
+// RegoPolicyKind is the kind of a Grant's Origin for the system's allow.
+const RegoPolicyKind = "RegoPolicy"
+
+// Rego returns the policies of all homes.
+func (s *Snapshot) Rego() rego.Index { return s.rego }
+
+// Judge asks the Rego that reaches a place: the system's and, withTenants, that of the place's tenant.
+func (v *View) Judge(ctx context.Context, sandbox rego.Sandbox, review *rego.Review, place Place, withTenants bool) (verdict rego.Verdict) {
+	review.Caller, review.Target = v.Caller.Tenant.asInput(), v.Tenant(place.Space()).asInput()
+	review.Namespace.Name, review.AllNamespaces, review.Now = place.Name, place.extent == allNamespaces, time.Now()
+	if v.options.Now != nil {
+		review.Now = v.options.Now()
+	}
+	if namespace := place.Namespace; namespace != nil {
+		review.Namespace.Labels, review.Namespace.Annotations = namespace.Labels, namespace.Annotations
+	}
+	verdict.Run(ctx, v.rego.Matching(v1alpha1.SystemHome, review), review, v.inventory)
+	if home := v.home(place.Tenant); withTenants && home != nil {
+		verdict.RunIn(ctx, sandbox, v.rego.Matching(home.Name, review), review, func() []*rego.Item { return v.inventoryOf(place.Tenant) })
+	}
+	return verdict
+}
+
+// Mends reports whether writing RegoPolicies in a place is beyond their own reach,
+// so that no policy can keep itself from being mended.
+func (v *View) Mends(place Place) (tenants, systems bool) {
+	_, owns := v.Owns(v.Caller, place.Tenant)
+	return owns || v.Caller.IsSystem(), v.Caller.IsSystem() && place.Name == v1alpha1.SystemHome
+}
+
+func (t *Tenant) asInput() *rego.Tenant {
+	if t == nil {
+		return nil
+	}
+	return &rego.Tenant{Name: t.Name, Labels: t.labels}
+}
+
+// Every tenant may read these.
+var publicKinds = []schema.GroupKind{
+	{Group: "networking.k8s.io", Kind: "IngressClass"}, {Group: "node.k8s.io", Kind: "RuntimeClass"},
+	{Group: "scheduling.k8s.io", Kind: "PriorityClass"}, {Group: "storage.k8s.io", Kind: "StorageClass"},
+}
+
+func (s *Snapshot) inventoryOf(tenant *Tenant) (items []*rego.Item) {
+	for item := range s.inventory.In("") {
+		if slices.Contains(publicKinds, schema.FromAPIVersionAndKind(item.APIVersion, item.Kind).GroupKind()) {
+			items = append(items, item)
+		}
+	}
+	for namespace := range s.NamespacesOf(tenant.Name) {
+		items = slices.AppendSeq(items, s.inventory.In(namespace.Name))
+	}
+	return items
+}
+
+// InventoryObject is an object as data.inventory has it. Its type keeps it apart from the same object as policy.
+type InventoryObject struct{ *unstructured.Unstructured }
