@@ -44,7 +44,7 @@ func TestTenantWarnsAndThenDenies(t *testing.T) {
 
 func TestGatekeeperEverywhereWithInventory(t *testing.T) {
 	admin := as(t, "admin")
-	admin.can("create ns plain")
+	admin.can("create ns unowned")
 	admin.apply(must(lab.Tenantgate(t.Context(), "manifests", "--url="+lab.Gate.URL, "--admit-everywhere"))(t))
 	t.Cleanup(func() { admin.apply(lab.Manifests); admin.can("-n tenantgate-system delete regopolicies --all") })
 	admin.apply(admin.sending(`
@@ -61,11 +61,11 @@ spec:
 {apiVersion: constraints.gatekeeper.sh/v1beta1, kind: UniqueName, metadata: {name: all}, spec: {match: {name: "site*"}}}
 `).can("tenantgate import gatekeeper -"))
 	admin.can("-n acme-web create ingress site --rule=/=web:80")
-	admin.soonCannot("taken", "-n plain create ingress site --rule=/=web:80 --dry-run=server")
+	admin.soonCannot("taken", "-n unowned create ingress site --rule=/=web:80 --dry-run=server")
 	admin.cannot("taken", "create priorityclass site --dry-run=server")
 	admin.can("-n kube-system create ingress site --rule=/=web:80 --dry-run=server")
 	admin.can("-n acme-web delete ingress site")
-	admin.soonCan("-n plain create ingress site --rule=/=web:80")
+	admin.soonCan("-n unowned create ingress site --rule=/=web:80")
 }
 
 func TestRunawayRegoHurtsOnlyItsTenant(t *testing.T) {
