@@ -33,6 +33,8 @@ var guards = []namedGuard{
 	{"validity", validity},
 	{"ownership", ownership},
 	{"confirm", confirm},
+	{"owners", owners},
+	{"managed", managed},
 	{"rego authors", regoAuthors},
 	{"escalation", escalation},
 	{"idle subjects", idleSubjects},

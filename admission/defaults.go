@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
 
 	"github.com/tenantgate/tenantgate/admission/quota"
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
@@ -64,7 +65,17 @@ func fillTenant(r *request, p *patch) error {
 	}
 	spec, tenant := c.new.Spec, &tenancy.Tenant{Spec: c.new.Spec}
 	spec.Quota, spec.DefaultRequests = r.view.Quota(tenant), r.view.DefaultRequests(tenant)
-	if len(spec.Quota) != len(c.new.Spec.Quota) || len(spec.DefaultRequests) != len(c.new.Spec.DefaultRequests) {
+	if caller := r.view.Caller; caller.Tenant != nil && !caller.IsSystem() {
+		// One that has more than owners is left for /validate to refuse.
+		if !equality.Semantic.DeepEqual(c.new.Spec, v1alpha1.TenantSpec{Owners: spec.Owners}) {
+			return nil
+		}
+		spec = r.view.SelfServiceSpec(caller)
+		if spec.Owners = c.new.Spec.Owners; len(spec.Owners) == 0 {
+			spec.Owners = []v1alpha1.Subject{subjectOf(caller, &tenancy.Tenant{Name: c.new.Name})}
+		}
+	}
+	if !equality.Semantic.DeepEqual(spec, c.new.Spec) {
 		p.add("/spec", spec)
 	}
 	return nil

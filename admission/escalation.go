@@ -6,6 +6,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
 
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
 	"github.com/tenantgate/tenantgate/policies/rbac"
@@ -21,7 +22,9 @@ func escalation(r *request) error {
 		return nil
 	case r.resource == accessPolicies:
 		return policyEscalation(r)
-	case r.resource == namespaces:
+	case r.resource == roleTemplates:
+		return templateEscalation(r)
+	case r.resource == namespaces && r.view.Caller.IsSystem():
 		return ownerEscalation(r)
 	case r.resource == tenants && r.view.Caller.IsSystem():
 		return tenantOwnerEscalation(r)
@@ -85,7 +88,25 @@ func bindingEscalation(r *request) error {
 	return author.mayGrant(slices.DeleteFunc(slices.Clone(rules), func(rule rbacv1.PolicyRule) bool { return len(rule.Resources) == 0 }))
 }
 
-// An owner holds everything. The creator of a namespace may name its first owners.
+// We write a template's Roles and bindings with our own rights, so this is the only check on them.
+func templateEscalation(r *request) error {
+	c, err := decode[v1alpha1.RoleTemplate](r)
+	if err != nil || r.updates() && equality.Semantic.DeepEqual(c.old.Spec, c.new.Spec) {
+		return err
+	}
+	// Even a Role for the home alone may be bound there already, for the whole tenant.
+	place := r.reach(true)
+	if !r.place.IsTenants() {
+		place = tenancy.Place{}
+	}
+	author := r.lastingAuthorIn(place)
+	if author.holds(rbac.Right{Verb: "escalate", APIGroup: roleTemplates.Group, Resource: roleTemplates.Resource, Name: c.new.Name, Named: true}) {
+		return nil
+	}
+	return author.mayGrant(c.new.Spec.Rules)
+}
+
+// An owner holds everything, and so must a system caller who names one.
 func ownerEscalation(r *request) error {
 	if !r.updates() {
 		return nil

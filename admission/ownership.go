@@ -109,17 +109,26 @@ func namespaceKeys(r *request, c *change[corev1.Namespace], tenant *tenancy.Tena
 }
 
 func tenantOwnership(r *request) error {
-	if !r.updates() || r.SubResource != "" {
-		return refuse("only the cluster's operator can create or delete a Tenant, or write its status")
+	if r.SubResource != "" {
+		return refuse("only the cluster's operator can write a Tenant's status")
+	}
+	if err := r.view.MayCreateTenants(r.view.Caller); err != nil && !r.updates() {
+		return refuse("%v", err)
 	}
 	c, err := decode[v1alpha1.Tenant](r)
 	if err != nil {
 		return err
 	}
+	if r.creates() {
+		return newOwnTenant(r, &c.new)
+	}
 	// The API server may have cached an allow from before the caller lost ownership.
 	before := r.view.With(&c.old)
 	if _, owns := before.Owns(r.view.Caller, before.Tenant(c.old.Name)); !owns {
 		return refuse("only an owner of tenant %q can change it", c.old.Name)
+	}
+	if r.deletes() {
+		return deleteOwnTenant(r, &c.old)
 	}
 	if !equality.Semantic.DeepEqual(operatorsPart(&c.old), operatorsPart(&c.new)) {
 		return refuse("owners can change only spec.owners: ask the cluster's operator for the other settings of tenant %q", c.old.Name)

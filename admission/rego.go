@@ -1,6 +1,8 @@
 package admission
 
 import (
+	"slices"
+
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
@@ -51,6 +53,9 @@ func (r *request) askRego() (rego.Verdict, error) {
 		place, withTenants = r.view.With(object).PlaceOf(object.Name), !r.view.Caller.IsSystem() || r.auditing
 	case r.namespace == "":
 		place = tenancy.Cluster()
+	// Nor from placing its own objects. A workload is none: its labels can come from a tenant's template.
+	case r.view.Caller.IsSystem() && !slices.Contains(workloads, r.resource) && r.resource != claims && isManaged(r.Object):
+		withTenants = false
 	}
 	return r.view.Judge(r.ctx, r.source, &rego.Review{Admission: r.AdmissionRequest}, place, withTenants), nil
 }

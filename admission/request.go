@@ -28,6 +28,7 @@ var (
 	identityProviders = schema.GroupResource{Group: v1alpha1.Group, Resource: "identityproviders"}
 	accessPolicies    = schema.GroupResource{Group: v1alpha1.Group, Resource: "accesspolicies"}
 	regoPolicies      = schema.GroupResource{Group: v1alpha1.Group, Resource: "regopolicies"}
+	roleTemplates     = schema.GroupResource{Group: v1alpha1.Group, Resource: "roletemplates"}
 	roles             = schema.GroupResource{Group: rbacv1.GroupName, Resource: "roles"}
 	roleBindings      = schema.GroupResource{Group: rbacv1.GroupName, Resource: "rolebindings"}
 )

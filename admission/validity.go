@@ -30,6 +30,8 @@ func validity(r *request) error {
 		return validProvider(r)
 	case accessPolicies:
 		return validAccessPolicy(r)
+	case roleTemplates:
+		return validTemplate(r)
 	case namespaces:
 		return validOwnerList(r)
 	}
@@ -43,6 +45,9 @@ func validTenant(r *request) error {
 	}
 	if errs := c.new.Validate(); len(errs) > 0 {
 		return invalid(errs)
+	}
+	if r.updates() && c.new.Spec.Creator != nil && !equality.Semantic.DeepEqual(c.old.Spec.Creator, c.new.Spec.Creator) {
+		return refuse("spec.creator cannot be added or changed: every binding in the tenant would name other people")
 	}
 	// Only a system caller gets to set identities, or to learn who else has them.
 	if !r.view.Caller.IsSystem() || equality.Semantic.DeepEqual(c.old.Spec.Identities, c.new.Spec.Identities) {
@@ -85,6 +90,24 @@ func validAccessPolicy(r *request) error {
 	}
 	if expiry, _ := c.new.Spec.Expiry(); expiry != nil && expiry.Before(time.Now()) {
 		r.warnings = append(r.warnings, "spec.expires has passed, so this policy grants nothing")
+	}
+	return nil
+}
+
+func validTemplate(r *request) error {
+	c, err := decodeOurs[v1alpha1.RoleTemplate, v1alpha1.RoleTemplateSpec](r)
+	if err != nil || r.updates() && equality.Semantic.DeepEqual(c.old.Spec, c.new.Spec) {
+		return err
+	}
+	if err := r.inHome("a RoleTemplate"); err != nil {
+		return err
+	}
+	c.new.Namespace = r.namespace
+	if errs := c.new.Validate(); len(errs) > 0 {
+		return invalid(errs)
+	}
+	if r.creates() && r.namespace != v1alpha1.SystemHome && r.view.CountTemplates(r.namespace) >= v1alpha1.MaxRoleTemplates {
+		return refuse("a tenant can have %d RoleTemplates: delete one", v1alpha1.MaxRoleTemplates)
 	}
 	return nil
 }

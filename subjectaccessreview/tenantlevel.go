@@ -16,6 +16,8 @@ func tenantLevel(r *request) *answer {
 	switch {
 	case r.resource == tenants:
 		return onTenant(r)
+	case r.resource.Group == v1alpha1.ViewsGroup && r.reads() && r.GetSubresource() == "":
+		return allow("everybody may read the organizations and projects that they are part of")
 	case r.resource != namespaces:
 		return nil
 	case r.verbIs("create"):
@@ -28,13 +30,27 @@ func tenantLevel(r *request) *answer {
 
 func onTenant(r *request) *answer {
 	caller, tenant := r.view.Caller, r.view.Tenant(r.GetName())
+	_, owns := r.view.Owns(caller, tenant)
+	selfService := r.view.MayCreateTenants(caller)
 	switch {
+	case r.verbIs("create") && r.GetSubresource() == "":
+		if selfService != nil {
+			return deny("%v", selfService)
+		}
+		return allow("members may create a Tenant; admission checks it")
+	// One that is over its creator's limit can be deleted too.
+	case r.verbIs("delete") && r.GetSubresource() == "" && selfService == nil && owns && tenant.CreatorTenant() != "" && (tenant.Inactive() == nil || tenant.Pending):
+		return allow("owners may delete a self-service Tenant")
+	case r.reads() && r.GetSubresource() == "" && owns && tenant.Pending:
+		return allow("owners may read their Tenant")
+	case !r.isActiveMember(tenant) && selfService == nil:
+		return deny("you can read only your own Tenant: kubectl get tenant %s; make a new one with kubectl create, not apply", caller.Tenant.Name)
 	case !r.isActiveMember(tenant) || r.GetSubresource() != "":
 		return deny("you can read only your own Tenant: kubectl get tenant %s", caller.Tenant.Name)
 	case r.reads():
 		return allow("members may read their Tenant")
 	case !r.verbIs("update", "patch"):
-		return deny("only the cluster's operator can create or delete a Tenant")
+		return deny("only the cluster's operator can delete this Tenant")
 	}
 	if grant, owns := r.view.Owns(caller, tenant); owns {
 		return allow("owners may update their Tenant").by(grant)

@@ -18,8 +18,17 @@ const (
 	KeystoneDomainAnnotation = Group + "/keystone-domain"
 	// SuspendedByAnnotation marks a suspension that provisioning made, and so may lift.
 	SuspendedByAnnotation = Group + "/suspended-by"
-	// PublishedAnnotation on a CRD lets tenants write its resources.
+	// ManagedLabel marks an object that tenants cannot change or delete.
+	ManagedLabel = Group + "/managed"
+	// SourceAnnotation says what one of our copies is a copy of.
+	SourceAnnotation = Group + "/source"
+	// SelectorAnnotation is a label selector over the namespaces that a published object goes to.
+	SelectorAnnotation = Group + "/namespace-selector"
+	// PublishedAnnotation on a CRD lets tenants write its resources. On an
+	// object in the system's home, it has that copied to tenants' namespaces.
 	PublishedAnnotation = "multi-tenancy.k8s.io/published"
+	// LedgerLabel marks the ConfigMap of a tenant's quota.
+	LedgerLabel = Group + "/ledger"
 	// NamespacesFinalizer holds a deleted Tenant until its namespaces are gone.
 	NamespacesFinalizer = Group + "/namespaces"
 )
@@ -48,6 +57,8 @@ const (
 const (
 	// ConditionReady says whether an object is in effect, and if not, why.
 	ConditionReady = "Ready"
+	// ConditionDistributed says whether a Tenant's namespaces have all published objects and templated Roles.
+	ConditionDistributed = "Distributed"
 	// ConditionProvisioned says how an IdentityProvider's last round of provisioning went.
 	ConditionProvisioned = "Provisioned"
 )

@@ -14,13 +14,16 @@ import (
 // Group is the API group of tenantgate's kinds, and the prefix of its keys.
 const Group = "tenantgate.io"
 
+// ViewsGroup is the aggregated API of organizations and projects.
+const ViewsGroup = "views." + Group
+
 // GroupVersion identifies the kinds of this package.
 var GroupVersion = schema.GroupVersion{Group: Group, Version: "v1alpha1"}
 
 // AddToScheme registers the kinds of this package.
 func AddToScheme(scheme *runtime.Scheme) error {
 	scheme.AddKnownTypes(GroupVersion, &Tenant{}, &TenantList{}, &IdentityProvider{}, &IdentityProviderList{}, &AccessPolicy{}, &AccessPolicyList{},
-		&RegoPolicy{}, &RegoPolicyList{})
+		&RegoPolicy{}, &RegoPolicyList{}, &RoleTemplate{}, &RoleTemplateList{})
 	metav1.AddToGroupVersion(scheme, GroupVersion)
 	return nil
 }

@@ -79,9 +79,33 @@ type TenantSpec struct {
 	// +optional
 	Allow Allowances `json:"allow,omitzero"`
 
+	// NetworkIsolation, if present, keeps a NetworkPolicy in each namespace that admits only the tenant's own pods.
+	// +optional
+	NetworkIsolation *NetworkIsolation `json:"networkIsolation,omitempty"`
+
+	// Creator marks a self-service tenant, which has no identities. Its subjects
+	// are those of its creator's tenant. It is filled in, and never changes.
+	// +optional
+	Creator *Creator `json:"creator,omitempty"`
+
 	// Suspended refuses the tenant's requests and its new pods. Running pods stay.
 	// +optional
 	Suspended bool `json:"suspended,omitempty"`
+}
+
+// NetworkIsolation says who else may connect to a tenant's pods.
+type NetworkIsolation struct {
+	// SystemNamespaces are those of an ingress controller, monitoring and the like.
+	// +optional
+	SystemNamespaces []string `json:"systemNamespaces,omitempty"`
+}
+
+// Creator is the user who made a self-service tenant, and whose limit it counts against.
+type Creator struct {
+	// Tenant is the user's own.
+	Tenant string `json:"tenant"`
+	// Name is the user's.
+	Name string `json:"name"`
 }
 
 // Identity is a value by which a provider tells tenants apart.
@@ -147,6 +171,12 @@ type Nodes struct {
 
 // TenantStatus is what the controller last saw of a Tenant.
 type TenantStatus struct {
+	// ObservedGeneration is the one that the conditions and the people are of.
+	// +optional
+	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
+
+	People `json:",inline"`
+
 	// Namespaces is their number, less the home.
 	// +optional
 	Namespaces *int32 `json:"namespaces,omitempty"`
@@ -168,4 +198,22 @@ type TenantStatus struct {
 	// +listType=map
 	// +listMapKey=type
 	Conditions []metav1.Condition `json:"conditions,omitempty"`
+}
+
+// MaxMembers bounds a list of members.
+const MaxMembers = 100
+
+// People are those who own a tenant or a namespace, or are bound in it.
+type People struct {
+	// Owners leaves out those who are owners by a Keystone role.
+	// +optional
+	Owners []Subject `json:"owners,omitempty"`
+
+	// Members are the first 100 subjects of its RoleBindings.
+	// +optional
+	Members []Subject `json:"members,omitempty"`
+
+	// MemberCount is the number of all of them.
+	// +optional
+	MemberCount int `json:"memberCount,omitempty"`
 }

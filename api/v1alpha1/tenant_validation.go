@@ -38,6 +38,19 @@ func (t *Tenant) Validate() field.ErrorList {
 	}
 	errs = append(errs, validateOwners(spec.Child("owners"), t.Spec.Owners)...)
 	errs = append(errs, t.Spec.validateLimits(spec)...)
+	if creator := t.Spec.Creator; creator != nil {
+		errs = append(errs, validateTenantName(spec.Child("creator", "tenant"), creator.Tenant)...)
+		if len(t.Spec.Identities) > 0 || creator.Tenant == SystemTenant || creator.Tenant == t.Name {
+			errs = append(errs, field.Forbidden(spec.Child("creator"), "a self-service tenant has no identities, and its creator is of another tenant than itself or the system"))
+		}
+	}
+	if isolation := t.Spec.NetworkIsolation; isolation != nil {
+		for i, name := range isolation.SystemNamespaces {
+			if causes := validation.IsDNS1123Label(name); len(causes) > 0 {
+				errs = append(errs, field.Invalid(spec.Child("networkIsolation", "systemNamespaces").Index(i), name, causes[0]))
+			}
+		}
+	}
 	if level := t.Spec.PodSecurity; level != "" && !slices.Contains(podSecurityLevels, level) {
 		errs = append(errs, field.NotSupported(spec.Child("podSecurity"), level, podSecurityLevels))
 	}

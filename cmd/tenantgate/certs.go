@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"github.com/tenantgate/tenantgate/internal/install"
 	"github.com/tenantgate/tenantgate/internal/pki"
 )
 
@@ -31,7 +32,7 @@ func certsCommand() *cobra.Command {
 					return fmt.Errorf("--host %q is neither an IP address nor a lower-case host name; leave out scheme and port", host)
 				}
 			}
-			if err := pki.WriteSet(dir, hosts, time.Duration(days)*24*time.Hour); err != nil {
+			if err := pki.WriteSet(dir, append(hosts, install.ViewsHost), time.Duration(days)*24*time.Hour); err != nil {
 				return err
 			}
 			_, err := fmt.Fprintf(command.OutOrStdout(), "Wrote ca, server and client (.crt and .key) to %s, valid for %d days.\n", dir, days)

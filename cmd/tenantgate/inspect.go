@@ -44,9 +44,9 @@ func (f *inspectFlags) complete(command *cobra.Command, run inspectFunc) *cobra.
 	f.kubeconfig.register(flags)
 	registerPolicyFlags(flags, &f.Config)
 	command.RunE = func(command *cobra.Command, args []string) error {
-		write, known := map[string]func(io.Writer, inspect.Report) error{"table": inspect.PrintTable, "json": inspect.PrintJSON}[f.output]
-		if !known {
-			return fmt.Errorf("--output %q: must be table or json", f.output)
+		write, err := printerOf(f.output)
+		if err != nil {
+			return err
 		}
 		state, err := f.read(command)
 		if err != nil {
@@ -79,4 +79,14 @@ func (f *inspectFlags) read(command *cobra.Command) (_ *service.State, err error
 	}
 	f.RoleCacheTTL = time.Hour // one answer for the whole run
 	return service.Read(command.Context(), f.Config, f.identity.tokenFile != "")
+}
+
+func printerOf(output string) (func(io.Writer, inspect.Report) error, error) {
+	switch output {
+	case "table":
+		return inspect.PrintTable, nil
+	case "json":
+		return inspect.PrintJSON, nil
+	}
+	return nil, fmt.Errorf("--output %q: must be table or json", output)
 }

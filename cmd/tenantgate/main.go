@@ -34,7 +34,7 @@ func rootCommand() *cobra.Command {
 		SilenceErrors: true,
 	}
 	root.AddCommand(serveCommand(), manifestsCommand(), apiServerConfigCommand(), certsCommand(), loginCommand(), explainCommand(), whoCanCommand(), accessCommand(), usageCommand(),
-		testCommand(), auditCommand(), importCommand())
+		testCommand(), auditCommand(), importCommand(), ownerCommand(), projectCommand())
 	// kubectl runs a binary of this name for "kubectl tenantgate".
 	if strings.HasPrefix(filepath.Base(os.Args[0]), "kubectl-") {
 		root.Annotations = map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl tenantgate"}

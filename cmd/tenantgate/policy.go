@@ -26,10 +26,14 @@ func registerPolicyFlags(flags *pflag.FlagSet, config *service.Config) {
 	flags.StringArrayVar(&options.SystemGroups, "system-group", nil, "group whose members belong to the system (repeatable)")
 	flags.StringSliceVar(&options.ExemptNamespaces, "exempt-namespace", nil, "namespace that is never a tenant's; give the same to apiserver-config (repeatable)")
 	flags.StringSliceVar(&options.PublishedGroups, "publish-api-group", nil, "API group, such as an aggregated one, that tenants may write (repeatable)")
+	flags.IntVar(&options.SelfService, "self-service", 0, "how many Tenants each user may create; by default none")
 	flags.BoolVar(&options.PublishAll, "publish-all-crds", false, "let tenants write every custom resource and aggregated API, published or not")
 }
 
 func checkTenancy(options tenancy.Options) error {
+	if options.SelfService < 0 {
+		return errors.New("--self-service cannot be negative")
+	}
 	if name := options.DefaultTenant; name == v1alpha1.SystemTenant {
 		return errors.New("--default-tenant cannot be the system: having no tenant never means that")
 	} else if err := v1alpha1.ValidateTenantName(name); name != "" && err != nil {

@@ -70,6 +70,9 @@ func TestBrokenRegoFilesNameTheirLine(t *testing.T) {
 		{"g.yaml", sayTemplate + say("{parameters: {txt: a}}"), "g.yaml:14: spec.parameters.txt: Forbidden"},
 		{"g.yaml", sayTemplate + say("{parameters: {text: 1}}"), "must be of type string"},
 		{"g.yaml", sayTemplate + say("{enforcementAction: block}"), "g.yaml:14: spec.enforcementAction"},
+		{"p.rego", "package p\nimport data.lib.bad\ndeny if bad.names[input.review.name]\n", "p.rego:3: column 9: data.lib.bad.names is neither"},
+		{"p.rego", "# METADATA\n# custom:\n# tenantgate: {target: authorization}\npackage p\ndeny := true\n", "p.rego:3: column 1: the settings must be indented"},
+		{"p.yaml", testworld.Rego("tenant-acme", "p", "", "deny := true"), "p.yaml:3: the files have no Tenant with the home"},
 		{"g.yaml", say("{}"), "g.yaml:3: no ConstraintTemplate"},
 		{"g.yaml", "{apiVersion: mutations.gatekeeper.sh/v1, kind: Assign}", "only ConstraintTemplates and Constraints"},
 	} {

@@ -57,6 +57,7 @@ func serveCommand() *cobra.Command {
 	flags.StringVar(&f.LoginTLS.Cert, "login-tls-cert-file", "", "serving certificate of /login, if not --tls-cert-file")
 	flags.StringVar(&f.LoginTLS.Key, "login-tls-private-key-file", "", "its key")
 	flags.StringVar(&f.LoginKeyFile, "login-key-file", "", "keys that sign /login's tokens, reloaded on change; by default the Secret tenantgate-login")
+	flags.StringVar(&f.ViewsListen, "views-listen", "", "address of the aggregated API of organizations and projects (TLS); off by default")
 	registerPolicyFlags(flags, &f.Config)
 	flags.StringVar(&f.kubeconfig, "kubeconfig", "", "read policy from this cluster")
 	flags.BoolVar(&f.inCluster, "in-cluster", false, "read policy from the cluster that this pod runs in")
@@ -65,6 +66,7 @@ func serveCommand() *cobra.Command {
 	flags.Var(amountsFlag{&f.Tenancy.DefaultQuota, v1alpha1.ValidateQuota}.withDefault(defaultQuota), "default-quota", "quota of a Tenant that has none")
 	flags.Var(amountsFlag{&f.Tenancy.DefaultRequests, v1alpha1.ValidateDefaultRequests}.withDefault(defaultRequests), "default-requests", "defaultRequests of a Tenant that has none")
 	flags.StringVar(&f.PriorityLevel, "tenant-priority-level", "", "give each tenant a FlowSchema at this priority level, such as workload-low; off by default")
+	flags.Var(kindsFlag{&f.PublishKinds}, "publish-kind", "kind that may be published besides the usual ones, such as v1/Secret; give the same to manifests (repeatable)")
 	flags.IntVar(&f.RegoWorkers, "rego-workers", sandbox.DefaultWorkers, "child processes for tenants' Rego, each started when needed")
 	flags.DurationVar(&f.Tokens.CacheTTL, "token-cache-ttl", time.Minute, "longest time that an upstream's yes to a token is believed")
 	flags.DurationVar(&f.RoleCacheTTL, "role-cache-ttl", time.Minute, "longest time that a user's looked-up Keystone roles are believed")
@@ -109,6 +111,8 @@ func (f *serveFlags) checkWiring() error {
 		return errors.New("without a cluster, --login-listen needs --login-key-file; make one with openssl rand -base64 32")
 	case f.RegoWorkers < 2:
 		return errors.New("--rego-workers must be at least 2, or one tenant could hold up all")
+	case f.ViewsListen != "" && !hasCluster:
+		return errors.New("--views-listen needs a cluster")
 	case f.dev:
 		return nil
 	case f.TLS.Cert == "" || f.TLS.Key == "":

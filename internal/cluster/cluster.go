@@ -38,10 +38,11 @@ type Cluster struct {
 	// Client talks to the API server itself; Cache reads what the informers have.
 	Client client.Client
 	Cache  client.Reader
-	// Inventory has the kinds of data.inventory. Set it before Run.
-	Inventory []schema.GroupVersionKind
+	// Inventory has the kinds of data.inventory, and Publishable those that may be published. Set them before Run.
+	Inventory, Publishable []schema.GroupVersionKind
 
 	*lookups
+	resources sync.Map // kind -> its client
 	discovery *discovery.DiscoveryClient
 
 	lifetime      context.Context
@@ -56,17 +57,12 @@ type Cluster struct {
 }
 
 // New does no I/O, so that tenantgate can start before the API server. Close it after use.
-func New(config *rest.Config, maxStaleness time.Duration, log *slog.Logger) (*Cluster, error) {
-	scheme, err := newScheme()
-	if err != nil {
-		return nil, err
-	}
-	mapper := newMapper()
+func New(config *rest.Config, maxStaleness time.Duration, log *slog.Logger) (_ *Cluster, err error) {
 	config = rest.CopyConfig(config)
 	// A limiter shared by all would let one tenant's look-ups delay another's.
 	config.QPS = -1
 	c := &Cluster{contact: newContact(resourceNames(), maxStaleness), log: log}
-	if c.Client, err = client.New(config, client.Options{Scheme: scheme, Mapper: mapper, FieldOwner: install.Name}); err != nil {
+	if c.Client, err = NewClient(config); err != nil {
 		return nil, fmt.Errorf("creating the cluster client: %w", err)
 	}
 
@@ -79,7 +75,7 @@ func New(config *rest.Config, maxStaleness time.Duration, log *slog.Logger) (*Cl
 
 	config.Wrap(c.contact.observe)
 	options := ctrlcache.Options{
-		Scheme: scheme, Mapper: mapper, ByObject: map[client.Object]ctrlcache.ByObject{},
+		Scheme: c.Client.Scheme(), Mapper: c.Client.RESTMapper(), ByObject: map[client.Object]ctrlcache.ByObject{},
 		DefaultTransform: ctrlcache.TransformStripManagedFields(), ReaderFailOnMissingInformer: true,
 		SyncPeriod: new(time.Duration(0)),
 	}
@@ -108,7 +104,7 @@ func (c *Cluster) Current() error {
 
 // Run feeds the store until ctx ends. It waits out any absence of the API server or the CRDs.
 func (c *Cluster) Run(ctx context.Context, store *state.Store) error {
-	delivered := c.watchInventory(ctx, store)
+	delivered := append(c.watchInventory(ctx, store), c.watchPublished(ctx, store)...)
 	for _, kind := range watched {
 		informer, err := c.informers.GetInformer(ctx, kind.object, ctrlcache.BlockUntilSynced(false))
 		if err != nil {

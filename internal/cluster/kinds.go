@@ -55,6 +55,7 @@ var watched = []kind{
 	{&v1alpha1.IdentityProvider{}, ours, "identityproviders", inCluster, all},
 	{&v1alpha1.AccessPolicy{}, ours, "accesspolicies", inANamespace, all},
 	{&v1alpha1.RegoPolicy{}, ours, "regopolicies", inANamespace, all},
+	{&v1alpha1.RoleTemplate{}, ours, "roletemplates", inANamespace, all},
 	{&apiextensionsv1.CustomResourceDefinition{}, apiextensionsv1.SchemeGroupVersion, "customresourcedefinitions", inCluster, withoutSchemas},
 	{&admissionregistrationv1.ValidatingWebhookConfiguration{}, webhooks, "validatingwebhookconfigurations", inCluster, namedAsWeAre},
 }

@@ -2,27 +2,32 @@ package cluster
 
 import (
 	"context"
-	"log/slog"
 
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
+	"github.com/tenantgate/tenantgate/internal/install"
 )
 
-// ReadTenants gets the named Tenants, as a member may, or with no names lists all.
-func ReadTenants(ctx context.Context, config *rest.Config, names []string) ([]v1alpha1.Tenant, error) {
-	c, err := New(config, DefaultMaxStaleness, slog.New(slog.DiscardHandler))
+// NewClient returns a client for the kinds that we watch, which needs no discovery.
+func NewClient(config *rest.Config) (client.Client, error) {
+	scheme, err := newScheme()
 	if err != nil {
 		return nil, err
 	}
-	defer c.Close()
+	return client.New(config, client.Options{Scheme: scheme, Mapper: newMapper(), FieldOwner: install.Name})
+}
+
+// ReadTenants gets the named Tenants, as a member may, or with no names lists all.
+func ReadTenants(ctx context.Context, config *rest.Config, names []string) ([]v1alpha1.Tenant, error) {
+	api, err := NewClient(config)
 	list := v1alpha1.TenantList{Items: make([]v1alpha1.Tenant, len(names))}
-	if len(names) == 0 {
-		err = c.Client.List(ctx, &list)
+	if err == nil && len(names) == 0 {
+		err = api.List(ctx, &list)
 	}
 	for i := 0; err == nil && i < len(names); i++ {
-		err = c.Client.Get(ctx, client.ObjectKey{Name: names[i]}, &list.Items[i])
+		err = api.Get(ctx, client.ObjectKey{Name: names[i]}, &list.Items[i])
 	}
 	return list.Items, err
 }

@@ -1,16 +1,19 @@
 // Package controller keeps the cluster as the Tenants say: homes, Pod Security
-// labels, finalizers, status conditions and provisioning. It runs on the leader
+// labels, copies, finalizers, status and provisioning. It runs on the leader
 // alone, beside the settling of quota.
 package controller
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -19,6 +22,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
+	"github.com/tenantgate/tenantgate/internal/copies"
 	"github.com/tenantgate/tenantgate/internal/state"
 	"github.com/tenantgate/tenantgate/policies/rego"
 	"github.com/tenantgate/tenantgate/policies/tenancy"
@@ -27,9 +31,12 @@ import (
 // Controller takes its events from the store and not from informers, so that
 // it never reads a snapshot older than its event, and sees the files' Tenants too.
 type Controller struct {
-	Client  client.Client
-	Cache   client.Reader
-	Store   *state.Store
+	Client client.Client
+	Cache  client.Reader
+	Store  *state.Store
+	// Cluster and Kinds are for the copies.
+	Cluster copies.Cluster
+	Kinds   []schema.GroupVersionKind
 	Sandbox rego.Sandbox
 	// CanSignLogins reports whether there is a login key.
 	CanSignLogins func() bool
@@ -38,8 +45,16 @@ type Controller struct {
 	// Settle keeps the quota ledgers, for as long as Run runs.
 	Settle func(context.Context) error
 
+	keeper      *copies.Keeper
+	selfService selfService
+	touchTenant atomic.Pointer[func(string)]
 	flowSchemas sync.Map // tenant name -> what was last written
 }
+
+const (
+	tenantsLoop = "tenants"
+	copiesLoop  = "copies"
+)
 
 // A loop reconciles objects of one kind, by name. Each has its own queue, so
 // that a slow upstream holds up no Tenant.
@@ -64,8 +79,13 @@ func (c *Controller) Run(ctx context.Context) error {
 	group, ctx := errgroup.WithContext(ctx)
 	c.flowSchemas.Clear()
 	group.Go(func() error { return c.Settle(ctx) })
+	if c.keeper, err = copies.Start(ctx, c.Cluster, c.Kinds); err != nil {
+		return errors.Join(err, group.Wait())
+	}
 	for _, l := range []loop{
-		{"tenants", c.allTenants, touchedTenants, c.reconcileTenant, 4},
+		{copiesLoop, allTenantNamespaces, touchedNamespaces, c.reconcileCopies, 4},
+		{"templates", c.allOf(state.TemplateKind), touched(state.TemplateKind), c.reconcileTemplate, 2},
+		{tenantsLoop, c.allTenants, touchedTenants, c.reconcileTenant, 4},
 		{"policies", c.allOf(state.PolicyKind), touched(state.PolicyKind), c.reconcilePolicy, 1},
 		{"rego", c.allOf(state.RegoKind), touched(state.RegoKind), c.reconcileRego, 2},
 		{"providers", c.allProviders, touchedProviders, c.reconcileProvider, 8},
@@ -108,11 +128,17 @@ func (c *Controller) run(ctx context.Context, l loop) error {
 
 // feed queues everything once, and from then on what each change touches.
 func (c *Controller) feed(ctx context.Context, l loop, enqueue func(string)) error {
+	if l.name == tenantsLoop {
+		c.touchTenant.Store(&enqueue)
+	}
 	c.Store.Watch(ctx, func(change state.Change) {
 		for _, name := range l.touched(change) {
 			enqueue(name)
 		}
 	})
+	if l.name == copiesLoop {
+		c.keeper.Follow(enqueue)
+	}
 	snapshot, err := c.Store.Snapshot()
 	if err != nil {
 		return err

@@ -1,6 +1,7 @@
 package controller
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -36,6 +37,10 @@ func touchedTenants(change state.Change) (names []string) {
 			if tenant, isHome := strings.CutPrefix(name, v1alpha1.HomePrefix); isHome {
 				names = append(names, tenant)
 			}
+		case state.BindingKind:
+			if place := snapshot.PlaceOf(change.Key.Namespace); place.IsTenants() {
+				names = append(names, place.Tenant.Name)
+			}
 		case state.TenantKind:
 			names = append(append(names, name), rivalsOf(snapshot, name)...)
 		}
@@ -43,8 +48,12 @@ func touchedTenants(change state.Change) (names []string) {
 	return names
 }
 
+// rivalsOf returns the tenants that want the same identity, or the same user's limit.
 func rivalsOf(snapshot *tenancy.Snapshot, name string) (names []string) {
 	if tenant := snapshot.Tenant(name); tenant != nil {
+		for rival := range snapshot.CreatedBy(*cmp.Or(tenant.Spec.Creator, &v1alpha1.Creator{})) {
+			names = append(names, rival.Name)
+		}
 		for _, identity := range tenant.Spec.Identities {
 			for rival := range snapshot.Claimants(identity) {
 				names = append(names, rival.Name)

@@ -27,7 +27,7 @@ func (c *Controller) allOf(kind string) func(*tenancy.Snapshot) []string {
 
 func touched(kind string) func(state.Change) []string {
 	return func(change state.Change) []string {
-		if change.Key.Kind != kind {
+		if change.Key.Kind != kind || sameGeneration(change) {
 			return nil
 		}
 		return []string{change.Key.Namespace + "/" + change.Key.Name}

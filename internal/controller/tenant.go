@@ -7,7 +7,9 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
@@ -42,6 +44,9 @@ func (c *Controller) keepTenant(ctx context.Context, snapshot *tenancy.Snapshot,
 	if object.DeletionTimestamp != nil {
 		return c.finalize(ctx, object)
 	}
+	if tenant.Pending && !c.selfService.mayStart(c.Store, tenant) {
+		return c.setCondition(ctx, object, &object.Status.Conditions, v1alpha1.ConditionReady, notReady("OverLimit", "its creator has too many Tenants: delete this one or another"))
+	}
 	// The finalizer comes first: without it, a deletion would leave the home behind.
 	if !tenant.IsSystem() && tenant.Broken == nil {
 		if err := c.editFinalizers(ctx, object, controllerutil.AddFinalizer); err != nil {
@@ -50,8 +55,28 @@ func (c *Controller) keepTenant(ctx context.Context, snapshot *tenancy.Snapshot,
 	}
 	return errors.Join(
 		c.keepNamespaces(ctx, snapshot, tenant),
-		c.setCondition(ctx, object, &object.Status.Conditions, v1alpha1.ConditionReady, tenantCondition(snapshot, tenant)),
+		c.editStatus(ctx, object, func() bool { return c.describe(snapshot, tenant, object) }),
 	)
+}
+
+// describe fills in the status but for usage, and reports whether that changed it.
+func (c *Controller) describe(snapshot *tenancy.Snapshot, tenant *tenancy.Tenant, object *v1alpha1.Tenant) bool {
+	status, before := &object.Status, object.Status.DeepCopy()
+	set := func(kind string, condition metav1.Condition) {
+		condition.Type, condition.ObservedGeneration = kind, object.Generation
+		meta.SetStatusCondition(&status.Conditions, condition)
+	}
+	status.ObservedGeneration = object.Generation
+	set(v1alpha1.ConditionReady, tenantCondition(snapshot, tenant))
+	if !tenant.IsSystem() {
+		status.People = snapshot.People(tenancy.Place{Tenant: tenant})
+		distributed := metav1.Condition{Status: metav1.ConditionTrue, Reason: "NoFailure"}
+		if fault := c.copiesFault(snapshot, tenant.Name); fault != nil {
+			distributed = notReady("Failing", fault.Error())
+		}
+		set(v1alpha1.ConditionDistributed, distributed)
+	}
+	return !equality.Semantic.DeepEqual(before, status)
 }
 
 // finalize deletes no namespace but the home, and that one last, since its

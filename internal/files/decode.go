@@ -34,6 +34,7 @@ var kinds = map[string]kind{
 	"Tenant":                   {ourVersion, false, func() metav1.Object { return &v1alpha1.Tenant{} }},
 	"IdentityProvider":         {ourVersion, false, func() metav1.Object { return &v1alpha1.IdentityProvider{} }},
 	"AccessPolicy":             {ourVersion, true, func() metav1.Object { return &v1alpha1.AccessPolicy{} }},
+	"RoleTemplate":             {ourVersion, true, func() metav1.Object { return &v1alpha1.RoleTemplate{} }},
 	"RegoPolicy":               {ourVersion, true, func() metav1.Object { return &v1alpha1.RegoPolicy{} }},
 	"CustomResourceDefinition": {"apiextensions.k8s.io/v1", false, func() metav1.Object { return &apiextensionsv1.CustomResourceDefinition{} }},
 	"PersistentVolumeClaim":    {"v1", true, func() metav1.Object { return &corev1.PersistentVolumeClaim{} }},

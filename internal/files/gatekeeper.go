@@ -43,7 +43,7 @@ func convertGatekeeper(documents []*Document, options gatekeeper.Options) (kept 
 	for _, doc := range documents {
 		var err error
 		switch group := doc.GroupVersionKind().Group; {
-		case group == gatekeeper.TemplateGroup:
+		case group == gatekeeper.TemplateGroup, doc.Kind == "Suite":
 			continue
 		case group == gatekeeper.ConstraintGroup:
 			err = readConstraint(doc, templates[doc.Kind], options)

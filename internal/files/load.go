@@ -86,6 +86,10 @@ func (s *Source) Load() (state.Files, error) {
 		files.Positions[key], files.Objects[key], snapshot = doc.Position(nil), doc.object, snapshot.With(doc.object)
 	}
 	for _, doc := range documents {
+		// Without a cluster, no controller makes the home, and the policy would deny nothing.
+		if policy, ok := doc.object.(*v1alpha1.RegoPolicy); ok && !s.HasCluster && policy.Namespace != v1alpha1.SystemHome && snapshot.PlaceOf(policy.Namespace).Space() != tenancy.Author(policy.Namespace) {
+			errs = append(errs, doc.fault([]string{"metadata", "namespace"}, "the files have no Tenant with the home %q: add that Namespace, with the label %s", policy.Namespace, v1alpha1.TenantKey))
+		}
 		if provider, ok := doc.object.(*v1alpha1.IdentityProvider); ok && len(provider.Validate()) == 0 {
 			errs = append(errs, s.readInputs(doc, &provider.Spec, files.Inputs, snapshot))
 		}
@@ -252,5 +256,5 @@ func (s *Source) readFile(path string) ([]byte, error) {
 
 func isPolicyFile(entry fs.DirEntry) bool {
 	extension := strings.ToLower(filepath.Ext(entry.Name()))
-	return !entry.IsDir() && !strings.HasPrefix(entry.Name(), ".") && slices.Contains([]string{".yaml", ".yml", ".json", ".rego"}, extension)
+	return !entry.IsDir() && !strings.HasPrefix(entry.Name(), ".") && !strings.HasSuffix(entry.Name(), "_test.rego") && slices.Contains([]string{".yaml", ".yml", ".json", ".rego"}, extension)
 }

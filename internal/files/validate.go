@@ -34,9 +34,11 @@ func validate(object metav1.Object, earlier *tenancy.Snapshot) field.ErrorList {
 	case *corev1.Namespace:
 		return validateNamespace(o, earlier)
 	case *rbacv1.Role:
-		return validateRules(o.Rules, true)
+		return v1alpha1.ValidateRules(field.NewPath("rules"), o.Rules, true)
 	case *rbacv1.ClusterRole:
 		return validateClusterRole(o)
+	case *v1alpha1.RoleTemplate:
+		return o.Validate()
 	case *v1alpha1.AccessPolicy:
 		return o.Validate()
 	case *v1alpha1.RegoPolicy:
@@ -73,7 +75,7 @@ func validateNamespace(namespace *corev1.Namespace, snapshot *tenancy.Snapshot) 
 }
 
 func validateClusterRole(role *rbacv1.ClusterRole) field.ErrorList {
-	errs := validateRules(role.Rules, false)
+	errs := v1alpha1.ValidateRules(field.NewPath("rules"), role.Rules, false)
 	if err := tenancy.CheckScope(role); err != nil {
 		errs = append(errs, field.Invalid(annotationsPath.Key(v1alpha1.ScopeAnnotation), role.Annotations[v1alpha1.ScopeAnnotation], err.Error()))
 	}
@@ -83,21 +85,6 @@ func validateClusterRole(role *rbacv1.ClusterRole) field.ErrorList {
 	for i, selector := range role.AggregationRule.ClusterRoleSelectors {
 		if _, err := metav1.LabelSelectorAsSelector(&selector); err != nil {
 			errs = append(errs, field.Invalid(field.NewPath("aggregationRule", "clusterRoleSelectors").Index(i), field.OmitValueType{}, err.Error()))
-		}
-	}
-	return errs
-}
-
-func validateRules(rules []rbacv1.PolicyRule, namespaced bool) (errs field.ErrorList) {
-	for i, rule := range rules {
-		path := field.NewPath("rules").Index(i)
-		switch onPaths := len(rule.NonResourceURLs) > 0; {
-		case len(rule.Verbs) == 0:
-			errs = append(errs, field.Required(path.Child("verbs"), ""))
-		case onPaths && (namespaced || len(rule.APIGroups)+len(rule.Resources)+len(rule.ResourceNames) > 0):
-			errs = append(errs, field.Forbidden(path.Child("nonResourceURLs"), "only in a ClusterRole, in a rule that names no resources"))
-		case !onPaths && (len(rule.APIGroups) == 0 || len(rule.Resources) == 0):
-			errs = append(errs, field.Required(path, `both apiGroups ([""] for the core group) and resources`))
 		}
 	}
 	return errs

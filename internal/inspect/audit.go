@@ -36,7 +36,7 @@ func Audit(ctx context.Context, source Objects, namespace, tenant string, everyw
 		return nil, err
 	}
 	if namespace != "" && snapshot.Namespace(namespace) == nil || tenant != "" && snapshot.Tenant(tenant) == nil {
-		return nil, fmt.Errorf("%q does not exist", strings.TrimPrefix(tenant+"/"+namespace, "/"))
+		return nil, fmt.Errorf("%q does not exist", strings.Trim(tenant+"/"+namespace, "/"))
 	}
 	admitter, found := admission.New(source, admission.Options{}), Breaches{}
 	err = source.EachObject(ctx, namespace, func(resource string, object *unstructured.Unstructured) error {

@@ -44,8 +44,10 @@ func groupOf(resource string) (string, bool) {
 		return "*", true
 	case "users", "groups": // which only impersonation knows
 		return "", true
-	case "tenants", "identityproviders", "accesspolicies", "regopolicies":
+	case "tenants", "identityproviders", "accesspolicies", "regopolicies", "roletemplates":
 		return v1alpha1.Group, true
+	case "organizations", "projects":
+		return v1alpha1.ViewsGroup, true
 	case "customresourcedefinitions":
 		return "apiextensions.k8s.io", true
 	}

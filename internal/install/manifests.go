@@ -8,15 +8,19 @@ import (
 	"fmt"
 	"io/fs"
 	"net/url"
+	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apiserver/pkg/authentication/user"
 	"sigs.k8s.io/yaml"
 
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
+	"github.com/tenantgate/tenantgate/internal/copies"
 )
 
 const (
@@ -51,6 +55,10 @@ type Options struct {
 	// Everywhere sends admission the objects outside tenants' namespaces too, but for those of ExemptNamespaces.
 	Everywhere       bool
 	ExemptNamespaces []string
+	// Views is the host and port at which the API server reaches the aggregated API, if there is one.
+	Views string
+	// PublishKinds may be published besides the usual ones.
+	PublishKinds []schema.GroupVersionKind
 }
 
 // Manifests returns all that goes into the cluster, as YAML in the order to apply it.
@@ -74,7 +82,14 @@ func Manifests(endpoint Endpoint, options Options) ([]byte, error) {
 		&corev1.Namespace{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Namespace"}, ObjectMeta: objectMeta("", v1alpha1.SystemHome)},
 		&corev1.ServiceAccount{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "ServiceAccount"}, ObjectMeta: objectMeta(v1alpha1.SystemHome, Name)},
 	}
-	objects = append(objects, roles()...)
+	objects = append(objects, roles(options)...)
+	if options.Views != "" {
+		aggregated, err := views(options.Views, endpoint)
+		if err != nil {
+			return nil, err
+		}
+		objects = append(objects, aggregated...)
+	}
 	objects = append(objects, mutatingWebhooks(endpoint), validatingWebhooks(endpoint, options))
 	for _, object := range objects {
 		encoded, err := yaml.Marshal(object)
@@ -102,13 +117,15 @@ var (
 		// Quota can count any kind, as Kubernetes' own quota controller can.
 		rule("*", "*", "list watch"),
 		rule(rbacv1.GroupName, "roles clusterroles", "get"),
+		// The copies of Roles and bindings grant what we do not hold.
+		rule(rbacv1.GroupName, "roles clusterroles", "bind escalate"),
 		rule("", "namespaces", "get create patch delete"),
 		rule("flowcontrol.apiserver.k8s.io", "flowschemas", "create patch delete"),
 		rule(v1alpha1.Group, "tenants", "create patch"),
-		rule(v1alpha1.Group, "tenants/status identityproviders/status accesspolicies/status regopolicies/status", "patch"),
+		rule(v1alpha1.Group, "tenants/status identityproviders/status accesspolicies/status regopolicies/status roletemplates/status", "patch"),
 	}
 	homeRules = []rbacv1.PolicyRule{
-		rule("", "configmaps", "get create update delete"),
+		rule("", "configmaps", "get"),
 		rule("coordination.k8s.io", "leases", "create"),
 		rule("coordination.k8s.io", "leases", "get update", Name),
 	}
@@ -122,7 +139,12 @@ var (
 	}
 )
 
-func roles() []metav1.Object {
+func roles(options Options) []metav1.Object {
+	ours := slices.Clone(clusterRules)
+	for _, kind := range copies.Kinds(options.PublishKinds) {
+		resource, _ := meta.UnsafeGuessKindToResource(kind)
+		ours = append(ours, rule(kind.Group, resource.Resource, "create update delete"))
+	}
 	const public = Name + ":public"
 	kind := func(kind string) metav1.TypeMeta {
 		return metav1.TypeMeta{APIVersion: rbacv1.SchemeGroupVersion.String(), Kind: kind}
@@ -137,7 +159,7 @@ func roles() []metav1.Object {
 	everybody := []rbacv1.Subject{{APIGroup: rbacv1.GroupName, Kind: rbacv1.GroupKind, Name: user.AllAuthenticated}}
 	inHome := objectMeta(v1alpha1.SystemHome, Name)
 	return []metav1.Object{
-		&rbacv1.ClusterRole{TypeMeta: kind("ClusterRole"), ObjectMeta: objectMeta("", Name), Rules: clusterRules},
+		&rbacv1.ClusterRole{TypeMeta: kind("ClusterRole"), ObjectMeta: objectMeta("", Name), Rules: ours},
 		&rbacv1.ClusterRoleBinding{TypeMeta: kind("ClusterRoleBinding"), ObjectMeta: objectMeta("", Name), RoleRef: ref("ClusterRole", Name), Subjects: us},
 		&rbacv1.Role{TypeMeta: kind("Role"), ObjectMeta: inHome, Rules: homeRules},
 		&rbacv1.RoleBinding{TypeMeta: kind("RoleBinding"), ObjectMeta: inHome, RoleRef: ref("Role", Name), Subjects: us},

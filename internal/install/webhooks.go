@@ -29,7 +29,10 @@ var (
 	changes = []registration.OperationType{registration.Create, registration.Update}
 	writes  = []registration.OperationType{registration.Create, registration.Update, registration.Delete}
 
-	podSubresources = on(changes, registration.NamespacedScope, "", "pods/resize", "pods/ephemeralcontainers")
+	subresources = slices.Concat(
+		on(changes, registration.NamespacedScope, "", "pods/resize", "pods/ephemeralcontainers"),
+		on(changes, registration.NamespacedScope, "*", "*/scale"),
+	)
 
 	inTenantNamespaces = &metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{
 		{Key: v1alpha1.TenantKey, Operator: metav1.LabelSelectorOpExists},
@@ -55,7 +58,7 @@ var validating = []hook{
 		name: "objects",
 		rules: slices.Concat(
 			on(writes, registration.NamespacedScope, "*", "*"),
-			podSubresources,
+			subresources,
 		),
 		namespaces: inTenantNamespaces,
 		conditions: []condition{notControlPlane, notNodes, notBookkeeping, notOurKinds},
@@ -68,7 +71,7 @@ func everywhere(exempt []string) []hook {
 	exempt = append([]string{metav1.NamespaceSystem, corev1.NamespaceNodeLease, v1alpha1.SystemHome}, exempt...)
 	others := hook{
 		name:  "everywhere",
-		rules: slices.Concat(on(writes, registration.AllScopes, "*", "*"), podSubresources),
+		rules: slices.Concat(on(writes, registration.AllScopes, "*", "*"), subresources),
 		namespaces: &metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{
 			{Key: v1alpha1.TenantKey, Operator: metav1.LabelSelectorOpDoesNotExist},
 			{Key: corev1.LabelMetadataName, Operator: metav1.LabelSelectorOpNotIn, Values: exempt},

@@ -123,7 +123,7 @@ func (c *cluster) watch(ctx context.Context, resource schema.GroupResource, into
 
 func (c *cluster) follow(ctx context.Context, touch func(string)) {
 	changed := func(object metav1.Object, _ bool) {
-		if tenant, isLedger := strings.CutPrefix(object.GetName(), namePrefix); isLedger && object.GetLabels()[ledgerLabel] != "" {
+		if tenant, isLedger := strings.CutPrefix(object.GetName(), namePrefix); isLedger && object.GetLabels()[v1alpha1.LedgerLabel] != "" {
 			touch(tenant)
 		}
 	}

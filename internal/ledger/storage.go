@@ -40,9 +40,8 @@ type configMaps struct {
 }
 
 const (
-	namePrefix  = "quota-"
-	ledgerLabel = v1alpha1.Group + "/ledger"
-	formatKey   = "ledger.v1.json"
+	namePrefix = "quota-"
+	formatKey  = "ledger.v1.json"
 )
 
 func (c configMaps) read(ctx context.Context, tenant string) (stored, error) {
@@ -64,7 +63,7 @@ func (c configMaps) swap(ctx context.Context, tenant string, ledger stored) (str
 	if err != nil {
 		return "", err
 	}
-	object := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: namePrefix + tenant, ResourceVersion: ledger.version, Labels: map[string]string{ledgerLabel: "true"}}, Data: map[string]string{formatKey: string(encoded)}}
+	object := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: namePrefix + tenant, ResourceVersion: ledger.version, Labels: map[string]string{v1alpha1.LedgerLabel: "true"}}, Data: map[string]string{formatKey: string(encoded)}}
 	if ledger.version == "" {
 		object, err = c.api.Create(ctx, object, metav1.CreateOptions{})
 	} else {

@@ -16,11 +16,12 @@ const (
 	// DefaultWorkers leaves two for the other tenants while the slow ones have theirs.
 	DefaultWorkers = 3
 
-	// Both together are within the API server's 3 seconds for an authorization.
-	maxWait = 2 * time.Second
-	maxRun  = 500 * time.Millisecond
+	// A review's two jobs, with their waits, are within the API server's 3 seconds for an authorization.
+	maxWait           = 1500 * time.Millisecond
+	maxUnenforcedWait = 250 * time.Millisecond
+	maxRun            = 500 * time.Millisecond
 
-	// A job that takes slowJob, or costs a child, makes its tenant slow for slowFor.
+	// A job that costs a child, or a second within slowFor that takes slowJob, makes its tenant slow for slowFor.
 	slowJob = 200 * time.Millisecond
 	slowFor = 30 * time.Second
 
@@ -46,9 +47,9 @@ type Pool struct {
 }
 
 type tenant struct {
-	// turn is full while one of its jobs runs. It also guards slowUntil.
-	turn      chan struct{}
-	slowUntil time.Time
+	// turn is full while one of its jobs runs. It also guards the rest.
+	turn                   chan struct{}
+	slowUntil, lastSlowJob time.Time
 }
 
 // New starts no process yet. Close it after use.
@@ -72,9 +73,13 @@ func (p *Pool) RunJob(ctx context.Context, name string, job *rego.Job) ([]rego.O
 	if size(job) > maxJobBytes {
 		return nil, errTooLarge
 	}
-	ctx, cancel := context.WithTimeout(ctx, maxWait)
+	queue, patience := name, maxWait
+	if job.Unenforced {
+		queue, patience = name+"/unenforced", maxUnenforcedWait
+	}
+	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	t := p.tenant(name)
+	t := p.tenant(queue)
 	if !enter(ctx, t.turn) {
 		return nil, errBusy
 	}
@@ -106,7 +111,10 @@ func (p *Pool) run(worker *child, name string, t *tenant, job *rego.Job) (_ []re
 	reply, err := worker.run(job)
 	spent := err != nil || reply.Bloated
 	if spent || time.Since(start) > slowJob {
-		t.slowUntil = time.Now().Add(slowFor)
+		if spent || time.Since(t.lastSlowJob) < slowFor {
+			t.slowUntil = time.Now().Add(slowFor)
+		}
+		t.lastSlowJob = time.Now()
 	}
 	if spent {
 		p.log.Info("a tenant's Rego used up a sandbox", "tenant", name, "cause", err)

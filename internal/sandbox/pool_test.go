@@ -78,6 +78,16 @@ func TestSlowTenantsShareOneWorker(t *testing.T) {
 	wantAnswer(t, pool)
 }
 
+func TestUnenforcedJobsHoldUpNoOthers(t *testing.T) {
+	pool, job := newPool(t), jobOf(testworld.Runaways()["loops"])
+	job.Unenforced = true
+	if _, err := pool.RunJob(t.Context(), "calm", job); err == nil {
+		t.Error("it was not cut off")
+	}
+	pool.slowLane <- struct{}{}
+	wantAnswer(t, pool)
+}
+
 func TestChildHasNoEnvironmentAndIsReplaced(t *testing.T) {
 	t.Setenv("OS_PASSWORD", "s3cret")
 	pool := New(1, slog.New(slog.DiscardHandler))

@@ -27,6 +27,7 @@ type scenario struct {
 	Policy         []string   `json:"policy"`
 	ABACFile       string     `json:"abacFile"`
 	InventoryKinds []string   `json:"inventoryKinds"`
+	SelfService    int        `json:"selfService"`
 	Cases          []testCase `json:"cases"`
 }
 
@@ -70,6 +71,7 @@ func (r *Runner) runScenario(ctx context.Context, path string, doc *files.Docume
 	config := service.Config{
 		PolicyDir: filepath.Dir(path), PolicyPaths: []string{path}, AssumeAdmission: true, Tenancy: r.Defaults, Log: slog.New(slog.DiscardHandler),
 	}
+	config.Tenancy.SelfService = s.SelfService
 	config.Tenancy.Now = func() time.Time { return now }
 	for _, more := range s.Policy {
 		config.PolicyPaths = append(config.PolicyPaths, beside(config.PolicyDir, more))

@@ -9,6 +9,7 @@ import (
 	"net/http"
 
 	"github.com/tenantgate/tenantgate/internal/server"
+	"github.com/tenantgate/tenantgate/internal/views"
 )
 
 type endpoint struct {
@@ -18,8 +19,8 @@ type endpoint struct {
 }
 
 // listenAll opens every listener or none, and returns the tasks that serve them.
-func listenAll(ctx context.Context, config Config, webhooks *server.Webhooks, logIn server.LogInFunc) ([]task, error) {
-	endpoints, err := endpointsOf(ctx, config, webhooks, logIn)
+func listenAll(ctx context.Context, config Config, webhooks *server.Webhooks, state *State) ([]task, error) {
+	endpoints, err := endpointsOf(ctx, config, webhooks, state)
 	if err != nil {
 		return nil, err
 	}
@@ -43,7 +44,7 @@ func listenAll(ctx context.Context, config Config, webhooks *server.Webhooks, lo
 	return tasks, nil
 }
 
-func endpointsOf(ctx context.Context, config Config, webhooks *server.Webhooks, logIn server.LogInFunc) ([]endpoint, error) {
+func endpointsOf(ctx context.Context, config Config, webhooks *server.Webhooks, state *State) ([]endpoint, error) {
 	webhookTLS, err := config.TLS.Config()
 	if err != nil {
 		return nil, err
@@ -58,6 +59,12 @@ func endpointsOf(ctx context.Context, config Config, webhooks *server.Webhooks, 
 		{"--listen", config.Listen, webhookTLS, webhooks.Handler()},
 		{"--ops-listen", config.OpsListen, nil, server.OpsHandler(ready, webhooks.Metrics)},
 	}
+	if config.ViewsListen != "" {
+		// The API server's front proxy has a CA of its own, which the cluster tells us.
+		viewsTLS := webhookTLS.Clone()
+		viewsTLS.ClientAuth, viewsTLS.ClientCAs = tls.RequireAnyClientCert, nil
+		endpoints = append(endpoints, endpoint{"--views-listen", config.ViewsListen, viewsTLS, views.Handler(ctx, state, views.FollowProxy(ctx, state.cluster, config.Log))})
+	}
 	if config.LoginListen == "" {
 		return endpoints, nil
 	}
@@ -70,5 +77,5 @@ func endpointsOf(ctx context.Context, config Config, webhooks *server.Webhooks, 
 	}
 	// The handshake proves the key; the providers, which change as we run, verify the chain.
 	loginTLS.ClientAuth = tls.RequestClientCert
-	return append(endpoints, endpoint{"--login-listen", config.LoginListen, loginTLS, server.LoginHandler(logIn, webhooks.Metrics, config.Log)}), nil
+	return append(endpoints, endpoint{"--login-listen", config.LoginListen, loginTLS, server.LoginHandler(state.Authenticator.LogIn, webhooks.Metrics, config.Log)}), nil
 }

@@ -4,11 +4,14 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"time"
 
+	"golang.org/x/time/rate"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apiserver/pkg/authentication/user"
 
 	"github.com/tenantgate/tenantgate/internal/cluster"
+	"github.com/tenantgate/tenantgate/internal/copies"
 	"github.com/tenantgate/tenantgate/internal/files"
 	"github.com/tenantgate/tenantgate/internal/roles"
 	"github.com/tenantgate/tenantgate/internal/sandbox"
@@ -51,6 +54,8 @@ func open(ctx context.Context, config Config) (_ *State, err error) {
 			s.Close()
 		}
 	}()
+	sometimes := &rate.Sometimes{First: 10, Interval: time.Second}
+	config.Tenancy.PolicyFailed = func(err error) { sometimes.Do(func() { config.Log.Warn("a system policy failed", "cause", err) }) }
 	if config.Cluster == nil {
 		s.Store = state.New(config.Tenancy, nil, config.Log)
 		s.SetAdmission(config.AssumeAdmission)
@@ -58,7 +63,7 @@ func open(ctx context.Context, config Config) (_ *State, err error) {
 		if s.cluster, err = cluster.New(config.Cluster, config.MaxStaleness, config.Log); err != nil {
 			return nil, err
 		}
-		s.cluster.Inventory = config.Rego.Inventory
+		s.cluster.Inventory, s.cluster.Publishable = config.Rego.Inventory, copies.Kinds(config.PublishKinds)
 		s.Store = state.New(config.Tenancy, s.cluster, config.Log)
 	}
 	if config.PolicyDir != "" || config.ABACFile != "" {

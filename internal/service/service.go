@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/rest"
 
 	"github.com/tenantgate/tenantgate/admission"
@@ -45,6 +46,9 @@ type Config struct {
 	Tokens       tokenreview.Options
 	Admission    admission.Options
 	Rego         files.RegoOptions
+	PublishKinds []schema.GroupVersionKind
+	// ViewsListen is empty for no aggregated API.
+	ViewsListen  string
 	RegoWorkers  int
 	RoleCacheTTL time.Duration
 
@@ -84,7 +88,7 @@ func Run(ctx context.Context, config Config) error {
 		Metrics:       metrics,
 		TenantOf:      state.tenantOf,
 		Log:           config.Log,
-	}, state.Authenticator.LogIn)
+	}, state)
 	if err != nil {
 		return err
 	}
@@ -98,7 +102,7 @@ func (s *State) followers(config Config, ledgers *ledger.Ledgers) (tasks []task,
 	} else {
 		leader := &controller.Controller{
 			Client: s.cluster.Client, Cache: s.cluster.Cache, Store: s.Store, CanSignLogins: s.loginKeys.Present,
-			Sandbox: s.Pool, PriorityLevel: config.PriorityLevel, Settle: ledgers.Settle,
+			Cluster: s.cluster, Kinds: s.cluster.Publishable, Sandbox: s.Pool, PriorityLevel: config.PriorityLevel, Settle: ledgers.Settle,
 		}
 		tasks = append(tasks,
 			func(ctx context.Context) error { return s.cluster.Run(ctx, s.Store) },

@@ -18,6 +18,10 @@ const (
 	NamespaceKind = "Namespace"
 	PolicyKind    = "AccessPolicy"
 	RegoKind      = "RegoPolicy"
+	TemplateKind  = "RoleTemplate"
+	BindingKind   = "RoleBinding"
+	// PublishedKind is followed by the published object's own.
+	PublishedKind = "published "
 	SecretKind    = "Secret"
 )
 
@@ -28,6 +32,9 @@ type Key struct{ Kind, Namespace, Name string }
 func KeyOf(object metav1.Object) Key {
 	if item, ok := object.(*tenancy.InventoryObject); ok {
 		return Key{"inventory " + item.GetAPIVersion() + "/" + item.GetKind(), item.GetNamespace(), item.GetName()}
+	}
+	if source, ok := object.(*tenancy.Published); ok {
+		return Key{PublishedKind + source.GroupVersionKind().GroupKind().String(), source.GetNamespace(), source.GetName()}
 	}
 	if other, ok := object.(*unstructured.Unstructured); ok {
 		return Key{other.GroupVersionKind().GroupKind().String(), other.GetNamespace(), other.GetName()}
@@ -40,9 +47,9 @@ func (k Key) String() string { return k.Kind + " " + path.Join(k.Namespace, k.Na
 // Change says that an object was added, changed or removed between two snapshots.
 type Change struct {
 	Key Key
-	// InCluster is the cluster's object of that key now, or nil.
-	InCluster     metav1.Object
-	Before, After *tenancy.Snapshot
+	// WasInCluster and InCluster are the cluster's object of that key before and now, or nil.
+	WasInCluster, InCluster metav1.Object
+	Before, After           *tenancy.Snapshot
 }
 
 // Watch calls notify after each change is published, until ctx ends. notify

@@ -130,15 +130,17 @@ func (s *Store) SetFiles(files Files) {
 		}
 	}
 	s.files, s.aggregators = files, aggregatorsOf(files)
-	s.publish(changed, true)
+	s.publish(changed, nil, true)
 }
 
 // Put adds or replaces an object of the cluster's.
 func (s *Store) Put(object metav1.Object) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.inCluster[KeyOf(object)] = object
-	s.publish([]metav1.Object{object}, feedsProviders(object))
+	key := KeyOf(object)
+	replaced := s.inCluster[key]
+	s.inCluster[key] = object
+	s.publish([]metav1.Object{object}, replaced, feedsProviders(object))
 }
 
 // Remove forgets an object of the cluster's.
@@ -146,7 +148,7 @@ func (s *Store) Remove(object metav1.Object) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	delete(s.inCluster, KeyOf(object))
-	s.publish([]metav1.Object{object}, feedsProviders(object))
+	s.publish([]metav1.Object{object}, object, feedsProviders(object))
 }
 
 // SetAdmission records whether our admission webhooks are in force.
@@ -158,7 +160,7 @@ func (s *Store) SetAdmission(active bool) {
 	s.published.Store(&next)
 }
 
-func (s *Store) publish(changed []metav1.Object, rebuildProviders bool) {
+func (s *Store) publish(changed []metav1.Object, replaced metav1.Object, rebuildProviders bool) {
 	before := s.published.Load()
 	next := *before
 	next.inFiles = s.files.Objects
@@ -175,7 +177,7 @@ func (s *Store) publish(changed []metav1.Object, rebuildProviders bool) {
 	for watcher := range s.watchers {
 		for _, object := range changed {
 			key := KeyOf(object)
-			(*watcher)(Change{key, s.inCluster[key], before.snapshot, next.snapshot})
+			(*watcher)(Change{key, replaced, s.inCluster[key], before.snapshot, next.snapshot})
 		}
 	}
 }
@@ -213,6 +215,8 @@ func (s *Store) effective(key Key) (metav1.Object, error) {
 	case *v1alpha1.IdentityProvider:
 		return object, object.ValidateInCluster().ToAggregate()
 	case *v1alpha1.RegoPolicy:
+		return object, object.Validate().ToAggregate()
+	case *v1alpha1.RoleTemplate:
 		return object, object.Validate().ToAggregate()
 	case *v1alpha1.AccessPolicy:
 		return object, object.Validate().ToAggregate()

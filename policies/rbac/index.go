@@ -18,7 +18,7 @@ import (
 // stands for the cluster-scoped kinds.
 type Index struct {
 	roles     persistent.Map[objectKey, Rules]
-	bindings  persistent.Map[objectKey, *Binding]
+	bindings  persistent.Multi[string, *Binding]
 	bySubject persistent.Multi[subjectKey, *Binding]
 }
 
@@ -27,6 +27,8 @@ type Binding struct {
 	Namespace, Name string
 	// Local is set by the annotation that keeps a home's binding in the home.
 	Local bool
+	// Copied is set for one that we keep in many namespaces.
+	Copied bool
 
 	// RoleKind and RoleName say what it binds.
 	RoleKind, RoleName string
@@ -63,7 +65,7 @@ func (x Index) WithBinding(meta *metav1.ObjectMeta, role rbacv1.RoleRef, subject
 	x = x.WithoutBinding(meta.Namespace, meta.Name)
 	// A misspelt scope narrows the binding too: it was meant to.
 	_, local := meta.Annotations[v1alpha1.ScopeAnnotation]
-	binding := &Binding{Namespace: meta.Namespace, Name: meta.Name, Local: local, RoleKind: role.Kind, RoleName: role.Name}
+	binding := &Binding{Namespace: meta.Namespace, Name: meta.Name, Local: local, Copied: meta.Labels[v1alpha1.ManagedLabel] != "" && meta.Annotations[v1alpha1.SourceAnnotation] != "", RoleKind: role.Kind, RoleName: role.Name}
 	switch {
 	case role.Kind == "ClusterRole":
 		binding.role = objectKey{name: role.Name}
@@ -78,20 +80,20 @@ func (x Index) WithBinding(meta *metav1.ObjectMeta, role rbacv1.RoleRef, subject
 			x.bySubject = x.bySubject.With(key, meta.Name, binding)
 		}
 	}
-	x.bindings = x.bindings.With(objectKey{meta.Namespace, meta.Name}, binding)
+	x.bindings = x.bindings.With(meta.Namespace, meta.Name, binding)
 	return x
 }
 
 // WithoutBinding removes a binding.
 func (x Index) WithoutBinding(namespace, name string) Index {
-	binding := x.bindings.Get(objectKey{namespace, name})
+	binding := x.bindings.Get(namespace).Get(name)
 	if binding == nil {
 		return x
 	}
 	for _, key := range binding.subjects {
 		x.bySubject = x.bySubject.Without(key, name)
 	}
-	x.bindings = x.bindings.Without(objectKey{namespace, name})
+	x.bindings = x.bindings.Without(namespace, name)
 	return x
 }
 
@@ -107,12 +109,25 @@ type Subject struct {
 // Subjects returns whom bindings name, by namespace. It visits every binding, so it is not for reviews.
 func (x Index) Subjects() map[string][]Subject {
 	named := map[string][]Subject{}
-	for binding := range x.bindings.Values() {
+	for binding := range x.bindings.All() {
 		for _, key := range binding.subjects {
 			named[key.namespace] = append(named[key.namespace], Subject{key.name, key.group})
 		}
 	}
 	return named
+}
+
+// Members yields whom the bindings of one namespace name, less those that we copied there. It may repeat one.
+func (x Index) Members(namespace string) iter.Seq[Subject] {
+	return func(yield func(Subject) bool) {
+		for binding := range x.bindings.Get(namespace).Values() {
+			for _, key := range binding.subjects {
+				if !binding.Copied && !yield(Subject{key.name, key.group}) {
+					return
+				}
+			}
+		}
+	}
 }
 
 // Bound yields the bindings of one namespace that name the user, with their rules.

@@ -110,17 +110,14 @@ func (x Index) Count(home string) (n int) {
 	return n
 }
 
-// SelectsBy reports whether a policy of the home picks namespaces by that label.
-func (x Index) SelectsBy(home, label string) bool {
-	return slices.ContainsFunc(targets, func(target v1alpha1.RegoTarget) bool {
-		return slices.ContainsFunc(x.homes.Get(homeTarget{home, target}), func(p *Policy) bool {
-			if p.matcher.namespace == nil {
-				return false
-			}
-			requirements, _ := p.matcher.namespace.Requirements()
-			return slices.ContainsFunc(requirements, func(r labels.Requirement) bool { return r.Key() == label })
-		})
-	})
+// NamespaceSelectors returns those of a home's policies. Some may be nil.
+func (x Index) NamespaceSelectors(home string) (selectors []labels.Selector) {
+	for _, target := range targets {
+		for _, policy := range x.homes.Get(homeTarget{home, target}) {
+			selectors = append(selectors, policy.matcher.namespace)
+		}
+	}
+	return selectors
 }
 
 // Matching returns a home's policies that pick the review, in the order of their names.

@@ -2,7 +2,9 @@ package rego
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/go-json-experiment/json"
 	"github.com/open-policy-agent/opa/v1/ast"
@@ -21,7 +23,11 @@ type File struct {
 	Versions []string
 	// SettingsLine is where the METADATA starts, or 1.
 	SettingsLine int
+
+	hasSettings bool
 }
+
+var settingsKey = regexp.MustCompile(`(?m)^[ \t]*#[ \t]*tenantgate:`)
 
 // ParseFile reads Rego v1, or else v0. The settings are under "custom.tenantgate".
 func ParseFile(source string) (*File, *Fault) {
@@ -48,6 +54,10 @@ func ParseFile(source string) (*File, *Fault) {
 			return nil, &Fault{Line: annotation.Location.Row, Column: 1, Cause: "METADATA: " + fault}
 		}
 	}
+	// OPA ignores a comment, or a key of METADATA, that it does not know.
+	if at := settingsKey.FindStringIndex(source); at != nil && !file.hasSettings {
+		return nil, &Fault{Line: 1 + strings.Count(source[:at[0]], "\n"), Column: 1, Cause: `the settings must be indented under "custom:", in a comment that starts with "# METADATA"`}
+	}
 	file.Spec.Modules = []string{source}
 	return file, nil
 }
@@ -62,7 +72,7 @@ func (f *File) read(annotation *ast.Annotations) (fault string) {
 	case annotation.Scope != "package":
 		return "the settings belong above the package line"
 	}
-	f.SettingsLine = annotation.Location.Row
+	f.SettingsLine, f.hasSettings = annotation.Location.Row, true
 	encoded, err := json.Marshal(settings, json.Deterministic(true))
 	if err == nil {
 		err = json.Unmarshal(encoded, &f.Spec, json.RejectUnknownMembers(true))

@@ -9,6 +9,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -129,8 +130,29 @@ func (c Code) compile() (*compiled, error) {
 	if compiler.Compile(modules); compiler.Failed() {
 		return nil, compiler.Errors
 	}
+	if err := danglingData(compiler); err != nil {
+		return nil, err
+	}
 	queries, err := c.queries(compiler, modules["0"].Package.Path)
 	return &compiled{compiler, queries}, err
+}
+
+var inventoryRef = ast.MustParseRef("data.inventory")
+
+// danglingData finds a reference to a missing library, which would be undefined and deny nothing.
+func danglingData(compiler *ast.Compiler) (err error) {
+	for _, name := range slices.Sorted(maps.Keys(compiler.Modules)) {
+		for _, rule := range compiler.Modules[name].Rules {
+			ast.WalkTerms(rule, func(term *ast.Term) bool {
+				ref, ok := term.Value.(ast.Ref)
+				if ok && err == nil && ref.HasPrefix(ast.DefaultRootRef) && !ref.HasPrefix(inventoryRef) && len(compiler.GetRulesDynamicWithOpts(ref, ast.RulesOptions{})) == 0 {
+					err = ast.NewError(ast.CompileErr, cmp.Or(term.Location, rule.Location), "%v is neither in data.inventory nor a rule of a module in this version of Rego", ref.GroundPrefix())
+				}
+				return false
+			})
+		}
+	}
+	return err
 }
 
 func (c Code) queries(compiler *ast.Compiler, pkg ast.Ref) (queries []query, err error) {

@@ -25,6 +25,8 @@ type Job struct {
 	Input     []byte
 	Inventory []*Item
 	Now       time.Time
+	// Unenforced jobs must not hold up the tenant's others.
+	Unenforced bool
 }
 
 // Task is one policy of a Job.

@@ -110,7 +110,10 @@ func (v *Verdict) Run(ctx context.Context, policies []*Policy, review *Review, i
 			v.add(policy, failure(err))
 			continue
 		}
-		v.add(policy, policy.program.run(ctx, withParameters(shared, parameters), inventory.store(policy.program), review.Now))
+		outcome := policy.program.run(ctx, withParameters(shared, parameters), inventory.store(policy.program), review.Now)
+		// A request with no name matches every name so that it can be denied, not allowed.
+		outcome.Allow = outcome.Allow && (policy.matcher.Name == "" || review.Access.GetName() != "")
+		v.add(policy, outcome)
 	}
 }
 
@@ -128,8 +131,8 @@ func (v *Verdict) RunIn(ctx context.Context, sandbox Sandbox, policies []*Policy
 	if len(policies) > v1alpha1.MaxRegoPolicies {
 		err = fmt.Errorf("the tenant has more than %d policies", v1alpha1.MaxRegoPolicies)
 	}
-	for _, group := range byEnforcement(policies) {
-		job := &Job{Input: input, Now: review.Now}
+	for i, group := range byEnforcement(policies) {
+		job := &Job{Input: input, Now: review.Now, Unenforced: i > 0}
 		var sent []*Policy
 		for _, policy := range group {
 			if fault := errors.Join(err, policy.fault); fault != nil {

@@ -50,6 +50,10 @@ func (s *Snapshot) Caller(who user.Info) *Caller {
 	if tenant == nil {
 		return &Caller{User: who, NoTenant: missing}
 	}
+	// Anybody could have picked the name of a self-service tenant, so no credential leads to it.
+	if tenant.Spec.Creator != nil && !isServiceAccount(who) {
+		return &Caller{User: who, NoTenant: errUnknownTenant}
+	}
 	return &Caller{User: who, Tenant: tenant, PlacedBy: rule, keystone: s.keystoneRolesOf(who)}
 }
 

@@ -40,10 +40,16 @@ func (s *Snapshot) candidatesIn(place Place, bound map[string][]rbac.Subject) (a
 	if tenant := place.Tenant; tenant != nil && !tenant.IsSystem() {
 		spaces, named = append(spaces, tenant.Name), append(named, bound[v1alpha1.Home(tenant.Name)]...)
 		add(tenant.owners)
+		if creator := tenant.CreatorTenant(); creator != "" {
+			spaces = append(spaces, creator)
+		}
 		add(subjects{{tenant.Name, v1alpha1.TenantGroupPrefix + tenant.Name, true}: {}})
 	}
 	if place.Namespace != nil {
 		add(place.Namespace.owners)
+		if creator := place.Tenant.CreatorTenant(); creator != "" {
+			add(newSubjects(creator, place.Namespace.Owners()))
+		}
 	}
 	for _, who := range named {
 		for _, space := range spaces {

@@ -85,7 +85,7 @@ func ownerGrants(_ *Snapshot, caller *Caller, place Place, yield func(Grant) boo
 		!yield(Grant{Rules: everything, Origin: Object{Kind: tenantKind, Name: place.Tenant.Name}, owner: true}) {
 		return false
 	}
-	if place.Namespace != nil && place.Namespace.owners.include(caller) {
+	if place.Namespace != nil && place.Namespace.owners.includeIn(place.Tenant, caller) {
 		return yield(Grant{Rules: everything, Origin: Object{Kind: namespaceKind, Name: place.Namespace.Name}, owner: true})
 	}
 	return true
@@ -98,8 +98,8 @@ func clusterBindingGrants(s *Snapshot, caller *Caller, _ Place, yield func(Grant
 
 // A RoleBinding in a tenant's home holds in all of the tenant's namespaces.
 func homeBindingGrants(s *Snapshot, caller *Caller, place Place, yield func(Grant) bool) bool {
-	home := s.home(caller.Tenant)
-	if home == nil || !caller.InOwnSpace(place) {
+	home := s.home(place.Tenant)
+	if home == nil || !caller.isNamedIn(place.Tenant) {
 		return true
 	}
 	for binding, rules := range s.rbac.Bound(home.Name, caller.User) {
@@ -111,7 +111,7 @@ func homeBindingGrants(s *Snapshot, caller *Caller, place Place, yield func(Gran
 }
 
 func namespaceBindingGrants(s *Snapshot, caller *Caller, place Place, yield func(Grant) bool) bool {
-	return place.Namespace == nil || !caller.InOwnSpace(place) || s.bindingGrants(place.Name, caller, yield)
+	return place.Namespace == nil || !caller.isNamedIn(place.Tenant) || s.bindingGrants(place.Name, caller, yield)
 }
 
 // ClusterRBAC yields what the API server's own RBAC would give the caller in a

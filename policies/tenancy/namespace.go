@@ -22,6 +22,8 @@ type Namespace struct {
 	Labels, Annotations map[string]string
 	// KeystoneProject is the id of the project whose roles hold here, if any.
 	KeystoneProject string
+	Created         metav1.Time
+	Terminating     bool
 
 	owners subjects
 }
@@ -80,6 +82,8 @@ func (s *Snapshot) newNamespace(object *corev1.Namespace) *Namespace {
 		Space:           v1alpha1.SystemTenant,
 		Labels:          object.Labels,
 		Annotations:     object.Annotations,
+		Created:         object.CreationTimestamp,
+		Terminating:     object.DeletionTimestamp != nil,
 		KeystoneProject: object.Annotations[v1alpha1.KeystoneProjectAnnotation],
 	}
 	label, labelled := object.Labels[v1alpha1.TenantKey]
@@ -108,17 +112,19 @@ func (s *Snapshot) setNamespace(namespace *Namespace) {
 	s.removeNamespace(namespace.Name)
 	s.namespaces = s.namespaces.With(namespace.Name, namespace)
 	s.labelled = s.labelled.With(namespace.Space, namespace.Name, namespace)
+	for owner := range namespace.owners {
+		if owner.tenant != namespace.Space {
+			s.lent = s.lent.With(owner.tenant, namespace.Name, namespace)
+		}
+	}
 }
 
 func (s *Snapshot) removeNamespace(name string) {
 	if old := s.Namespace(name); old != nil {
 		s.namespaces = s.namespaces.Without(name)
 		s.labelled = s.labelled.Without(old.Space, name)
+		for owner := range old.owners {
+			s.lent = s.lent.Without(owner.tenant, name)
+		}
 	}
-}
-
-// IsSystemSelector reports whether the system's policy picks namespaces by a label.
-// A tenant that could set it would choose its own rules.
-func (s *Snapshot) IsSystemSelector(label string) bool {
-	return s.rego.SelectsBy(v1alpha1.SystemHome, label)
 }

@@ -30,12 +30,19 @@ func newSubjects(tenant string, list []v1alpha1.Subject) subjects {
 	return set
 }
 
-func (set subjects) include(caller *Caller) bool {
+func (set subjects) include(caller *Caller) bool { return set.includeIn(nil, caller) }
+
+// includeIn is for a list that belongs to a tenant, which may be a self-service one.
+func (set subjects) includeIn(tenant *Tenant, caller *Caller) bool {
 	if len(set) == 0 {
 		return false
 	}
 	for s := range caller.subjects() {
-		if _, ok := set[s]; ok {
+		_, ok := set[s]
+		if !ok && tenant.CreatorTenant() == s.tenant {
+			_, ok = set[subject{tenant.Name, s.name, s.group}]
+		}
+		if ok {
 			return true
 		}
 	}
@@ -58,7 +65,12 @@ func (c *Caller) subjects() iter.Seq[subject] {
 
 // Owns returns the entry or Keystone role that makes the caller an owner of the tenant.
 func (s *Snapshot) Owns(caller *Caller, tenant *Tenant) (Grant, bool) {
-	for grant := range s.Grants(caller, Place{Tenant: tenant}) {
+	return s.OwnsPlace(caller, Place{Tenant: tenant})
+}
+
+// OwnsPlace is Owns for a namespace, which its tenant's owners own too.
+func (s *Snapshot) OwnsPlace(caller *Caller, place Place) (Grant, bool) {
+	for grant := range s.Grants(caller, place) {
 		if grant.owner {
 			return grant, true
 		}

@@ -29,6 +29,9 @@ func (v *View) Judge(ctx context.Context, sandbox rego.Sandbox, review *rego.Rev
 		review.Namespace.Labels, review.Namespace.Annotations = namespace.Labels, namespace.Annotations
 	}
 	verdict.Run(ctx, v.rego.Matching(v1alpha1.SystemHome, review), review, v.inventory)
+	if fault := verdict.SystemFault(); fault != nil && v.options.PolicyFailed != nil {
+		v.options.PolicyFailed(fault)
+	}
 	if home := v.home(place.Tenant); withTenants && home != nil {
 		verdict.RunIn(ctx, sandbox, v.rego.Matching(home.Name, review), review, func() []*rego.Item { return v.inventoryOf(place.Tenant) })
 	}

@@ -2,7 +2,6 @@ package tenancy
 
 import (
 	"slices"
-	"strings"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -20,6 +19,7 @@ var builtInGroups = map[string][]string{
 	"apiextensions.k8s.io":         {"customresourcedefinitions"},
 	"apiregistration.k8s.io":       {"apiservices"},
 	v1alpha1.Group:                 {"identityproviders", "tenants"},
+	v1alpha1.ViewsGroup:            {"organizations", "projects"},
 	"apps":                         nil,
 	"authentication.k8s.io":        {"selfsubjectreviews", "tokenreviews"},
 	"authorization.k8s.io":         {"selfsubjectaccessreviews", "selfsubjectrulesreviews", "subjectaccessreviews"},
@@ -44,8 +44,7 @@ var builtInGroups = map[string][]string{
 type customResource struct{ clusterScoped, published bool }
 
 func newCustomResource(crd *apiextensionsv1.CustomResourceDefinition) *customResource {
-	value, annotated := crd.Annotations[v1alpha1.PublishedAnnotation]
-	return &customResource{crd.Spec.Scope == apiextensionsv1.ClusterScoped, annotated && (value == "" || strings.EqualFold(value, "true"))}
+	return &customResource{crd.Spec.Scope == apiextensionsv1.ClusterScoped, IsAnnotatedPublished(crd)}
 }
 
 // IsBuiltIn reports whether an API group is Kubernetes' own or ours.

@@ -37,6 +37,11 @@ type Options struct {
 	PublishedGroups []string
 	PublishAll      bool
 
+	// SelfService is how many Tenants each user may create. With 0, none.
+	SelfService int
+
+	// PolicyFailed, if set, hears of each failure of the system's Rego, enforced or not.
+	PolicyFailed func(error)
 	// Now, if set, is the clock that Rego sees.
 	Now func() time.Time
 }
@@ -51,6 +56,11 @@ type Snapshot struct {
 	tenants           persistent.Map[string, *Tenant]
 	claimants         persistent.Multi[v1alpha1.Identity, *Tenant]
 	owned             persistent.Multi[subject, *Tenant]
+	created           persistent.Multi[v1alpha1.Creator, *Tenant]
+	spawned           persistent.Multi[string, *Tenant]
+	lent              persistent.Multi[string, *Namespace]
+	templates         persistent.Multi[string, *Template]
+	published         persistent.Map[string, *Publication]
 	namespaces        persistent.Map[string, *Namespace]
 	labelled          persistent.Multi[string, *Namespace]
 	providers         persistent.Map[string, *v1alpha1.IdentityProvider]
@@ -76,7 +86,7 @@ func New(options Options) *Snapshot {
 }
 
 // With adds or replaces an object of our kinds or RBAC's, a Namespace, a CRD,
-// a RuntimeClass, a PriorityClass, an *abac.File or an *InventoryObject.
+// a RuntimeClass, a PriorityClass, an *abac.File, an *InventoryObject or a *Published.
 // It ignores other kinds, and an object whose scope is not its kind's.
 func (s *Snapshot) With(object metav1.Object) *Snapshot {
 	if misplaced(object) {
@@ -99,6 +109,10 @@ func (s *Snapshot) With(object metav1.Object) *Snapshot {
 		next.access = s.access.withPolicy(o)
 	case *v1alpha1.RegoPolicy:
 		next.rego = s.rego.With(o, nil)
+	case *v1alpha1.RoleTemplate:
+		next.setTemplate(o)
+	case *Published:
+		next.setPublished(o)
 	case *InventoryObject:
 		next.inventory = s.inventory.With(rego.NewItem(o.Unstructured))
 	case *abac.File:
@@ -138,6 +152,10 @@ func (s *Snapshot) Without(object metav1.Object) *Snapshot {
 		next.access = s.access.without(Author(namespace), Object{AccessPolicyKind, namespace, name})
 	case *v1alpha1.RegoPolicy:
 		next.rego = s.rego.Without(namespace, name)
+	case *v1alpha1.RoleTemplate:
+		next.templates = s.templates.Without(namespace, name)
+	case *Published:
+		next.published = s.published.Without(o.ID())
 	case *InventoryObject:
 		next.inventory = s.inventory.Without(rego.NewItem(o.Unstructured))
 	case *abac.File:
@@ -157,7 +175,7 @@ func (s *Snapshot) Without(object metav1.Object) *Snapshot {
 // misplaced keeps a Role with no namespace from passing for a ClusterRole, and the like.
 func misplaced(object metav1.Object) bool {
 	switch object.(type) {
-	case *rbacv1.Role, *rbacv1.RoleBinding, *v1alpha1.AccessPolicy, *v1alpha1.RegoPolicy:
+	case *rbacv1.Role, *rbacv1.RoleBinding, *v1alpha1.AccessPolicy, *v1alpha1.RegoPolicy, *v1alpha1.RoleTemplate, *Published:
 		return object.GetNamespace() == ""
 	case *InventoryObject:
 		return false

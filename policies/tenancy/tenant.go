@@ -4,8 +4,11 @@ import (
 	"cmp"
 	"fmt"
 	"iter"
+	"maps"
+	"slices"
 	"strings"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
@@ -16,6 +19,9 @@ type Tenant struct {
 	Name     string
 	Spec     v1alpha1.TenantSpec
 	Deleting bool
+	Created  metav1.Time
+	// Pending is a self-service tenant that has not been found within its creator's limit.
+	Pending bool
 	// Broken says why the Tenant object cannot be used. Its Spec then has only identities.
 	Broken error
 
@@ -27,13 +33,20 @@ func newTenant(object *v1alpha1.Tenant) *Tenant {
 	if errs := object.Validate(); len(errs) > 0 {
 		return brokenTenant(object, errs.ToAggregate())
 	}
-	return &Tenant{
+	tenant := &Tenant{
 		Name:     object.Name,
 		Spec:     object.Spec,
 		Deleting: object.DeletionTimestamp != nil,
 		labels:   object.Labels,
 		owners:   newSubjects(object.Name, object.Spec.Owners),
+		Created:  object.CreationTimestamp,
+		// The controller adds the finalizer. A file's Tenant has no uid.
+		Pending: object.Spec.Creator != nil && object.UID != "" && !slices.Contains(object.Finalizers, v1alpha1.NamespacesFinalizer),
 	}
+	if creator := tenant.CreatorTenant(); creator != "" {
+		maps.Copy(tenant.owners, newSubjects(creator, object.Spec.Owners))
+	}
+	return tenant
 }
 
 // brokenTenant keeps its claims, or a contested identity would fall to its rival.
@@ -53,6 +66,8 @@ func (t *Tenant) Inactive() error {
 		return fmt.Errorf("tenant %q is misconfigured: ask the cluster's operator to mend its Tenant object", t.Name)
 	case t.Deleting:
 		return fmt.Errorf("tenant %q is being deleted: ask the cluster's operator for what you still need from it", t.Name)
+	case t.Pending:
+		return fmt.Errorf("tenant %q is not ready: try again shortly, or see kubectl get organizations", t.Name)
 	case t.Spec.Suspended:
 		return fmt.Errorf("tenant %q is suspended: ask the cluster's operator to resume it", t.Name)
 	}
@@ -130,27 +145,14 @@ func (s *Snapshot) PrefixHolder(namespace string) *Tenant {
 	return nil
 }
 
-// NameInUse says what a new tenant of this name would take over, or returns nil.
-func (s *Snapshot) NameInUse(name string) error {
-	if holder := s.PrefixHolder(name); holder != nil {
-		return fmt.Errorf(`tenant %q would lose the namespace names "%s-..."`, holder.Name, name)
-	}
-	after, home := *s, v1alpha1.Home(name)
-	after.setTenant(&Tenant{Name: name})
-	for namespace := range s.Namespaces() {
-		if namespace.Space == name || namespace.Name == home ||
-			strings.HasPrefix(namespace.Name, name) && after.PrefixHolder(namespace.Name) == after.Tenant(name) {
-			return fmt.Errorf("namespace %q already has the label or the prefix of tenant %q", namespace.Name, name)
-		}
-	}
-	return nil
-}
-
 func (s *Snapshot) setTenant(tenant *Tenant) {
 	s.unindexTenant(tenant.Name)
 	s.tenants = s.tenants.With(tenant.Name, tenant)
 	for _, identity := range tenant.Spec.Identities {
 		s.claimants = s.claimants.With(identity, tenant.Name, tenant)
+	}
+	if creator := tenant.Spec.Creator; creator != nil {
+		s.created, s.spawned = s.created.With(*creator, tenant.Name, tenant), s.spawned.With(creator.Tenant, tenant.Name, tenant)
 	}
 	for owner := range tenant.owners {
 		s.owned = s.owned.With(owner, tenant.Name, tenant)
@@ -174,6 +176,9 @@ func (s *Snapshot) unindexTenant(name string) {
 	}
 	for _, identity := range old.Spec.Identities {
 		s.claimants = s.claimants.Without(identity, name)
+	}
+	if creator := old.Spec.Creator; creator != nil {
+		s.created, s.spawned = s.created.Without(*creator, name), s.spawned.Without(creator.Tenant, name)
 	}
 	for owner := range old.owners {
 		s.owned = s.owned.Without(owner, name)

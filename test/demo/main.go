@@ -55,6 +55,9 @@ func demo() error {
 	if err := s.Up(ctx); err != nil {
 		return err
 	}
+	if err := s.RegisterViews(ctx); err != nil {
+		return err
+	}
 	people, err := s.People(ctx)
 	if err != nil {
 		return err

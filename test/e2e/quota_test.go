@@ -15,6 +15,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/tenantgate/tenantgate/test/stack"
@@ -30,9 +31,14 @@ func newTenant(t *testing.T, name, spec string, namespaces int) (actor, *kuberne
 		owner.soonCan(fmt.Sprintf("create ns %s-%d", name, i))
 		owner.soonCan(fmt.Sprintf("-n %s-%d get serviceaccount default", name, i))
 	}
-	config := must(clientcmd.BuildConfigFromFlags("", owner.Kubeconfig))(t)
+	return owner, must(kubernetes.NewForConfig(configOf(t, owner)))(t)
+}
+
+func configOf(t *testing.T, a actor) *rest.Config {
+	t.Helper()
+	config := must(clientcmd.BuildConfigFromFlags("", a.Kubeconfig))(t)
 	config.QPS = -1
-	return owner, must(kubernetes.NewForConfig(config))(t)
+	return config
 }
 
 func createPod(t *testing.T, client *kubernetes.Clientset, namespace string) error {

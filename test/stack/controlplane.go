@@ -6,6 +6,7 @@ import (
 	"context"
 	"crypto/tls"
 	"crypto/x509"
+	"crypto/x509/pkix"
 	"errors"
 	"fmt"
 	"net"
@@ -35,7 +36,12 @@ func (s *Stack) defineControlPlane(webhookFlags []string) error {
 	admin, adminErr := s.CertificateUser("admin", "admin", "system:masters")
 	_, managerErr := s.CertificateUser("controller-manager", "system:kube-controller-manager")
 	_, gateErr := s.CertificateUser("tenantgate", install.User)
-	err := errors.Join(servingErr, accountsErr, adminErr, managerErr, gateErr,
+	front, err := pki.NewAuthority("front-proxy-ca", 30*24*time.Hour)
+	if err != nil {
+		return err
+	}
+	proxy, proxyErr := front.Client(pkix.Name{CommonName: "front-proxy"})
+	err = errors.Join(proxyErr, front.Write(s.Dir, "front-proxy-ca"), proxy.Write(s.Dir, "front-proxy"), servingErr, accountsErr, adminErr, managerErr, gateErr,
 		s.authority.Write(s.Dir, "cluster-ca"), serving.Write(s.Dir, "apiserver"), accounts.Write(s.Dir, "service-accounts"))
 	if err != nil {
 		return err
@@ -61,6 +67,8 @@ func (s *Stack) defineControlPlane(webhookFlags []string) error {
 			"--tls-cert-file=apiserver.crt", "--tls-private-key-file=apiserver.key", "--client-ca-file=cluster-ca.crt",
 			"--service-account-issuer=" + s.apiURL, "--service-account-key-file=service-accounts.crt",
 			"--service-account-signing-key-file=service-accounts.key",
+			"--proxy-client-cert-file=front-proxy.crt", "--proxy-client-key-file=front-proxy.key", "--requestheader-client-ca-file=front-proxy-ca.crt",
+			"--requestheader-allowed-names=front-proxy", "--requestheader-username-headers=X-Remote-User",
 		}, webhookFlags...),
 	}
 	s.ControllerManager = &Process{

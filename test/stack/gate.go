@@ -36,7 +36,7 @@ func (s *Stack) NewGate(name string, flags ...string) (*Gate, error) {
 	return &Gate{URL: "https://" + listen, LoginURL: "https://" + login, ops: "http://" + ops, client: httpsClient(ca, pki.Pair{Cert: cert, Key: key}), Process: &Process{
 		Name: name, dir: s.Dir, ready: answers(http.DefaultClient, "http://"+ops+"/readyz"),
 		Args: append([]string{
-			s.Binary, "serve", "--listen=" + listen, "--ops-listen=" + ops, "--login-listen=" + login, "--exempt-namespace=" + ExemptNamespace, "--log-level=debug", "--tenant-priority-level=workload-low",
+			s.Binary, "serve", "--listen=" + listen, "--ops-listen=" + ops, "--login-listen=" + login, "--exempt-namespace=" + ExemptNamespace, "--log-level=debug", "--self-service=2", "--tenant-priority-level=workload-low",
 			"--tls-cert-file=pki/server.crt", "--tls-private-key-file=pki/server.key", "--client-ca-file=pki/ca.crt",
 		}, flags...),
 	}}, errors.Join(caErr, certErr, keyErr)

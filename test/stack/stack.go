@@ -34,6 +34,8 @@ type Stack struct {
 	// Admin is in system:masters. Manifests is the output of "tenantgate manifests".
 	Admin     User
 	Manifests string
+	// Views is where Gate serves organizations and projects. RegisterViews tells the API server.
+	Views string
 
 	authority *pki.Authority
 	apiURL    string
@@ -81,13 +83,26 @@ func (s *Stack) Tenantgate(ctx context.Context, args ...string) (string, error) 
 	return run(ctx, s.Dir, "", nil, append([]string{s.Binary}, args...)...)
 }
 
+// RegisterViews is not part of Up: while the Gate is down, an APIService keeps namespaces from terminating.
+func (s *Stack) RegisterViews(ctx context.Context) error {
+	manifests, err := s.Tenantgate(ctx, "manifests", "--url="+s.Gate.URL, "--views="+strings.Replace(s.Views, "127.0.0.1", "localhost", 1))
+	if err == nil {
+		_, err = s.Admin.Apply(ctx, manifests)
+	}
+	if err == nil {
+		_, err = s.Admin.Kubectl(ctx, "wait", "--for=condition=Available", "apiservice/v1alpha1.views.tenantgate.io")
+	}
+	return err
+}
+
 // install follows docs/install.md.
 func (s *Stack) install(ctx context.Context) error {
 	if _, err := s.Tenantgate(ctx, "certs"); err != nil {
 		return err
 	}
 	var err error
-	if s.Gate, err = s.NewGate("tenantgate", "--kubeconfig=tenantgate.kubeconfig", "--inventory-kind=networking.k8s.io/v1/Ingress,example.com/v1/Absent"); err != nil {
+	s.Views = FreeAddress()
+	if s.Gate, err = s.NewGate("tenantgate", "--kubeconfig=tenantgate.kubeconfig", "--views-listen="+s.Views, "--inventory-kind=networking.k8s.io/v1/Ingress,example.com/v1/Absent"); err != nil {
 		return err
 	}
 	flags, err := s.Tenantgate(ctx, "apiserver-config", "--url="+s.Gate.URL, "--exempt-namespace="+ExemptNamespace)

@@ -54,12 +54,19 @@ roleRef: {kind: ClusterRole, name: cluster-admin}
 subjects: [{kind: User, name: ada}]
 ---
 apiVersion: tenantgate.io/v1alpha1
+kind: RegoPolicy
+metadata: {name: public, namespace: tenantgate-system}
+spec: {target: authorization, match: {resources: [secrets], name: "public-*"}, modules: ["package p\nallow := true"]}
+---
+apiVersion: tenantgate.io/v1alpha1
 kind: Scenario
 policy: [../../../internal/testworld/world.yaml]
 inventoryKinds: [v1/ConfigMap]
 cases:
 - {name: an allow in the own space, as: &door {user: d, tenant: acme, groups: [door]}, access: get secrets, namespace: acme-web, expect: allow, message: open-doors}
 - {name: not in another's, as: *door, access: get secrets, namespace: acme-labs-x, expect: deny, message: is not in tenant}
+- {name: an allow by name, as: {user: bob, tenant: acme}, access: get secrets public-key, namespace: acme-web, expect: allow}
+- {name: is not for a list, as: {user: bob, tenant: acme}, access: list secrets, namespace: acme-web, expect: deny}
 - {name: not on the cluster, as: *door, access: list persistentvolumes, expect: deny}
 - {name: not what is never for tenants, as: *door, access: create daemonsets, namespace: acme-web, expect: deny}
 - {name: not for a delegated token, as: {user: d, tenant: acme, groups: [door], extra: {tenantgate.io/delegated: [x]}}, access: get secrets, namespace: acme-web, expect: deny}

@@ -85,6 +85,21 @@ spec:
                   Ceiling names a ClusterRole that no grant in the tenant's namespaces can
                   exceed, an owner's included. If it does not exist, all is denied there.
                 type: string
+              creator:
+                description: |-
+                  Creator marks a self-service tenant, which has no identities. Its subjects
+                  are those of its creator's tenant. It is filled in, and never changes.
+                properties:
+                  name:
+                    description: Name is the user's.
+                    type: string
+                  tenant:
+                    description: Tenant is the user's own.
+                    type: string
+                required:
+                - name
+                - tenant
+                type: object
               defaultRequests:
                 additionalProperties:
                   anyOf:
@@ -117,6 +132,17 @@ spec:
                   - value
                   type: object
                 type: array
+              networkIsolation:
+                description: NetworkIsolation, if present, keeps a NetworkPolicy in
+                  each namespace that admits only the tenant's own pods.
+                properties:
+                  systemNamespaces:
+                    description: SystemNamespaces are those of an ingress controller,
+                      monitoring and the like.
+                    items:
+                      type: string
+                    type: array
+                type: object
               nodes:
                 description: Nodes says where the tenant's pods may run.
                 properties:
@@ -259,10 +285,77 @@ spec:
               fullest:
                 description: Fullest is the amount that is nearest its limit.
                 type: string
+              memberCount:
+                description: MemberCount is the number of all of them.
+                type: integer
+              members:
+                description: Members are the first 100 subjects of its RoleBindings.
+                items:
+                  description: Subject is a user, group or service account of one
+                    tenant.
+                  properties:
+                    kind:
+                      description: Kind is User, Group or ServiceAccount.
+                      enum:
+                      - User
+                      - Group
+                      - ServiceAccount
+                      type: string
+                    name:
+                      description: Name is as `kubectl auth whoami` shows it; for
+                        a service account, its bare name.
+                      type: string
+                    namespace:
+                      description: Namespace is a service account's.
+                      type: string
+                    tenant:
+                      description: Tenant is the subject's, if it is not that of the
+                        object which names it.
+                      type: string
+                  required:
+                  - kind
+                  - name
+                  type: object
+                type: array
               namespaces:
                 description: Namespaces is their number, less the home.
                 format: int32
                 type: integer
+              observedGeneration:
+                description: ObservedGeneration is the one that the conditions and
+                  the people are of.
+                format: int64
+                type: integer
+              owners:
+                description: Owners leaves out those who are owners by a Keystone
+                  role.
+                items:
+                  description: Subject is a user, group or service account of one
+                    tenant.
+                  properties:
+                    kind:
+                      description: Kind is User, Group or ServiceAccount.
+                      enum:
+                      - User
+                      - Group
+                      - ServiceAccount
+                      type: string
+                    name:
+                      description: Name is as `kubectl auth whoami` shows it; for
+                        a service account, its bare name.
+                      type: string
+                    namespace:
+                      description: Namespace is a service account's.
+                      type: string
+                    tenant:
+                      description: Tenant is the subject's, if it is not that of the
+                        object which names it.
+                      type: string
+                  required:
+                  - kind
+                  - name
+                  type: object
+                type: array
               quota:
                 additionalProperties:
                   anyOf:

@@ -1,0 +1,39 @@
+package admission
+
+import (
+	"bytes"
+
+	"github.com/go-json-experiment/json"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/tenantgate/tenantgate/api/v1alpha1"
+)
+
+// managed keeps tenants' hands off what is published, templated, or marked by an operator.
+func managed(r *request) error {
+	if r.view.Caller.IsSystem() {
+		return nil
+	}
+	switch {
+	case isManaged(r.OldObject):
+		return refuse("this object is labelled %s, so it is not the tenant's to change or delete: change the RoleTemplate that it comes from, or ask the cluster's operator", v1alpha1.ManagedLabel)
+	case isManaged(r.Object):
+		return refuse("only the cluster's operator can set the label %s", v1alpha1.ManagedLabel)
+	}
+	return nil
+}
+
+func isManaged(object runtime.RawExtension) bool {
+	// Most objects need no decoding: without an escape, the key would be there as it is.
+	if !bytes.Contains(object.Raw, []byte(v1alpha1.ManagedLabel)) && bytes.IndexByte(object.Raw, '\\') < 0 {
+		return false
+	}
+	var header struct {
+		Metadata struct {
+			Labels map[string]string `json:"labels"`
+		} `json:"metadata"`
+	}
+	err := json.Unmarshal(object.Raw, &header)
+	_, labelled := header.Metadata.Labels[v1alpha1.ManagedLabel]
+	return labelled || err != nil
+}

@@ -1,0 +1,95 @@
+package v1alpha1
+
+import (
+	rbacv1 "k8s.io/api/rbac/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// RoleTemplate keeps a Role, and a binding to it, in many namespaces. In the
+// system's home it reaches all tenants; in a tenant's home, that tenant.
+//
+// +kubebuilder:object:root=true
+// +kubebuilder:subresource:status
+// +kubebuilder:metadata:annotations="multi-tenancy.k8s.io/published=true"
+// +kubebuilder:printcolumn:name=Ready,type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
+// +kubebuilder:printcolumn:name=Namespaces,type=integer,JSONPath=`.status.namespaces`
+// +kubebuilder:printcolumn:name=Updated,type=integer,JSONPath=`.status.updated`
+// +kubebuilder:printcolumn:name=Age,type=date,JSONPath=`.metadata.creationTimestamp`
+type RoleTemplate struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitempty"`
+
+	Spec   RoleTemplateSpec   `json:"spec"`
+	Status RoleTemplateStatus `json:"status,omitzero"`
+}
+
+// RoleTemplateList is a list of RoleTemplates.
+//
+// +kubebuilder:object:root=true
+type RoleTemplateList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitempty"`
+
+	Items []RoleTemplate `json:"items"`
+}
+
+// TemplateScope is a kind of namespace.
+//
+// +kubebuilder:validation:Enum=Organization;Project
+type TemplateScope string
+
+// The scopes.
+const (
+	// InOrganization is a tenant's home alone.
+	InOrganization TemplateScope = "Organization"
+	// InProjects is its other namespaces.
+	InProjects TemplateScope = "Project"
+)
+
+// Audience is who a templated Role is bound to.
+//
+// +kubebuilder:validation:Enum=Owners;Everyone
+type Audience string
+
+// The audiences.
+const (
+	OwnersAudience   Audience = "Owners"
+	EveryoneAudience Audience = "Everyone"
+)
+
+// RoleTemplateSpec is a Role, where it goes, and who gets it. An unknown field
+// is kept for admission to refuse: a pruned selector would reach every project.
+//
+// +kubebuilder:pruning:PreserveUnknownFields
+type RoleTemplateSpec struct {
+	// Rules are the Role's.
+	Rules []rbacv1.PolicyRule `json:"rules"`
+
+	// Scopes has Organization for the home, Project for the other namespaces, or both.
+	Scopes []TemplateScope `json:"scopes"`
+
+	// BindTo has Owners, Everyone or both. With none, there is only the Role.
+	// +optional
+	BindTo []Audience `json:"bindTo,omitempty"`
+
+	// NamespaceSelector narrows the projects.
+	// +optional
+	NamespaceSelector *metav1.LabelSelector `json:"namespaceSelector,omitempty"`
+}
+
+// RoleTemplateStatus shows the rollout.
+type RoleTemplateStatus struct {
+	// Namespaces is the number that it applies to.
+	// +optional
+	Namespaces *int32 `json:"namespaces,omitempty"`
+
+	// Updated is the number that have the generation of the Ready condition.
+	// +optional
+	Updated *int32 `json:"updated,omitempty"`
+
+	// Conditions has Ready, with the cause when it is false.
+	// +optional
+	// +listType=map
+	// +listMapKey=type
+	Conditions []metav1.Condition `json:"conditions,omitempty"`
+}

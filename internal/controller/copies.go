@@ -1,0 +1,99 @@
+package controller
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/tenantgate/tenantgate/api/v1alpha1"
+	"github.com/tenantgate/tenantgate/internal/state"
+	"github.com/tenantgate/tenantgate/policies/tenancy"
+)
+
+func allTenantNamespaces(snapshot *tenancy.Snapshot) (names []string) {
+	for namespace := range snapshot.Namespaces() {
+		if !namespace.IsSystem() {
+			names = append(names, namespace.Name)
+		}
+	}
+	return names
+}
+
+func touchedNamespaces(change state.Change) (names []string) {
+	key, after := change.Key, change.After
+	var tenant string
+	switch {
+	case key.Kind == state.NamespaceKind:
+		return []string{key.Name}
+	case key.Kind == state.TemplateKind && sameGeneration(change):
+		return nil
+	case strings.HasPrefix(key.Kind, state.PublishedKind), key.Kind == state.TemplateKind && key.Namespace == v1alpha1.SystemHome:
+		return allTenantNamespaces(after)
+	case key.Kind == state.TemplateKind:
+		tenant = tenancy.Author(key.Namespace)
+	case key.Kind == state.TenantKind && !sameGeneration(change):
+		tenant = key.Name
+	// Everyone in a self-service tenant is whoever it binds.
+	case key.Kind == state.BindingKind && after.PlaceOf(key.Namespace).Tenant.CreatorTenant() != "":
+		tenant = after.PlaceOf(key.Namespace).Space()
+	default:
+		return nil
+	}
+	for namespace := range after.NamespacesOf(tenant) {
+		names = append(names, namespace.Name)
+	}
+	return names
+}
+
+// sameGeneration finds a change of status or metadata alone.
+func sameGeneration(change state.Change) bool {
+	before, after := change.WasInCluster, change.InCluster
+	return before != nil && after != nil && before.GetUID() == after.GetUID() && before.GetGeneration() == after.GetGeneration()
+}
+
+func (c *Controller) reconcileCopies(ctx context.Context, snapshot *tenancy.Snapshot, namespace string) (time.Duration, error) {
+	failed := c.keeper.Fault(namespace) != nil
+	err := c.keeper.Keep(ctx, snapshot, namespace)
+	if touch := c.touchTenant.Load(); touch != nil && failed != (err != nil) {
+		(*touch)(snapshot.PlaceOf(namespace).Space())
+	}
+	return 0, err
+}
+
+// copiesFault returns that of the first namespace that has one. A conflict is only the informer's lag.
+func (c *Controller) copiesFault(snapshot *tenancy.Snapshot, tenant string) (fault error) {
+	first := ""
+	for namespace := range snapshot.NamespacesOf(tenant) {
+		if err := c.keeper.Fault(namespace.Name); err != nil && !apierrors.IsConflict(err) && (first == "" || namespace.Name < first) {
+			first, fault = namespace.Name, fmt.Errorf("in namespace %q: %w", namespace.Name, err)
+		}
+	}
+	return fault
+}
+
+// reconcileTemplate only reports. It polls, or each of many namespaces would cost a write.
+func (c *Controller) reconcileTemplate(ctx context.Context, snapshot *tenancy.Snapshot, key string) (time.Duration, error) {
+	var template v1alpha1.RoleTemplate
+	if err := c.Cache.Get(ctx, objectKey(key), &template); err != nil {
+		return 0, client.IgnoreNotFound(err)
+	}
+	condition, _ := c.policyCondition(snapshot, &template, template.Validate())
+	namespaces, updated := c.keeper.Rollout(snapshot, &template)
+	again := 10 * time.Second
+	if condition == ready && updated < namespaces {
+		condition, again = notReady("RollingOut", "if this lasts, see the condition Distributed of the Tenants"), time.Second
+	}
+	condition.Type, condition.ObservedGeneration = v1alpha1.ConditionReady, template.Generation
+	return again, c.editStatus(ctx, &template, func() bool {
+		before := template.Status.DeepCopy()
+		template.Status.Namespaces, template.Status.Updated = &namespaces, &updated
+		meta.SetStatusCondition(&template.Status.Conditions, condition)
+		return !equality.Semantic.DeepEqual(before, &template.Status)
+	})
+}

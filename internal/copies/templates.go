@@ -1,0 +1,81 @@
+package copies
+
+import (
+	"slices"
+	"strings"
+
+	rbacv1 "k8s.io/api/rbac/v1"
+
+	"github.com/tenantgate/tenantgate/api/v1alpha1"
+	"github.com/tenantgate/tenantgate/policies/tenancy"
+)
+
+func sourceOf(template *v1alpha1.RoleTemplate) string {
+	return "RoleTemplate/" + template.Namespace + "/" + template.Name
+}
+
+func fromTemplate(snapshot *tenancy.Snapshot, place tenancy.Place, template *tenancy.Template) []wanted {
+	source := sourceOf(template.RoleTemplate)
+	role := mark(generic(roleKind, template.Name, &rbacv1.Role{Rules: template.Spec.Rules}), templated, source)
+	role.generation = template.Generation
+	subjects := audience(snapshot, place, template.Spec.BindTo)
+	if len(subjects) == 0 {
+		return []wanted{role}
+	}
+	binding := mark(generic(bindingKind, template.Name, &rbacv1.RoleBinding{
+		Subjects: subjects, RoleRef: rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: roleKind.Kind, Name: template.Name},
+	}), templated, source)
+	binding.role, binding.generation = source, template.Generation
+	return []wanted{role, binding}
+}
+
+func audience(snapshot *tenancy.Snapshot, place tenancy.Place, bindTo []v1alpha1.Audience) (subjects []rbacv1.Subject) {
+	tenant, everyone := place.Tenant, slices.Contains(bindTo, v1alpha1.EveryoneAudience)
+	var named []v1alpha1.Subject
+	if len(bindTo) > 0 {
+		named = slices.Concat(tenant.Spec.Owners, place.Namespace.Owners())
+	}
+	switch {
+	case everyone && tenant.CreatorTenant() == "":
+		named = []v1alpha1.Subject{{Kind: v1alpha1.GroupKind, Name: v1alpha1.TenantGroupPrefix + tenant.Name}}
+	// Its creator's whole tenant is not everyone here, and service accounts are not people.
+	case everyone:
+		members := slices.DeleteFunc(snapshot.Members(tenancy.Place{Tenant: tenant}), func(member v1alpha1.Subject) bool {
+			return member.Kind == v1alpha1.ServiceAccountKind || strings.HasPrefix(member.Name, "system:")
+		})
+		named = append(named, members[:min(len(members), v1alpha1.MaxMembers)]...)
+	}
+	for _, who := range named {
+		subject := rbacv1.Subject{Kind: string(who.Kind), Namespace: who.Namespace, Name: who.Name, APIGroup: rbacv1.GroupName}
+		if who.Kind == v1alpha1.ServiceAccountKind {
+			subject.APIGroup = ""
+		}
+		// A foreign owner's bare name would be somebody else's here. It holds everything anyway.
+		isLocal := who.Tenant == "" || who.Tenant == tenant.Name || who.Tenant == tenant.CreatorTenant()
+		if isLocal && !slices.Contains(subjects, subject) {
+			subjects = append(subjects, subject)
+		}
+	}
+	return subjects
+}
+
+// Rollout returns how many namespaces a template applies to, and how many have its present generation.
+func (k *Keeper) Rollout(snapshot *tenancy.Snapshot, template *v1alpha1.RoleTemplate) (namespaces, updated int32) {
+	candidates := snapshot.Namespaces()
+	if template.Namespace != v1alpha1.SystemHome {
+		candidates = snapshot.NamespacesOf(tenancy.Author(template.Namespace))
+	}
+	for namespace := range candidates {
+		applies := slices.ContainsFunc(snapshot.TemplatesFor(snapshot.PlaceOf(namespace.Name)), func(t *tenancy.Template) bool {
+			return t.Namespace == template.Namespace && t.Name == template.Name
+		})
+		if !applies || namespace.Terminating {
+			continue
+		}
+		namespaces++
+		if k.resultOf(namespace.Name).generations[sourceOf(template)] == template.Generation {
+			updated++
+		}
+	}
+	return namespaces, updated
+}

@@ -1,0 +1,108 @@
+// Package views serves organizations and projects as an aggregated API. It decides
+// which of them a caller sees; the API server has already asked whether it may read at all.
+package views
+
+import (
+	"context"
+	"hash/fnv"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apiserver/pkg/authentication/user"
+
+	"github.com/tenantgate/tenantgate/api/v1alpha1"
+	"github.com/tenantgate/tenantgate/policies/tenancy"
+)
+
+var groupVersion = schema.GroupVersion{Group: v1alpha1.ViewsGroup, Version: v1alpha1.GroupVersion.Version}
+
+// Item is an Organization or a Project.
+type Item struct {
+	metav1.TypeMeta
+	metav1.ObjectMeta `json:"metadata"`
+
+	Status Status `json:"status"`
+}
+
+// Status is all that an Item has.
+type Status struct {
+	// Organization is a project's.
+	Organization string `json:"organization,omitempty"`
+	// Phase is Active, Pending, Suspended or Terminating.
+	Phase string `json:"phase"`
+	v1alpha1.People
+}
+
+// List is a list of either.
+type List struct {
+	metav1.TypeMeta
+	metav1.ListMeta `json:"metadata"`
+
+	Items []Item `json:"items"`
+}
+
+var kinds = map[string]string{"organizations": "Organization", "projects": "Project"}
+
+func typeOf(kind string) metav1.TypeMeta {
+	return metav1.TypeMeta{APIVersion: groupVersion.String(), Kind: kind}
+}
+
+// query is one caller's question.
+type query struct {
+	source tenancy.Source
+	who    user.Info
+	kind   string
+	fields fields.Selector
+	labels labels.Selector
+}
+
+// list has a hash of its content for a version, so that all replicas agree on it.
+func (q *query) list(ctx context.Context) (*List, error) {
+	view, err := tenancy.Resolve(ctx, q.source, q.who, "", false)
+	if err != nil {
+		return nil, err
+	}
+	list := &List{TypeMeta: typeOf(q.kind + "List"), Items: []Item{}}
+	add := func(name string, created metav1.Time, place tenancy.Place) {
+		item := Item{typeOf(q.kind), metav1.ObjectMeta{Name: name, CreationTimestamp: created, Labels: map[string]string{v1alpha1.TenantKey: place.Tenant.Name}}, Status{Phase: phaseOf(place)}}
+		if !q.fields.Matches(fields.Set{"metadata.name": name}) || !q.labels.Matches(labels.Set(item.Labels)) {
+			return
+		}
+		if item.Status.People = view.People(place); place.Namespace != nil {
+			item.Status.Organization = place.Tenant.Name
+		}
+		list.Items = append(list.Items, item)
+	}
+	if caller := view.Caller; caller.Tenant != nil && caller.Tenant.Inactive() == nil {
+		tenants, projects := view.PartOf(caller)
+		for i := 0; q.kind == "Organization" && i < len(tenants); i++ {
+			add(tenants[i].Name, tenants[i].Created, tenancy.Place{Tenant: tenants[i]})
+		}
+		for i := 0; q.kind == "Project" && i < len(projects); i++ {
+			add(projects[i].Name, projects[i].Created, view.PlaceOf(projects[i].Name))
+		}
+	}
+	slices.SortFunc(list.Items, func(a, b Item) int { return strings.Compare(a.Name, b.Name) })
+	hash := fnv.New64a()
+	_ = json.MarshalWrite(hash, list.Items) // neither can fail
+	list.ResourceVersion = strconv.FormatUint(hash.Sum64()>>1|1, 10)
+	return list, view.Caller.MissingGrants()
+}
+
+func phaseOf(place tenancy.Place) string {
+	switch tenant := place.Tenant; {
+	case tenant.Deleting || place.Namespace != nil && place.Namespace.Terminating:
+		return "Terminating"
+	case tenant.Pending:
+		return "Pending"
+	case tenant.Inactive() != nil:
+		return "Suspended"
+	}
+	return "Active"
+}

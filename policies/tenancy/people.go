@@ -1,0 +1,105 @@
+package tenancy
+
+import (
+	"cmp"
+	"fmt"
+	"iter"
+	"slices"
+
+	"k8s.io/apiserver/pkg/authentication/serviceaccount"
+
+	"github.com/tenantgate/tenantgate/api/v1alpha1"
+)
+
+// Owners returns the entries of the namespace's annotation. A broken list names nobody.
+func (n *Namespace) Owners() []v1alpha1.Subject {
+	owners, _ := v1alpha1.ParseOwners(n.Annotations[v1alpha1.OwnersAnnotation])
+	return owners
+}
+
+// Members returns the distinct subjects of the RoleBindings in a place, in order.
+func (s *Snapshot) Members(place Place) []v1alpha1.Subject {
+	namespaces := []*Namespace{place.Namespace}
+	if place.Namespace == nil {
+		namespaces = slices.Collect(s.NamespacesOf(place.Tenant.Name))
+	}
+	var members []v1alpha1.Subject
+	for _, namespace := range namespaces {
+		for who := range s.rbac.Members(namespace.Name) {
+			member := v1alpha1.Subject{Kind: v1alpha1.UserKind, Name: who.Name}
+			if who.IsGroup {
+				member.Kind = v1alpha1.GroupKind
+			} else if in, name, err := serviceaccount.SplitUsername(who.Name); err == nil {
+				member = v1alpha1.Subject{Kind: v1alpha1.ServiceAccountKind, Namespace: in, Name: name}
+			}
+			members = append(members, member)
+		}
+	}
+	slices.SortFunc(members, func(a, b v1alpha1.Subject) int {
+		return cmp.Or(cmp.Compare(b.Kind, a.Kind), cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
+	})
+	return slices.Compact(members)
+}
+
+// People returns the owners and members of a namespace, or of a whole tenant.
+func (s *Snapshot) People(place Place) v1alpha1.People {
+	members := s.Members(place)
+	people := v1alpha1.People{Owners: place.Tenant.Spec.Owners, Members: members[:min(len(members), v1alpha1.MaxMembers)], MemberCount: len(members)}
+	if place.Namespace != nil {
+		people.Owners = place.Namespace.Owners()
+	}
+	for i := range people.Members {
+		people.Members[i].Name = fmt.Sprintf("%.256s", people.Members[i].Name) // a binding's names have no limit
+	}
+	return people
+}
+
+// PartOf returns the tenants and the namespaces in which a caller is an owner,
+// is bound, or has a Keystone role. A system caller gets all. Homes are left out.
+func (s *Snapshot) PartOf(caller *Caller) (tenants []*Tenant, projects []*Namespace) {
+	isIn := func(place Place) bool {
+		for grant := range s.Grants(caller, place) {
+			if kind := grant.Origin.Kind; kind != AccessPolicyKind && kind != ABACFileKind {
+				return true
+			}
+		}
+		return caller.IsSystem()
+	}
+	for _, tenant := range s.tenantsNear(caller) {
+		part := isIn(Place{Tenant: tenant})
+		for namespace := range s.NamespacesOf(tenant.Name) {
+			if !isIn(Place{Tenant: tenant, Name: namespace.Name, Namespace: namespace}) {
+				continue
+			}
+			if part = true; !namespace.IsHome() {
+				projects = append(projects, namespace)
+			}
+		}
+		if part {
+			tenants = append(tenants, tenant)
+		}
+	}
+	return tenants, projects
+}
+
+// tenantsNear returns all that could name the caller, each once.
+func (s *Snapshot) tenantsNear(caller *Caller) map[string]*Tenant {
+	near := map[string]*Tenant{}
+	add := func(tenants iter.Seq[*Tenant]) {
+		for tenant := range tenants {
+			if tenant != nil && !tenant.IsSystem() {
+				near[tenant.Name] = tenant
+			}
+		}
+	}
+	if caller.IsSystem() {
+		add(s.Tenants())
+	} else if caller.Tenant != nil {
+		add(s.Memberships(caller))
+		add(s.spawned.Get(caller.Tenant.Name).Values())
+		for namespace := range s.lent.Get(caller.Tenant.Name).Values() {
+			add(slices.Values([]*Tenant{s.Tenant(namespace.Space)}))
+		}
+	}
+	return near
+}
