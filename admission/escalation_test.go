@@ -136,7 +136,7 @@ func TestOwnerEscalation(t *testing.T) {
 	const update, self = "UPDATE namespaces", `OWNERS: '[{"kind":"User","name":"ed"}]'`
 	check(t, escalationWorld(t), []scenario{
 		{ed, update, object("acme-web", ofAcme), object("acme-web", ofAcme, self), "can change its owners"},
-		{ed, update, object("acme-web", ofAcme, self), object("acme-web", ofAcme, "OWNERS: '[]'"), ""},
+		{ed, update, object("acme-web", ofAcme, self), object("acme-web", ofAcme, "OWNERS: '[]'"), "would have no owner"},
 		{alice, update, object("acme-web", ofAcme), object("acme-web", ofAcme, self), ""},
 		{ops, update, object("acme-web", ofAcme), object("acme-web", ofAcme, self), ""},
 		{"addon@system", update, object("acme-web", ofAcme), object("acme-web", ofAcme, self), "can change its owners"},
