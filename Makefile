@@ -4,7 +4,7 @@ export GOFLAGS := $(shell go env GOFLAGS) -trimpath
 
 CONTROLLER_GEN := go run sigs.k8s.io/controller-tools/cmd/controller-gen@v0.23.0
 
-.PHONY: help build run test lint generate e2e demo dist clean
+.PHONY: help build run test lint generate e2e peer demo dist clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9]+:.*## / {printf "  %-9s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -20,7 +20,7 @@ test: ## Run the tests that need only Go
 	go test ./...
 
 lint: ## Run go vet and golangci-lint on all code, tests too
-	go vet -tags e2e ./...
+	go vet -tags e2e,peer ./...
 	test/with-tools golangci-lint -- golangci-lint run
 
 generate: ## Regenerate the CRDs and deep copies from api/
@@ -30,6 +30,9 @@ STACK := test/with-tools etcd kube-apiserver kube-controller-manager kubectl hel
 
 e2e: build ## Test against a real control plane, Keystone and OIDC issuer
 	$(STACK) go test -tags e2e -count=1 -timeout 25m -v ./test/e2e $(ARGS)
+
+peer: build ## Compare keystone-auth with the k8s-keystone-auth that KEYSTONE_AUTH names
+	$(STACK) go test -tags e2e,peer -count=1 -v ./test/e2e -run Peer
 
 demo: build ## Leave that stack up, with a kubeconfig for each example user
 	go build -tags e2e -o bin/demo ./test/demo

@@ -60,7 +60,7 @@ func withinQuota(r *request) error {
 	err = r.options.Quota.Reserve(r.ctx, tenant.Name, r.view.Quota(tenant), reservation, r.DryRun != nil && *r.DryRun)
 	_, exceeded := errors.AsType[*quota.Exceeded](err)
 	switch {
-	case exceeded && !r.view.Caller.IsSystem() && !r.view.Caller.IsMember(tenant):
+	case exceeded && !r.view.Caller.IsSystem() && !r.view.IsMember(r.view.Caller, tenant):
 		return refuse("exceeded quota of tenant %q: ask one of its owners", tenant.Name)
 	case exceeded:
 		return refuse("exceeded quota of tenant %q: %v; free some, or ask the cluster's operator for more", tenant.Name, err)

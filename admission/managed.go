@@ -4,6 +4,7 @@ import (
 	"bytes"
 
 	"github.com/go-json-experiment/json"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
@@ -19,6 +20,25 @@ func managed(r *request) error {
 		return refuse("this object is labelled %s, so it is not the tenant's to change or delete: change the RoleTemplate that it comes from, or ask the cluster's operator", v1alpha1.ManagedLabel)
 	case isManaged(r.Object):
 		return refuse("only the cluster's operator can set the label %s", v1alpha1.ManagedLabel)
+	case r.resource == resourceQuotas && !r.deletes():
+		return leavesRoomForPolicy(r)
+	}
+	return nil
+}
+
+// The API server's own quota holds for us too, so a limit on these would keep published policy out.
+var policyCounts = []corev1.ResourceName{"count/networkpolicies.networking.k8s.io", "count/limitranges", "count/resourcequotas", corev1.ResourceQuotas}
+
+func leavesRoomForPolicy(r *request) error {
+	c, err := decode[corev1.ResourceQuota](r)
+	if err != nil {
+		return err
+	}
+	for _, name := range policyCounts {
+		before, wasLimited := c.old.Spec.Hard[name]
+		if limit, limited := c.new.Spec.Hard[name]; limited && (!wasLimited || limit.Cmp(before) < 0) {
+			return refuse("a tenant's ResourceQuota cannot limit %s, which would keep the operator's policy out: leave that name out", name)
+		}
 	}
 	return nil
 }

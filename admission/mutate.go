@@ -100,7 +100,7 @@ func newNamespaceKeys(r *request, namespace *corev1.Namespace) (metav1.ObjectMet
 		name = namespace.GenerateName + "xxxxx" // the server appends five characters later
 	}
 	caller, tenant := r.view.Caller, r.view.PrefixHolder(name)
-	if caller.IsSystem() || !caller.IsMember(tenant) {
+	if caller.IsSystem() || !r.view.IsMember(caller, tenant) {
 		return metav1.ObjectMeta{}, nil
 	}
 	owners, err := json.Marshal([]v1alpha1.Subject{subjectOf(caller, tenant)})

@@ -1,9 +1,12 @@
 package admission
 
 import (
+	"slices"
+
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
+	"github.com/tenantgate/tenantgate/policies/tenancy"
 )
 
 // owners keeps every Tenant and namespace owned, and the list in its owners' hands.
@@ -14,7 +17,7 @@ func owners(r *request) error {
 	switch {
 	case r.resource == tenants && r.updates():
 		return tenantOwners(r)
-	case r.resource == namespaces && r.updates():
+	case r.resource == namespaces && !r.deletes():
 		return namespaceOwners(r)
 	}
 	return nil
@@ -23,8 +26,10 @@ func owners(r *request) error {
 func tenantOwners(r *request) error {
 	c, err := decode[v1alpha1.Tenant](r)
 	switch {
-	case err != nil || len(c.new.Spec.Owners) > 0 || len(c.old.Spec.Owners) == 0:
+	case err != nil || len(c.old.Spec.Owners) == 0 || len(c.new.Spec.Owners) > 0 && r.view.Caller.IsSystem():
 		return err
+	case keepsAnOwner(c.old.Spec.Owners, c.new.Spec.Owners, r.view.With(&c.old).Tenant(c.old.Name)):
+		return nil
 	case r.view.Caller.IsSystem():
 		return confirmed(c.new.Annotations, c.new.Name, "this removes the tenant's last owner")
 	}
@@ -40,14 +45,22 @@ func namespaceOwners(r *request) error {
 	if before == after || r.view.Caller.IsSystem() {
 		return nil
 	}
+	if r.creates() {
+		c.old = c.new
+	}
 	old := r.view.With(&c.old)
 	place := old.PlaceOf(c.old.Name)
-	if _, owns := old.OwnsPlace(r.view.Caller, place); !owns {
+	if _, owns := old.OwnsPlace(r.view.Caller, place); !owns && r.updates() {
 		return refuse("only an owner of namespace %q or of its tenant can change its owners: ask one of them", c.old.Name)
 	}
 	left, _ := v1alpha1.ParseOwners(after)
-	if _, ownsTenant := old.Owns(r.view.Caller, place.Tenant); len(left) == 0 && !ownsTenant {
+	if _, ownsTenant := old.Owns(r.view.Caller, place.Tenant); !ownsTenant && !keepsAnOwner(place.Namespace.Owners(), left, place.Tenant) {
 		return refuse("namespace %q would have no owner: add another before the last one leaves", c.old.Name)
 	}
 	return nil
+}
+
+// keepsAnOwner does not count a new foreign owner, whose tenant may be misspelt. To say so would tell which tenants exist.
+func keepsAnOwner(before, after []v1alpha1.Subject, tenant *tenancy.Tenant) bool {
+	return slices.ContainsFunc(after, func(owner v1alpha1.Subject) bool { return tenant.IsLocal(owner) || slices.Contains(before, owner) })
 }

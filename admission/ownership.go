@@ -59,9 +59,9 @@ func namespaceOwnership(r *request) error {
 func newNamespace(r *request, c *change[corev1.Namespace]) error {
 	caller, tenant := r.view.Caller, r.view.PrefixHolder(c.new.Name)
 	switch _, granted := r.view.MayCreateNamespaces(caller, tenant); {
-	case !caller.IsMember(tenant) && strings.HasPrefix(c.new.Name, caller.Tenant.Name+"-"):
+	case !r.view.IsMember(caller, tenant) && strings.HasPrefix(c.new.Name, caller.Tenant.Name+"-"):
 		return refuse("the name %q is not available: choose another", c.new.Name)
-	case !caller.IsMember(tenant):
+	case !r.view.IsMember(caller, tenant):
 		return refuse("tenant %q cannot use the name %q: %s", caller.Tenant.Name, c.new.Name, caller.Tenant.NamespaceAdvice())
 	case !granted:
 		return refuse("you may not create namespaces in tenant %q: ask one of its owners", tenant.Name)

@@ -23,6 +23,7 @@ import (
 var (
 	namespaces        = schema.GroupResource{Resource: "namespaces"}
 	services          = schema.GroupResource{Resource: "services"}
+	resourceQuotas    = schema.GroupResource{Resource: "resourcequotas"}
 	claims            = schema.GroupResource{Resource: "persistentvolumeclaims"}
 	tenants           = schema.GroupResource{Group: v1alpha1.Group, Resource: "tenants"}
 	identityProviders = schema.GroupResource{Group: v1alpha1.Group, Resource: "identityproviders"}

@@ -2,6 +2,7 @@ package admission
 
 import (
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/api/equality"
 
@@ -18,6 +19,8 @@ func newOwnTenant(r *request, object *v1alpha1.Tenant) error {
 		return refuse("a new Tenant can have only a name and spec.owners: the cluster's operator chooses the rest")
 	case !owns:
 		return refuse("you must be among the owners of a Tenant that you create: add yourself, or leave spec.owners out")
+	case !strings.HasPrefix(object.Name, r.view.SelfServicePrefix()):
+		return refuse("the name of a Tenant that you create must start with %q", r.view.SelfServicePrefix())
 	// The cause could tell of another tenant.
 	case r.view.Tenant(object.Name) != nil || r.view.NameInUse(object.Name) != nil:
 		return refuse("the name %q is not available: choose another, which does not start with a tenant's name and a dash", object.Name)

@@ -89,7 +89,7 @@ func (r *request) futureTenant() *tenancy.Tenant {
 	switch caller, holder := r.view.Caller, r.view.PrefixHolder(r.namespace); {
 	case caller.IsSystem() && holder == nil && tenancy.Author(r.namespace) == "":
 		return caller.Tenant
-	case caller.IsSystem() || caller.IsMember(holder):
+	case caller.IsSystem() || r.view.IsMember(caller, holder):
 		return holder
 	}
 	return nil

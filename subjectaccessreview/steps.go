@@ -40,7 +40,7 @@ func activeTenant(r *request) *answer {
 		return deny("%v", caller.Tenant.Inactive())
 	case target == nil || target.Inactive() == nil:
 		return nil
-	case caller.IsMember(target):
+	case r.view.IsMember(caller, target):
 		return deny("%v", target.Inactive())
 	}
 	// The state of a tenant is no stranger's business, so the refusal must be
@@ -116,7 +116,7 @@ func (r *request) outside() *answer {
 	switch {
 	case !r.IsResourceRequest():
 		return deny("this path belongs to the cluster, not to tenant %q: ask the cluster's operator", tenant.Name)
-	case r.view.Unsure != nil && r.view.Caller.IsMember(r.view.PrefixHolder(r.namespace)):
+	case r.view.Unsure != nil && r.view.IsMember(r.view.Caller, r.view.PrefixHolder(r.namespace)):
 		return deny(undecided)
 	case r.namespace == "":
 		return deny("tenant %q cannot act on the whole cluster or across all namespaces: %s", tenant.Name, tenant.NamespaceAdvice())

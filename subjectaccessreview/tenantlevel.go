@@ -89,5 +89,5 @@ func (r *request) pinsToOwnTenants(requirement labels.Requirement) bool {
 }
 
 func (r *request) isActiveMember(tenant *tenancy.Tenant) bool {
-	return r.view.Caller.IsMember(tenant) && tenant.Inactive() == nil
+	return r.view.IsMember(r.view.Caller, tenant) && tenant.Inactive() == nil
 }

@@ -15,6 +15,11 @@ import (
 // escapeRealm keeps "a:b" + "c" apart from "a" + "b:c".
 var escapeRealm = strings.NewReplacer("%", "%25", ":", "%3A")
 
+// Name returns that of an upstream's user or group. realm is its Keystone domain, or else its tenant.
+func Name(provider, realm, name string) string {
+	return provider + ":" + escapeRealm.Replace(realm) + ":" + name
+}
+
 // user turns a provider's identity into what the API server is told. The
 // identity is shared with the cache, and is not changed.
 func (l *Link) user(snapshot *tenancy.Snapshot, identity providers.Identity) (user.Info, error) {
@@ -27,7 +32,7 @@ func (l *Link) user(snapshot *tenancy.Snapshot, identity providers.Identity) (us
 	}
 	prefix := ""
 	if !l.isLocal() {
-		prefix = l.name + ":" + escapeRealm.Replace(cmp.Or(identity.Realm, tenant.Name)) + ":"
+		prefix = Name(l.name, cmp.Or(identity.Realm, tenant.Name), "")
 	}
 	names := append(make([]string, 0, len(identity.Groups)+2), prefix+identity.Name)
 	for _, group := range identity.Groups {

@@ -20,7 +20,9 @@ func main() {
 	sandbox.ServeIfChild()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
-	if err := rootCommand().ExecuteContext(ctx); err != nil {
+	root := rootCommand()
+	root.SetArgs(asKeystoneAuth(os.Args))
+	if err := root.ExecuteContext(ctx); err != nil {
 		fmt.Fprintln(os.Stderr, "tenantgate:", err)
 		os.Exit(1)
 	}
@@ -34,7 +36,7 @@ func rootCommand() *cobra.Command {
 		SilenceErrors: true,
 	}
 	root.AddCommand(serveCommand(), manifestsCommand(), apiServerConfigCommand(), certsCommand(), loginCommand(), explainCommand(), whoCanCommand(), accessCommand(), usageCommand(),
-		testCommand(), auditCommand(), importCommand(), ownerCommand(), projectCommand())
+		testCommand(), auditCommand(), importCommand(), ownerCommand(), projectCommand(), keystoneAuthCommand(), migrateCommand())
 	// kubectl runs a binary of this name for "kubectl tenantgate".
 	if strings.HasPrefix(filepath.Base(os.Args[0]), "kubectl-") {
 		root.Annotations = map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl tenantgate"}

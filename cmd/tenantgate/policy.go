@@ -27,6 +27,7 @@ func registerPolicyFlags(flags *pflag.FlagSet, config *service.Config) {
 	flags.StringSliceVar(&options.ExemptNamespaces, "exempt-namespace", nil, "namespace that is never a tenant's; give the same to apiserver-config (repeatable)")
 	flags.StringSliceVar(&options.PublishedGroups, "publish-api-group", nil, "API group, such as an aggregated one, that tenants may write (repeatable)")
 	flags.IntVar(&options.SelfService, "self-service", 0, "how many Tenants each user may create; by default none")
+	flags.StringVar(&options.SelfServicePrefix, "self-service-prefix", "", "what the names of those Tenants must start with, such as org-")
 	flags.BoolVar(&options.PublishAll, "publish-all-crds", false, "let tenants write every custom resource and aggregated API, published or not")
 }
 

@@ -81,7 +81,7 @@ func (c *Cluster) WatchKind(ctx context.Context, kind schema.GroupVersionKind, n
 				return api.Watch(ctx, options)
 			},
 		},
-		Handler: handlerOf(pass),
+		Handler: HandlerOf(pass),
 	})
 	go informer.RunWithContext(ctx)
 	return informer.HasSynced

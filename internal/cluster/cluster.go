@@ -110,7 +110,7 @@ func (c *Cluster) Run(ctx context.Context, store *state.Store) error {
 		if err != nil {
 			return fmt.Errorf("watching %s: %w", kind.resource, err)
 		}
-		registration, err := informer.AddEventHandler(handlerOf(func(object any, exists bool) { c.deliver(store, object, exists) }))
+		registration, err := informer.AddEventHandler(HandlerOf(func(object any, exists bool) { c.deliver(store, object, exists) }))
 		if err != nil {
 			return fmt.Errorf("watching %s: %w", kind.resource, err)
 		}
@@ -159,7 +159,8 @@ func (c *Cluster) announce(store *state.Store) {
 	}
 }
 
-func handlerOf(pass func(event any, exists bool)) toolscache.ResourceEventHandler {
+// HandlerOf hands every event to one function.
+func HandlerOf(pass func(event any, exists bool)) toolscache.ResourceEventHandler {
 	return toolscache.ResourceEventHandlerFuncs{
 		AddFunc:    func(object any) { pass(object, true) },
 		UpdateFunc: func(_, object any) { pass(object, true) },

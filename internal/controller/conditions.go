@@ -46,6 +46,8 @@ func tenantCondition(snapshot *tenancy.Snapshot, tenant *tenancy.Tenant) metav1.
 		return notReady("CeilingMissing", fmt.Sprintf("ClusterRole %q does not exist, so all is denied in its namespaces", tenant.Spec.Ceiling))
 	case tenant.Spec.Suspended:
 		return notReady("Suspended", "spec.suspended is set")
+	case tenant.IsStopped():
+		return notReady("Suspended", "the tenant of its creator is suspended or gone")
 	}
 	return ready
 }

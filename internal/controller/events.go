@@ -43,6 +43,11 @@ func touchedTenants(change state.Change) (names []string) {
 			}
 		case state.TenantKind:
 			names = append(append(names, name), rivalsOf(snapshot, name)...)
+			if !sameGeneration(change) {
+				for spawned := range snapshot.SpawnedBy(name) {
+					names = append(names, spawned.Name)
+				}
+			}
 		}
 	}
 	return names

@@ -2,7 +2,6 @@ package copies
 
 import (
 	"slices"
-	"strings"
 
 	rbacv1 "k8s.io/api/rbac/v1"
 
@@ -41,7 +40,7 @@ func audience(snapshot *tenancy.Snapshot, place tenancy.Place, bindTo []v1alpha1
 	// Its creator's whole tenant is not everyone here, and service accounts are not people.
 	case everyone:
 		members := slices.DeleteFunc(snapshot.Members(tenancy.Place{Tenant: tenant}), func(member v1alpha1.Subject) bool {
-			return member.Kind == v1alpha1.ServiceAccountKind || strings.HasPrefix(member.Name, "system:")
+			return member.Kind == v1alpha1.ServiceAccountKind || snapshot.ReservedName(member.Name)
 		})
 		named = append(named, members[:min(len(members), v1alpha1.MaxMembers)]...)
 	}
@@ -51,8 +50,7 @@ func audience(snapshot *tenancy.Snapshot, place tenancy.Place, bindTo []v1alpha1
 			subject.APIGroup = ""
 		}
 		// A foreign owner's bare name would be somebody else's here. It holds everything anyway.
-		isLocal := who.Tenant == "" || who.Tenant == tenant.Name || who.Tenant == tenant.CreatorTenant()
-		if isLocal && !slices.Contains(subjects, subject) {
+		if tenant.IsLocal(who) && !slices.Contains(subjects, subject) {
 			subjects = append(subjects, subject)
 		}
 	}

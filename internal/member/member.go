@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -23,6 +24,7 @@ import (
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
 	"github.com/tenantgate/tenantgate/internal/cluster"
 	"github.com/tenantgate/tenantgate/internal/views"
+	"github.com/tenantgate/tenantgate/policies/tenancy"
 )
 
 // Client acts as one user.
@@ -43,27 +45,26 @@ type Owned struct{ Tenant, Project string }
 
 // AddOwner changes nothing if the owner is listed already.
 func (c *Client) AddOwner(ctx context.Context, of Owned, owner v1alpha1.Subject) error {
-	return c.editOwners(ctx, of, func(owners []v1alpha1.Subject) ([]v1alpha1.Subject, error) {
-		if slices.Contains(owners, owner) {
+	return c.editOwners(ctx, of, func(owners []v1alpha1.Subject, tenantOf func(v1alpha1.Subject) string) ([]v1alpha1.Subject, error) {
+		if slices.ContainsFunc(owners, func(listed v1alpha1.Subject) bool {
+			return sameName(listed, owner) && tenantOf(listed) == tenantOf(owner)
+		}) {
 			return owners, nil
 		}
 		return append(owners, owner), nil
 	})
 }
 
-// RemoveOwner finds an owner whose tenant is not given, if only one has that name.
+// RemoveOwner removes every entry for the owner. If its tenant is not given, only one tenant's may have that name.
 func (c *Client) RemoveOwner(ctx context.Context, of Owned, owner v1alpha1.Subject) error {
-	return c.editOwners(ctx, of, func(owners []v1alpha1.Subject) ([]v1alpha1.Subject, error) {
+	return c.editOwners(ctx, of, func(owners []v1alpha1.Subject, tenantOf func(v1alpha1.Subject) string) ([]v1alpha1.Subject, error) {
 		tenants := map[string]bool{}
 		left := slices.DeleteFunc(slices.Clone(owners), func(listed v1alpha1.Subject) bool {
-			tenant := listed.Tenant
-			if owner.Tenant == "" && !slices.Contains(owners, owner) {
-				listed.Tenant = ""
+			meant := sameName(listed, owner) && (owner.Tenant == "" || tenantOf(listed) == tenantOf(owner))
+			if meant {
+				tenants[tenantOf(listed)] = true
 			}
-			if listed == owner {
-				tenants[tenant] = true
-			}
-			return listed == owner
+			return meant
 		})
 		switch len(tenants) {
 		case 0:
@@ -71,12 +72,27 @@ func (c *Client) RemoveOwner(ctx context.Context, of Owned, owner v1alpha1.Subje
 		case 1:
 			return left, nil
 		}
-		return nil, fmt.Errorf("owners of several tenants are called %q: choose one with --of-tenant", owner.Name)
+		return nil, fmt.Errorf("owners of the tenants %q are called %q: choose one with --of-tenant", slices.Sorted(maps.Keys(tenants)), owner.Name)
 	})
 }
 
+func sameName(a, b v1alpha1.Subject) bool {
+	return a.Kind == b.Kind && a.Namespace == b.Namespace && a.Name == b.Name
+}
+
+// tenantsIn returns what tells the tenant of an entry, which it may leave out.
+func tenantsIn(object *v1alpha1.Tenant) func(v1alpha1.Subject) string {
+	tenant := &tenancy.Tenant{Name: object.Name, Spec: object.Spec}
+	return func(entry v1alpha1.Subject) string {
+		if tenant.IsLocal(entry) {
+			return cmp.Or(tenant.CreatorTenant(), tenant.Name)
+		}
+		return entry.Tenant
+	}
+}
+
 // editOwners starts again if somebody else changed the list meanwhile.
-func (c *Client) editOwners(ctx context.Context, of Owned, edit func([]v1alpha1.Subject) ([]v1alpha1.Subject, error)) error {
+func (c *Client) editOwners(ctx context.Context, of Owned, edit func([]v1alpha1.Subject, func(v1alpha1.Subject) string) ([]v1alpha1.Subject, error)) error {
 	return retry.RetryOnConflict(retry.DefaultRetry, func() (err error) {
 		if of.Tenant != "" {
 			var tenant v1alpha1.Tenant
@@ -84,7 +100,7 @@ func (c *Client) editOwners(ctx context.Context, of Owned, edit func([]v1alpha1.
 				return err
 			}
 			patch := client.MergeFromWithOptions(tenant.DeepCopy(), client.MergeFromWithOptimisticLock{})
-			if tenant.Spec.Owners, err = edit(tenant.Spec.Owners); err != nil {
+			if tenant.Spec.Owners, err = edit(tenant.Spec.Owners, tenantsIn(&tenant)); err != nil {
 				return err
 			}
 			return c.objects.Patch(ctx, &tenant, patch)
@@ -96,7 +112,9 @@ func (c *Client) editOwners(ctx context.Context, of Owned, edit func([]v1alpha1.
 		patch := client.MergeFromWithOptions(namespace.DeepCopy(), client.MergeFromWithOptimisticLock{})
 		owners, err := v1alpha1.ParseOwners(cmp.Or(namespace.Annotations[v1alpha1.OwnersAnnotation], "[]"))
 		if err == nil {
-			owners, err = edit(owners)
+			tenant := &v1alpha1.Tenant{ObjectMeta: metav1.ObjectMeta{Name: namespace.Labels[v1alpha1.TenantKey]}}
+			_ = c.objects.Get(ctx, client.ObjectKeyFromObject(tenant), tenant) // a guest may not, and is asked for --of-tenant in doubt
+			owners, err = edit(owners, tenantsIn(tenant))
 		}
 		if err != nil {
 			return err

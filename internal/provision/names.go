@@ -11,10 +11,10 @@ import (
 	"github.com/tenantgate/tenantgate/providers"
 )
 
-// candidates returns names of at most room characters for an entry, best first:
+// Candidates returns names of at most room characters for an entry, best first:
 // its own name, and then its letters and digits with a hash of its id. Those
 // have no '-', which would put them under the prefix of a shorter name.
-func candidates(entry providers.Entry, room int) (names []string) {
+func Candidates(entry providers.Entry, room int) (names []string) {
 	if len(entry.Name) <= room {
 		names = append(names, entry.Name)
 	}

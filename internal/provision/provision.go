@@ -138,7 +138,7 @@ func (r *Round) followDomains(ctx context.Context, made map[string]*v1alpha1.Ten
 }
 
 func (r *Round) createTenant(ctx context.Context, domain providers.Entry) error {
-	for _, name := range candidates(domain, maxTenantName) {
+	for _, name := range Candidates(domain, maxTenantName) {
 		if v1alpha1.ValidateTenantName(name) != nil || r.Snapshot.Tenant(name) != nil || r.Snapshot.NameInUse(name) != nil {
 			continue
 		}
@@ -165,7 +165,7 @@ func (r *Round) createNamespaces(ctx context.Context, tenant *tenancy.Tenant, pr
 }
 
 func (r *Round) createNamespace(ctx context.Context, tenant *tenancy.Tenant, project providers.Entry) error {
-	for _, suffix := range candidates(project, validation.DNS1123LabelMaxLength-len(tenant.Name)-1) {
+	for _, suffix := range Candidates(project, validation.DNS1123LabelMaxLength-len(tenant.Name)-1) {
 		name := tenant.Name + "-" + suffix
 		if len(validation.IsDNS1123Label(name)) > 0 || r.Snapshot.Namespace(name) != nil || r.Snapshot.PrefixHolder(name) != tenant {
 			continue

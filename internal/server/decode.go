@@ -10,6 +10,8 @@ import (
 	"github.com/tenantgate/tenantgate/api/jsonfault"
 )
 
+var errOtherKind = errors.New("it is not for this route")
+
 // decodeReview matches keys by exact case and refuses one that appears twice,
 // so that no other reader can take the body to mean something else. Unknown
 // keys pass: a newer API server may add some. header points into review.
@@ -18,7 +20,7 @@ func decodeReview(body []byte, review any, header *metav1.TypeMeta, group, kind 
 		return errors.New(jsonfault.Of(err).String())
 	}
 	if header.Kind != kind || header.APIVersion != group+"/v1" && header.APIVersion != group+"/v1beta1" {
-		return fmt.Errorf("expected kind %s of apiVersion %s/v1 or %[2]s/v1beta1", kind, group)
+		return fmt.Errorf("%w: expected kind %s of apiVersion %s/v1 or %[3]s/v1beta1", errOtherKind, kind, group)
 	}
 	return nil
 }

@@ -94,6 +94,23 @@ func (w *Webhooks) Handler() http.Handler {
 	return router
 }
 
+// OneRoute answers TokenReviews and SubjectAccessReviews at /webhook, by any method, as k8s-keystone-auth does.
+func (w *Webhooks) OneRoute() http.Handler {
+	token, access := tokenDecoder(w.Authenticator), accessDecoder(w.Authorizer)
+	either := route{"/webhook", maxReviewBytes, func(body []byte) (review, error) {
+		review, err := access(body)
+		if errors.Is(err, errOtherKind) {
+			return token(body)
+		}
+		return review, err
+	}}
+	router := chi.NewRouter()
+	router.Handle(either.path, w.Metrics.measure(either.path, func(out http.ResponseWriter, in *http.Request) result { return w.serve(either, out, in) }))
+	router.Get("/livez", probe(w.Loaded))
+	router.Get("/readyz", probe(w.Loaded))
+	return router
+}
+
 func (w *Webhooks) serve(route route, out http.ResponseWriter, in *http.Request) result {
 	body, err := readBody(out, in, route.limit)
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {

@@ -3,42 +3,18 @@ package server
 import (
 	"context"
 	"crypto/tls"
-	"crypto/x509"
 	"errors"
 	"fmt"
 	"log/slog"
 	"net"
 	"net/http"
-	"os"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 )
 
 // drainTimeout is the longest that the API server waits for any of our replies.
 const drainTimeout = 10 * time.Second
-
-// TLSFiles are PEM files. With no ClientCA, anybody may connect.
-type TLSFiles struct{ Cert, Key, ClientCA string }
-
-// Config reads the files.
-func (f TLSFiles) Config() (*tls.Config, error) {
-	certificate, err := tls.LoadX509KeyPair(f.Cert, f.Key)
-	if err != nil {
-		return nil, fmt.Errorf("loading %s and %s: %w", f.Cert, f.Key, err)
-	}
-	config := &tls.Config{MinVersion: tls.VersionTLS12, Certificates: []tls.Certificate{certificate}}
-	if f.ClientCA == "" {
-		return config, nil
-	}
-	pem, err := os.ReadFile(f.ClientCA)
-	if err != nil {
-		return nil, fmt.Errorf("loading the client CA: %w", err)
-	}
-	config.ClientAuth, config.ClientCAs = tls.RequireAndVerifyClientCert, x509.NewCertPool()
-	if !config.ClientCAs.AppendCertsFromPEM(pem) {
-		return nil, fmt.Errorf("%s: holds no PEM certificate", f.ClientCA)
-	}
-	return config, nil
-}
 
 // Serve answers on the listener until ctx ends, and then lets the requests
 // under way finish. With a TLS configuration it speaks HTTP/2 too.
@@ -75,4 +51,44 @@ func Serve(ctx context.Context, listener net.Listener, config *tls.Config, handl
 	}
 	<-stopped
 	return nil
+}
+
+// Task runs until its context ends.
+type Task = func(context.Context) error
+
+// Endpoint is a listener to open. Flag names it in errors.
+type Endpoint struct {
+	Flag, Address string
+	TLS           *tls.Config
+	Handler       http.Handler
+}
+
+// ListenAll opens every listener or none. It returns the tasks that serve them, and the address of the first.
+func ListenAll(ctx context.Context, endpoints []Endpoint, log *slog.Logger) (tasks []Task, first net.Addr, _ error) {
+	var listeners []net.Listener
+	for _, e := range endpoints {
+		listener, err := new(net.ListenConfig).Listen(ctx, "tcp", e.Address)
+		if err != nil {
+			for _, opened := range listeners {
+				err = errors.Join(err, opened.Close())
+			}
+			return nil, nil, fmt.Errorf("%s: %w", e.Flag, err)
+		}
+		log.Info("listening", "flag", e.Flag, "address", listener.Addr().String())
+		listeners = append(listeners, listener)
+		tasks = append(tasks, func(ctx context.Context) error { return Serve(ctx, listener, e.TLS, e.Handler, log) })
+	}
+	return tasks, listeners[0].Addr(), nil
+}
+
+// RunAll stops every task when one fails, or delay after ctx ends.
+func RunAll(ctx context.Context, delay time.Duration, tasks []Task) error {
+	running, stop := context.WithCancel(context.WithoutCancel(ctx))
+	defer stop()
+	defer context.AfterFunc(ctx, func() { time.AfterFunc(delay, stop) })()
+	group, running := errgroup.WithContext(running)
+	for _, task := range tasks {
+		group.Go(func() error { return task(running) })
+	}
+	return group.Wait()
 }

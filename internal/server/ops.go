@@ -17,6 +17,7 @@ type Metrics struct {
 	reviews  *prometheus.CounterVec
 	duration *prometheus.HistogramVec
 
+	expiry        *prometheus.GaugeVec
 	tenantReviews *prometheus.CounterVec
 	tenants       tenantLabels
 }
@@ -28,6 +29,9 @@ func NewMetrics() *Metrics {
 		reviews: prometheus.NewCounterVec(prometheus.CounterOpts{
 			Name: "tenantgate_reviews_total", Help: "Reviews answered, by route and result.",
 		}, []string{"route", "result"}),
+		expiry: prometheus.NewGaugeVec(prometheus.GaugeOpts{
+			Name: "tenantgate_certificate_expiry_timestamp_seconds", Help: "When the certificate in use from a file expires.",
+		}, []string{"file"}),
 		tenants: tenantLabels{known: map[string]bool{}},
 		tenantReviews: prometheus.NewCounterVec(prometheus.CounterOpts{
 			Name: "tenantgate_tenant_reviews_total", Help: "Reviews answered, by the caller's tenant, route and result.",
@@ -37,8 +41,12 @@ func NewMetrics() *Metrics {
 			Buckets: prometheus.ExponentialBuckets(0.0001, 4, 9),
 		}, []string{"route"}),
 	}
-	m.registry.MustRegister(m.reviews, m.tenantReviews, m.duration, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	m.registry.MustRegister(m.reviews, m.tenantReviews, m.duration, m.expiry, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	return m
+}
+
+func (m *Metrics) expires(file string, at time.Time) {
+	m.expiry.WithLabelValues(file).Set(float64(at.Unix()))
 }
 
 func (m *Metrics) measure(route string, serve func(http.ResponseWriter, *http.Request) result) http.HandlerFunc {
@@ -53,18 +61,19 @@ func (m *Metrics) measure(route string, serve func(http.ResponseWriter, *http.Re
 // OpsHandler returns the routes of the plain HTTP listener. /livez does not
 // depend on ready: a restart would not bring the API server back.
 func OpsHandler(ready func() error, metrics *Metrics) http.Handler {
-	probe := func(check func() error) http.HandlerFunc {
-		return func(out http.ResponseWriter, _ *http.Request) {
-			if err := check(); err != nil {
-				http.Error(out, err.Error(), http.StatusServiceUnavailable)
-				return
-			}
-			_, _ = fmt.Fprintln(out, "ok")
-		}
-	}
 	router := chi.NewRouter()
 	router.Get("/livez", probe(func() error { return nil }))
 	router.Get("/readyz", probe(ready))
 	router.Method(http.MethodGet, "/metrics", promhttp.HandlerFor(metrics.registry, promhttp.HandlerOpts{}))
 	return router
+}
+
+func probe(check func() error) http.HandlerFunc {
+	return func(out http.ResponseWriter, _ *http.Request) {
+		if err := check(); err != nil {
+			http.Error(out, err.Error(), http.StatusServiceUnavailable)
+			return
+		}
+		_, _ = fmt.Fprintln(out, "ok")
+	}
 }

@@ -1,17 +1,14 @@
 package service
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 	"log/slog"
-	"os"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
+	"github.com/tenantgate/tenantgate/internal/reload"
 	"github.com/tenantgate/tenantgate/internal/state"
 	"github.com/tenantgate/tenantgate/tokenreview"
 )
@@ -39,27 +36,9 @@ func loginKeysFromSecret(ctx context.Context, keys *tokenreview.LoginKeys, store
 
 // loginKeysFromFile reads the file now, and returns the task that reads it again.
 func loginKeysFromFile(keys *tokenreview.LoginKeys, path string, log *slog.Logger) (task, error) {
-	read := func() ([]byte, error) { return os.ReadFile(path) } //nolint:gosec // the operator's flag
-	applied, err := read()
-	if err == nil {
-		err = keys.Set(applied)
-	}
+	follow, err := reload.Files(log, func(contents [][]byte) error { return keys.Set(contents[0]) }, path)
 	if err != nil {
 		return nil, fmt.Errorf("--login-key-file %s: %w", path, err)
 	}
-	return func(ctx context.Context) error {
-		wait.UntilWithContext(ctx, func(context.Context) {
-			content, err := read()
-			if bytes.Equal(content, applied) {
-				return
-			}
-			if applied = content; err == nil {
-				err = keys.Set(content)
-			}
-			if err != nil {
-				log.Error("the login keys are broken; keeping the last good ones", "file", path, "cause", err)
-			}
-		}, time.Second)
-		return nil
-	}, nil
+	return follow, nil
 }

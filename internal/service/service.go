@@ -8,7 +8,6 @@ import (
 	"net"
 	"time"
 
-	"golang.org/x/sync/errgroup"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/rest"
 
@@ -57,8 +56,7 @@ type Config struct {
 	Listening func(net.Addr)
 }
 
-// A task runs until its context ends.
-type task func(context.Context) error
+type task = server.Task
 
 // Run serves until ctx ends or a listener fails.
 func Run(ctx context.Context, config Config) error {
@@ -92,7 +90,7 @@ func Run(ctx context.Context, config Config) error {
 	if err != nil {
 		return err
 	}
-	return runAll(ctx, config.ShutdownDelay, append(followers, servers...))
+	return server.RunAll(ctx, config.ShutdownDelay, append(followers, servers...))
 }
 
 // followers returns the tasks that keep the state, and the cluster, up to date.
@@ -122,16 +120,4 @@ func (s *State) followers(config Config, ledgers *ledger.Ledgers) (tasks []task,
 	}
 	reload, err := loginKeysFromFile(s.loginKeys, config.LoginKeyFile, config.Log)
 	return append(tasks, reload), err
-}
-
-// runAll stops every task when one fails, or delay after ctx ends.
-func runAll(ctx context.Context, delay time.Duration, tasks []task) error {
-	running, stop := context.WithCancel(context.WithoutCancel(ctx))
-	defer stop()
-	defer context.AfterFunc(ctx, func() { time.AfterFunc(delay, stop) })()
-	group, running := errgroup.WithContext(running)
-	for _, task := range tasks {
-		group.Go(func() error { return task(running) })
-	}
-	return group.Wait()
 }

@@ -76,6 +76,9 @@ func (q *query) list(ctx context.Context) (*List, error) {
 		}
 		if item.Status.People = view.People(place); place.Namespace != nil {
 			item.Status.Organization = place.Tenant.Name
+			// A guest in one project learns whom to ask, and not who else there is.
+		} else if caller := view.Caller; !caller.IsSystem() && !view.IsMember(caller, place.Tenant) && caller.Tenant.Name != place.Tenant.CreatorTenant() {
+			item.Status.Members, item.Status.MemberCount = nil, 0
 		}
 		list.Items = append(list.Items, item)
 	}

@@ -78,16 +78,18 @@ func (s *Snapshot) OwnsPlace(caller *Caller, place Place) (Grant, bool) {
 	return Grant{}, false
 }
 
-// IsMember reports whether the caller belongs to the tenant or is a foreign owner of it.
-func (c *Caller) IsMember(tenant *Tenant) bool {
-	return tenant != nil && (c.belongsTo(tenant) || tenant.owners.include(c))
+// IsMember reports whether the caller belongs to the tenant or is a foreign owner
+// of it. A self-service tenant's members are also those who are bound in its home.
+func (s *Snapshot) IsMember(c *Caller, tenant *Tenant) bool {
+	return tenant != nil && (c.belongsTo(tenant) || tenant.owners.include(c) ||
+		c.isNamedIn(tenant) && !homeBindingGrants(s, c, Place{Tenant: tenant}, func(Grant) bool { return c.IsDelegated() }))
 }
 
 func (c *Caller) belongsTo(tenant *Tenant) bool {
 	return c.Tenant != nil && tenant != nil && c.Tenant.Name == tenant.Name
 }
 
-// Memberships yields the caller's tenant and then those that list it as an owner. It may repeat one.
+// Memberships yields the caller's tenant and then the others that it is a member of. It may repeat one.
 func (s *Snapshot) Memberships(caller *Caller) iter.Seq[*Tenant] {
 	return func(yield func(*Tenant) bool) {
 		if caller.Tenant == nil || !yield(caller.Tenant) {
@@ -98,6 +100,11 @@ func (s *Snapshot) Memberships(caller *Caller) iter.Seq[*Tenant] {
 				if !yield(tenant) {
 					return
 				}
+			}
+		}
+		for tenant := range s.spawned.Get(caller.Tenant.Name).Values() {
+			if s.IsMember(caller, tenant) && !yield(tenant) {
+				return
 			}
 		}
 	}

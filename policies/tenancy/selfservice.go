@@ -47,10 +47,39 @@ func (s *Snapshot) SelfServiceSpec(caller *Caller) v1alpha1.TenantSpec {
 	spec := v1alpha1.TenantSpec{
 		Creator: &v1alpha1.Creator{Tenant: caller.Tenant.Name, Name: caller.User.GetName()},
 		Quota:   s.options.DefaultQuota, DefaultRequests: s.options.DefaultRequests,
-		Ceiling: own.Ceiling, Nodes: v1alpha1.Nodes{Selector: own.Nodes.Selector}, NetworkIsolation: own.NetworkIsolation,
+		Ceiling: own.Ceiling, WritesPerSecond: own.WritesPerSecond, Nodes: v1alpha1.Nodes{Selector: own.Nodes.Selector}, NetworkIsolation: own.NetworkIsolation,
 	}
 	if own.PodSecurity != v1alpha1.Privileged {
 		spec.PodSecurity = own.PodSecurity
 	}
 	return spec
+}
+
+// Otherwise the people of a suspended tenant would carry on through their service accounts.
+func (s *Snapshot) isStranded(tenant *Tenant) bool {
+	if tenant.Spec.Creator == nil {
+		return false
+	}
+	parent := s.Tenant(tenant.CreatorTenant())
+	return parent == nil || parent.Spec.Creator != nil || parent.Inactive() != nil
+}
+
+// restrand follows a change to a tenant in those that its people created.
+func (s *Snapshot) restrand(name string) {
+	for tenant := range s.spawned.Get(name).Values() {
+		if tenant.stranded != s.isStranded(tenant) {
+			s.setTenant(new(*tenant))
+		}
+	}
+}
+
+// SelfServicePrefix returns what the name of a self-service tenant must start with.
+func (s *Snapshot) SelfServicePrefix() string { return s.options.SelfServicePrefix }
+
+// SpawnedBy yields the self-service tenants that a tenant's people created.
+func (s *Snapshot) SpawnedBy(tenant string) iter.Seq[*Tenant] { return s.spawned.Get(tenant).Values() }
+
+// IsLocal reports whether an entry of the tenant's names somebody whom its bindings can name too.
+func (t *Tenant) IsLocal(entry v1alpha1.Subject) bool {
+	return entry.Tenant == "" || t != nil && (entry.Tenant == t.Name || entry.Tenant == t.CreatorTenant())
 }

@@ -39,6 +39,8 @@ type Options struct {
 
 	// SelfService is how many Tenants each user may create. With 0, none.
 	SelfService int
+	// SelfServicePrefix keeps their names, and so their namespaces, clear of the operator's.
+	SelfServicePrefix string
 
 	// PolicyFailed, if set, hears of each failure of the system's Rego, enforced or not.
 	PolicyFailed func(error)

@@ -25,8 +25,10 @@ type Tenant struct {
 	// Broken says why the Tenant object cannot be used. Its Spec then has only identities.
 	Broken error
 
-	labels labels.Set
-	owners subjects
+	// stranded is a self-service tenant whose creator's is inactive or gone.
+	stranded bool
+	labels   labels.Set
+	owners   subjects
 }
 
 func newTenant(object *v1alpha1.Tenant) *Tenant {
@@ -66,6 +68,8 @@ func (t *Tenant) Inactive() error {
 		return fmt.Errorf("tenant %q is misconfigured: ask the cluster's operator to mend its Tenant object", t.Name)
 	case t.Deleting:
 		return fmt.Errorf("tenant %q is being deleted: ask the cluster's operator for what you still need from it", t.Name)
+	case t.stranded:
+		return fmt.Errorf("tenant %q is suspended with that of its creator: ask the cluster's operator", t.Name)
 	case t.Pending:
 		return fmt.Errorf("tenant %q is not ready: try again shortly, or see kubectl get organizations", t.Name)
 	case t.Spec.Suspended:
@@ -145,7 +149,12 @@ func (s *Snapshot) PrefixHolder(namespace string) *Tenant {
 	return nil
 }
 
+// IsStopped reports whether the tenant may have no new pods. One that is being deleted still may.
+func (t *Tenant) IsStopped() bool { return t.Spec.Suspended || t.Broken != nil || t.stranded }
+
 func (s *Snapshot) setTenant(tenant *Tenant) {
+	defer s.restrand(tenant.Name)
+	tenant.stranded = s.isStranded(tenant)
 	s.unindexTenant(tenant.Name)
 	s.tenants = s.tenants.With(tenant.Name, tenant)
 	for _, identity := range tenant.Spec.Identities {
@@ -167,6 +176,7 @@ func (s *Snapshot) removeTenant(name string) {
 	}
 	s.unindexTenant(name)
 	s.tenants = s.tenants.Without(name)
+	s.restrand(name)
 }
 
 func (s *Snapshot) unindexTenant(name string) {

@@ -30,6 +30,8 @@ type provider struct {
 	throttle *upstream.Throttle
 	// looksUp says whether a token's user may be credited with its other roles.
 	looksUp bool
+	// describe makes an identity of a good token.
+	describe func(ctx context.Context, token string, body *tokenBody) (providers.Identity, error)
 }
 
 // New returns a provider for spec.keystone. Keystone is first contacted when it is needed.
@@ -39,6 +41,7 @@ func New(config providers.Config) (providers.Provider, error) {
 		return nil, err
 	}
 	p := &provider{api: api, throttle: upstream.NewThrottle()}
+	p.describe = p.identity
 	if api.service == nil {
 		return p, nil
 	}
@@ -87,6 +90,10 @@ func (p *provider) identify(ctx context.Context, token string) (providers.Identi
 	if err != nil {
 		return providers.Identity{}, err
 	}
+	return p.describe(ctx, token, body)
+}
+
+func (p *provider) identity(ctx context.Context, token string, body *tokenBody) (providers.Identity, error) {
 	identity, err := body.identity()
 	if err != nil {
 		return providers.Identity{}, err
@@ -97,7 +104,7 @@ func (p *provider) identify(ctx context.Context, token string) (providers.Identi
 		identity.Extra[v1alpha1.KeystoneUserExtra] = []string{body.User.ID}
 		identity.Extra[v1alpha1.KeystoneDomainExtra] = []string{identity.Claim}
 	}
-	identity.Groups, err = p.groups(ctx, token, body.User)
+	identity.Groups, err = p.groups(ctx, token, body.User.ID, body.User.Domain.ID)
 	return identity, err
 }
 
@@ -174,9 +181,9 @@ func (t *tokenBody) identity() (providers.Identity, error) {
 	return identity, nil
 }
 
-// groups returns only the groups of the user's own domain. Names carry that
-// domain, so another domain's "admins" would pass for this one's.
-func (p *provider) groups(ctx context.Context, token string, user inDomain) ([]string, error) {
+// groups returns a user's groups in one domain, or with none in all. Names carry the
+// user's domain, so another domain's "admins" would pass for that one's.
+func (p *provider) groups(ctx context.Context, token, userID, domainID string) ([]string, error) {
 	var reply struct {
 		Groups []struct {
 			Name     string `json:"name"`
@@ -184,12 +191,12 @@ func (p *provider) groups(ctx context.Context, token string, user inDomain) ([]s
 		} `json:"groups"`
 		listing
 	}
-	if err := p.api.list(ctx, call{path: "users/" + url.PathEscape(user.ID) + "/groups", userToken: token}, &reply); err != nil {
+	if err := p.api.list(ctx, call{path: "users/" + url.PathEscape(userID) + "/groups", userToken: token}, &reply); err != nil {
 		return nil, upstream.Outage("listing a user's groups at Keystone", err)
 	}
 	var groups []string
 	for _, group := range reply.Groups {
-		if group.DomainID == user.Domain.ID {
+		if domainID == "" || group.DomainID == domainID {
 			groups = append(groups, group.Name)
 		}
 	}

@@ -86,7 +86,7 @@ func TestLoginByKeystone(t *testing.T) {
 	ok(t, os.WriteFile(clouds, []byte(lab.Keystone.CloudsYAML("alice", "acme", "domain_name: acme")), 0o600))
 	withPlugin(t, "keystone --os-cloud=demo", "OS_CLIENT_CONFIG_FILE="+clouds).can("-n tenant-acme get secrets")
 
-	credential := readerCredential(t)
+	credential := readerCredential(t, "acme/alice", "project:acme/web")
 	withPlugin(t, "keystone", url, "OS_APPLICATION_CREDENTIAL_ID="+credential.ID, "OS_APPLICATION_CREDENTIAL_SECRET="+credential.Secret,
 		"OS_PROJECT_NAME=web").can("-n acme-web get pods")
 	withPlugin(t, "keystone", url, "OS_USERNAME=bob", "OS_USER_DOMAIN_NAME=acme", "OS_PASSWORD=wrong").cannot("failed with exit code 1", "get --raw /version")

@@ -13,6 +13,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/go-logr/logr"
+	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
+
 	"github.com/tenantgate/tenantgate/internal/testworld"
 	"github.com/tenantgate/tenantgate/test/stack"
 )
@@ -23,6 +26,7 @@ var (
 )
 
 func TestMain(m *testing.M) {
+	ctrllog.SetLogger(logr.Discard())
 	code, err := runOnStack(m)
 	if err != nil {
 		fmt.Fprintln(os.Stderr, err)

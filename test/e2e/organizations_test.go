@@ -47,6 +47,7 @@ func TestAnOrganizationRunsItself(t *testing.T) {
 	as(t, "acme-bob").sees("acme-data", "get projects")
 	ann.soonSees(`[{"kind":"User","name":"ben"}] 1`, "get tenant rocket", "-o=jsonpath={.status.members} {.status.memberCount}")
 
+	ann.can("tenantgate owner add ann --tenant rocket") // no second entry for her
 	ann.cannot("would have no owner", "tenantgate owner remove ann --tenant rocket")
 	ann.can("tenantgate owner add ben --tenant rocket")
 	for _, project := range []string{"rocket-web", "rocket-data"} {

@@ -72,17 +72,23 @@ func TestDisabledProjectGivesNothing(t *testing.T) {
 	olga.cannot(noGrant, "-n acme-old get pods")
 }
 
-func readerCredential(t *testing.T) *applicationcredentials.ApplicationCredential {
+func readOnlyToken(t *testing.T, user, project string) string {
 	t.Helper()
-	client := lab.Keystone.Client(keystoneToken(t, "acme/alice", "project:acme/web"))
+	credential := readerCredential(t, user, project)
+	options := &tokens.AuthOptions{ApplicationCredentialID: credential.ID, ApplicationCredentialSecret: credential.Secret}
+	return must(tokens.Create(t.Context(), lab.Keystone.Client(""), options).ExtractTokenID())(t)
+}
+
+func readerCredential(t *testing.T, user, project string) *applicationcredentials.ApplicationCredential {
+	t.Helper()
+	client := lab.Keystone.Client(keystoneToken(t, user, project))
 	options := applicationcredentials.CreateOpts{Name: uniqueName(), Roles: []applicationcredentials.Role{{Name: "reader"}}}
-	return must(applicationcredentials.Create(t.Context(), client, lab.Keystone.ID("user:acme/alice"), options).Extract())(t)
+	return must(applicationcredentials.Create(t.Context(), client, lab.Keystone.ID("user:"+user), options).Extract())(t)
 }
 
 func TestDelegatedTokensKeepToTheirRoles(t *testing.T) {
 	k := lab.Keystone
 	as(t, "acme-alice").can("-n acme-web create rolebinding alice --clusterrole=admin --user=keystone:acme:alice")
-	credential := readerCredential(t)
 	trust := must(trusts.Create(t.Context(), k.Client(keystoneToken(t, "acme/alice", "project:acme/web")), trusts.CreateOpts{
 		TrustorUserID: k.ID("user:acme/alice"), TrusteeUserID: k.ID("user:globex/carol"), Impersonation: true,
 		ProjectID: k.ID("project:acme/web"), Roles: []trusts.Role{{Name: "member"}},
@@ -92,7 +98,7 @@ func TestDelegatedTokensKeepToTheirRoles(t *testing.T) {
 	}
 	const why = "holds only its own Keystone roles"
 
-	reader := logIn(tokens.AuthOptions{ApplicationCredentialID: credential.ID, ApplicationCredentialSecret: credential.Secret})
+	reader := withToken(t, readOnlyToken(t, "acme/alice", "project:acme/web"))
 	reader.can("-n acme-web get pods")
 	reader.cannot(why, "-n acme-web create configmap x")
 	reader.cannot(why, "-n acme-data get pods")

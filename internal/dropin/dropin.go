@@ -1,0 +1,117 @@
+// Package dropin is "tenantgate keystone-auth": k8s-keystone-auth's behaviour, on
+// our provider, cache and server. It decides names and sync; policies/keystoneauth decides access.
+package dropin
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"strings"
+	"time"
+
+	"k8s.io/apiserver/pkg/authentication/user"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
+
+	"github.com/tenantgate/tenantgate/api/v1alpha1"
+	"github.com/tenantgate/tenantgate/cache"
+	"github.com/tenantgate/tenantgate/internal/server"
+	"github.com/tenantgate/tenantgate/policies/keystoneauth"
+	"github.com/tenantgate/tenantgate/providers"
+	"github.com/tenantgate/tenantgate/providers/keystone"
+)
+
+// Config is what it was told.
+type Config struct {
+	Listen string
+	// OpsListen is empty for no metrics.
+	OpsListen string
+	TLS       server.TLSFiles
+	Keystone  Keystone
+
+	Policy, Sync Source
+	// Cluster connects when that is needed.
+	Cluster  func() (*rest.Config, error)
+	CacheTTL time.Duration
+	Log      *slog.Logger
+}
+
+// Keystone is how to reach it.
+type Keystone struct{ URL, CAFile string }
+
+// ProviderConfig allows plain HTTP, as k8s-keystone-auth does.
+func (k Keystone) ProviderConfig() providers.Config {
+	spec := &v1alpha1.Keystone{URL: k.URL}
+	if spec.AllowPlainHTTP = strings.HasPrefix(k.URL, "http:"); k.CAFile != "" {
+		spec.CA = &v1alpha1.Input{File: k.CAFile}
+	}
+	return providers.Config{Spec: &v1alpha1.IdentityProviderSpec{Keystone: spec}, Read: func(input *v1alpha1.Input) ([]byte, error) { return os.ReadFile(input.File) }}
+}
+
+// Run serves until ctx ends.
+func Run(ctx context.Context, config Config) (err error) {
+	r := &reviews{ttl: config.CacheTTL, log: config.Log}
+	if r.provider, err = keystone.NewBare(config.Keystone.ProviderConfig(), IdentityOf); err != nil {
+		return err
+	}
+	if r.verdicts, err = cache.New[verdict](cache.Options{Size: 50_000, LoadTimeout: 10 * time.Second}); err != nil {
+		return err
+	}
+	defer r.verdicts.Close()
+	tasks, err := r.load(ctx, config)
+	if err != nil {
+		return err
+	}
+	webhooks := &server.Webhooks{
+		Authenticator: r, Authorizer: r, Metrics: server.NewMetrics(), Log: config.Log,
+		Loaded: func() error { return nil }, TenantOf: func(user.Info) string { return "" },
+	}
+	certificates, err := config.TLS.Load(webhooks.Metrics, config.Log)
+	if err != nil {
+		return err
+	}
+	endpoints := []server.Endpoint{{Flag: "--listen", Address: config.Listen, TLS: certificates.Config(), Handler: webhooks.OneRoute()}}
+	if config.OpsListen != "" {
+		endpoints = append(endpoints, server.Endpoint{Flag: "--ops-listen", Address: config.OpsListen, Handler: server.OpsHandler(ctx.Err, webhooks.Metrics)})
+	}
+	servers, _, err := server.ListenAll(ctx, endpoints, config.Log)
+	if err != nil {
+		return err
+	}
+	return server.RunAll(ctx, 0, append(append(tasks, certificates.Follow), servers...))
+}
+
+// load needs a cluster only for a ConfigMap, or to sync more than role mappings.
+func (r *reviews) load(ctx context.Context, config Config) ([]server.Task, error) {
+	connection, noCluster := config.Cluster()
+	if noCluster == nil {
+		connection.QPS = -1 // the cache bounds our calls
+		r.api, noCluster = kubernetes.NewForConfig(connection)
+	}
+	if noCluster != nil && config.Policy.ConfigMap+config.Sync.ConfigMap != "" {
+		return nil, fmt.Errorf("a ConfigMap needs a cluster: %w", noCluster)
+	}
+	r.sync.Store(&syncState{SyncConfig: &SyncConfig{}})
+	followPolicy, policyErr := config.Policy.Load(ctx, r.api, PolicyKey, r.log, func(name string, content []byte) error {
+		policy, err := keystoneauth.Parse(name, content)
+		if content == nil || err == nil {
+			r.policy.Store(policy)
+			return nil
+		}
+		return err
+	})
+	followSync, syncErr := config.Sync.Load(ctx, r.api, SyncKey, r.log, func(name string, content []byte) error {
+		settings, err := ParseSyncConfig(name, content)
+		if err == nil && len(settings.DataTypes) > 0 && noCluster != nil {
+			err = fmt.Errorf("%s: data-types-to-sync needs a cluster: %w", name, noCluster)
+		}
+		if err == nil {
+			r.sync.Store(&syncState{settings, rand.Text()})
+		}
+		return err
+	})
+	return []server.Task{followPolicy, followSync}, errors.Join(policyErr, syncErr)
+}

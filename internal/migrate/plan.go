@@ -1,0 +1,218 @@
+package migrate
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/apiserver/pkg/authentication/user"
+
+	"github.com/tenantgate/tenantgate/api/v1alpha1"
+	"github.com/tenantgate/tenantgate/internal/dropin"
+	"github.com/tenantgate/tenantgate/internal/provision"
+	"github.com/tenantgate/tenantgate/policies/tenancy"
+	"github.com/tenantgate/tenantgate/providers"
+	"github.com/tenantgate/tenantgate/providers/keystone"
+	"github.com/tenantgate/tenantgate/tokenreview"
+)
+
+const providerName = "keystone"
+
+// login is a user in one project, by its old names and its new one.
+type login struct {
+	keystone.Bare
+	old  user.Info
+	name string
+}
+
+// space is a namespace that becomes a tenant's.
+type space struct{ domain, project string }
+
+type planner struct {
+	*today
+	Plan
+	logins []login
+	spaces map[string]space
+}
+
+func (p *planner) note(format string, args ...any) {
+	if text := fmt.Sprintf(format, args...); !slices.Contains(p.Notes, text) {
+		p.Notes = append(p.Notes, text)
+	}
+}
+
+func (t *today) plan(connection *v1alpha1.Keystone, assign map[string]string) (*Plan, error) {
+	p := &planner{today: t, spaces: map[string]space{}}
+	for _, bare := range t.Logins {
+		if identity, err := dropin.IdentityOf(bare); err == nil {
+			p.logins = append(p.logins, login{bare, t.sync.MapRoles(identity), tokenreview.Name(providerName, bare.Domain.Name, bare.User.Name)})
+		}
+	}
+	p.noteTwins("project", t.Projects)
+	p.noteTwins("user", t.Users)
+	p.placeProjects()
+	if err := p.placeNamed(assign); err != nil {
+		return nil, err
+	}
+	p.addProvider(connection)
+	p.addTenants()
+	p.addRBAC()
+	p.note("Each tenant gets the default quota, baseline Pod Security and the limits on tenants, such as no DaemonSets: review its spec before you apply it.")
+	return &p.Plan, nil
+}
+
+func (p *planner) domainName(id string) string {
+	if i := slices.IndexFunc(p.Domains, func(domain providers.Entry) bool { return domain.ID == id }); i >= 0 {
+		return p.Domains[i].Name
+	}
+	return id
+}
+
+func (p *planner) noteTwins(what string, byDomain map[string][]providers.Entry) {
+	domains := map[string][]string{}
+	for _, domain := range p.Domains {
+		for _, entry := range byDomain[domain.ID] {
+			domains[entry.Name] = append(domains[entry.Name], domain.Name)
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(domains)) {
+		if len(domains[name]) > 1 {
+			p.note("The %s name %q is in the domains %q. Today each gets what is granted to that name; afterwards they are apart.", what, name, domains[name])
+		}
+	}
+}
+
+func (p *planner) exists(namespace string) bool {
+	return !p.hasCluster || slices.ContainsFunc(p.namespaces.Items, func(n corev1.Namespace) bool { return n.Name == namespace })
+}
+
+// placeProjects finds the namespaces that sync has made. With %d, a project has one for each domain of its users.
+func (p *planner) placeProjects() {
+	for _, l := range p.logins {
+		name := p.sync.Namespace(l.Project, l.Domain.ID)
+		synced := p.sync.Syncs(dropin.Projects, l.Project) || p.sync.Syncs(dropin.RoleAssignments, l.Project)
+		if synced && p.exists(name) && len(validation.IsDNS1123Label(name)) == 0 {
+			p.spaces[name] = space{l.ProjectDomain, l.Project.ID}
+		}
+	}
+	if slices.Contains(p.sync.DataTypes, dropin.Projects) {
+		p.note("A project no longer gets a namespace at its first login: create it, or turn on spec.keystone.provision, which names namespaces <tenant>-<project>.")
+	}
+}
+
+// placeNamed gives a namespace that the policy or a binding names to the one domain whose users reach it.
+func (p *planner) placeNamed(assign map[string]string) error {
+	reached := map[string][]string{}
+	reach := func(namespace string, by []login) {
+		for _, l := range by {
+			if namespace != "" && !slices.Contains(reached[namespace], l.ProjectDomain) {
+				reached[namespace] = append(reached[namespace], l.ProjectDomain)
+			}
+		}
+	}
+	for _, grant := range p.policy.Grants {
+		holders := p.holders(grant.IsFor)
+		for _, rule := range grant.Rules {
+			for i := 0; !rule.Namespaces.Except && i < len(rule.Namespaces.List); i++ {
+				reach(rule.Namespaces.List[i], holders)
+			}
+		}
+	}
+	for _, binding := range p.bindings.Items {
+		reach(binding.Namespace, p.holders(boundBy(binding.Subjects)))
+	}
+	for namespace, name := range assign {
+		i := slices.IndexFunc(p.Domains, func(domain providers.Entry) bool { return domain.Name == name || domain.ID == name })
+		if i < 0 {
+			return fmt.Errorf("--assign %s=%s: Keystone has no such domain", namespace, name)
+		}
+		reached[namespace] = []string{p.Domains[i].ID}
+	}
+	rules := tenancy.New(tenancy.Options{})
+	for _, namespace := range slices.Sorted(maps.Keys(reached)) {
+		switch _, placed := p.spaces[namespace]; {
+		case placed:
+		case !p.exists(namespace) || len(validation.IsDNS1123Label(namespace)) > 0:
+			p.note("Namespace %q does not exist, so what is granted in it is left out.", namespace)
+		case rules.CheckLabel(namespace, "any") != nil:
+			p.note("Namespace %q cannot be a tenant's, so Keystone's users lose it. An AccessPolicy in %s can share it.", namespace, v1alpha1.SystemHome)
+		case len(reached[namespace]) > 1:
+			p.note("Namespace %q is reached from %d domains, so it is left out: choose its own with --assign %[1]s=DOMAIN.", namespace, len(reached[namespace]))
+		default:
+			p.spaces[namespace] = space{domain: reached[namespace][0]}
+		}
+	}
+	return nil
+}
+
+func (p *planner) holders(holds func(user.Info) bool) (found []login) {
+	for _, l := range p.logins {
+		if holds(l.old) {
+			found = append(found, l)
+		}
+	}
+	return found
+}
+
+func ourKind(kind string) metav1.TypeMeta {
+	return metav1.TypeMeta{APIVersion: v1alpha1.GroupVersion.String(), Kind: kind}
+}
+
+// addProvider has a Keystone role give the ClusterRole of its own name, as sync does.
+func (p *planner) addProvider(connection *v1alpha1.Keystone) {
+	secret := func(key string) *v1alpha1.Input {
+		return &v1alpha1.Input{Secret: &v1alpha1.SecretKey{Name: providerName, Key: key}}
+	}
+	spec := *connection
+	spec.Credential, spec.Roles = secret("clouds.yaml"), []v1alpha1.KeystoneRole{}
+	keys := "clouds.yaml"
+	if spec.CA != nil {
+		spec.CA, keys = secret("ca.crt"), keys+" and ca.crt"
+	}
+	p.note("The provider needs the Secret %s/%s, with %s.", v1alpha1.SystemHome, providerName, keys)
+	roles := map[string]bool{}
+	for _, l := range p.logins {
+		for i := 0; i < len(l.Roles) && p.sync.Syncs(dropin.RoleAssignments, l.Project); i++ {
+			roles[l.Roles[i]] = true
+		}
+	}
+	for _, role := range slices.Sorted(maps.Keys(roles)) {
+		spec.Roles = append(spec.Roles, v1alpha1.KeystoneRole{Role: role, ClusterRole: role, Scopes: []v1alpha1.KeystoneScope{v1alpha1.ProjectScope}})
+	}
+	p.Objects = append(p.Objects, &v1alpha1.IdentityProvider{TypeMeta: ourKind("IdentityProvider"), ObjectMeta: metav1.ObjectMeta{Name: providerName}, Spec: v1alpha1.IdentityProviderSpec{Keystone: &spec}})
+}
+
+// addTenants adds one for each domain that gets a namespace, unless the cluster has it already, and then the labels.
+func (p *planner) addTenants() {
+	taken := tenancy.New(tenancy.Options{})
+	for i := range p.tenants.Items {
+		taken = taken.With(&p.tenants.Items[i])
+	}
+	var labelled []metav1.Object
+	for _, name := range slices.Sorted(maps.Keys(p.spaces)) {
+		place := p.spaces[name]
+		identity := v1alpha1.Identity{Provider: providerName, Value: place.domain}
+		if taken.TenantOf(identity) == nil {
+			names := provision.Candidates(providers.Entry{ID: place.domain, Name: p.domainName(place.domain)}, 40)
+			i := slices.IndexFunc(names, func(name string) bool { return v1alpha1.ValidateTenantName(name) == nil && taken.Tenant(name) == nil })
+			tenant := &v1alpha1.Tenant{
+				// Namespaces may have its prefix already.
+				TypeMeta: ourKind("Tenant"), ObjectMeta: metav1.ObjectMeta{Name: names[max(i, 0)], Annotations: map[string]string{v1alpha1.ConfirmAnnotation: names[max(i, 0)]}},
+				Spec: v1alpha1.TenantSpec{Identities: []v1alpha1.Identity{identity}},
+			}
+			taken, p.Objects = taken.With(tenant), append(p.Objects, tenant)
+		}
+		namespace := &metav1.PartialObjectMetadata{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Namespace"}, ObjectMeta: metav1.ObjectMeta{Name: name}}
+		if tenant := taken.TenantOf(identity); tenant != nil {
+			metav1.SetMetaDataLabel(&namespace.ObjectMeta, v1alpha1.TenantKey, tenant.Name)
+		}
+		if place.project != "" {
+			metav1.SetMetaDataAnnotation(&namespace.ObjectMeta, v1alpha1.KeystoneProjectAnnotation, place.project)
+		}
+		labelled = append(labelled, namespace)
+	}
+	p.Objects = append(p.Objects, labelled...)
+}

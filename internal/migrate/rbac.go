@@ -1,0 +1,152 @@
+package migrate
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	rbacv1 "k8s.io/api/rbac/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apiserver/pkg/authentication/user"
+	"k8s.io/client-go/kubernetes/scheme"
+
+	"github.com/tenantgate/tenantgate/policies/keystoneauth"
+	"github.com/tenantgate/tenantgate/policies/tenancy"
+)
+
+func boundBy(subjects []rbacv1.Subject) func(user.Info) bool {
+	return func(who user.Info) bool {
+		return slices.ContainsFunc(subjects, func(s rbacv1.Subject) bool {
+			return s.Kind == rbacv1.UserKind && s.Name == who.GetName() || s.Kind == rbacv1.GroupKind && slices.Contains(who.GetGroups(), s.Name)
+		})
+	}
+}
+
+func (p *planner) addRBAC() {
+	namespaces := slices.Sorted(maps.Keys(p.spaces))
+	for _, grant := range p.policy.Grants {
+		holders, name := p.holders(grant.IsFor), fmt.Sprint("keystone-policy-", grant.Entry)
+		p.noteLosses(grant)
+		for _, namespace := range namespaces {
+			rules := rulesIn(namespace, grant)
+			if len(rules) == 0 {
+				continue
+			}
+			if binding := p.binding(namespace, name, holders, rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: "Role", Name: name}); binding != nil {
+				p.Objects = append(p.Objects, &rbacv1.Role{TypeMeta: rbacKind("Role"), ObjectMeta: binding.ObjectMeta, Rules: rules}, binding)
+			}
+		}
+	}
+	for _, old := range p.bindings.Items {
+		// The provider's table takes the place of what sync made.
+		synced := slices.ContainsFunc(p.logins, func(l login) bool { return old.Name == l.User.ID+"_"+old.RoleRef.Name })
+		if _, placed := p.spaces[old.Namespace]; placed && !synced {
+			if binding := p.binding(old.Namespace, "keystone-"+old.Name, p.holders(boundBy(old.Subjects)), old.RoleRef); binding != nil {
+				p.Objects = append(p.Objects, binding)
+			}
+		}
+	}
+	for _, old := range p.clusterBindings.Items {
+		if holders := p.holders(boundBy(old.Subjects)); len(holders) > 0 {
+			p.note("ClusterRoleBinding %q reaches Keystone's users, such as %q. Tenants hold nothing on the cluster: make them owners, or give operators system-scoped tokens.", old.Name, holders[0].name)
+		}
+	}
+	if len(p.sync.RoleMappings) > 0 {
+		p.note("Role mappings have no equivalent. With --kubeconfig, RoleBindings to the names that they give are translated.")
+	}
+	if !p.hasCluster {
+		p.note("Users are now named %s:<domain>:<name>, so existing bindings stop matching. Give --kubeconfig to have them translated.", providerName)
+	}
+}
+
+func (p *planner) noteLosses(grant *keystoneauth.Grant) {
+	if len(grant.Paths) > 0 {
+		p.note("Policy entry %d allows paths. Discovery, version and health are open to all; other paths are not for tenants.", grant.Entry)
+	}
+	for _, rule := range grant.Rules {
+		if rule.Namespaces.Except || rule.Namespaces.Has("") {
+			p.note("Policy entry %d reaches beyond named namespaces. It now holds only in those that its users' own tenant has today.", grant.Entry)
+		}
+		if rule.Resources.Except && len(rule.Resources.List) > 0 {
+			p.note("Policy entry %d excludes resources, which RBAC cannot. It now lists the other built-in ones, and no custom resources.", grant.Entry)
+		}
+	}
+	if grant.IsFor(&user.DefaultInfo{Name: "system:serviceaccount:any:one"}) && len(grant.Rules) > 0 {
+		p.note("Policy entry %d is for everybody, service accounts too. It is now for Keystone's users alone.", grant.Entry)
+	}
+}
+
+func rbacKind(kind string) metav1.TypeMeta {
+	return metav1.TypeMeta{APIVersion: rbacv1.SchemeGroupVersion.String(), Kind: kind}
+}
+
+// binding names those holders whose project is in the namespace's own domain. It is nil if there are none.
+func (p *planner) binding(namespace, name string, holders []login, role rbacv1.RoleRef) *rbacv1.RoleBinding {
+	var subjects []rbacv1.Subject
+	for _, l := range holders {
+		subject := rbacv1.Subject{APIGroup: rbacv1.GroupName, Kind: rbacv1.UserKind, Name: l.name}
+		if l.ProjectDomain != p.spaces[namespace].domain {
+			p.note("Users of domain %q lose their access to namespace %q, which is another domain's.", p.domainName(l.ProjectDomain), namespace)
+		} else if !slices.Contains(subjects, subject) {
+			subjects = append(subjects, subject)
+		}
+	}
+	if subjects == nil {
+		return nil
+	}
+	p.note("The bindings named keystone-* list users as Keystone has them now. They hold whichever of the domain's projects a token is for, and a later change in Keystone does not reach them.")
+	return &rbacv1.RoleBinding{TypeMeta: rbacKind("RoleBinding"), ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name}, Subjects: subjects, RoleRef: role}
+}
+
+// RBAC has no "pods/*".
+var subresources = map[string][]string{
+	"pods":            {"attach", "ephemeralcontainers", "eviction", "exec", "log", "portforward", "proxy", "resize"},
+	"serviceaccounts": {"token"},
+	"services":        {"proxy"},
+	"deployments":     {"scale"}, "replicasets": {"scale"}, "replicationcontrollers": {"scale"}, "statefulsets": {"scale"},
+}
+
+func rulesIn(namespace string, grant *keystoneauth.Grant) (rules []rbacv1.PolicyRule) {
+	spelt := func(names keystoneauth.Names) []string {
+		if names.Except {
+			return []string{"*"}
+		}
+		return names.List
+	}
+	for _, rule := range grant.Rules {
+		resources := spelt(rule.Resources)
+		if rule.Resources.Except && len(rule.Resources.List) > 0 {
+			resources = slices.DeleteFunc(builtInResources(), func(name string) bool { return !rule.Resources.Has(name) })
+		}
+		var whole []string
+		for _, written := range resources {
+			resource, allParts := strings.CutSuffix(written, "/*")
+			// RBAC would honour "*/log", which k8s-keystone-auth does not.
+			if !allParts && !strings.HasPrefix(written, "*/") {
+				whole = append(whole, resource)
+			}
+			if resource != "*" && (allParts || rule.Coarse) {
+				for _, part := range append([]string{"status"}, subresources[resource]...) {
+					whole = append(whole, resource+"/"+part)
+				}
+			}
+		}
+		if rule.Namespaces.Has(namespace) && len(whole) > 0 && len(spelt(rule.Verbs)) > 0 {
+			rules = append(rules, rbacv1.PolicyRule{Verbs: spelt(rule.Verbs), APIGroups: spelt(rule.APIGroups), Resources: whole})
+		}
+	}
+	return rules
+}
+
+func builtInResources() []string {
+	names := map[string]bool{}
+	rules := tenancy.New(tenancy.Options{})
+	for kind := range scheme.Scheme.AllKnownTypes() {
+		if plural, _ := meta.UnsafeGuessKindToResource(kind); scheme.Scheme.Recognizes(kind.GroupVersion().WithKind(kind.Kind+"List")) && !rules.IsClusterScoped(plural.GroupResource()) {
+			names[plural.Resource] = true
+		}
+	}
+	return slices.Sorted(maps.Keys(names))
+}
