@@ -4,7 +4,7 @@ export GOFLAGS := $(shell go env GOFLAGS) -trimpath
 
 CONTROLLER_GEN := go run sigs.k8s.io/controller-tools/cmd/controller-gen@v0.23.0
 
-.PHONY: help build run test lint generate e2e peer demo dist clean
+.PHONY: help build run test race fuzz lint generate e2e faults soak peer demo dist clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9]+:.*## / {printf "  %-9s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -19,17 +19,32 @@ run: build ## Serve the example tenants on loopback, without a cluster
 test: ## Run the tests that need only Go
 	go test ./...
 
+race: ## Run them with the race detector, which needs a C compiler
+	CGO_ENABLED=1 go test -race $(ARGS) ./...
+
+fuzz: ## Run each fuzz target for FUZZTIME
+	grep -r --include='*_test.go' -o '^func Fuzz[A-Za-z]*' . | while IFS=': ' read -r file _ target; do \
+	  go test $$(dirname $$file) -run '^$$' -fuzz "^$$target$$" -fuzztime $(or $(FUZZTIME),2m) $(ARGS) || exit; \
+	done
+
 lint: ## Run go vet and golangci-lint on all code, tests too
 	go vet -tags e2e,peer ./...
 	test/with-tools golangci-lint -- golangci-lint run
 
-generate: ## Regenerate the CRDs and deep copies from api/
+generate: ## Regenerate the CRDs, deep copies, the chart's manifests and the reference
 	$(CONTROLLER_GEN) object crd paths=./api/... output:crd:dir=internal/install/crds
+	go test ./cmd/tenantgate -run Generated -update
 
 STACK := test/with-tools etcd kube-apiserver kube-controller-manager kubectl helm keystone-manage --
 
 e2e: build ## Test against a real control plane, Keystone and OIDC issuer
 	$(STACK) go test -tags e2e -count=1 -timeout 25m -v ./test/e2e $(ARGS)
+
+faults: build ## Run load through every fault, at full length
+	$(STACK) go test -tags e2e -count=1 -v ./test/e2e -run Faults -long
+
+soak: build ## Churn objects for 10 minutes, and watch memory and goroutines
+	$(STACK) go test -tags e2e -count=1 -timeout 20m -v ./test/e2e -run Soak -long
 
 peer: build ## Compare keystone-auth with the k8s-keystone-auth that KEYSTONE_AUTH names
 	$(STACK) go test -tags e2e,peer -count=1 -v ./test/e2e -run Peer
@@ -38,8 +53,17 @@ demo: build ## Leave that stack up, with a kubeconfig for each example user
 	go build -tags e2e -o bin/demo ./test/demo
 	$(STACK) bin/demo
 
-dist: ## Build dist/tenantgate, stripped and static, for this platform
-	go build -ldflags '-s -w' -o dist/tenantgate ./cmd/tenantgate
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/arm64 windows/amd64
+
+dist: ## Build static binaries for PLATFORMS, with checksums; a few minutes each
+	rm -rf dist
+	for platform in $(PLATFORMS); do \
+	  os=$${platform%/*} arch=$${platform#*/}; \
+	  GOOS=$$os GOARCH=$$arch go build -ldflags '-s -w -X main.version=$(VERSION)' -o dist/tenantgate-$$os-$$arch$$(GOOS=$$os go env GOEXE) ./cmd/tenantgate || exit; \
+	done
+	cd dist && $$(command -v sha256sum || echo shasum -a 256) tenantgate-* > SHA256SUMS
+	@host=tenantgate-$$(go env GOOS)-$$(go env GOARCH); [ ! -e dist/$$host ] || ln dist/$$host dist/tenantgate
 
 clean: ## Remove what the other targets built
 	rm -rf bin dist

@@ -81,6 +81,11 @@ func (a *Admitter) Validate(ctx context.Context, review *admissionv1.AdmissionRe
 		return respond(review, err)
 	}
 	response, err := respond(review, r.judge())
+	record := r.view.Record(ctx, r.place)
+	record.Step, record.Notable = r.annotations["guard"], r.annotations["not-enforced"] != ""
+	if record.Tenant != "" {
+		r.annotate("tenant", record.Tenant)
+	}
 	response.Warnings, response.AuditAnnotations = r.warnings[:min(len(r.warnings), maxWarnings)], r.annotations
 	if err == nil && !response.Allowed {
 		err = r.regoFault

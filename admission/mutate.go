@@ -29,6 +29,9 @@ func (a *Admitter) Mutate(ctx context.Context, review *admissionv1.AdmissionRequ
 	case r.resource == tenants && r.creates():
 		err = fillTenant(r, &fills)
 	}
+	if r != nil {
+		r.view.Record(ctx, r.place)
+	}
 	if err != nil || len(fills.operations) == 0 {
 		return respond(review, err)
 	}

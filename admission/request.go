@@ -78,7 +78,7 @@ func (a *Admitter) newRequest(ctx context.Context, review *admissionv1.Admission
 		return nil, refuse("a quantity has an exponent of more than two digits")
 	}
 	var err error
-	if r.view, err = tenancy.Resolve(ctx, a.source, UserOf(review), r.namespace, true); err != nil {
+	if r.view, err = tenancy.Resolve(ctx, a.source, userOf(review), r.namespace, true); err != nil {
 		return nil, err
 	}
 	r.place = r.view.PlaceOf(r.namespace)
@@ -92,8 +92,8 @@ func (r *request) annotate(key, value string) {
 	r.annotations[key] = value
 }
 
-// UserOf returns the caller of a review.
-func UserOf(review *admissionv1.AdmissionRequest) user.Info {
+// userOf returns the caller of a review.
+func userOf(review *admissionv1.AdmissionRequest) user.Info {
 	who := &user.DefaultInfo{Name: review.UserInfo.Username, UID: review.UserInfo.UID, Groups: review.UserInfo.Groups}
 	who.Extra = make(map[string][]string, len(review.UserInfo.Extra))
 	for key, values := range review.UserInfo.Extra {

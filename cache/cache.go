@@ -44,9 +44,10 @@ type Loader[V any] func(context.Context) (Answer[V], error)
 // Cache is safe for concurrent use. It may forget any answer early, so it must
 // not be the only record of a revocation.
 type Cache[V any] struct {
-	secret      []byte
-	loadTimeout time.Duration
-	flights     singleflight.Group
+	secret       []byte
+	loadTimeout  time.Duration
+	flights      singleflight.Group
+	hits, misses atomic.Uint64
 
 	// ristretto may panic when it is closed while in use, and loads outlive
 	// their requests. Once closed, it ignores every call.
@@ -100,11 +101,13 @@ func New[V any](options Options) (*Cache[V], error) {
 func (c *Cache[V]) Get(ctx context.Context, key string, load Loader[V]) (V, error) {
 	digest := c.digest(key)
 	if found, ok := c.kept(digest); ok {
+		c.hits.Add(1)
 		if found.due() && found.mayRefresh() {
 			c.fly(ctx, digest, load)
 		}
 		return found.Value, nil
 	}
+	c.misses.Add(1)
 	select {
 	case result := <-c.fly(ctx, digest, load):
 		answer, _ := result.Val.(Answer[V])
@@ -124,6 +127,12 @@ func (c *Cache[V]) fly(ctx context.Context, digest string, load Loader[V]) <-cha
 		return c.load(ctx, digest, load)
 	})
 }
+
+// Stats count the calls of Get.
+type Stats struct{ Hits, Misses uint64 }
+
+// Stats returns the counts so far.
+func (c *Cache[V]) Stats() Stats { return Stats{c.hits.Load(), c.misses.Load()} }
 
 // Close frees the cache. Later calls of Get load every time.
 func (c *Cache[V]) Close() {

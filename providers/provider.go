@@ -80,6 +80,8 @@ type Config struct {
 	Read func(*v1alpha1.Input) ([]byte, error)
 	// IsTenant reports whether a tenant of that name exists now.
 	IsTenant func(name string) bool
+	// Observe, if set, hears of each call to an upstream. status is 0 if there was no reply.
+	Observe func(status int, took time.Duration)
 }
 
 // InputError is a fault in the content of an input. It does not show that content.

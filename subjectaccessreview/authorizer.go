@@ -32,7 +32,11 @@ func (a *Authorizer) Authorize(ctx context.Context, attributes authorizer.Attrib
 	if err != nil {
 		return authorizer.DecisionDeny, undecided, err
 	}
-	return r.conclude(decide(r))
+	answer, record := decide(r), r.view.Record(ctx, r.place)
+	record.Step, record.Grant = steps[answer.step].name, answer.grant
+	// In the own space, RBAC seldom allows what we did not.
+	record.Notable = len(r.verdict.Findings) > 0 || answer.decision == authorizer.DecisionNoOpinion && answer.step > 0 && !r.view.Caller.IsSystem()
+	return r.conclude(answer)
 }
 
 func (r *request) conclude(answer *answer) (authorizer.Decision, string, error) {

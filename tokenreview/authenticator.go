@@ -62,6 +62,9 @@ func New(source Source, options Options) (*Authenticator, error) {
 	return &Authenticator{source: source, options: options, verdicts: verdicts}, nil
 }
 
+// CacheStats returns those of the upstreams' answers.
+func (a *Authenticator) CacheStats() cache.Stats { return a.verdicts.Stats() }
+
 // Close frees the cache.
 func (a *Authenticator) Close() { a.verdicts.Close() }
 

@@ -27,6 +27,7 @@ nothing keeps tenants apart. Use them, instead of --authorization-config, only i
 type apiServerFlags struct {
 	endpointFlags
 	certFile, keyFile, out, mountPath string
+	auditOnly                         bool
 	exemptNamespaces                  []string
 }
 
@@ -55,6 +56,7 @@ func apiServerConfigCommand() *cobra.Command {
 	}
 	flags := command.Flags()
 	f.register(flags)
+	flags.Var(modeFlag{&f.auditOnly}, "mode", "enforce, or audit for an authorizer that fails open")
 	flags.StringVar(&f.certFile, "client-cert-file", "pki/client.crt", "certificate that the API server presents to tenantgate")
 	flags.StringVar(&f.keyFile, "client-key-file", "pki/client.key", "its key")
 	flags.StringVar(&f.out, "out", "apiserver", "directory to write to")
@@ -64,7 +66,7 @@ func apiServerConfigCommand() *cobra.Command {
 }
 
 func (f *apiServerFlags) apiServer() (a install.APIServer, err error) {
-	a.ExemptNamespaces = f.exemptNamespaces
+	a.ExemptNamespaces, a.AuditOnly = f.exemptNamespaces, f.auditOnly
 	if a.Endpoint, err = f.endpoint(); err != nil {
 		return a, err
 	}

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/spf13/cobra"
 
@@ -24,7 +25,7 @@ func auditCommand() *cobra.Command {
 	return f.complete(command, func(ctx context.Context, state *service.State, _ []string) (inspect.Report, error) {
 		breaches, err := inspect.Audit(ctx, state, f.namespace, tenant, everywhere)
 		if err != nil && breaches != nil {
-			return incomplete{breaches, err}, nil
+			return failing{breaches, fmt.Errorf("the list is incomplete: %w", err)}, nil
 		}
 		return breaches, err
 	})

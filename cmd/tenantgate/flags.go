@@ -96,3 +96,22 @@ func (f kindsFlag) Set(text string) error {
 	*f.kinds = append(*f.kinds, kinds...)
 	return err
 }
+
+// modeFlag is "enforce" or "audit".
+type modeFlag struct{ auditOnly *bool }
+
+func (modeFlag) Type() string { return "mode" }
+
+func (f modeFlag) String() string {
+	if *f.auditOnly {
+		return "audit"
+	}
+	return "enforce"
+}
+
+func (f modeFlag) Set(text string) error {
+	if *f.auditOnly = text == "audit"; text != f.String() {
+		return errors.New("must be enforce or audit")
+	}
+	return nil
+}

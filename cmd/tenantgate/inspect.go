@@ -20,12 +20,13 @@ type inspectFlags struct {
 	identity          identityFlags
 	kubeconfig        kubeconfigFlags
 	namespace, output string
+	needsCluster      bool
 }
 
 type inspectFunc func(ctx context.Context, state *service.State, args []string) (inspect.Report, error)
 
-// incomplete is a report that is printed, and then fails the command.
-type incomplete struct {
+// failing is a report that is printed, and then fails the command.
+type failing struct {
 	inspect.Report
 	cause error
 }
@@ -36,10 +37,12 @@ It reads --policy-dir, or else the cluster of your kubeconfig, which needs the r
 namespaces, RBAC objects, CRDs and tenantgate's kinds. Repeat the policy flags that serve was given.`
 
 func (f *inspectFlags) complete(command *cobra.Command, run inspectFunc) *cobra.Command {
-	command.Long = command.Short + "." + inspectNote
 	flags := command.Flags()
 	flags.SortFlags = false
-	flags.StringVarP(&f.namespace, "namespace", "n", "", "namespace; without it, the cluster and all namespaces")
+	if !f.needsCluster {
+		command.Long = command.Short + "." + inspectNote
+		flags.StringVarP(&f.namespace, "namespace", "n", "", "namespace; without it, the cluster and all namespaces")
+	}
 	flags.StringVarP(&f.output, "output", "o", "table", "table or json")
 	f.kubeconfig.register(flags)
 	registerPolicyFlags(flags, &f.Config)
@@ -57,8 +60,8 @@ func (f *inspectFlags) complete(command *cobra.Command, run inspectFunc) *cobra.
 		if err != nil {
 			return err
 		}
-		if part, ok := report.(incomplete); ok {
-			return errors.Join(write(command.OutOrStdout(), part.Report), fmt.Errorf("the list is incomplete: %w", part.cause))
+		if part, ok := report.(failing); ok {
+			return errors.Join(write(command.OutOrStdout(), part.Report), part.cause)
 		}
 		return write(command.OutOrStdout(), report)
 	}
@@ -72,9 +75,12 @@ func (f *inspectFlags) read(command *cobra.Command) (_ *service.State, err error
 	if f.Log, err = (&logFlags{format: "text", level: slog.LevelError}).logger(command.ErrOrStderr()); err != nil {
 		return nil, err
 	}
-	if f.PolicyDir == "" || f.kubeconfig != (kubeconfigFlags{}) {
+	if f.PolicyDir == "" || f.needsCluster || f.kubeconfig != (kubeconfigFlags{}) {
 		if f.Cluster, err = f.kubeconfig.load(); err != nil {
-			return nil, fmt.Errorf("%w; --policy-dir reads files instead", err)
+			if !f.needsCluster {
+				err = fmt.Errorf("%w; --policy-dir reads files instead", err)
+			}
+			return nil, err
 		}
 	}
 	f.RoleCacheTTL = time.Hour // one answer for the whole run

@@ -72,6 +72,9 @@ func keystoneAuthCommand() *cobra.Command {
 			if err = cmp.Or(err, f.check()); err != nil {
 				return err
 			}
+			if config.DecisionLog, config.Verbosity, err = log.decisionLog(command.OutOrStdout()); err != nil {
+				return err
+			}
 			if config.TLS.ClientCA == "" {
 				config.Log.Warn("there is no --client-ca-file: whoever reaches the listener can try tokens and read decisions")
 			}

@@ -34,6 +34,7 @@ func manifestsCommand() *cobra.Command {
 		},
 	}
 	f.register(command.Flags())
+	command.Flags().Var(modeFlag{&options.AuditOnly}, "mode", "enforce, or audit for webhooks that fail open")
 	command.Flags().StringVar(&options.Views, "views", "", "register organizations and projects, which the API server reaches at this `host:port`, such as localhost:8445")
 	command.Flags().Var(kindsFlag{&options.PublishKinds}, "publish-kind", "kind that may be published besides the usual ones; give the same to serve (repeatable)")
 	command.Flags().BoolVar(&options.Everywhere, "admit-everywhere", false, "send admission the objects outside tenants' namespaces too, for the system's Rego")

@@ -47,6 +47,7 @@ func serveCommand() *cobra.Command {
 	flags := command.Flags()
 	flags.SortFlags = false
 	flags.BoolVar(&f.dev, "dev", false, "serve the example tenants on loopback, with throwaway certificates and no cluster")
+	flags.Var(modeFlag{&f.AuditOnly}, "mode", "enforce, or audit: log and count what would be refused, and change no outcome")
 	flags.StringVar(&f.Listen, "listen", "127.0.0.1:8443", "address of the webhooks (TLS)")
 	flags.StringVar(&f.OpsListen, "ops-listen", "127.0.0.1:8444", "address of /livez, /readyz and /metrics (plain HTTP)")
 	flags.StringVar(&f.TLS.Cert, "tls-cert-file", "", "serving certificate")
@@ -86,6 +87,12 @@ func (f *serveFlags) complete(command *cobra.Command) (err error) {
 	}
 	if f.Log, err = f.log.logger(command.ErrOrStderr()); err != nil {
 		return err
+	}
+	if f.DecisionLog, f.Verbosity, err = f.log.decisionLog(command.OutOrStdout()); err != nil {
+		return err
+	}
+	if f.AuditOnly {
+		f.Log.Warn("--mode=audit: nothing keeps tenants apart")
 	}
 	if f.allowAnyCaller {
 		f.Log.Warn("--allow-any-caller: whoever reaches the listener can try tokens and read decisions")

@@ -87,15 +87,15 @@ func (c *Cluster) WatchKind(ctx context.Context, kind schema.GroupVersionKind, n
 	return informer.HasSynced
 }
 
-// EachObject visits all objects that admission could be asked about, in one
+// EachObject visits the objects of the wanted resources, in one
 // namespace or everywhere. It goes on past what it cannot list, and returns those errors.
-func (c *Cluster) EachObject(ctx context.Context, namespace string, visit func(resource string, object *unstructured.Unstructured) error) error {
+func (c *Cluster) EachObject(ctx context.Context, namespace string, wanted func(schema.GroupResource) bool, visit func(resource string, object *unstructured.Unstructured) error) error {
 	groups, err := c.discovery.ServerPreferredResources()
 	errs := []error{err}
 	for _, group := range discovery.FilteredBy(discovery.SupportsAllVerbs{Verbs: []string{"list", "create"}}, groups) {
 		version, _ := schema.ParseGroupVersion(group.GroupVersion)
 		for _, resource := range group.APIResources {
-			if resource.Name == "events" || resource.Name == "leases" || namespace != "" && !resource.Namespaced {
+			if !wanted(version.WithResource(resource.Name).GroupResource()) || namespace != "" && !resource.Namespaced {
 				continue
 			}
 			api := c.dynamic.Resource(version.WithResource(resource.Name)).Namespace(namespace)

@@ -38,6 +38,8 @@ type Cluster struct {
 	// Client talks to the API server itself; Cache reads what the informers have.
 	Client client.Client
 	Cache  client.Reader
+	// AssumeAdmission is for audit mode, whose webhooks fail open on purpose.
+	AssumeAdmission bool
 	// Inventory has the kinds of data.inventory, and Publishable those that may be published. Set them before Run.
 	Inventory, Publishable []schema.GroupVersionKind
 
@@ -140,7 +142,7 @@ func (c *Cluster) ReadOnce(ctx context.Context, store *state.Store, withSecrets 
 		empty, err := c.Client.Scheme().New(kind.version.WithKind(name + "List"))
 		list, _ := empty.(client.ObjectList)
 		if err == nil {
-			err = c.Client.List(ctx, list, options)
+			err = client.IgnoreNotFound(c.Client.List(ctx, list, options)) // before we are installed
 		}
 		if err == nil {
 			err = meta.EachListItem(list, func(item runtime.Object) error { c.deliver(store, item, true); return nil })
@@ -182,7 +184,7 @@ func (c *Cluster) deliver(store *state.Store, event any, exists bool) {
 		if !exists {
 			err = install.CheckWebhooks(nil)
 		}
-		if store.SetAdmission(err == nil); err != nil {
+		if store.SetAdmission(err == nil || c.AssumeAdmission); err != nil && !c.AssumeAdmission {
 			c.log.Error("admission is not active, so tenants cannot write namespaces or policy", "cause", err)
 		}
 	case client.Object:

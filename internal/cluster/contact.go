@@ -59,6 +59,14 @@ func (c *contact) check() error {
 	return nil
 }
 
+// Age returns how long the snapshot may have been out of date. It is 0 while every watch is open.
+func (c *Cluster) Age() time.Duration {
+	if gap := c.contact.oldest.Load(); gap != nil {
+		return time.Since(gap.since)
+	}
+	return 0
+}
+
 func (c *contact) count(resource string, delta int) {
 	c.mu.Lock()
 	defer c.mu.Unlock()

@@ -38,6 +38,8 @@ type Controller struct {
 	Cluster copies.Cluster
 	Kinds   []schema.GroupVersionKind
 	Sandbox rego.Sandbox
+	// AuditOnly leaves out what would allow or refuse something: Pod Security, copies and FlowSchemas.
+	AuditOnly bool
 	// CanSignLogins reports whether there is a login key.
 	CanSignLogins func() bool
 	// PriorityLevel, if set, is where each tenant gets a FlowSchema.

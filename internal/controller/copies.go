@@ -58,6 +58,9 @@ func sameGeneration(change state.Change) bool {
 }
 
 func (c *Controller) reconcileCopies(ctx context.Context, snapshot *tenancy.Snapshot, namespace string) (time.Duration, error) {
+	if c.AuditOnly {
+		return 0, nil
+	}
 	failed := c.keeper.Fault(namespace) != nil
 	err := c.keeper.Keep(ctx, snapshot, namespace)
 	if touch := c.touchTenant.Load(); touch != nil && failed != (err != nil) {

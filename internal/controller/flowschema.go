@@ -23,7 +23,7 @@ const flowPrecedence = 8900
 // keepFlowSchema makes all of a tenant's requests one flow, so that the API
 // server queues tenants fairly however many users each has.
 func (c *Controller) keepFlowSchema(ctx context.Context, snapshot *tenancy.Snapshot, name string) error {
-	if c.PriorityLevel == "" || name == v1alpha1.SystemTenant {
+	if c.PriorityLevel == "" || c.AuditOnly || name == v1alpha1.SystemTenant {
 		return nil
 	}
 	schema := &flowcontrolv1.FlowSchema{ObjectMeta: metav1.ObjectMeta{Name: "tenantgate-" + name, Labels: map[string]string{"app.kubernetes.io/name": install.Name}}}

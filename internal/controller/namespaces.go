@@ -36,7 +36,7 @@ func (c *Controller) keepPodSecurity(ctx context.Context, name string, tenant *t
 		return err
 	}
 	before := namespace.DeepCopy()
-	if namespace.Labels[v1alpha1.TenantKey] != tenant.Name || !raisePodSecurity(&namespace, tenant.PodSecurity()) {
+	if c.AuditOnly || namespace.Labels[v1alpha1.TenantKey] != tenant.Name || !raisePodSecurity(&namespace, tenant.PodSecurity()) {
 		return nil
 	}
 	return c.Client.Patch(ctx, &namespace, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}))

@@ -7,12 +7,12 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"io"
 	"log/slog"
 	"os"
 	"strings"
 	"time"
 
-	"k8s.io/apiserver/pkg/authentication/user"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 
@@ -34,9 +34,11 @@ type Config struct {
 
 	Policy, Sync Source
 	// Cluster connects when that is needed.
-	Cluster  func() (*rest.Config, error)
-	CacheTTL time.Duration
-	Log      *slog.Logger
+	Cluster     func() (*rest.Config, error)
+	CacheTTL    time.Duration
+	DecisionLog io.Writer
+	Verbosity   server.Verbosity
+	Log         *slog.Logger
 }
 
 // Keystone is how to reach it.
@@ -54,20 +56,23 @@ func (k Keystone) ProviderConfig() providers.Config {
 // Run serves until ctx ends.
 func Run(ctx context.Context, config Config) (err error) {
 	r := &reviews{ttl: config.CacheTTL, log: config.Log}
-	if r.provider, err = keystone.NewBare(config.Keystone.ProviderConfig(), IdentityOf); err != nil {
+	metrics, connection := server.NewMetrics(), config.Keystone.ProviderConfig()
+	connection.Observe = func(status int, took time.Duration) { metrics.ObserveUpstream("keystone", status, took) }
+	if r.provider, err = keystone.NewBare(connection, IdentityOf); err != nil {
 		return err
 	}
 	if r.verdicts, err = cache.New[verdict](cache.Options{Size: 50_000, LoadTimeout: 10 * time.Second}); err != nil {
 		return err
 	}
 	defer r.verdicts.Close()
+	metrics.ExportCache("tokens", r.verdicts.Stats)
 	tasks, err := r.load(ctx, config)
 	if err != nil {
 		return err
 	}
 	webhooks := &server.Webhooks{
-		Authenticator: r, Authorizer: r, Metrics: server.NewMetrics(), Log: config.Log,
-		Loaded: func() error { return nil }, TenantOf: func(user.Info) string { return "" },
+		Authenticator: r, Authorizer: r, Metrics: metrics, Loaded: func() error { return nil },
+		Decisions: server.NewDecisionLog(config.DecisionLog, config.Verbosity, metrics, config.Log),
 	}
 	certificates, err := config.TLS.Load(webhooks.Metrics, config.Log)
 	if err != nil {
@@ -81,7 +86,7 @@ func Run(ctx context.Context, config Config) (err error) {
 	if err != nil {
 		return err
 	}
-	return server.RunAll(ctx, 0, append(append(tasks, certificates.Follow), servers...))
+	return server.RunAll(ctx, 0, append(append(tasks, certificates.Follow, webhooks.Decisions.Run), servers...))
 }
 
 // load needs a cluster only for a ConfigMap, or to sync more than role mappings.

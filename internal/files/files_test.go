@@ -157,3 +157,32 @@ func FuzzLoad(f *testing.F) {
 		}
 	})
 }
+
+func TestConfigMapSwapReloads(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		dir := t.TempDir()
+		swap := func(tenant string) {
+			data := testworld.Dir(t, "a.yaml", testworld.Ours("Tenant", tenant, "{}"))
+			if err := errors.Join(os.Symlink(data, filepath.Join(dir, "..next")), os.Rename(filepath.Join(dir, "..next"), filepath.Join(dir, "..data"))); err != nil {
+				t.Fatal(err)
+			}
+		}
+		swap("aaaa")
+		source := &files.Source{Dir: dir}
+		err := os.Symlink("..data/a.yaml", filepath.Join(dir, "a.yaml"))
+		if _, loadErr := source.Load(); err != nil || loadErr != nil {
+			t.Fatal(err, loadErr)
+		}
+		applied := make(chan state.Files, 1)
+		go source.Watch(t.Context(), func(loaded state.Files) { applied <- loaded }, slog.New(slog.DiscardHandler))
+		swap("bbbb")
+		select {
+		case loaded := <-applied:
+			if loaded.Objects[state.Key{Kind: state.TenantKind, Name: "bbbb"}] == nil {
+				t.Errorf("got %v", loaded.Objects)
+			}
+		case <-time.After(5 * time.Second):
+			t.Error("nothing was reloaded")
+		}
+	})
+}

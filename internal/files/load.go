@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -39,6 +40,8 @@ type Source struct {
 
 	// read has every file that the last Load depended on, as it was just before.
 	read stamps
+	// Broken is set while Watch keeps an older set in place of the files.
+	Broken atomic.Bool
 }
 
 // RegoOptions are the operator's settings for Rego and Gatekeeper's files.

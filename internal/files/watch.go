@@ -34,6 +34,7 @@ func (s *Source) Watch(ctx context.Context, apply func(state.Files), log *slog.L
 		}
 		files, err := s.Load()
 		again = !s.read.agree(current) || !s.stamp().equal(s.read)
+		s.Broken.Store(err != nil && !again)
 		switch {
 		case again: // a file changed under Load
 		case err != nil:

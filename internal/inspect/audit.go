@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/tenantgate/tenantgate/admission"
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
@@ -16,7 +17,7 @@ import (
 // Objects is a Source that can also list what exists.
 type Objects interface {
 	tenancy.Source
-	EachObject(ctx context.Context, namespace string, visit func(resource string, object *unstructured.Unstructured) error) error
+	EachObject(ctx context.Context, namespace string, wanted func(schema.GroupResource) bool, visit func(resource string, object *unstructured.Unstructured) error) error
 }
 
 // Breach is an existing object with a reason why it would not be admitted.
@@ -39,7 +40,10 @@ func Audit(ctx context.Context, source Objects, namespace, tenant string, everyw
 		return nil, fmt.Errorf("%q does not exist", strings.Trim(tenant+"/"+namespace, "/"))
 	}
 	admitter, found := admission.New(source, admission.Options{}), Breaches{}
-	err = source.EachObject(ctx, namespace, func(resource string, object *unstructured.Unstructured) error {
+	admitted := func(resource schema.GroupResource) bool {
+		return resource.Resource != "events" && resource.Resource != "leases"
+	}
+	err = source.EachObject(ctx, namespace, admitted, func(resource string, object *unstructured.Unstructured) error {
 		space := v1alpha1.SystemTenant
 		if name := object.GetNamespace(); name != "" {
 			space = snapshot.PlaceOf(name).Space()

@@ -27,6 +27,8 @@ type APIServer struct {
 	Endpoint Endpoint
 	// ClientCert and ClientKey are the PEM that it presents to us.
 	ClientCert, ClientKey []byte
+	// AuditOnly leaves requests to RBAC while we are down.
+	AuditOnly bool
 	// Dir is the absolute path at which it will find the files.
 	Dir string
 	// The service accounts of ExemptNamespaces are left to RBAC alone.
@@ -106,6 +108,9 @@ func (a APIServer) authorizationConfig() *apiserverv1.AuthorizationConfiguration
 		ConnectionInfo: apiserverv1.WebhookConnectionInfo{
 			Type: apiserverv1.AuthorizationWebhookConnectionInfoTypeKubeConfigFile, KubeConfigFile: new(path.Join(a.Dir, authorizationKubeconfig)),
 		},
+	}
+	if a.AuditOnly {
+		webhook.FailurePolicy = apiserverv1.FailurePolicyNoOpinion
 	}
 	for _, expression := range authorizationConditions(a.ExemptNamespaces) {
 		webhook.MatchConditions = append(webhook.MatchConditions, apiserverv1.WebhookMatchCondition{Expression: expression})

@@ -52,6 +52,8 @@ func (e Endpoint) route(path string) string { return e.url.String() + path }
 
 // Options choose what goes into the cluster besides the basics.
 type Options struct {
+	// AuditOnly has the webhooks fail open, and grants users nothing.
+	AuditOnly bool
 	// Everywhere sends admission the objects outside tenants' namespaces too, but for those of ExemptNamespaces.
 	Everywhere       bool
 	ExemptNamespaces []string
@@ -90,7 +92,7 @@ func Manifests(endpoint Endpoint, options Options) ([]byte, error) {
 		}
 		objects = append(objects, aggregated...)
 	}
-	objects = append(objects, mutatingWebhooks(endpoint), validatingWebhooks(endpoint, options))
+	objects = append(objects, mutatingWebhooks(endpoint, options), validatingWebhooks(endpoint, options))
 	for _, object := range objects {
 		encoded, err := yaml.Marshal(object)
 		if err != nil {
@@ -157,6 +159,9 @@ func roles(options Options) []metav1.Object {
 		{APIGroup: rbacv1.GroupName, Kind: rbacv1.UserKind, Name: User},
 	}
 	everybody := []rbacv1.Subject{{APIGroup: rbacv1.GroupName, Kind: rbacv1.GroupKind, Name: user.AllAuthenticated}}
+	if options.AuditOnly {
+		everybody = nil
+	}
 	inHome := objectMeta(v1alpha1.SystemHome, Name)
 	return []metav1.Object{
 		&rbacv1.ClusterRole{TypeMeta: kind("ClusterRole"), ObjectMeta: objectMeta("", Name), Rules: ours},

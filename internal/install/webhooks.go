@@ -136,17 +136,19 @@ func validatingWebhooks(endpoint Endpoint, options Options) *registration.Valida
 		hooks = slices.Concat(hooks, everywhere(options.ExemptNamespaces))
 	}
 	for _, hook := range hooks {
+		hook.optional = hook.optional || options.AuditOnly
 		configuration.Webhooks = append(configuration.Webhooks, hook.webhook(endpoint, "/validate"))
 	}
 	return configuration
 }
 
-func mutatingWebhooks(endpoint Endpoint) *registration.MutatingWebhookConfiguration {
+func mutatingWebhooks(endpoint Endpoint, options Options) *registration.MutatingWebhookConfiguration {
 	configuration := &registration.MutatingWebhookConfiguration{
 		TypeMeta:   metav1.TypeMeta{APIVersion: registration.SchemeGroupVersion.String(), Kind: "MutatingWebhookConfiguration"},
 		ObjectMeta: objectMeta("", Name),
 	}
 	for _, hook := range mutating {
+		hook.optional = options.AuditOnly
 		w := hook.webhook(endpoint, "/mutate")
 		configuration.Webhooks = append(configuration.Webhooks, registration.MutatingWebhook{
 			Name: w.Name, ClientConfig: w.ClientConfig, Rules: w.Rules, NamespaceSelector: w.NamespaceSelector,

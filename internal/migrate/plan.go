@@ -4,8 +4,10 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apiserver/pkg/authentication/user"
@@ -61,6 +63,8 @@ func (t *today) plan(connection *v1alpha1.Keystone, assign map[string]string) (*
 	p.addTenants()
 	p.addRBAC()
 	p.note("Each tenant gets the default quota, baseline Pod Security and the limits on tenants, such as no DaemonSets: review its spec before you apply it.")
+	p.note("Application credentials and trusts hold only what the provider's table of roles gives in their project's namespace, and none of these bindings.")
+	p.note("Users who do not come from Keystone need a tenant too. After you apply this, tenantgate doctor lists the bindings that stop working.")
 	return &p.Plan, nil
 }
 
@@ -94,8 +98,12 @@ func (p *planner) placeProjects() {
 	for _, l := range p.logins {
 		name := p.sync.Namespace(l.Project, l.Domain.ID)
 		synced := p.sync.Syncs(dropin.Projects, l.Project) || p.sync.Syncs(dropin.RoleAssignments, l.Project)
-		if synced && p.exists(name) && len(validation.IsDNS1123Label(name)) == 0 {
-			p.spaces[name] = space{l.ProjectDomain, l.Project.ID}
+		if !synced || !p.exists(name) || len(validation.IsDNS1123Label(name)) > 0 || !p.mayBecome(name, l.ProjectDomain) {
+			continue
+		}
+		p.spaces[name] = space{l.ProjectDomain, l.Project.ID}
+		if l.Domain.ID != l.ProjectDomain && strings.Contains(p.sync.Format, "%d") {
+			p.note("Project %q has a namespace for each domain of its users. Its roles now hold in all of them.", l.Project.Name)
 		}
 	}
 	if slices.Contains(p.sync.DataTypes, dropin.Projects) {
@@ -131,14 +139,14 @@ func (p *planner) placeNamed(assign map[string]string) error {
 		}
 		reached[namespace] = []string{p.Domains[i].ID}
 	}
-	rules := tenancy.New(tenancy.Options{})
 	for _, namespace := range slices.Sorted(maps.Keys(reached)) {
 		switch _, placed := p.spaces[namespace]; {
 		case placed:
 		case !p.exists(namespace) || len(validation.IsDNS1123Label(namespace)) > 0:
 			p.note("Namespace %q does not exist, so what is granted in it is left out.", namespace)
-		case rules.CheckLabel(namespace, "any") != nil:
-			p.note("Namespace %q cannot be a tenant's, so Keystone's users lose it. An AccessPolicy in %s can share it.", namespace, v1alpha1.SystemHome)
+		case !p.mayBecome(namespace, reached[namespace][0]):
+		case assign[namespace] == "" && p.actsOutside(namespace):
+			p.note("Namespace %q has service accounts that are bound outside it, so it stays the system's and Keystone's users lose it. --assign %[1]s=DOMAIN ends those bindings instead.", namespace)
 		case len(reached[namespace]) > 1:
 			p.note("Namespace %q is reached from %d domains, so it is left out: choose its own with --assign %[1]s=DOMAIN.", namespace, len(reached[namespace]))
 		default:
@@ -146,6 +154,33 @@ func (p *planner) placeNamed(assign map[string]string) error {
 		}
 	}
 	return nil
+}
+
+// mayBecome never takes a namespace from the system's own, or from another tenant.
+func (p *planner) mayBecome(name, domain string) bool {
+	if tenancy.New(tenancy.Options{}).CheckLabel(name, "any") != nil {
+		p.note("Namespace %q cannot be a tenant's, so Keystone's users lose it. An AccessPolicy in %s can share it.", name, v1alpha1.SystemHome)
+		return false
+	}
+	for _, namespace := range p.namespaces.Items {
+		label := namespace.Labels[v1alpha1.TenantKey]
+		if namespace.Name == name && label != "" && !slices.ContainsFunc(p.tenants.Items, func(tenant v1alpha1.Tenant) bool {
+			return tenant.Name == label && slices.Contains(tenant.Spec.Identities, v1alpha1.Identity{Provider: providerName, Value: domain})
+		}) {
+			p.note("Namespace %q is tenant %q's already, and is left as it is.", name, label)
+			return false
+		}
+	}
+	return true
+}
+
+// actsOutside finds infrastructure, which a tenant's boundary would cut off.
+func (p *planner) actsOutside(namespace string) bool {
+	names := func(subjects []rbacv1.Subject) bool {
+		return slices.ContainsFunc(subjects, func(s rbacv1.Subject) bool { return s.Kind == rbacv1.ServiceAccountKind && s.Namespace == namespace })
+	}
+	return slices.ContainsFunc(p.clusterBindings.Items, func(b rbacv1.ClusterRoleBinding) bool { return names(b.Subjects) }) ||
+		slices.ContainsFunc(p.bindings.Items, func(b rbacv1.RoleBinding) bool { return b.Namespace != namespace && names(b.Subjects) })
 }
 
 func (p *planner) holders(holds func(user.Info) bool) (found []login) {

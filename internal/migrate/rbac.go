@@ -12,6 +12,7 @@ import (
 	"k8s.io/apiserver/pkg/authentication/user"
 	"k8s.io/client-go/kubernetes/scheme"
 
+	"github.com/tenantgate/tenantgate/internal/dropin"
 	"github.com/tenantgate/tenantgate/policies/keystoneauth"
 	"github.com/tenantgate/tenantgate/policies/tenancy"
 )
@@ -41,7 +42,9 @@ func (p *planner) addRBAC() {
 	}
 	for _, old := range p.bindings.Items {
 		// The provider's table takes the place of what sync made.
-		synced := slices.ContainsFunc(p.logins, func(l login) bool { return old.Name == l.User.ID+"_"+old.RoleRef.Name })
+		synced := slices.ContainsFunc(p.logins, func(l login) bool {
+			return old.Name == l.User.ID+"_"+old.RoleRef.Name && p.spaces[old.Namespace].project == l.Project.ID && p.sync.Syncs(dropin.RoleAssignments, l.Project)
+		})
 		if _, placed := p.spaces[old.Namespace]; placed && !synced {
 			if binding := p.binding(old.Namespace, "keystone-"+old.Name, p.holders(boundBy(old.Subjects)), old.RoleRef); binding != nil {
 				p.Objects = append(p.Objects, binding)
@@ -89,7 +92,12 @@ func (p *planner) binding(namespace, name string, holders []login, role rbacv1.R
 		subject := rbacv1.Subject{APIGroup: rbacv1.GroupName, Kind: rbacv1.UserKind, Name: l.name}
 		if l.ProjectDomain != p.spaces[namespace].domain {
 			p.note("Users of domain %q lose their access to namespace %q, which is another domain's.", p.domainName(l.ProjectDomain), namespace)
+		} else if l.Domain.ID != l.ProjectDomain && slices.ContainsFunc(holders, func(own login) bool { return own.Domain.ID == l.ProjectDomain && own.User.Name == l.User.Name }) {
+			p.note("%q is left out of %s/%s, where it may have got in by its namesake: add it if it is meant.", l.name, namespace, name)
 		} else if !slices.Contains(subjects, subject) {
+			if l.Domain.ID != l.ProjectDomain {
+				p.note("%q, of another domain, is in %s/%s: check that it did not get in by the name of a group.", l.name, namespace, name)
+			}
 			subjects = append(subjects, subject)
 		}
 	}

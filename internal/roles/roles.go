@@ -49,6 +49,9 @@ func New(provider func(name string) state.Provider, ttl time.Duration) (*Lookups
 	return &Lookups{provider, ttl, users, domains, budget.New(loadsPerSecond, loadBurst)}, nil
 }
 
+// CacheStats returns those of users' roles.
+func (l *Lookups) CacheStats() cache.Stats { return l.users.Stats() }
+
 // Close frees the caches.
 func (l *Lookups) Close() {
 	l.users.Close()

@@ -3,6 +3,7 @@ package server
 import (
 	"context"
 	"errors"
+	"fmt"
 	"strings"
 
 	authorizationv1 "k8s.io/api/authorization/v1"
@@ -10,6 +11,8 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apiserver/pkg/authentication/user"
 	"k8s.io/apiserver/pkg/authorization/authorizer"
+
+	"github.com/tenantgate/tenantgate/policies/tenancy"
 )
 
 // accessReview reads both versions, which differ in the key of the groups.
@@ -27,6 +30,9 @@ type accessReview struct {
 
 	authorizer authorizer.UnconditionalAuthorizer
 }
+
+// AuditPrefix starts every reason in audit mode.
+const AuditPrefix = "tenantgate is in audit mode, and would answer"
 
 type accessReply struct {
 	metav1.TypeMeta
@@ -56,9 +62,8 @@ func accessDecoder(authorizer authorizer.UnconditionalAuthorizer) func([]byte) (
 	}
 }
 
-func (r *accessReview) decide(ctx context.Context) (reply, error) {
-	attributes := r.attributes()
-	decision, reason, err := r.authorizer.Authorize(ctx, attributes)
+func (r *accessReview) decide(ctx context.Context, _ *tenancy.Record) (reply, error) {
+	decision, reason, err := r.authorizer.Authorize(ctx, r.attributes())
 	status, result := authorizationv1.SubjectAccessReviewStatus{Reason: reason}, noOpinion
 	switch decision {
 	case authorizer.DecisionAllow:
@@ -70,12 +75,25 @@ func (r *accessReview) decide(ctx context.Context) (reply, error) {
 	if err != nil {
 		status.EvaluationError = err.Error()
 	}
-	return reply{accessReply{r.TypeMeta, status}, result, attributes.User}, err
+	return reply{accessReply{r.TypeMeta, status}, result, reason}, err
 }
 
 func (r *accessReview) undecided() reply {
 	status := authorizationv1.SubjectAccessReviewStatus{Denied: true, Reason: undecidedMessage, EvaluationError: "internal error"}
-	return reply{accessReply{r.TypeMeta, status}, failed, nil}
+	return reply{accessReply{r.TypeMeta, status}, failed, undecidedMessage}
+}
+
+func (r *accessReview) abstain(decided reply) reply {
+	reason := fmt.Sprintf("%s %s: %s", AuditPrefix, decided.result, decided.reason)
+	return reply{body: accessReply{r.TypeMeta, authorizationv1.SubjectAccessReviewStatus{Reason: reason}}}
+}
+
+func (r *accessReview) describe(d *Decision) {
+	if d.User = r.Spec.User; r.Spec.NonResource != nil {
+		d.Verb, d.Path = r.Spec.NonResource.Verb, r.Spec.NonResource.Path
+	} else if a := r.Spec.Resource; a != nil {
+		d.Verb, d.APIGroup, d.Resource, d.Subresource, d.Namespace, d.Name = a.Verb, a.Group, a.Resource, a.Subresource, a.Namespace, a.Name
+	}
 }
 
 func (r *accessReview) attributes() *authorizer.AttributesRecord {

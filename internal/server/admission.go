@@ -9,7 +9,7 @@ import (
 	admissionv1 "k8s.io/api/admission/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/tenantgate/tenantgate/admission"
+	"github.com/tenantgate/tenantgate/policies/tenancy"
 )
 
 type admitFunc func(context.Context, *admissionv1.AdmissionRequest) (*admissionv1.AdmissionResponse, error)
@@ -37,7 +37,7 @@ func admissionDecoder(admit admitFunc) func([]byte) (review, error) {
 	}
 }
 
-func (r *admissionReview) decide(ctx context.Context) (reply, error) {
+func (r *admissionReview) decide(ctx context.Context, _ *tenancy.Record) (reply, error) {
 	response, err := r.admit(ctx, r.Request)
 	return r.reply(response), err
 }
@@ -47,11 +47,26 @@ func (r *admissionReview) undecided() reply {
 }
 
 func (r *admissionReview) reply(response *admissionv1.AdmissionResponse) reply {
-	result := denied
-	if response.Allowed {
-		result = allowed
-	} else if response.Result != nil && response.Result.Code == http.StatusTooManyRequests {
-		result = throttled
+	answer := reply{admissionv1.AdmissionReview{TypeMeta: r.TypeMeta, Response: response}, allowed, response.AuditAnnotations["not-enforced"]}
+	if status := response.Result; !response.Allowed && status != nil {
+		if answer.result, answer.reason = denied, status.Message; status.Code == http.StatusTooManyRequests {
+			answer.result = throttled
+		}
 	}
-	return reply{admissionv1.AdmissionReview{TypeMeta: r.TypeMeta, Response: response}, result, admission.UserOf(r.Request)}
+	return answer
+}
+
+// abstain has no patch and no warning.
+func (r *admissionReview) abstain(decided reply) reply {
+	response := &admissionv1.AdmissionResponse{UID: r.Request.UID, Allowed: true}
+	if decided.result != allowed {
+		response.AuditAnnotations = map[string]string{"would-refuse": decided.reason}
+	}
+	return r.reply(response)
+}
+
+func (r *admissionReview) describe(d *Decision) {
+	a := r.Request
+	d.User, d.Verb, d.Namespace, d.Name = a.UserInfo.Username, string(a.Operation), a.Namespace, a.Name
+	d.APIGroup, d.Resource, d.Subresource = a.Resource.Group, a.Resource.Resource, a.SubResource
 }

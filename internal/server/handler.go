@@ -6,21 +6,22 @@
 package server
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"log/slog"
 	"net/http"
 	"runtime/debug"
+	"time"
 
 	"github.com/go-chi/chi/v5"
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	jsonv1 "github.com/go-json-experiment/json/v1"
 	"k8s.io/apiserver/pkg/authentication/authenticator"
-	"k8s.io/apiserver/pkg/authentication/user"
 	"k8s.io/apiserver/pkg/authorization/authorizer"
 
 	"github.com/tenantgate/tenantgate/admission"
+	"github.com/tenantgate/tenantgate/policies/tenancy"
 )
 
 const (
@@ -36,60 +37,67 @@ type Webhooks struct {
 	Admitter      *admission.Admitter
 	// Loaded returns an error while there is no state to decide by.
 	Loaded func() error
-	// TenantOf names a caller's tenant for the metrics, or returns "".
-	TenantOf func(user.Info) string
-	Metrics  *Metrics
-	Log      *slog.Logger
+	// AuditOnly logs and counts as usual, and then answers as if we were not there.
+	AuditOnly bool
+	Metrics   *Metrics
+	Decisions *DecisionLog
 }
 
 // A review is a well-formed request, ready to be answered.
 type review interface {
 	// decide returns the reply. An error is for the log; the reply already refuses.
-	decide(context.Context) (reply, error)
+	decide(context.Context, *tenancy.Record) (reply, error)
 	// undecided returns the reply for when decide could not finish.
 	undecided() reply
+	// abstain returns a reply that changes nothing, in place of the one that was decided.
+	abstain(decided reply) reply
+	// describe says who asked what. It never has a token or an object.
+	describe(*Decision)
 }
 
 type reply struct {
 	body   any
 	result result
-	// caller is nil if none is known.
-	caller user.Info
+	reason string
 }
 
 // result is a reply's outcome, as metrics count it.
-type result string
+type result int
 
 const (
-	allowed     result = "allowed"
-	denied      result = "denied"
-	noOpinion   result = "no_opinion"
-	failed      result = "error"
-	malformed   result = "malformed"
-	throttled   result = "throttled"
-	unavailable result = "unavailable"
+	allowed result = iota
+	denied
+	noOpinion
+	failed
+	malformed
+	throttled
+	unavailable
 )
+
+var resultNames = [...]string{"allowed", "denied", "no_opinion", "error", "malformed", "throttled", "unavailable"}
+
+func (r result) String() string { return resultNames[r] }
 
 const undecidedMessage = "tenantgate could not decide: try again shortly"
 
 type route struct {
 	path   string
-	limit  int64
+	bodies *bodies
 	decode func(body []byte) (review, error)
 }
 
 // Handler returns the routes of the TLS listener.
 func (w *Webhooks) Handler() http.Handler {
+	// No object, however large, takes the room of a token or an access review.
+	tokens, access, objects := newBodies(maxReviewBytes), newBodies(maxReviewBytes), newBodies(maxAdmissionBytes)
 	router := chi.NewRouter()
 	for _, route := range []route{
-		{"/authenticate", maxReviewBytes, tokenDecoder(w.Authenticator)},
-		{"/authorize", maxReviewBytes, accessDecoder(w.Authorizer)},
-		{"/validate", maxAdmissionBytes, admissionDecoder(w.Admitter.Validate)},
-		{"/mutate", maxAdmissionBytes, admissionDecoder(w.Admitter.Mutate)},
+		{"/authenticate", tokens, tokenDecoder(w.Authenticator)},
+		{"/authorize", access, accessDecoder(w.Authorizer)},
+		{"/validate", objects, admissionDecoder(w.Admitter.Validate)},
+		{"/mutate", objects, admissionDecoder(w.Admitter.Mutate)},
 	} {
-		router.Post(route.path, w.Metrics.measure(route.path, func(out http.ResponseWriter, in *http.Request) result {
-			return w.serve(route, out, in)
-		}))
+		router.Post(route.path, w.handle(route))
 	}
 	return router
 }
@@ -97,70 +105,69 @@ func (w *Webhooks) Handler() http.Handler {
 // OneRoute answers TokenReviews and SubjectAccessReviews at /webhook, by any method, as k8s-keystone-auth does.
 func (w *Webhooks) OneRoute() http.Handler {
 	token, access := tokenDecoder(w.Authenticator), accessDecoder(w.Authorizer)
-	either := route{"/webhook", maxReviewBytes, func(body []byte) (review, error) {
+	router := chi.NewRouter()
+	router.Handle("/webhook", w.handle(route{"/webhook", newBodies(maxReviewBytes), func(body []byte) (review, error) {
 		review, err := access(body)
 		if errors.Is(err, errOtherKind) {
 			return token(body)
 		}
 		return review, err
-	}}
-	router := chi.NewRouter()
-	router.Handle(either.path, w.Metrics.measure(either.path, func(out http.ResponseWriter, in *http.Request) result { return w.serve(either, out, in) }))
+	}}))
 	router.Get("/livez", probe(w.Loaded))
 	router.Get("/readyz", probe(w.Loaded))
 	return router
 }
 
-func (w *Webhooks) serve(route route, out http.ResponseWriter, in *http.Request) result {
-	body, err := readBody(out, in, route.limit)
-	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
-		http.Error(out, fmt.Sprintf("the review is larger than %d MiB", route.limit>>20), http.StatusRequestEntityTooLarge)
-		return malformed
-	}
+func (w *Webhooks) handle(route route) http.HandlerFunc {
+	series := w.Metrics.route(route.path)
+	return series.measure(func(out http.ResponseWriter, in *http.Request) result { return w.serve(route, series, out, in) })
+}
+
+var jsonType = []string{"application/json"}
+
+// No 503 has a Retry-After: with one, the API server would hold its caller and retry.
+func (w *Webhooks) serve(route route, series *routeSeries, out http.ResponseWriter, in *http.Request) result {
+	start := time.Now()
+	body, err := route.bodies.read(out, in)
+	defer body.release()
 	var review review
 	if err == nil {
-		review, err = route.decode(body)
+		review, err = route.decode(body.Bytes())
 	}
 	if err != nil {
-		http.Error(out, "malformed review: "+err.Error(), http.StatusBadRequest)
-		return malformed
+		return refuseBody(out, err)
 	}
-	// No Retry-After: with one, the API server would hold its caller and retry.
-	if err := w.Loaded(); err != nil {
+	var record tenancy.Record
+	reply := reply{}
+	if err = w.Loaded(); err == nil {
+		reply, err = decide(in.Context(), review, &record)
+	} else if reply = review.undecided(); !w.AuditOnly {
 		http.Error(out, err.Error(), http.StatusServiceUnavailable)
 		return unavailable
 	}
-
-	reply, err := decide(in.Context(), review)
 	if err != nil {
 		reply.result = failed
-		w.Log.Warn("could not decide a review", "route", route.path, "cause", err)
 	}
-	if reply.caller != nil {
-		w.Metrics.countFor(w.TenantOf(reply.caller), route.path, reply.result)
+	series.countFor(record.Tenant, reply.result)
+	w.Decisions.note(route.path, review, reply, &record, err, start)
+
+	result := reply.result
+	if w.AuditOnly {
+		reply = review.abstain(reply)
 	}
-	out.Header().Set("Content-Type", "application/json")
-	if err := json.NewEncoder(out).Encode(reply.body); err != nil {
-		w.Log.Debug("could not send a reply", "route", route.path, "cause", err)
-	}
-	return reply.result
+	out.Header()["Content-Type"] = jsonType
+	_ = json.MarshalWrite(out, reply.body, replyOptions) // the API server has left
+	return result
 }
 
-// readBody does not size its buffer by Content-Length, which costs the sender nothing.
-func readBody(out http.ResponseWriter, in *http.Request, limit int64) ([]byte, error) {
-	if in.ContentLength > limit {
-		return nil, &http.MaxBytesError{Limit: limit}
-	}
-	body := bytes.NewBuffer(make([]byte, 0, min(max(in.ContentLength, 0), 16<<10)+bytes.MinRead))
-	_, err := body.ReadFrom(http.MaxBytesReader(out, in.Body, limit))
-	return body.Bytes(), err
-}
+// A reason may quote any bytes, and Kubernetes' types expect false and 0 to be left out.
+var replyOptions = json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsonv1.OmitEmptyWithLegacySemantics(true))
 
-func decide(ctx context.Context, review review) (reply reply, err error) {
+func decide(ctx context.Context, review review, record *tenancy.Record) (reply reply, err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			reply, err = review.undecided(), fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
 		}
 	}()
-	return review.decide(ctx)
+	return review.decide(tenancy.WithRecord(ctx, record), record)
 }

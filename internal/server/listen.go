@@ -16,6 +16,8 @@ import (
 // drainTimeout is the longest that the API server waits for any of our replies.
 const drainTimeout = 10 * time.Second
 
+const maxStreams = 250
+
 // Serve answers on the listener until ctx ends, and then lets the requests
 // under way finish. With a TLS configuration it speaks HTTP/2 too.
 func Serve(ctx context.Context, listener net.Listener, config *tls.Config, handler http.Handler, log *slog.Logger) error {
@@ -23,8 +25,10 @@ func Serve(ctx context.Context, listener net.Listener, config *tls.Config, handl
 		Handler:           handler,
 		TLSConfig:         config,
 		ReadHeaderTimeout: 5 * time.Second,
-		ReadTimeout:       15 * time.Second,
-		WriteTimeout:      30 * time.Second,
+		ReadTimeout:       5 * time.Second,
+		// Bodies that wait for room must not use up the connection's window, which the others need.
+		HTTP2:        &http.HTTP2Config{MaxConcurrentStreams: maxStreams, MaxReceiveBufferPerStream: smallBody, MaxReceiveBufferPerConnection: (maxStreams + 1) * smallBody},
+		WriteTimeout: 30 * time.Second,
 		// Longer than the API server's 90 seconds, so that it is the one to hang up.
 		IdleTimeout:    2 * time.Minute,
 		MaxHeaderBytes: 64 << 10,

@@ -49,7 +49,7 @@ func LoginHandler(logIn LogInFunc, metrics *Metrics, log *slog.Logger) http.Hand
 		byAddress: budget.New(2, 60), byPair: budget.New(0.1, 10), byUser: budget.New(1, 60),
 	}
 	router := chi.NewRouter()
-	router.Post("/login", metrics.measure("/login", l.serve))
+	router.Post("/login", metrics.route("/login").measure(l.serve))
 	return router
 }
 

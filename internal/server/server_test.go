@@ -33,7 +33,7 @@ const (
 var good = map[string]string{"/authenticate": token, "/authorize": access, "/validate": admit, "/mutate": admit}
 
 func webhooks(t testing.TB) *server.Webhooks {
-	w := testworld.New(t, tenancy.Options{})
+	w, metrics := testworld.New(t, tenancy.Options{}), server.NewMetrics()
 	return &server.Webhooks{
 		Authenticator: authenticator.TokenFunc(func(_ context.Context, token string) (*authenticator.Response, bool, error) {
 			if token == "outage" {
@@ -42,8 +42,7 @@ func webhooks(t testing.TB) *server.Webhooks {
 			return &authenticator.Response{User: &user.DefaultInfo{Name: "alice"}}, token == "s3cret", nil
 		}),
 		Authorizer: subjectaccessreview.New(w), Admitter: admission.New(w, admission.Options{}),
-		TenantOf: func(who user.Info) string { return who.GetName() },
-		Loaded:   func() error { return nil }, Metrics: server.NewMetrics(), Log: slog.New(slog.DiscardHandler),
+		Loaded: func() error { return nil }, Metrics: metrics, Decisions: server.NewDecisionLog(io.Discard, server.LogNone, metrics, slog.New(slog.DiscardHandler)),
 	}
 }
 
@@ -174,13 +173,14 @@ func FuzzReviews(f *testing.F) {
 	for _, body := range good {
 		f.Add(body)
 	}
-	w := webhooks(f)
-	var log strings.Builder
-	w.Log = slog.New(slog.NewTextHandler(&log, nil))
+	handler := webhooks(f).Handler()
 	f.Fuzz(func(t *testing.T, body string) {
 		for path := range good {
-			if code := post(w, path, strings.NewReader(body)).Code; code != http.StatusOK && code != http.StatusBadRequest || strings.Contains(log.String(), "panic") {
-				t.Errorf("%s: got %d\n%s", path, code, &log)
+			reply := httptest.NewRecorder()
+			handler.ServeHTTP(reply, httptest.NewRequest(http.MethodPost, path, strings.NewReader(body)))
+			// Only a panic leaves a review undecided in this world.
+			if reply.Code != http.StatusOK && reply.Code != http.StatusBadRequest || strings.Contains(reply.Body.String(), "could not decide") && !strings.Contains(body, "could not decide") {
+				t.Errorf("%s: got %d %s", path, reply.Code, reply.Body)
 			}
 		}
 	})

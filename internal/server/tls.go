@@ -48,7 +48,10 @@ func (f TLSFiles) Load(metrics *Metrics, log *slog.Logger) (*Certificates, error
 	}
 	followCA, err := reload.Files(log, func(contents [][]byte) error {
 		authorities, err := cert.ParseCertsPEM(contents[0])
-		if err = cmp.Or(err, wholePEM(contents[0])); err != nil {
+		if err != nil {
+			return errors.New("it holds no PEM certificate, or a broken one")
+		}
+		if err := wholePEM(contents[0]); err != nil {
 			return err
 		}
 		pool := x509.NewCertPool()

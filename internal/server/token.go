@@ -8,6 +8,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apiserver/pkg/authentication/authenticator"
 
+	"github.com/tenantgate/tenantgate/api/v1alpha1"
+	"github.com/tenantgate/tenantgate/policies/tenancy"
 	"github.com/tenantgate/tenantgate/providers"
 )
 
@@ -17,6 +19,7 @@ type tokenReview struct {
 	Spec *authenticationv1.TokenReviewSpec `json:"spec"`
 
 	authenticator authenticator.Token
+	bearer        string
 }
 
 // tokenReply has no spec, so that the token is not echoed, and no audiences.
@@ -52,7 +55,7 @@ func tokenDecoder(authenticator authenticator.Token) func([]byte) (review, error
 }
 
 // The bearer only ever sees a 401. status.error goes to the API server's log.
-func (r *tokenReview) decide(ctx context.Context) (reply, error) {
+func (r *tokenReview) decide(ctx context.Context, record *tenancy.Record) (reply, error) {
 	response, ok, err := r.authenticator.AuthenticateToken(ctx, r.Spec.Token)
 	if _, refused := errors.AsType[*providers.Refusal](err); refused {
 		return r.reply(tokenStatus{Error: err.Error()}, denied), nil
@@ -65,11 +68,19 @@ func (r *tokenReview) decide(ctx context.Context) (reply, error) {
 	}
 	who := response.User
 	status := tokenStatus{Authenticated: true, User: &userInfo{who.GetName(), who.GetUID(), who.GetGroups(), who.GetExtra()}}
-	return reply{tokenReply{r.TypeMeta, status}, allowed, who}, nil
+	if r.bearer = who.GetName(); len(status.User.Extra[v1alpha1.TenantKey]) == 1 {
+		record.Tenant = status.User.Extra[v1alpha1.TenantKey][0]
+	}
+	return r.reply(status, allowed), nil
 }
 
 func (r *tokenReview) undecided() reply { return r.reply(tokenStatus{Error: undecidedMessage}, failed) }
 
 func (r *tokenReview) reply(status tokenStatus, result result) reply {
-	return reply{tokenReply{r.TypeMeta, status}, result, nil}
+	return reply{tokenReply{r.TypeMeta, status}, result, status.Error}
 }
+
+// There is nobody to leave a token to: without our answer, its bearer would be refused.
+func (*tokenReview) abstain(decided reply) reply { return decided }
+
+func (r *tokenReview) describe(d *Decision) { d.User = r.bearer }

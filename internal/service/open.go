@@ -8,13 +8,14 @@ import (
 
 	"golang.org/x/time/rate"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apiserver/pkg/authentication/user"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/tenantgate/tenantgate/internal/cluster"
 	"github.com/tenantgate/tenantgate/internal/copies"
 	"github.com/tenantgate/tenantgate/internal/files"
 	"github.com/tenantgate/tenantgate/internal/roles"
 	"github.com/tenantgate/tenantgate/internal/sandbox"
+	"github.com/tenantgate/tenantgate/internal/server"
 	"github.com/tenantgate/tenantgate/internal/state"
 	"github.com/tenantgate/tenantgate/tokenreview"
 )
@@ -26,6 +27,7 @@ type State struct {
 	*sandbox.Pool
 	Authenticator *tokenreview.Authenticator
 
+	metrics   *server.Metrics
 	loginKeys *tokenreview.LoginKeys
 	// Either may be nil.
 	cluster *cluster.Cluster
@@ -48,7 +50,7 @@ func Read(ctx context.Context, config Config, withSecrets bool) (*State, error) 
 
 // open reads the files, and does not yet contact the cluster.
 func open(ctx context.Context, config Config) (_ *State, err error) {
-	s := &State{loginKeys: &tokenreview.LoginKeys{}, Pool: sandbox.New(cmp.Or(config.RegoWorkers, sandbox.DefaultWorkers), config.Log)}
+	s := &State{loginKeys: &tokenreview.LoginKeys{}, metrics: server.NewMetrics(), Pool: sandbox.New(cmp.Or(config.RegoWorkers, sandbox.DefaultWorkers), config.Log)}
 	defer func() {
 		if err != nil {
 			s.Close()
@@ -58,14 +60,16 @@ func open(ctx context.Context, config Config) (_ *State, err error) {
 	config.Tenancy.PolicyFailed = func(err error) { sometimes.Do(func() { config.Log.Warn("a system policy failed", "cause", err) }) }
 	if config.Cluster == nil {
 		s.Store = state.New(config.Tenancy, nil, config.Log)
-		s.SetAdmission(config.AssumeAdmission)
 	} else {
 		if s.cluster, err = cluster.New(config.Cluster, config.MaxStaleness, config.Log); err != nil {
 			return nil, err
 		}
+		s.cluster.AssumeAdmission = config.AuditOnly
 		s.cluster.Inventory, s.cluster.Publishable = config.Rego.Inventory, copies.Kinds(config.PublishKinds)
 		s.Store = state.New(config.Tenancy, s.cluster, config.Log)
 	}
+	s.SetAdmission(config.AuditOnly || config.AssumeAdmission && s.cluster == nil)
+	s.ObserveUpstream = s.metrics.ObserveUpstream
 	if config.PolicyDir != "" || config.ABACFile != "" {
 		s.files = &files.Source{
 			Dir: config.PolicyDir, ABACFile: config.ABACFile, Options: config.Tenancy, HasCluster: s.cluster != nil,
@@ -91,21 +95,12 @@ func open(ctx context.Context, config Config) (_ *State, err error) {
 	return s, nil
 }
 
-func (s *State) tenantOf(who user.Info) string {
-	if snapshot, err := s.Snapshot(); err == nil {
-		if tenant := snapshot.Caller(who).Tenant; tenant != nil {
-			return tenant.Name
-		}
-	}
-	return ""
-}
-
 // EachObject visits the objects of the cluster, or with none those of the files.
-func (s *State) EachObject(ctx context.Context, namespace string, visit func(resource string, object *unstructured.Unstructured) error) error {
+func (s *State) EachObject(ctx context.Context, namespace string, wanted func(schema.GroupResource) bool, visit func(resource string, object *unstructured.Unstructured) error) error {
 	if s.cluster != nil {
-		return s.cluster.EachObject(ctx, namespace, visit)
+		return s.cluster.EachObject(ctx, namespace, wanted, visit)
 	}
-	return s.EachFileObject(namespace, visit)
+	return s.EachFileObject(namespace, wanted, visit)
 }
 
 // Close frees the caches, and ends the sandbox.

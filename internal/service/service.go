@@ -4,8 +4,10 @@ package service
 
 import (
 	"context"
+	"io"
 	"log/slog"
 	"net"
+	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -51,7 +53,11 @@ type Config struct {
 	RegoWorkers  int
 	RoleCacheTTL time.Duration
 
-	Log *slog.Logger
+	// AuditOnly changes no outcome, and nothing in the cluster that could.
+	AuditOnly   bool
+	DecisionLog io.Writer
+	Verbosity   server.Verbosity
+	Log         *slog.Logger
 	// Listening, if set, is told the webhooks' address.
 	Listening func(net.Addr)
 }
@@ -71,8 +77,8 @@ func Run(ctx context.Context, config Config) error {
 			return err
 		}
 	}
-	metrics := server.NewMetrics()
-	metrics.ExportQuota(ledgers)
+	state.export(ledgers)
+	decisions := server.NewDecisionLog(config.DecisionLog, config.Verbosity, state.metrics, config.Log)
 	followers, err := state.followers(config, ledgers)
 	if err != nil {
 		return err
@@ -83,14 +89,14 @@ func Run(ctx context.Context, config Config) error {
 		Authorizer:    subjectaccessreview.New(state),
 		Admitter:      admission.New(state, config.Admission),
 		Loaded:        func() error { _, err := state.Snapshot(); return err },
-		Metrics:       metrics,
-		TenantOf:      state.tenantOf,
-		Log:           config.Log,
+		Metrics:       state.metrics,
+		Decisions:     decisions,
+		AuditOnly:     config.AuditOnly,
 	}, state)
 	if err != nil {
 		return err
 	}
-	return server.RunAll(ctx, config.ShutdownDelay, append(followers, servers...))
+	return server.RunAll(ctx, config.ShutdownDelay, slices.Concat(followers, servers, []task{decisions.Run}))
 }
 
 // followers returns the tasks that keep the state, and the cluster, up to date.
@@ -100,7 +106,7 @@ func (s *State) followers(config Config, ledgers *ledger.Ledgers) (tasks []task,
 	} else {
 		leader := &controller.Controller{
 			Client: s.cluster.Client, Cache: s.cluster.Cache, Store: s.Store, CanSignLogins: s.loginKeys.Present,
-			Cluster: s.cluster, Kinds: s.cluster.Publishable, Sandbox: s.Pool, PriorityLevel: config.PriorityLevel, Settle: ledgers.Settle,
+			Cluster: s.cluster, Kinds: s.cluster.Publishable, Sandbox: s.Pool, PriorityLevel: config.PriorityLevel, Settle: ledgers.Settle, AuditOnly: config.AuditOnly,
 		}
 		tasks = append(tasks,
 			func(ctx context.Context) error { return s.cluster.Run(ctx, s.Store) },

@@ -47,7 +47,7 @@ func (s *Store) LookUpObjects(ctx context.Context, lookup tenancy.Lookup, resour
 }
 
 // EachFileObject visits the files' Kubernetes objects, in one namespace or everywhere.
-func (s *Store) EachFileObject(namespace string, visit func(resource string, object *unstructured.Unstructured) error) error {
+func (s *Store) EachFileObject(namespace string, wanted func(schema.GroupResource) bool, visit func(resource string, object *unstructured.Unstructured) error) error {
 	for key, object := range s.published.Load().inFiles {
 		var whole unstructured.Unstructured
 		raw, _ := json.Marshal(object)
@@ -55,6 +55,9 @@ func (s *Store) EachFileObject(namespace string, visit func(resource string, obj
 			continue // an ABAC or .rego file has no kind
 		}
 		plural, _ := meta.UnsafeGuessKindToResource(whole.GroupVersionKind())
+		if !wanted(plural.GroupResource()) {
+			continue
+		}
 		if err := visit(plural.Resource, &whole); err != nil {
 			return err
 		}

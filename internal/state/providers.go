@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -108,7 +109,11 @@ func (s *Store) build(client *providerClient) {
 	name, spec := client.object.Name, &client.object.Spec
 	var provider providers.Provider
 	if client.err = client.invalid; client.err == nil {
-		provider, client.err = builtin.New(providers.Config{Spec: spec, Read: s.read, IsTenant: s.isTenant})
+		config := providers.Config{Spec: spec, Read: s.read, IsTenant: s.isTenant}
+		if s.ObserveUpstream != nil {
+			config.Observe = func(status int, took time.Duration) { s.ObserveUpstream(name, status, took) }
+		}
+		provider, client.err = builtin.New(config)
 	}
 	client.built = Provider{provider, rand.Text()}
 	traits := builtin.Traits(spec)

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -47,6 +48,9 @@ type Cluster interface {
 
 // Store is safe for concurrent use. Writers take turns; readers never wait.
 type Store struct {
+	// ObserveUpstream, if set before the first object, hears of each call that a provider makes.
+	ObserveUpstream func(provider string, status int, took time.Duration)
+
 	log       *slog.Logger
 	cluster   Cluster
 	published atomic.Pointer[published]

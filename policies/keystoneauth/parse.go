@@ -53,11 +53,11 @@ func Parse(name string, content []byte) (*Policy, error) {
 	decoder := jsontext.NewDecoder(bytes.NewReader(content), jsontext.AllowDuplicateNames(true)) // refused below, by entry
 	at := func(offset int64) string { return fmt.Sprint(name, ":", 1+bytes.Count(content[:offset], []byte("\n"))) }
 	broken := func(err error) error {
-		offset := decoder.InputOffset()
+		offset, cause := decoder.InputOffset(), ""
 		if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
-			offset = min(syntax.ByteOffset, int64(len(content)))
+			offset, cause = min(syntax.ByteOffset, int64(len(content))), fmt.Sprint(": ", syntax.Err)
 		}
-		return fmt.Errorf("%s: a policy is one JSON array of entries", at(offset))
+		return fmt.Errorf("%s: a policy is one JSON array of entries%s", at(offset), cause)
 	}
 	if first, err := decoder.ReadToken(); err != nil || first.Kind() != '[' {
 		return nil, broken(err)

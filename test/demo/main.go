@@ -49,7 +49,7 @@ func demo() error {
 		return err
 	}
 	fmt.Println("Starting etcd, kube-apiserver, kube-controller-manager, Keystone, an OIDC issuer and tenantgate...")
-	s := &stack.Stack{Dir: dir, Binary: binary}
+	s := &stack.Stack{Dir: dir, Binary: binary, Chart: filepath.Join(binary, "../../deploy/helm/tenantgate")}
 	defer func() { _ = os.RemoveAll(dir) }()
 	defer s.Down()
 	if err := s.Up(ctx); err != nil {

@@ -6,6 +6,7 @@ package e2e
 
 import (
 	"context"
+	"flag"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -24,6 +25,8 @@ var (
 	lab    *stack.Stack
 	people = map[string]stack.User{}
 )
+
+var long = flag.Bool("long", false, "run the faults and the soak at full length")
 
 func TestMain(m *testing.M) {
 	ctrllog.SetLogger(logr.Discard())
@@ -44,7 +47,7 @@ func runOnStack(m *testing.M) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	lab = &stack.Stack{Dir: dir, Binary: binary}
+	lab = &stack.Stack{Dir: dir, Binary: binary, Chart: filepath.Join(binary, "../../deploy/helm/tenantgate")}
 	defer lab.Down()
 	if err := lab.Up(context.Background()); err != nil {
 		return 0, fmt.Errorf("%w\nthe logs are in %s", err, dir)

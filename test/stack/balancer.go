@@ -3,6 +3,7 @@
 package stack
 
 import (
+	"context"
 	"crypto/tls"
 	"io"
 	"log"
@@ -13,10 +14,12 @@ import (
 	"strings"
 	"sync/atomic"
 	"time"
+
+	"k8s.io/apimachinery/pkg/util/wait"
 )
 
 // Balance stands in for the stopped Gate, and sends each review to the next
-// replica that is running. It works on requests: the API server keeps to one connection.
+// replica that is ready. It works on requests: the API server keeps to one connection.
 func (s *Stack) Balance(replicas []*Gate) (stop func(), err error) {
 	certificate, err := tls.LoadX509KeyPair(filepath.Join(s.Dir, "pki", "server.crt"), filepath.Join(s.Dir, "pki", "server.key"))
 	if err != nil {
@@ -27,14 +30,24 @@ func (s *Stack) Balance(replicas []*Gate) (stop func(), err error) {
 		return nil, err
 	}
 	var turn atomic.Int64
+	var ready atomic.Pointer[[]*Gate]
+	ctx, cancel := context.WithCancel(context.Background())
+	check := func(ctx context.Context) {
+		// With none ready, any will do.
+		if up := slices.DeleteFunc(slices.Clone(replicas), func(g *Gate) bool { return g.Ready(ctx) != nil }); len(up) > 0 {
+			ready.Store(&up)
+		}
+	}
+	ready.Store(&replicas)
+	go wait.UntilWithContext(ctx, check, 200*time.Millisecond)
 	server := &http.Server{ReadHeaderTimeout: time.Minute, Handler: &httputil.ReverseProxy{
 		Transport: s.Gate.client.Transport,
 		ErrorLog:  log.New(io.Discard, "", 0),
 		Rewrite: func(request *httputil.ProxyRequest) {
-			running := slices.DeleteFunc(slices.Clone(replicas), func(g *Gate) bool { return !g.Running() })
+			running := *ready.Load()
 			request.Out.URL.Scheme, request.Out.URL.Host = "https", strings.TrimPrefix(running[int(turn.Add(1))%len(running)].URL, "https://")
 		},
 	}}
 	go func() { _ = server.Serve(listener) }()
-	return func() { _ = server.Close() }, nil
+	return func() { cancel(); _ = server.Close() }, nil
 }

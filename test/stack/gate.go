@@ -4,6 +4,12 @@ package stack
 
 import (
 	"context"
+	"crypto/ecdsa"
+	"crypto/elliptic"
+	"crypto/rand"
+	"crypto/tls"
+	"crypto/x509"
+	"encoding/pem"
 	"errors"
 	"fmt"
 	"net/http"
@@ -11,6 +17,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"time"
 
 	authenticationv1 "k8s.io/api/authentication/v1"
 	authorizationv1 "k8s.io/api/authorization/v1"
@@ -44,8 +51,8 @@ func (s *Stack) NewGate(name string, flags ...string) (*Gate, error) {
 
 // Metric returns the value of the first series whose line has the given text.
 func (g *Gate) Metric(ctx context.Context, text string) (float64, error) {
-	var page string
-	if err := send(ctx, http.DefaultClient, call{method: http.MethodGet, url: g.ops + "/metrics", reply: &page}); err != nil {
+	page, err := g.Metrics(ctx)
+	if err != nil {
 		return 0, err
 	}
 	for line := range strings.Lines(page) {
@@ -85,4 +92,28 @@ func (g *Gate) Authorize(ctx context.Context, who authenticationv1.UserInfo, req
 	}
 	err := send(ctx, g.client, call{method: http.MethodPost, url: g.URL + "/authorize", body: review, reply: &review})
 	return review.Status, err
+}
+
+// Metrics returns them all.
+func (g *Gate) Metrics(ctx context.Context) (page string, err error) {
+	err = send(ctx, http.DefaultClient, call{method: http.MethodGet, url: g.ops + "/metrics", reply: &page})
+	return page, err
+}
+
+// Client calls it as the API server does.
+func (g *Gate) Client() *http.Client { return g.client }
+
+// Reissue returns the replicas' serving certificate with a new key, good until then.
+func (s *Stack) Reissue(until time.Time) (pki.Pair, error) {
+	in := func(name string) string { return filepath.Join(s.Dir, "pki", name) }
+	ca, caErr := tls.LoadX509KeyPair(in("ca.crt"), in("ca.key"))
+	old, oldErr := tls.LoadX509KeyPair(in("server.crt"), in("server.key"))
+	key, keyErr := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
+	if err := errors.Join(caErr, oldErr, keyErr); err != nil {
+		return pki.Pair{}, err
+	}
+	old.Leaf.NotAfter, old.Leaf.SerialNumber = until, nil
+	signed, signErr := x509.CreateCertificate(rand.Reader, old.Leaf, ca.Leaf, key.Public(), ca.PrivateKey)
+	encoded, err := x509.MarshalPKCS8PrivateKey(key)
+	return pki.Pair{Cert: pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: signed}), Key: pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: encoded})}, errors.Join(signErr, err)
 }

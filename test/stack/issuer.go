@@ -9,6 +9,7 @@ import (
 	"errors"
 	"net/http"
 	"net/url"
+	"sync/atomic"
 	"time"
 
 	"github.com/golang-jwt/jwt/v5"
@@ -23,6 +24,8 @@ type Issuer struct {
 	URL    string
 	server *mockoidc.MockOIDC
 	client *http.Client
+	// Fault, if set, answers in its place.
+	Fault *atomic.Pointer[http.HandlerFunc]
 }
 
 func newIssuer(authority *pki.Authority) (*Issuer, error) {
@@ -44,12 +47,25 @@ func newIssuer(authority *pki.Authority) (*Issuer, error) {
 	if err != nil {
 		return nil, err
 	}
+	fault := new(atomic.Pointer[http.HandlerFunc])
+	err = server.AddMiddleware(func(next http.Handler) http.Handler {
+		return http.HandlerFunc(func(out http.ResponseWriter, in *http.Request) {
+			if handler := fault.Load(); handler != nil {
+				(*handler)(out, in)
+			} else {
+				next.ServeHTTP(out, in)
+			}
+		})
+	})
+	if err != nil {
+		return nil, err
+	}
 	if err := server.Start(listener, config); err != nil {
 		return nil, err
 	}
 	client := httpsClient(authority.Cert)
 	client.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
-	return &Issuer{URL: server.Issuer(), server: server, client: client}, nil
+	return &Issuer{URL: server.Issuer(), server: server, client: client, Fault: fault}, nil
 }
 
 // Token goes through the authorization code flow, and returns the ID token.

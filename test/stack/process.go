@@ -92,6 +92,12 @@ func (p *Process) Up(ctx context.Context) error {
 // Kill ends the program at once.
 func (p *Process) Kill() { p.stop(syscall.SIGKILL) }
 
+// Signal is for SIGSTOP and SIGCONT.
+func (p *Process) Signal(signal syscall.Signal) error { return p.command.Process.Signal(signal) }
+
+// PID is that of the last start.
+func (p *Process) PID() int { return p.command.Process.Pid }
+
 // Terminate asks the program to stop, and returns its exit code.
 func (p *Process) Terminate() int {
 	p.stop(syscall.SIGTERM)
@@ -121,7 +127,7 @@ func Eventually(ctx context.Context, limit time.Duration, check func() error) er
 		if err == nil || ctx.Err() != nil || time.Now().After(deadline) {
 			return err
 		}
-		time.Sleep(200 * time.Millisecond)
+		time.Sleep(100 * time.Millisecond)
 	}
 }
 

@@ -23,7 +23,8 @@ import (
 
 // Stack keeps all its files in Dir.
 type Stack struct {
-	Dir, Binary string
+	// Chart is the directory of the Helm chart.
+	Dir, Binary, Chart string
 
 	Etcd, APIServer, ControllerManager *Process
 	// Gate is the replica that the API server calls.
@@ -83,6 +84,19 @@ func (s *Stack) Tenantgate(ctx context.Context, args ...string) (string, error) 
 	return run(ctx, s.Dir, "", nil, append([]string{s.Binary}, args...)...)
 }
 
+// installChart leaves the Gate to stand in for its pod, with its service account: there are no nodes.
+func (s *Stack) installChart(ctx context.Context) error {
+	_, err := s.Admin.Run(ctx, "", "helm", "install", "tenantgate", s.Chart, "-n", "tenantgate-system", "--create-namespace", "--set", "url="+s.Gate.URL, "--set-file", "tls.ca=pki/ca.crt")
+	if err != nil {
+		return err
+	}
+	token, err := s.Admin.Kubectl(ctx, "-n", "tenantgate-system", "create", "token", "tenantgate", "--duration=720h")
+	if err == nil {
+		_, err = s.TokenUser("account", strings.TrimSpace(token))
+	}
+	return err
+}
+
 // RegisterViews is not part of Up: while the Gate is down, an APIService keeps namespaces from terminating.
 func (s *Stack) RegisterViews(ctx context.Context) error {
 	manifests, err := s.Tenantgate(ctx, "manifests", "--url="+s.Gate.URL, "--views="+strings.Replace(s.Views, "127.0.0.1", "localhost", 1))
@@ -102,7 +116,7 @@ func (s *Stack) install(ctx context.Context) error {
 	}
 	var err error
 	s.Views = FreeAddress()
-	if s.Gate, err = s.NewGate("tenantgate", "--kubeconfig=tenantgate.kubeconfig", "--views-listen="+s.Views, "--inventory-kind=networking.k8s.io/v1/Ingress,example.com/v1/Absent"); err != nil {
+	if s.Gate, err = s.NewGate("tenantgate", "--kubeconfig=account.kubeconfig", "--views-listen="+s.Views, "--inventory-kind=networking.k8s.io/v1/Ingress,example.com/v1/Absent"); err != nil {
 		return err
 	}
 	flags, err := s.Tenantgate(ctx, "apiserver-config", "--url="+s.Gate.URL, "--exempt-namespace="+ExemptNamespace)
@@ -119,6 +133,9 @@ func (s *Stack) install(ctx context.Context) error {
 		if err := process.Up(ctx); err != nil {
 			return err
 		}
+	}
+	if err := s.installChart(ctx); err != nil {
+		return err
 	}
 	if _, err := s.Admin.Apply(ctx, s.Manifests); err != nil {
 		return err

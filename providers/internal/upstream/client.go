@@ -3,6 +3,7 @@
 package upstream
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"crypto/x509"
@@ -59,7 +60,7 @@ func NewClient(config providers.Config, connection v1alpha1.Connection, identiti
 			return nil, err
 		}
 	}
-	return &http.Client{Timeout: timeout, Transport: guard{connection, &http.Transport{
+	return &http.Client{Timeout: timeout, Transport: guard{connection, config.Observe, &http.Transport{
 		Proxy:               http.ProxyFromEnvironment,
 		TLSClientConfig:     tlsConfig,
 		ForceAttemptHTTP2:   true,
@@ -84,6 +85,7 @@ func ReadCA(config providers.Config, input *v1alpha1.Input) (*x509.CertPool, err
 
 type guard struct {
 	connection v1alpha1.Connection
+	observe    func(status int, took time.Duration)
 	next       http.RoundTripper
 }
 
@@ -92,7 +94,11 @@ func (g guard) RoundTrip(request *http.Request) (*http.Response, error) {
 	if err := g.connection.Permits(request.URL); err != nil {
 		return nil, Errorf("address %q: %w", request.URL.Host, err)
 	}
+	start := time.Now()
 	reply, err := g.next.RoundTrip(request)
+	if g.observe != nil {
+		g.observe(cmp.Or(reply, &http.Response{}).StatusCode, time.Since(start)) //nolint:bodyclose // it has none
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -3,47 +3,11 @@ package server
 import (
 	"maps"
 	"slices"
-	"sync"
 
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/tenantgate/tenantgate/internal/ledger"
 )
-
-// maxTenantLabels bounds the series. The label of the rest is no tenant's name.
-const (
-	maxTenantLabels = 500
-	otherTenants    = "_other"
-)
-
-// tenantLabels gives a label of their own to the first tenants that it is asked about.
-type tenantLabels struct {
-	mu    sync.RWMutex
-	known map[string]bool
-}
-
-func (t *tenantLabels) of(tenant string) string {
-	t.mu.RLock()
-	known, full := t.known[tenant], len(t.known) >= maxTenantLabels
-	t.mu.RUnlock()
-	if !known && !full {
-		t.mu.Lock()
-		defer t.mu.Unlock()
-		if known = len(t.known) < maxTenantLabels; known {
-			t.known[tenant] = true
-		}
-	}
-	if known {
-		return tenant
-	}
-	return otherTenants
-}
-
-func (m *Metrics) countFor(tenant, route string, result result) {
-	if tenant != "" {
-		m.tenantReviews.WithLabelValues(m.tenants.of(tenant), route, string(result)).Inc()
-	}
-}
 
 var (
 	quotaUsed   = prometheus.NewDesc("tenantgate_quota_used", "Settled usage. Only the leader has it.", []string{"tenant", "resource"}, nil)

@@ -1,0 +1,75 @@
+apiVersion: apps/v1
+kind: DaemonSet
+metadata:
+  name: tenantgate
+  namespace: tenantgate-system
+  labels: {app.kubernetes.io/name: tenantgate}
+spec:
+  selector:
+    matchLabels: {app.kubernetes.io/name: tenantgate}
+  minReadySeconds: 10
+  template:
+    metadata:
+      labels: {app.kubernetes.io/name: tenantgate}
+    spec:
+      serviceAccountName: tenantgate
+      # The API server cannot resolve Service names for its token and access webhooks.
+      hostNetwork: true
+      priorityClassName: system-node-critical
+      nodeSelector: {{ toJson .Values.nodeSelector }}
+      tolerations: {{ toJson .Values.tolerations }}
+      imagePullSecrets: {{ toJson .Values.image.pullSecrets }}
+      securityContext:
+        runAsNonRoot: true
+        runAsUser: 65532
+        runAsGroup: 65532
+        fsGroup: 65532
+        seccompProfile: {type: RuntimeDefault}
+      containers:
+      - name: tenantgate
+        image: {{ printf "%s:%s" .Values.image.repository (.Values.image.tag | default .Chart.AppVersion | toString) | quote }}
+        imagePullPolicy: {{ .Values.image.pullPolicy }}
+        args:
+        - serve
+        - --in-cluster
+        - --mode={{ .Values.mode }}
+        - --listen={{ .Values.listen }}
+        - --ops-listen={{ .Values.ops.host }}:{{ .Values.ops.port }}
+        - --tls-cert-file=/tls/tls.crt
+        - --tls-private-key-file=/tls/tls.key
+        - --client-ca-file=/tls/ca.crt
+        {{- if .Values.views.enabled }}
+        - --views-listen=127.0.0.1:{{ .Values.views.port }}
+        {{- end }}
+        {{- range .Values.exemptNamespaces }}
+        - --exempt-namespace={{ . }}
+        {{- end }}
+        {{- range .Values.publishKinds }}
+        - --publish-kind={{ .apiVersion }}/{{ .kind }}
+        {{- end }}
+        {{- range .Values.extraArgs }}
+        - {{ quote . }}
+        {{- end }}
+        {{- with .Values.apiServer }}
+        env:
+        - {name: KUBERNETES_SERVICE_HOST, value: {{ quote .host }}}
+        - {name: KUBERNETES_SERVICE_PORT, value: {{ .port | default 6443 | quote }}}
+        {{- end }}
+        {{- $host := ternary "127.0.0.1" .Values.ops.host (eq .Values.ops.host "0.0.0.0") }}
+        livenessProbe:
+          httpGet: {host: {{ quote $host }}, port: {{ .Values.ops.port }}, path: /livez}
+          timeoutSeconds: 5
+          failureThreshold: 6
+        readinessProbe:
+          httpGet: {host: {{ quote $host }}, port: {{ .Values.ops.port }}, path: /readyz}
+          periodSeconds: 2
+        resources: {{ toJson .Values.resources }}
+        securityContext:
+          allowPrivilegeEscalation: false
+          capabilities: {drop: [ALL]}
+          readOnlyRootFilesystem: true
+        volumeMounts:
+        - {name: tls, mountPath: /tls, readOnly: true}
+      volumes:
+      - name: tls
+        secret: {secretName: {{ .Values.tls.secretName }}, defaultMode: 288}

@@ -1,0 +1,29 @@
+package service
+
+import "github.com/tenantgate/tenantgate/internal/ledger"
+
+func (s *State) export(ledgers *ledger.Ledgers) {
+	s.metrics.ExportQuota(ledgers)
+	s.metrics.ExportCache("tokens", s.Authenticator.CacheStats)
+	s.metrics.ExportCache("roles", s.Lookups.CacheStats)
+	flag := func(name, help string, holds func() bool) {
+		s.metrics.ExportGauge(name, help, func() float64 {
+			if holds() {
+				return 1
+			}
+			return 0
+		})
+	}
+	flag("tenantgate_ready", "1 while there is state to decide by.", func() bool { _, err := s.Snapshot(); return err == nil })
+	flag("tenantgate_admission_active", "1 while the admission webhooks are registered as they should be.", func() bool {
+		snapshot, err := s.Snapshot()
+		return err == nil && snapshot.AdmissionActive()
+	})
+	flag("tenantgate_policy_files_broken", "1 while an older set of policy files stands in for a broken one.", func() bool { return s.files != nil && s.files.Broken.Load() })
+	s.metrics.ExportGauge("tenantgate_snapshot_age_seconds", "How long a watch on the cluster has been lost.", func() float64 {
+		if s.cluster == nil {
+			return 0
+		}
+		return s.cluster.Age().Seconds()
+	})
+}
