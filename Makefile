@@ -4,7 +4,7 @@ export GOFLAGS := $(shell go env GOFLAGS) -trimpath
 
 CONTROLLER_GEN := go run sigs.k8s.io/controller-tools/cmd/controller-gen@v0.23.0
 
-.PHONY: help build run test race fuzz lint generate e2e faults soak peer demo dist clean
+.PHONY: help build run test race fuzz lint generate e2e faults soak peer bench demo dist clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9]+:.*## / {printf "  %-9s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -48,6 +48,13 @@ soak: build ## Churn objects for 10 minutes, and watch memory and goroutines
 
 peer: build ## Compare keystone-auth with the k8s-keystone-auth that KEYSTONE_AUTH names
 	$(STACK) go test -tags e2e,peer -count=1 -v ./test/e2e -run Peer
+
+bench: build bin/opa ## Measure the cost beside a null handler, OPA and KEYSTONE_AUTH; about 20 minutes
+	go build -tags e2e -o bin/bench ./test/bench
+	$(STACK) bin/bench $(ARGS)
+
+bin/opa:
+	GOBIN=$(CURDIR)/bin go install github.com/open-policy-agent/opa@$$(go list -m -f '{{.Version}}' github.com/open-policy-agent/opa)
 
 demo: build ## Leave that stack up, with a kubeconfig for each example user
 	go build -tags e2e -o bin/demo ./test/demo

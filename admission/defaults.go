@@ -13,11 +13,11 @@ import (
 
 // fillPod adds the tenant's node selector, and the default for each limited request that a container leaves out.
 func fillPod(r *request, p *patch) error {
-	c, err := decode[corev1.Pod](r)
+	c, err := r.readWorkload()
 	if err != nil {
 		return err
 	}
-	pod, tenant := &c.new.Spec, r.place.Tenant
+	pod, tenant := c.new.pod(), r.place.Tenant
 	p.fill("/spec/nodeSelector", pod.NodeSelector, tenant.Spec.Nodes.Selector)
 	defaults := corev1.ResourceList{}
 	for name, amount := range r.view.DefaultRequests(tenant) {

@@ -84,8 +84,8 @@ func (r *request) charge() (tenant *tenancy.Tenant, reservation quota.Reservatio
 	if tenant = r.place.Tenant; r.resource != namespaces && (!r.place.IsTenants() || !r.isLimited(tenant)) {
 		return nil, reservation, nil
 	}
-	object, old := quota.NewObject(r.resource), quota.NewObject(r.resource)
-	if err := decodeSide(r.Object, object); err != nil {
+	object, err := r.counted()
+	if err != nil {
 		return nil, reservation, err
 	}
 	if r.resource == namespaces {
@@ -96,7 +96,7 @@ func (r *request) charge() (tenant *tenancy.Tenant, reservation quota.Reservatio
 	}
 	limit := r.view.Quota(tenant)
 	if pod, ok := object.(*corev1.Pod); ok {
-		pod.Status.Phase = "" // whatever its author says, it has not finished
+		pod.Status.Phase = "" // one that is being resized may yet run
 		if container, field := quota.Unstated(&pod.Spec, limit); container != "" && r.creates() {
 			return nil, reservation, refuse("container %q must set resources.%s, which the quota of tenant %q limits", container, field, tenant.Name)
 		}
@@ -106,6 +106,7 @@ func (r *request) charge() (tenant *tenancy.Tenant, reservation quota.Reservatio
 	}}
 	var before quota.Amounts
 	if r.updates() {
+		old := quota.NewObject(r.resource)
 		if err := decodeSide(r.OldObject, old); err != nil {
 			return nil, reservation, err
 		}
@@ -114,6 +115,19 @@ func (r *request) charge() (tenant *tenancy.Tenant, reservation quota.Reservatio
 	}
 	reservation.Extra = quota.Beyond(reservation.Want, before)
 	return tenant, reservation, nil
+}
+
+// counted returns the new object, as far as quota reads it. A new pod's status is its author's word, and does not count.
+func (r *request) counted() (metav1.Object, error) {
+	if r.resource != pods || !r.creates() {
+		object := quota.NewObject(r.resource)
+		return object, decodeSide(r.Object, object)
+	}
+	c, err := r.readWorkload()
+	if err != nil {
+		return nil, err
+	}
+	return &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: c.new.Metadata.Name, UID: c.new.Metadata.UID}, Spec: *c.new.pod()}, nil
 }
 
 func (r *request) isLimited(tenant *tenancy.Tenant) bool {

@@ -5,26 +5,85 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
 )
 
-// workload reads the pod of any of the built-in workloads.
+// workload reads what the guards judge of a pod, or of the template of any of the built-in workloads.
 type workload struct {
+	Metadata struct {
+		Name string    `json:"name"`
+		UID  types.UID `json:"uid"`
+	} `json:"metadata"`
 	Spec struct {
-		corev1.PodSpec
-		Template    *corev1.PodTemplateSpec `json:"template"`
+		podSpec
+		Template    *podTemplate `json:"template"`
 		JobTemplate struct {
 			Spec struct {
-				Template *corev1.PodTemplateSpec `json:"template"`
+				Template *podTemplate `json:"template"`
 			} `json:"spec"`
 		} `json:"jobTemplate"`
 	} `json:"spec"`
+
+	spec *corev1.PodSpec
+}
+
+type podTemplate struct {
+	Spec podSpec `json:"spec"`
+}
+
+// podSpec leaves out most of a pod, which would be most of a review's cost. A guard that needs another field adds it here.
+type podSpec struct {
+	Containers     []container                  `json:"containers"`
+	InitContainers []container                  `json:"initContainers"`
+	Resources      *corev1.ResourceRequirements `json:"resources"`
+	Overhead       corev1.ResourceList          `json:"overhead"`
+
+	NodeName     string              `json:"nodeName"`
+	NodeSelector map[string]string   `json:"nodeSelector"`
+	Tolerations  []corev1.Toleration `json:"tolerations"`
+	Affinity     struct {
+		Nodes *corev1.NodeAffinity `json:"nodeAffinity"`
+	} `json:"affinity"`
+	PriorityClass string  `json:"priorityClassName"`
+	RuntimeClass  *string `json:"runtimeClassName"`
+}
+
+type container struct {
+	Name          string                         `json:"name"`
+	Resources     corev1.ResourceRequirements    `json:"resources"`
+	RestartPolicy *corev1.ContainerRestartPolicy `json:"restartPolicy"`
+}
+
+func containersOf(read []container) []corev1.Container {
+	containers := make([]corev1.Container, len(read))
+	for i, c := range read {
+		containers[i].Name, containers[i].Resources, containers[i].RestartPolicy = c.Name, c.Resources, c.RestartPolicy
+	}
+	return containers
 }
 
 func (w *workload) pod() *corev1.PodSpec {
-	if template := cmp.Or(w.Spec.Template, w.Spec.JobTemplate.Spec.Template); template != nil {
-		return &template.Spec
+	if w.spec != nil {
+		return w.spec
 	}
-	return &w.Spec.PodSpec
+	p := &w.Spec.podSpec
+	if template := cmp.Or(w.Spec.Template, w.Spec.JobTemplate.Spec.Template); template != nil {
+		p = &template.Spec
+	}
+	w.spec = &corev1.PodSpec{
+		Containers: containersOf(p.Containers), InitContainers: containersOf(p.InitContainers), Resources: p.Resources, Overhead: p.Overhead,
+		NodeName: p.NodeName, NodeSelector: p.NodeSelector, Tolerations: p.Tolerations, Affinity: &corev1.Affinity{NodeAffinity: p.Affinity.Nodes},
+		PriorityClassName: p.PriorityClass, RuntimeClassName: p.RuntimeClass,
+	}
+	return w.spec
+}
+
+// readWorkload decodes once for all guards.
+func (r *request) readWorkload() (_ *change[workload], err error) {
+	if r.workload == nil {
+		r.workload, err = decode[workload](r)
+	}
+	return r.workload, err
 }
 
 // judgePod refuses the first fault of a pod, or of a workload's template, that
@@ -33,15 +92,13 @@ func (r *request) judgePod(faults func(*request, *corev1.PodSpec) []string) erro
 	if r.deletes() || r.SubResource != "" || !r.place.IsTenants() || !slices.Contains(workloads, r.resource) {
 		return nil
 	}
-	if r.workload == nil {
-		var err error
-		if r.workload, err = decode[workload](r); err != nil {
-			return err
-		}
+	c, err := r.readWorkload()
+	if err != nil {
+		return err
 	}
-	found := faults(r, r.workload.new.pod())
+	found := faults(r, c.new.pod())
 	if r.updates() {
-		found = added(faults(r, r.workload.old.pod()), found)
+		found = added(faults(r, c.old.pod()), found)
 	}
 	if len(found) == 0 {
 		return nil

@@ -1,6 +1,7 @@
 # Merge this into your ClusterConfiguration. With authorization-config, kubeadm leaves out --authorization-mode.
-# On a running cluster, apply it to one node at a time:
-#   kubeadm init phase control-plane apiserver --config kubeadm.yaml
+# On a running cluster, give the whole merged file, never this part alone, to both of these:
+#   kubeadm init phase control-plane apiserver --config merged.yaml   # on one node at a time
+#   kubeadm init phase upload-config kubeadm --config merged.yaml     # or the next upgrade removes tenantgate's flags
 apiVersion: kubeadm.k8s.io/v1beta4
 kind: ClusterConfiguration
 apiServer:

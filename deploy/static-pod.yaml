@@ -1,5 +1,7 @@
 # For /etc/kubernetes/manifests on each control-plane node. It starts without the API server.
-# /etc/kubernetes/tenantgate has pki/ and tenantgate.kubeconfig, and user 65532 must be able to read them.
+# Give it only the files that it needs:
+#   install -d -o 65532 -m 700 /etc/tenantgate
+#   install -o 65532 -m 600 pki/server.crt pki/server.key pki/ca.crt tenantgate.kubeconfig /etc/tenantgate
 apiVersion: v1
 kind: Pod
 metadata: {name: tenantgate, namespace: kube-system}
@@ -13,9 +15,9 @@ spec:
     args:
     - serve
     - --kubeconfig=/config/tenantgate.kubeconfig
-    - --tls-cert-file=/config/pki/server.crt
-    - --tls-private-key-file=/config/pki/server.key
-    - --client-ca-file=/config/pki/ca.crt
+    - --tls-cert-file=/config/server.crt
+    - --tls-private-key-file=/config/server.key
+    - --client-ca-file=/config/ca.crt
     livenessProbe:
       httpGet: {host: 127.0.0.1, port: 8444, path: /livez}
       timeoutSeconds: 5
@@ -32,4 +34,4 @@ spec:
     - {name: config, mountPath: /config, readOnly: true}
   volumes:
   - name: config
-    hostPath: {path: /etc/kubernetes/tenantgate, type: Directory}
+    hostPath: {path: /etc/tenantgate, type: Directory}

@@ -53,7 +53,7 @@ func addPod(used Amounts, pod *corev1.Pod) {
 	// The helper ignores the spec after an infeasible resize, and the next resize still has that condition.
 	pod = &corev1.Pod{Spec: pod.Spec, Status: pod.Status}
 	pod.Status.Conditions = nil
-	options := podresource.PodResourcesOptions{UseStatusResources: true}
+	options := podresource.PodResourcesOptions{UseStatusResources: len(pod.Status.ContainerStatuses)+len(pod.Status.InitContainerStatuses) > 0}
 	for name, amount := range podresource.PodRequests(pod, options) {
 		if used["requests."+name] = amount; !strings.Contains(string(name), "/") {
 			used[name] = amount

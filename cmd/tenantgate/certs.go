@@ -18,6 +18,7 @@ func certsCommand() *cobra.Command {
 		dir   string
 		hosts []string
 		days  int
+		renew bool
 	)
 	command := &cobra.Command{
 		Use:   "certs",
@@ -32,15 +33,21 @@ func certsCommand() *cobra.Command {
 					return fmt.Errorf("--host %q is neither an IP address nor a lower-case host name; leave out scheme and port", host)
 				}
 			}
-			if err := pki.WriteSet(dir, append(hosts, install.ViewsHost), time.Duration(days)*24*time.Hour); err != nil {
+			validity := time.Duration(days) * 24 * time.Hour
+			if renew {
+				return pki.Renew(dir, validity)
+			}
+			if err := pki.WriteSet(dir, append(hosts, install.ViewsHost), validity); err != nil {
 				return err
 			}
 			_, err := fmt.Fprintf(command.OutOrStdout(), "Wrote ca, server and client (.crt and .key) to %s, valid for %d days.\n", dir, days)
 			return err
 		},
 	}
-	command.Flags().StringVar(&dir, "out", "pki", "directory to write to; nothing in it is overwritten")
+	command.Flags().StringVar(&dir, "out", "pki", "directory to write to; only --renew overwrites")
 	command.Flags().StringSliceVar(&hosts, "host", []string{"127.0.0.1", "localhost"}, "name or IP address by which the API server reaches tenantgate (repeatable)")
-	command.Flags().IntVar(&days, "days", 365, "lifetime of all three")
+	command.Flags().IntVar(&days, "days", 365, "lifetime of the two certificates; the CA lasts ten years")
+	command.Flags().BoolVar(&renew, "renew", false, "replace the two certificates in --out, with the same CA and hosts")
+	command.MarkFlagsMutuallyExclusive("renew", "host")
 	return command
 }

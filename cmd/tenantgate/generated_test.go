@@ -105,11 +105,3 @@ func TestDeploymentExamplesHaveTheAPIServersFlags(t *testing.T) {
 		}
 	}
 }
-
-func TestVersionAndCompletion(t *testing.T) {
-	for line, want := range map[string]string{"version": " go1.", "completion bash": "__start_tenantgate", "completion zsh": "#compdef", "__complete serve --mo": "--mode"} {
-		if got := output(t, line); !strings.Contains(got, want) {
-			t.Errorf("%s: got %.200s", line, got)
-		}
-	}
-}

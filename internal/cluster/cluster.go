@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"runtime/debug"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -123,6 +124,7 @@ func (c *Cluster) Run(ctx context.Context, store *state.Store) error {
 			c.contact.start()
 			c.synced.Store(true)
 			c.announce(store)
+			debug.FreeOSMemory() // the first lists are far larger than what is kept of them
 		}
 	}()
 	return c.informers.Start(ctx)

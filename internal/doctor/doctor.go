@@ -90,7 +90,7 @@ var checks = []struct {
 	{"authorizer", "it is asked, ahead of RBAC", (*examination).authorizer},
 	{"authenticator", "it is asked", (*examination).authenticator},
 	{"admission", "it is registered, and answers", (*examination).admission},
-	{"certificates", "none expires within 30 days", (*examination).certificates},
+	{"certificates", "none of those seen expires within 30 days; the API server's own is seen only with --cert-file", (*examination).certificates},
 	{"objects", "all providers, Tenants and policies are ready", (*examination).conditions},
 	{"bindings", "their subjects have a tenant, and stay in it", (*examination).bindings},
 	{"workloads", "no add-on needs exempting, and tenants have nothing that they could not create", (*examination).workloads},

@@ -90,7 +90,7 @@ func (e *examination) admission(ctx context.Context) error {
 	}
 	if err := install.CheckWebhooks(e.webhooks); err != nil {
 		if e.findings[0].Level == Warning && e.webhooks != nil {
-			e.found(Warning, "", "in audit mode, %v", err)
+			e.found(Warning, `see that tenantgate_reviews_total{route="/validate"} grows before you leave audit mode`, "it cannot be probed in audit mode, where %v", err)
 		} else {
 			e.found(Failure, mendManifests, "it is not active, so tenants cannot write namespaces or policy: %v", err)
 		}

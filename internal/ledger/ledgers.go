@@ -127,8 +127,10 @@ func (l *Ledgers) drain(tenant string) {
 		for _, c := range batch {
 			c.done <- errors.Join(err, c.verdict)
 		}
+		if slices.ContainsFunc(batch, func(c *claim) bool { return !c.dryRun }) {
+			time.Sleep(gather)
+		}
 		batch = nil
-		time.Sleep(gather)
 	}
 }
 

@@ -2,9 +2,11 @@
 package pki
 
 import (
+	"crypto"
 	"crypto/ecdsa"
 	"crypto/elliptic"
 	"crypto/rand"
+	"crypto/tls"
 	"crypto/x509"
 	"crypto/x509/pkix"
 	"encoding/pem"
@@ -20,11 +22,12 @@ import (
 // Pair is a certificate and its key, both PEM.
 type Pair struct{ Cert, Key []byte }
 
-// Authority signs certificates that last as long as it does.
+// Authority signs certificates that last as long as it does, unless told otherwise.
 type Authority struct {
 	Pair
 	certificate *x509.Certificate
-	key         *ecdsa.PrivateKey
+	key         crypto.Signer
+	validity    time.Duration
 }
 
 // NewAuthority returns a self-signed CA.
@@ -34,11 +37,12 @@ func NewAuthority(name string, validity time.Duration) (*Authority, error) {
 		Subject: pkix.Name{CommonName: name}, IsCA: true, BasicConstraintsValid: true, MaxPathLenZero: true, KeyUsage: x509.KeyUsageCertSign,
 		NotBefore: now.Add(-time.Hour), NotAfter: now.Add(validity), // early, for clocks that lag
 	}}
-	var err error
-	if a.key, err = ecdsa.GenerateKey(elliptic.P256(), rand.Reader); err != nil {
+	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
+	if err != nil {
 		return nil, err
 	}
-	if a.Pair, err = a.sign(a.certificate, a.key); err != nil {
+	a.key = key
+	if a.Pair, err = a.sign(a.certificate, key); err != nil {
 		return nil, err
 	}
 	block, _ := pem.Decode(a.Cert)
@@ -66,6 +70,9 @@ func (a *Authority) Client(subject pkix.Name) (Pair, error) {
 
 func (a *Authority) issue(template *x509.Certificate) (Pair, error) {
 	template.NotBefore, template.NotAfter = a.certificate.NotBefore, a.certificate.NotAfter
+	if end := time.Now().Add(a.validity); a.validity > 0 && end.Before(template.NotAfter) {
+		template.NotAfter = end
+	}
 	template.KeyUsage, template.BasicConstraintsValid = x509.KeyUsageDigitalSignature, true
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	if err != nil {
@@ -103,20 +110,40 @@ func WriteSet(dir string, hosts []string, validity time.Duration) error {
 			return errors.Join(fmt.Errorf("%s is in the way: move it, or choose another directory", filepath.Join(dir, name)), err)
 		}
 	}
-	authority, err := NewAuthority("tenantgate-ca", validity)
+	authority, err := NewAuthority("tenantgate-ca", max(validity, caValidity))
+	if err = errors.Join(err, os.MkdirAll(dir, 0o700)); err != nil {
+		return err
+	}
+	return errors.Join(authority.Write(dir, "ca"), authority.writeLeaves(dir, hosts, validity))
+}
+
+// caValidity outlasts the certificates, so that they can be renewed without a change to whom everybody trusts.
+const caValidity = 10 * 365 * 24 * time.Hour
+
+// Renew replaces server.* and client.* in dir, for the same hosts and by the same CA.
+func Renew(dir string, validity time.Duration) error {
+	ca, caErr := tls.LoadX509KeyPair(filepath.Join(dir, "ca.crt"), filepath.Join(dir, "ca.key"))
+	old, oldErr := tls.LoadX509KeyPair(filepath.Join(dir, "server.crt"), filepath.Join(dir, "server.key"))
+	if err := errors.Join(caErr, oldErr); err != nil {
+		return err
+	}
+	hosts := old.Leaf.DNSNames
+	for _, address := range old.Leaf.IPAddresses {
+		hosts = append(hosts, address.String())
+	}
+	key, _ := ca.PrivateKey.(crypto.Signer) // every key that loads is one
+	return (&Authority{certificate: ca.Leaf, key: key}).writeLeaves(dir, hosts, validity)
+}
+
+func (a *Authority) writeLeaves(dir string, hosts []string, validity time.Duration) error {
+	a.validity = validity
+	server, err := a.Server(hosts...)
 	if err != nil {
 		return err
 	}
-	server, err := authority.Server(hosts...)
+	client, err := a.Client(pkix.Name{CommonName: "kube-apiserver"})
 	if err != nil {
 		return err
 	}
-	client, err := authority.Client(pkix.Name{CommonName: "kube-apiserver"})
-	if err != nil {
-		return err
-	}
-	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return err
-	}
-	return errors.Join(authority.Write(dir, "ca"), server.Write(dir, "server"), client.Write(dir, "client"))
+	return errors.Join(server.Write(dir, "server"), client.Write(dir, "client"))
 }

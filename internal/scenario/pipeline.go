@@ -7,12 +7,9 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"net/http"
 	"slices"
 	"strings"
-	"time"
 
-	jsonpatch "github.com/evanphx/json-patch/v5"
 	admissionv1 "k8s.io/api/admission/v1"
 	authenticationv1 "k8s.io/api/authentication/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -73,34 +70,19 @@ func (p *pipeline) send(ctx context.Context, c *testCase) (outcome, error) {
 	for key, values := range request.User.GetExtra() {
 		review.UserInfo.Extra[key] = values
 	}
-	return p.admit(ctx, review)
+	return p.admit(ctx, review), nil
 }
 
-func (p *pipeline) admit(ctx context.Context, review *admissionv1.AdmissionRequest) (outcome, error) {
-	response, cause := p.admitter.Mutate(ctx, review)
-	warnings := response.Warnings
-	if response.Patch != nil {
-		patch, err := jsonpatch.DecodePatch(response.Patch)
-		if err == nil {
-			review.Object.Raw, err = patch.Apply(review.Object.Raw)
-		}
-		if err != nil {
-			return outcome{}, err
-		}
-	}
-	// A 429 says that the ledger has not counted yet.
-	for tries := 0; tries == 0 && response.Allowed || tries < 200 && response.Result != nil && response.Result.Code == http.StatusTooManyRequests; tries++ {
-		time.Sleep(time.Duration(min(tries, 1)) * 10 * time.Millisecond)
-		response, cause = p.admitter.Validate(ctx, review)
-	}
-	got := outcome{allowed: response.Allowed, message: response.AuditAnnotations["not-enforced"], warnings: append(warnings, response.Warnings...)}
+func (p *pipeline) admit(ctx context.Context, review *admissionv1.AdmissionRequest) outcome {
+	response, cause := p.admitter.Rehearse(ctx, review)
+	got := outcome{allowed: response.Allowed, message: response.AuditAnnotations["not-enforced"], warnings: response.Warnings}
 	if response.Result != nil {
 		got.message = response.Result.Message
 	}
 	if cause != nil {
 		got.message += ": " + cause.Error()
 	}
-	return got, nil
+	return got
 }
 
 // request returns no review for a case that only asks about access.

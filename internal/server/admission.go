@@ -33,6 +33,10 @@ func admissionDecoder(admit admitFunc) func([]byte) (review, error) {
 		if r.Request == nil || r.Request.UID == "" || r.Request.Resource.Resource == "" || !slices.Contains(operations, r.Request.Operation) {
 			return nil, errors.New("request needs a uid, a resource, and an operation of CREATE, UPDATE, DELETE or CONNECT")
 		}
+		// An update has two objects, so one that took most of the room could never be changed again.
+		if raw := r.Request.Object.Raw; len(raw) > smallBody && decodedSize(raw) > decodedRoom*2/5 {
+			return nil, errTooDense
+		}
 		return r, nil
 	}
 }

@@ -22,6 +22,8 @@ const (
 	objectCost  = 1 << 10
 	valueCost   = 128
 	decodedRoom = 128 << 20
+	// A small body with no more is not worth counting.
+	fewObjects = 500
 )
 
 var (
@@ -90,7 +92,7 @@ func (r *bodies) read(out http.ResponseWriter, in *http.Request) (*body, error) 
 		return b, err
 	}
 	b.Grow(int(max(in.ContentLength, 0)) + bytes.MinRead)
-	if _, err := b.ReadFrom(reader); err != nil || b.Len() <= smallBody {
+	if _, err := b.ReadFrom(reader); err != nil || b.Len() <= smallBody && bytes.Count(b.Bytes(), []byte("{")) <= fewObjects {
 		return b, err
 	}
 	cost := decodedSize(b.Bytes())

@@ -72,7 +72,7 @@ func TestAuditModeChangesNoOutcome(t *testing.T) {
 		for _, c := range []struct{ path, body, want string }{
 			{"/authorize", access, `"status":{"allowed":false,"reason":"tenantgate is in audit mode`},
 			{"/authorize", edit(access, "acme-web", "default"), `"status":{"allowed":false,"reason":"tenantgate is in audit mode`},
-			{"/validate", admit, `"allowed":true,"auditAnnotations":{"would-refuse":`},
+			{"/validate", edit(admit, "acme-new", "other"), `"allowed":true,"auditAnnotations":{"would-refuse":`},
 			{"/mutate", admit, `"allowed":true`},
 		} {
 			if got := post(w, c.path, strings.NewReader(c.body)).Body.String(); !strings.Contains(got, c.want) || strings.Contains(got, "patch") {
@@ -81,7 +81,8 @@ func TestAuditModeChangesNoOutcome(t *testing.T) {
 		}
 	}
 	w.Loaded = func() error { return nil }
-	if got := logged(t, w, server.LogRefusals, "/validate", admit); !strings.Contains(got, `"result":"denied"`) {
+	// The first would have been given its label.
+	if got := logged(t, w, server.LogRefusals, "/validate", admit, "/validate", edit(admit, "acme-new", "other")); strings.Count(got, `"result":"denied"`) != 1 {
 		t.Errorf("got %s", got)
 	}
 }

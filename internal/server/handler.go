@@ -90,11 +90,15 @@ type route struct {
 func (w *Webhooks) Handler() http.Handler {
 	// No object, however large, takes the room of a token or an access review.
 	tokens, access, objects := newBodies(maxReviewBytes), newBodies(maxReviewBytes), newBodies(maxAdmissionBytes)
+	validate := w.Admitter.Validate
+	if w.AuditOnly {
+		validate = w.Admitter.Rehearse // since our patch was withheld
+	}
 	router := chi.NewRouter()
 	for _, route := range []route{
 		{"/authenticate", tokens, tokenDecoder(w.Authenticator)},
 		{"/authorize", access, accessDecoder(w.Authorizer)},
-		{"/validate", objects, admissionDecoder(w.Admitter.Validate)},
+		{"/validate", objects, admissionDecoder(validate)},
 		{"/mutate", objects, admissionDecoder(w.Admitter.Mutate)},
 	} {
 		router.Post(route.path, w.handle(route))

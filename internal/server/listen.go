@@ -25,7 +25,7 @@ func Serve(ctx context.Context, listener net.Listener, config *tls.Config, handl
 		Handler:           handler,
 		TLSConfig:         config,
 		ReadHeaderTimeout: 5 * time.Second,
-		ReadTimeout:       5 * time.Second,
+		ReadTimeout:       8 * time.Second,
 		// Bodies that wait for room must not use up the connection's window, which the others need.
 		HTTP2:        &http.HTTP2Config{MaxConcurrentStreams: maxStreams, MaxReceiveBufferPerStream: smallBody, MaxReceiveBufferPerConnection: (maxStreams + 1) * smallBody},
 		WriteTimeout: 30 * time.Second,

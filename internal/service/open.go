@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"runtime/debug"
 	"time"
 
 	"golang.org/x/time/rate"
@@ -80,6 +81,7 @@ func open(ctx context.Context, config Config) (_ *State, err error) {
 			return nil, err
 		}
 		s.SetFiles(loaded)
+		debug.FreeOSMemory() // parsing takes many times what is kept
 		config.Log.Info("read the policy files", "objects", len(loaded.Objects))
 	}
 	if config.LoginKeyFile == "" {

@@ -87,6 +87,9 @@ func (s *Snapshot) authors(place Place) []string {
 }
 
 func accessGrants(s *Snapshot, caller *Caller, place Place, yield func(Grant) bool) bool {
+	if s.access.byAuthor.IsEmpty() {
+		return true
+	}
 	for _, author := range s.authors(place) {
 		if s.access.byAuthor.Get(author).Len() == 0 {
 			continue

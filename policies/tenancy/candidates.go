@@ -32,7 +32,7 @@ func (s *Snapshot) Candidates(places ...Place) (all []Candidate) {
 
 func (s *Snapshot) candidatesIn(place Place, bound map[string][]rbac.Subject) (all []Candidate) {
 	add := func(named subjects) {
-		for key := range named {
+		for _, key := range named {
 			all = append(all, key.candidate())
 		}
 	}
@@ -43,7 +43,7 @@ func (s *Snapshot) candidatesIn(place Place, bound map[string][]rbac.Subject) (a
 		if creator := tenant.CreatorTenant(); creator != "" {
 			spaces = append(spaces, creator)
 		}
-		add(subjects{{tenant.Name, v1alpha1.TenantGroupPrefix + tenant.Name, true}: {}})
+		add(subjects{{tenant.Name, v1alpha1.TenantGroupPrefix + tenant.Name, true}})
 	}
 	if place.Namespace != nil {
 		add(place.Namespace.owners)
@@ -54,7 +54,7 @@ func (s *Snapshot) candidatesIn(place Place, bound map[string][]rbac.Subject) (a
 	for _, who := range named {
 		for _, space := range spaces {
 			if space == v1alpha1.SystemTenant || !s.ReservedName(who.Name) || isTenantsToo(who.Name) {
-				add(subjects{{space, who.Name, who.IsGroup}: {}})
+				add(subjects{{space, who.Name, who.IsGroup}})
 			}
 		}
 	}

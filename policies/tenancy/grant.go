@@ -3,6 +3,7 @@ package tenancy
 import (
 	"fmt"
 	"slices"
+	"strconv"
 
 	"k8s.io/apiserver/pkg/authorization/authorizer"
 
@@ -26,9 +27,9 @@ type Object struct{ Kind, Namespace, Name string }
 
 func (o Object) String() string {
 	if o.Namespace != "" {
-		return fmt.Sprintf("%s %q", o.Kind, o.Namespace+"/"+o.Name)
+		o.Name = o.Namespace + "/" + o.Name
 	}
-	return fmt.Sprintf("%s %q", o.Kind, o.Name)
+	return string(strconv.AppendQuote(append(make([]byte, 0, 128), o.Kind+" "...), o.Name))
 }
 
 // Grant is a list of RBAC rules that a caller holds, with where it comes from.

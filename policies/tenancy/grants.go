@@ -6,6 +6,7 @@ import (
 
 	"k8s.io/apiserver/pkg/authorization/authorizer"
 
+	"github.com/tenantgate/tenantgate/api/v1alpha1"
 	"github.com/tenantgate/tenantgate/policies/rbac"
 )
 
@@ -18,8 +19,8 @@ type grantSource func(s *Snapshot, caller *Caller, place Place, yield func(Grant
 var grantSources = []grantSource{
 	ownerGrants,
 	clusterBindingGrants,
-	homeBindingGrants,
 	namespaceBindingGrants,
+	homeBindingGrants,
 	accessGrants,
 	keystoneGrants, // last, since it may have to ask
 }
@@ -98,12 +99,11 @@ func clusterBindingGrants(s *Snapshot, caller *Caller, _ Place, yield func(Grant
 
 // A RoleBinding in a tenant's home holds in all of the tenant's namespaces.
 func homeBindingGrants(s *Snapshot, caller *Caller, place Place, yield func(Grant) bool) bool {
-	home := s.home(place.Tenant)
-	if home == nil || !caller.isNamedIn(place.Tenant) {
+	if !caller.isNamedIn(place.Tenant) {
 		return true
 	}
-	for binding, rules := range s.rbac.Bound(home.Name, caller.User) {
-		if !binding.Local && !yield(bindingGrant(binding, rules)) {
+	for binding, rules := range s.rbac.Bound(v1alpha1.Home(place.Tenant.Name), caller.User) {
+		if !binding.Local && s.home(place.Tenant) != nil && !yield(bindingGrant(binding, rules)) {
 			return false
 		}
 	}

@@ -109,10 +109,13 @@ func (s *Snapshot) brokenNamespace(name string) *Namespace {
 }
 
 func (s *Snapshot) setNamespace(namespace *Namespace) {
-	s.removeNamespace(namespace.Name)
+	// Removing copies a path of each map, which replacing would copy again.
+	if old := s.Namespace(namespace.Name); old != nil && (old.Space != namespace.Space || !slices.Equal(old.owners, namespace.owners)) {
+		s.removeNamespace(namespace.Name)
+	}
 	s.namespaces = s.namespaces.With(namespace.Name, namespace)
 	s.labelled = s.labelled.With(namespace.Space, namespace.Name, namespace)
-	for owner := range namespace.owners {
+	for _, owner := range namespace.owners {
 		if owner.tenant != namespace.Space {
 			s.lent = s.lent.With(owner.tenant, namespace.Name, namespace)
 		}
@@ -123,7 +126,7 @@ func (s *Snapshot) removeNamespace(name string) {
 	if old := s.Namespace(name); old != nil {
 		s.namespaces = s.namespaces.Without(name)
 		s.labelled = s.labelled.Without(old.Space, name)
-		for owner := range old.owners {
+		for _, owner := range old.owners {
 			s.lent = s.lent.Without(owner.tenant, name)
 		}
 	}

@@ -3,6 +3,7 @@ package tenancy
 import (
 	"cmp"
 	"iter"
+	"slices"
 
 	"k8s.io/apiserver/pkg/authentication/serviceaccount"
 
@@ -15,38 +16,29 @@ type subject struct {
 	group        bool
 }
 
-type subjects map[subject]struct{}
+// subjects is an owner list, which is bounded and mostly has one entry.
+type subjects []subject
 
 // newSubjects reads an owner list that belongs to the given tenant.
 func newSubjects(tenant string, list []v1alpha1.Subject) subjects {
-	set := make(subjects, len(list))
-	for _, entry := range list {
-		s := subject{tenant: cmp.Or(entry.Tenant, tenant), name: entry.Name, group: entry.Kind == v1alpha1.GroupKind}
+	owners := make(subjects, len(list))
+	for i, entry := range list {
+		owners[i] = subject{tenant: cmp.Or(entry.Tenant, tenant), name: entry.Name, group: entry.Kind == v1alpha1.GroupKind}
 		if entry.Kind == v1alpha1.ServiceAccountKind {
-			s.name = serviceaccount.MakeUsername(entry.Namespace, entry.Name)
+			owners[i].name = serviceaccount.MakeUsername(entry.Namespace, entry.Name)
 		}
-		set[s] = struct{}{}
 	}
-	return set
+	return owners
 }
 
-func (set subjects) include(caller *Caller) bool { return set.includeIn(nil, caller) }
+func (list subjects) include(caller *Caller) bool { return list.includeIn(nil, caller) }
 
 // includeIn is for a list that belongs to a tenant, which may be a self-service one.
-func (set subjects) includeIn(tenant *Tenant, caller *Caller) bool {
-	if len(set) == 0 {
-		return false
-	}
-	for s := range caller.subjects() {
-		_, ok := set[s]
-		if !ok && tenant.CreatorTenant() == s.tenant {
-			_, ok = set[subject{tenant.Name, s.name, s.group}]
-		}
-		if ok {
-			return true
-		}
-	}
-	return false
+func (list subjects) includeIn(tenant *Tenant, caller *Caller) bool {
+	return caller.Tenant != nil && slices.ContainsFunc(list, func(s subject) bool {
+		named := s.group && slices.Contains(caller.User.GetGroups(), s.name) || !s.group && s.name == caller.User.GetName()
+		return named && !caller.IsDelegated() && (s.tenant == caller.Tenant.Name || tenant.CreatorTenant() == caller.Tenant.Name && s.tenant == tenant.Name)
+	})
 }
 
 // subjects yields everything that the caller can be named as.

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"iter"
-	"maps"
 	"slices"
 	"strings"
 
@@ -46,7 +45,7 @@ func newTenant(object *v1alpha1.Tenant) *Tenant {
 		Pending: object.Spec.Creator != nil && object.UID != "" && !slices.Contains(object.Finalizers, v1alpha1.NamespacesFinalizer),
 	}
 	if creator := tenant.CreatorTenant(); creator != "" {
-		maps.Copy(tenant.owners, newSubjects(creator, object.Spec.Owners))
+		tenant.owners = append(tenant.owners, newSubjects(creator, object.Spec.Owners)...)
 	}
 	return tenant
 }
@@ -163,7 +162,7 @@ func (s *Snapshot) setTenant(tenant *Tenant) {
 	if creator := tenant.Spec.Creator; creator != nil {
 		s.created, s.spawned = s.created.With(*creator, tenant.Name, tenant), s.spawned.With(creator.Tenant, tenant.Name, tenant)
 	}
-	for owner := range tenant.owners {
+	for _, owner := range tenant.owners {
 		s.owned = s.owned.With(owner, tenant.Name, tenant)
 	}
 }
@@ -190,7 +189,7 @@ func (s *Snapshot) unindexTenant(name string) {
 	if creator := old.Spec.Creator; creator != nil {
 		s.created, s.spawned = s.created.Without(*creator, name), s.spawned.Without(creator.Tenant, name)
 	}
-	for owner := range old.owners {
+	for _, owner := range old.owners {
 		s.owned = s.owned.Without(owner, name)
 	}
 }

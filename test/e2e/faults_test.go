@@ -266,10 +266,8 @@ func TestHugeAndSlowBodies(t *testing.T) {
 		}
 		running.Wait()
 	}
-	var peak int
-	status := string(must(os.ReadFile(fmt.Sprintf("/proc/%d/status", replica.PID())))(t))
-	must(fmt.Sscanf(status[strings.Index(status, "VmHWM:"):], "VmHWM: %d", &peak))(t)
-	if t.Logf("%v; the longest took %v; peak memory %d MiB", answers, longest.Round(time.Millisecond), peak>>10); peak>>10 >= 512 || answers["large 200"] == 0 || longest > 25*time.Second {
+	peak := replica.Memory("VmHWM")
+	if t.Logf("%v; the longest took %v; peak memory %d MiB", answers, longest.Round(time.Millisecond), peak); peak == 0 || peak >= 512 || answers["large 200"] == 0 || longest > 25*time.Second {
 		t.Error("it used too much, or did not answer")
 	}
 	ok(t, replica.Ready(t.Context()))

@@ -98,6 +98,25 @@ func (p *Process) Signal(signal syscall.Signal) error { return p.command.Process
 // PID is that of the last start.
 func (p *Process) PID() int { return p.command.Process.Pid }
 
+// Memory returns a field of the kernel's, such as VmRSS or VmHWM, in MiB.
+func (p *Process) Memory(field string) (mebibytes int) {
+	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", p.PID()))
+	_, rest, _ := strings.Cut(string(status), field+":")
+	_, _ = fmt.Sscan(rest, &mebibytes) // a process that has gone has none
+	return mebibytes >> 10
+}
+
+// Listener defines a program that is ready when it takes connections.
+func (s *Stack) Listener(name, address string, args ...string) *Process {
+	return &Process{Name: name, Args: args, dir: s.Dir, ready: func(ctx context.Context) error {
+		connection, err := new(net.Dialer).DialContext(ctx, "tcp", address)
+		if err != nil {
+			return err
+		}
+		return connection.Close()
+	}}
+}
+
 // Terminate asks the program to stop, and returns its exit code.
 func (p *Process) Terminate() int {
 	p.stop(syscall.SIGTERM)

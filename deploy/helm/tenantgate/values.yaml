@@ -31,6 +31,12 @@ publishKinds: []
 
 # More flags of "tenantgate serve".
 extraArgs: []
+# For the files that they name.
+extraVolumes: []
+extraVolumeMounts: []
+
+# ClusterFirstWithHostNet lets a provider be a Service, and makes signing in depend on the cluster's DNS.
+dnsPolicy: Default
 
 # The API server's own address, such as {host: 10.0.0.1, port: 6443}. By default its Service is used, which needs kube-proxy.
 apiServer: {}

@@ -48,16 +48,20 @@ func (m Map[K, V]) Without(key K) Map[K, V] {
 
 // Values yields the values in no fixed order.
 func (m Map[K, V]) Values() iter.Seq[V] {
-	return func(yield func(V) bool) {
-		if m.trie == nil {
-			return
-		}
-		for it := m.trie.Iterator(); !it.Done(); {
-			if _, value, _ := it.Next(); !yield(value) {
-				return
-			}
+	return func(yield func(V) bool) { m.Each(yield) }
+}
+
+// Each is Values for a caller that must know whether yield stopped it.
+func (m Map[K, V]) Each(yield func(V) bool) (finished bool) {
+	if m.trie == nil {
+		return true
+	}
+	for it := m.trie.Iterator(); !it.Done(); {
+		if _, value, _ := it.Next(); !yield(value) {
+			return false
 		}
 	}
+	return true
 }
 
 // Multi is an immutable map from a key to a set of named values. Its zero value is empty.
@@ -68,14 +72,15 @@ type Multi[K comparable, V any] struct {
 // Get returns the values of key, by name.
 func (m Multi[K, V]) Get(key K) Map[string, V] { return m.sets.Get(key) }
 
+// IsEmpty reports whether no key has a value.
+func (m Multi[K, V]) IsEmpty() bool { return m.sets.Len() == 0 }
+
 // All yields the values of every key in no fixed order.
 func (m Multi[K, V]) All() iter.Seq[V] {
 	return func(yield func(V) bool) {
 		for set := range m.sets.Values() {
-			for value := range set.Values() {
-				if !yield(value) {
-					return
-				}
+			if !set.Each(yield) {
+				return
 			}
 		}
 	}

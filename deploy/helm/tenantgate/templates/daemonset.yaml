@@ -15,6 +15,7 @@ spec:
       serviceAccountName: tenantgate
       # The API server cannot resolve Service names for its token and access webhooks.
       hostNetwork: true
+      dnsPolicy: {{ .Values.dnsPolicy }}
       priorityClassName: system-node-critical
       nodeSelector: {{ toJson .Values.nodeSelector }}
       tolerations: {{ toJson .Values.tolerations }}
@@ -70,6 +71,12 @@ spec:
           readOnlyRootFilesystem: true
         volumeMounts:
         - {name: tls, mountPath: /tls, readOnly: true}
+        {{- range .Values.extraVolumeMounts }}
+        - {{ toJson . }}
+        {{- end }}
       volumes:
       - name: tls
         secret: {secretName: {{ .Values.tls.secretName }}, defaultMode: 288}
+      {{- range .Values.extraVolumes }}
+      - {{ toJson . }}
+      {{- end }}

@@ -1,0 +1,36 @@
+package main
+
+import (
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"strings"
+	"testing"
+	"time"
+
+	"k8s.io/client-go/util/cert"
+)
+
+func TestVersionAndCompletion(t *testing.T) {
+	for line, want := range map[string]string{"version": " go1.", "completion bash": "__start_tenantgate", "completion zsh": "#compdef", "__complete serve --mo": "--mode"} {
+		if got := output(t, line); !strings.Contains(got, want) {
+			t.Errorf("%s: got %.200s", line, got)
+		}
+	}
+}
+
+func TestRenewedCertificatesKeepTheirCA(t *testing.T) {
+	t.Chdir(t.TempDir())
+	output(t, "certs --days 1 --host gate.example.com")
+	if got := output(t, "certs --renew --days 30"); got != "" {
+		t.Fatal(got)
+	}
+	roots, rootsErr := cert.NewPool("pki/ca.crt")
+	pair, err := tls.LoadX509KeyPair("pki/server.crt", "pki/server.key")
+	if err = errors.Join(rootsErr, err); err == nil {
+		_, err = pair.Leaf.Verify(x509.VerifyOptions{Roots: roots, DNSName: "gate.example.com", CurrentTime: time.Now().AddDate(0, 0, 29)})
+	}
+	if err != nil {
+		t.Error(err)
+	}
+}

@@ -1,0 +1,165 @@
+//go:build e2e
+
+package main
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/tenantgate/tenantgate/test/stack"
+)
+
+const clients = 16
+
+// question is a review with its right answer.
+type question struct {
+	body []byte
+	want answer
+}
+
+// answer is what counts of any reply.
+type answer struct {
+	Status struct {
+		Allowed, Denied, Authenticated bool
+		User                           struct{ Username string }
+	}
+	Response struct{ Allowed bool }
+}
+
+// contender is a server under one kind of load.
+type contender struct {
+	name string
+	*server
+	route     string
+	questions []question
+	// isNull answers the same to everything.
+	isNull bool
+}
+
+// score adds up all of a contender's turns, so that a rare collection of garbage counts too.
+type score struct {
+	cpu, wall time.Duration
+	latencies []time.Duration
+	asked     atomic.Int64
+}
+
+func (s *score) cpuEach() float64 { return float64(s.cpu.Microseconds()) / float64(len(s.latencies)) }
+
+func (s *score) perSecond() float64 { return float64(len(s.latencies)) / s.wall.Seconds() }
+
+func percentile(samples []time.Duration, percent int) float64 {
+	slices.Sort(samples)
+	return float64(samples[len(samples)*percent/100].Microseconds()) / 1000
+}
+
+// compare has the contenders take turns, over both protocols, and prints each against the first.
+// It returns the scores over HTTP/2.
+func (b *bench) compare(ctx context.Context, contenders ...contender) (scores []*score, _ error) {
+	fmt.Println("| Server | HTTP | CPU, µs | x first | Reviews a second | p50, ms | p99, ms |\n|---|---|---|---|---|---|---|")
+	for _, protocol := range []string{"1.1", "2"} {
+		config, err := b.tlsConfig("client")
+		if err != nil {
+			return nil, err
+		}
+		transport := &http.Transport{TLSClientConfig: config, ForceAttemptHTTP2: protocol == "2", MaxIdleConnsPerHost: clients, DisableCompression: true}
+		scores = make([]*score, len(contenders))
+		for round := -1; round < *rounds; round++ {
+			for i := range contenders {
+				if i = (i + round + 1) % len(contenders); round <= 0 { // the first only warms up
+					scores[i] = &score{}
+				}
+				if err := contenders[i].play(ctx, transport, protocol, scores[i]); err != nil {
+					return nil, fmt.Errorf("%s: %w", contenders[i].name, err)
+				}
+			}
+		}
+		transport.CloseIdleConnections()
+		for i, s := range scores {
+			fmt.Printf("| %s | %s | %.0f | %.2f | %.0f | %.2f | %.2f |\n", contenders[i].name, protocol, s.cpuEach(), s.cpuEach()/scores[0].cpuEach(), s.perSecond(), percentile(s.latencies, 50), percentile(s.latencies, 99))
+		}
+	}
+	fmt.Println()
+	return scores, nil
+}
+
+func (c *contender) play(ctx context.Context, transport *http.Transport, protocol string, s *score) error {
+	var mu sync.Mutex
+	var group errgroup.Group
+	before, start := cpuOf(c.Process), time.Now()
+	for range clients {
+		group.Go(func() (err error) {
+			var latencies []time.Duration
+			for sent := time.Now(); err == nil && sent.Sub(start) < *turn; sent = time.Now() {
+				err = c.ask(ctx, transport, protocol, c.questions[int(s.asked.Add(1))%len(c.questions)])
+				latencies = append(latencies, time.Since(sent))
+			}
+			mu.Lock()
+			defer mu.Unlock()
+			s.latencies = append(s.latencies, latencies...)
+			return err
+		})
+	}
+	err := group.Wait()
+	s.cpu, s.wall = s.cpu+cpuOf(c.Process)-before, s.wall+time.Since(start)
+	return err
+}
+
+func (c *contender) ask(ctx context.Context, transport *http.Transport, protocol string, q question) error {
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, c.url+c.route+"?timeout=3s", bytes.NewReader(q.body))
+	if err != nil {
+		return err
+	}
+	request.Header.Set("Content-Type", "application/json")
+	reply, err := transport.RoundTrip(request)
+	if err != nil {
+		return err
+	}
+	body, err := io.ReadAll(reply.Body)
+	var got answer
+	if c.isNull {
+		q.want = answer{}
+		q.want.Status.Allowed = true
+	}
+	if err = errors.Join(err, reply.Body.Close(), json.Unmarshal(body, &got)); err != nil || got != q.want || !strings.HasPrefix(reply.Proto, "HTTP/"+protocol) {
+		return errors.Join(err, fmt.Errorf("the answer to %.600s is %s %s", q.body, reply.Proto, body))
+	}
+	return nil
+}
+
+// cpuOf returns user and system time. Linux counts it in hundredths of a second.
+func cpuOf(process *stack.Process) time.Duration {
+	content, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", process.PID()))
+	var ticks time.Duration
+	if fields := strings.Fields(string(content[bytes.LastIndexByte(content, ')')+1:])); len(fields) > 12 {
+		for _, field := range fields[11:13] {
+			n, _ := strconv.Atoi(field)
+			ticks += time.Duration(n)
+		}
+	}
+	return ticks * 10 * time.Millisecond
+}
+
+// untilQuiet waits for a process to finish what it does at the start.
+func untilQuiet(ctx context.Context, process *stack.Process) error {
+	return stack.Eventually(ctx, 30*time.Minute, func() error {
+		before := cpuOf(process)
+		if time.Sleep(2 * time.Second); cpuOf(process)-before > 20*time.Millisecond {
+			return errors.New(process.Name + " is still busy")
+		}
+		return nil
+	})
+}

@@ -1,0 +1,193 @@
+//go:build e2e
+
+package main
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"strings"
+
+	admissionv1 "k8s.io/api/admission/v1"
+	authenticationv1 "k8s.io/api/authentication/v1"
+	authorizationv1 "k8s.io/api/authorization/v1"
+	"k8s.io/api/authorization/v1beta1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apiserver/pkg/authentication/serviceaccount"
+	"k8s.io/apiserver/pkg/authentication/user"
+	"k8s.io/apiserver/pkg/authorization/authorizer"
+
+	"github.com/tenantgate/tenantgate/internal/testworld"
+	"github.com/tenantgate/tenantgate/policies/keystoneauth"
+)
+
+func encode(review any) []byte {
+	encoded, _ := json.Marshal(review) // Kubernetes' types encode
+	return encoded
+}
+
+func accessQuestion(spec authorizationv1.SubjectAccessReviewSpec, want authorizer.Decision) (q question) {
+	q.body = encode(authorizationv1.SubjectAccessReview{TypeMeta: metav1.TypeMeta{APIVersion: "authorization.k8s.io/v1", Kind: "SubjectAccessReview"}, Spec: spec})
+	q.want.Status.Allowed, q.want.Status.Denied = want == authorizer.DecisionAllow, want == authorizer.DecisionDeny
+	return q
+}
+
+func questions(count int, next func(*rand.Rand) question) []question {
+	random, all := rand.New(rand.NewPCG(1, 2)), make([]question, count)
+	for i := range all {
+		all[i] = next(random)
+	}
+	return all
+}
+
+func (b *bench) access(ctx context.Context) error {
+	asked := func(tenants int) []question {
+		return questions(100_000, func(random *rand.Rand) question { return accessQuestion(testworld.Asked(random, tenants)) })
+	}
+	null, nullErr := b.nullServer(ctx)
+	opa, opaErr := b.opaServer(ctx)
+	if err := errors.Join(nullErr, opaErr); err != nil {
+		return err
+	}
+	defer opa.Kill()
+	inLarge := asked(*large)
+	contenders := []contender{{"null", null, "/authorize", inLarge, true}, {fmt.Sprintf("OPA, %d tenants", *large), opa, "/authorize", inLarge, false}}
+	sizes := []int{10, 100, 1000, *large}
+	for _, tenants := range sizes {
+		gate, err := b.world(ctx, tenants)
+		if err != nil {
+			return err
+		}
+		contenders = append(contenders, contender{fmt.Sprintf("tenantgate, %d tenants", tenants), gate, "/authorize", asked(tenants), false})
+	}
+	scores, err := b.compare(ctx, contenders...)
+	if err != nil || *chart == "" {
+		return err
+	}
+	return os.WriteFile(*chart, drawChart(sizes, scores[0], scores[1], scores[2:]), 0o600)
+}
+
+// shapes has every caller's last group decide, so that all are looked at.
+func (b *bench) shapes(ctx context.Context) error {
+	objects := generate(10)
+	for i := range 1000 {
+		objects = append(objects, testworld.NewBinding("t0-p1", fmt.Sprint("b", i), "reader", rbacv1.GroupKind, fmt.Sprint("corp:t0:bound", i)))
+	}
+	flag, flagErr := b.policyDir("shapes", objects)
+	_, gate, gateErr := b.gate(ctx, "shapes", flag)
+	if err := errors.Join(flagErr, gateErr); err != nil {
+		return err
+	}
+	var contenders []contender
+	for _, shape := range []struct{ groups, bindings int }{{10, 2}, {10, 1000}, {100, 1000}, {1000, 2}, {1000, 1000}} {
+		asked := questions(200, func(random *rand.Rand) question {
+			spec := authorizationv1.SubjectAccessReviewSpec{User: "corp:t0:visitor", Groups: []string{"tenant:t0"}, ResourceAttributes: &authorizationv1.ResourceAttributes{Namespace: "t0-p0", Verb: "get", Resource: "pods"}}
+			for len(spec.Groups) < shape.groups-1 {
+				spec.Groups = append(spec.Groups, fmt.Sprint("corp:t0:group", random.IntN(100_000)))
+			}
+			if spec.Groups = append(spec.Groups, "corp:t0:team0"); shape.bindings > 2 {
+				spec.ResourceAttributes.Namespace, spec.Groups[shape.groups-1] = "t0-p1", fmt.Sprint("corp:t0:bound", random.IntN(1000))
+			}
+			return accessQuestion(spec, authorizer.DecisionAllow)
+		})
+		contenders = append(contenders, contender{fmt.Sprintf("%d groups, %d bindings, %d bytes", shape.groups, shape.bindings, len(asked[0].body)), gate, "/authorize", asked, false})
+	}
+	_, err := b.compare(ctx, contenders...)
+	return err
+}
+
+func (b *bench) tokens(ctx context.Context) error {
+	var asked []question
+	for range 10 {
+		for user, scope := range map[string]string{"acme/alice": "project:acme/web", "acme/bob": "project:acme/data", "globex/alice": "project:globex/web", "globex/carol": ""} {
+			token, err := b.Keystone.Token(ctx, user, scope)
+			if err != nil {
+				return err
+			}
+			q := question{body: encode(authenticationv1.TokenReview{
+				TypeMeta: metav1.TypeMeta{APIVersion: "authentication.k8s.io/v1", Kind: "TokenReview"}, Spec: authenticationv1.TokenReviewSpec{Token: token, Audiences: []string{"https://kubernetes.default.svc"}},
+			})}
+			q.want.Status.Authenticated, q.want.Status.User.Username = true, "keystone:"+strings.Replace(user, "/", ":", 1)
+			asked = append(asked, q)
+		}
+	}
+	null, nullErr := b.nullServer(ctx)
+	_, gate, gateErr := b.gate(ctx, "tokens", "--kubeconfig=account.kubeconfig")
+	if err := errors.Join(nullErr, gateErr); err != nil {
+		return err
+	}
+	defer gate.Kill()
+	_, err := b.compare(ctx, contender{"null", null, "/authenticate", asked, true}, contender{"tenantgate, Keystone's tokens", gate, "/authenticate", asked, false})
+	return err
+}
+
+// pods are dry runs, which every guard judges, quota too, and which never fill one.
+func (b *bench) pods(ctx context.Context) error {
+	null, nullErr := b.nullServer(ctx)
+	gate, gateErr := b.world(ctx, *large)
+	if err := errors.Join(nullErr, gateErr); err != nil {
+		return err
+	}
+	asked := questions(10_000, func(random *rand.Rand) (q question) {
+		namespace, pod := fmt.Sprint("t", random.IntN(*large), "-p", random.IntN(4)), testworld.Pod()
+		if q.want.Response.Allowed = random.IntN(10) > 0; !q.want.Response.Allowed {
+			pod = bytes.Replace(pod, []byte(`"restartPolicy":"Always"`), []byte(`"nodeName":"node-1"`), 1)
+		}
+		q.body = encode(admissionv1.AdmissionReview{TypeMeta: metav1.TypeMeta{APIVersion: "admission.k8s.io/v1", Kind: "AdmissionReview"}, Request: &admissionv1.AdmissionRequest{
+			UID: "6a37722a-a9bb-4cdf-8ddb-5c33ee33c0a8", Operation: admissionv1.Create, Namespace: namespace, Name: "web", DryRun: new(true),
+			Kind: metav1.GroupVersionKind{Version: "v1", Kind: "Pod"}, Resource: metav1.GroupVersionResource{Version: "v1", Resource: "pods"},
+			UserInfo: authenticationv1.UserInfo{Username: serviceaccount.MakeUsername(namespace, "ci"), Groups: append(serviceaccount.MakeGroupNames(namespace), user.AllAuthenticated)},
+			Object:   runtime.RawExtension{Raw: bytes.Replace(pod, []byte("acme-web"), []byte(namespace), 1)},
+		}})
+		return q
+	})
+	_, err := b.compare(ctx, contender{"null", null, "/validate", asked, true}, contender{fmt.Sprintf("tenantgate, %d bytes", len(asked[0].body)), gate, "/validate", asked, false})
+	return err
+}
+
+func (b *bench) keystoneAuth(ctx context.Context) error {
+	const policies = 10_000
+	entries := make([]string, policies)
+	for i := range entries {
+		entries[i] = fmt.Sprintf(`{"users": {"projects": ["p%d"], "roles": ["member"]}, "resource_permissions": {"p%[1]d/pods": ["get", "list"]}}`, i)
+	}
+	if err := os.WriteFile(filepath.Join(b.Dir, "policy.json"), []byte("["+strings.Join(entries, ",\n")+"]"), 0o600); err != nil {
+		return err
+	}
+	asked := questions(10_000, func(random *rand.Rand) (q question) {
+		project, verb := fmt.Sprint("p", random.IntN(policies)), "get"
+		if q.want.Status.Allowed = random.IntN(5) > 0; !q.want.Status.Allowed {
+			verb = "delete"
+		}
+		q.body = encode(v1beta1.SubjectAccessReview{TypeMeta: metav1.TypeMeta{APIVersion: "authorization.k8s.io/v1beta1", Kind: "SubjectAccessReview"}, Spec: v1beta1.SubjectAccessReviewSpec{
+			User: "alice", Groups: []string{project, user.AllAuthenticated}, ResourceAttributes: &v1beta1.ResourceAttributes{Namespace: project, Verb: verb, Resource: "pods"},
+			Extra: map[string]v1beta1.ExtraValue{keystoneauth.ProjectIDExtra: {project + "-id"}, keystoneauth.ProjectNameExtra: {project}, keystoneauth.RolesExtra: {"member", "reader"}},
+		}})
+		return q
+	})
+	var contenders []contender
+	for _, binary := range []string{b.Binary, os.Getenv("KEYSTONE_AUTH")} {
+		if binary == "" {
+			fmt.Print("KEYSTONE_AUTH does not name k8s-keystone-auth, so there is nothing to compare with.\n\n")
+			continue
+		}
+		dropIn, err := b.NewDropIn(fmt.Sprint("drop-in-", len(contenders)), binary, "--keystone-policy-file=policy.json")
+		if err != nil {
+			return err
+		}
+		started, err := b.start(ctx, dropIn.Process, dropIn.URL)
+		if err != nil {
+			return err
+		}
+		contenders = append(contenders, contender{filepath.Base(binary), started, "", asked, false})
+	}
+	_, err := b.compare(ctx, contenders...)
+	return err
+}
