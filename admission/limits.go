@@ -101,7 +101,7 @@ func (r *request) charge() (tenant *tenancy.Tenant, reservation quota.Reservatio
 			return nil, reservation, refuse("container %q must set resources.%s, which the quota of tenant %q limits", container, field, tenant.Name)
 		}
 	}
-	reservation = quota.Reservation{ID: rand.Text()[:12], Want: quota.Only(quota.Usage(r.resource, object), limit), Write: quota.Write{
+	reservation = quota.Reservation{ID: rand.Text()[:12], Want: quota.Limited(r.resource, object, limit), Write: quota.Write{
 		Slot: quota.Slot{Resource: r.resource.String(), Namespace: r.namespace, Name: object.GetName()}, UID: object.GetUID(), Update: r.updates(),
 	}}
 	var before quota.Amounts

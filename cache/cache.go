@@ -9,6 +9,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"hash"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -44,7 +45,7 @@ type Loader[V any] func(context.Context) (Answer[V], error)
 // Cache is safe for concurrent use. It may forget any answer early, so it must
 // not be the only record of a revocation.
 type Cache[V any] struct {
-	secret       []byte
+	macs         sync.Pool
 	loadTimeout  time.Duration
 	flights      singleflight.Group
 	hits, misses atomic.Uint64
@@ -93,7 +94,8 @@ func New[V any](options Options) (*Cache[V], error) {
 		successes.Close()
 		return nil, fmt.Errorf("creating a cache: %w", err)
 	}
-	return &Cache[V]{secret: []byte(rand.Text()), loadTimeout: options.LoadTimeout, successes: successes, refusals: refusals}, nil
+	secret := []byte(rand.Text())
+	return &Cache[V]{macs: sync.Pool{New: func() any { return hmac.New(sha256.New, secret) }}, loadTimeout: options.LoadTimeout, successes: successes, refusals: refusals}, nil
 }
 
 // Get returns the kept value for key, or else that of one call of load, shared
@@ -143,7 +145,9 @@ func (c *Cache[V]) Close() {
 }
 
 func (c *Cache[V]) digest(key string) string {
-	mac := hmac.New(sha256.New, c.secret)
+	mac, _ := c.macs.Get().(hash.Hash)
+	defer c.macs.Put(mac)
+	mac.Reset()
 	mac.Write([]byte(key))
 	return string(mac.Sum(nil))
 }

@@ -29,7 +29,18 @@ func NewObject(of schema.GroupResource) metav1.Object {
 func count(n int) resource.Quantity { return *resource.NewQuantity(int64(n), resource.DecimalSI) }
 
 // Usage returns what one object uses, under every name that ResourceQuota has for it.
-func Usage(of schema.GroupResource, object metav1.Object) Amounts {
+func Usage(of schema.GroupResource, object metav1.Object) Amounts { return usage(of, object, true) }
+
+// Limited returns the part of Usage that a quota limits.
+func Limited(of schema.GroupResource, object metav1.Object, limit Amounts) Amounts {
+	withLimits := false
+	for name := range limit {
+		withLimits = withLimits || strings.HasPrefix(string(name), "limits.")
+	}
+	return Only(usage(of, object, withLimits), limit)
+}
+
+func usage(of schema.GroupResource, object metav1.Object, withLimits bool) Amounts {
 	used := Amounts{corev1.ResourceName("count/" + of.String()): count(1)}
 	if pod, ok := object.(*corev1.Pod); ok && (pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed) {
 		return used
@@ -39,7 +50,7 @@ func Usage(of schema.GroupResource, object metav1.Object) Amounts {
 	}
 	switch o := object.(type) {
 	case *corev1.Pod:
-		addPod(used, o)
+		addPod(used, o, withLimits)
 	case *corev1.Service:
 		addService(used, o)
 	case *corev1.PersistentVolumeClaim:
@@ -49,15 +60,20 @@ func Usage(of schema.GroupResource, object metav1.Object) Amounts {
 }
 
 // A pod that is being shrunk still uses what its status says.
-func addPod(used Amounts, pod *corev1.Pod) {
+func addPod(used Amounts, pod *corev1.Pod, withLimits bool) {
 	// The helper ignores the spec after an infeasible resize, and the next resize still has that condition.
-	pod = &corev1.Pod{Spec: pod.Spec, Status: pod.Status}
-	pod.Status.Conditions = nil
+	if pod.Status.Conditions != nil {
+		pod = &corev1.Pod{Spec: pod.Spec, Status: pod.Status}
+		pod.Status.Conditions = nil
+	}
 	options := podresource.PodResourcesOptions{UseStatusResources: len(pod.Status.ContainerStatuses)+len(pod.Status.InitContainerStatuses) > 0}
 	for name, amount := range podresource.PodRequests(pod, options) {
 		if used["requests."+name] = amount; !strings.Contains(string(name), "/") {
 			used[name] = amount
 		}
+	}
+	if !withLimits {
+		return
 	}
 	for name, amount := range podresource.PodLimits(pod, options) {
 		used["limits."+name] = amount
@@ -97,7 +113,9 @@ func addClaim(used Amounts, claim *corev1.PersistentVolumeClaim) {
 
 // LimitsRequest reports whether a quota limits the requests of a compute resource, by either name.
 func LimitsRequest(limit Amounts, name corev1.ResourceName) bool {
-	return len(Only(limit, Amounts{name: {}, "requests." + name: {}})) > 0
+	_, short := limit[name]
+	_, long := limit["requests."+name]
+	return short || long
 }
 
 // Unstated returns a container and the limited compute amount that it
@@ -110,13 +128,16 @@ func Unstated(pod *corev1.PodSpec, limit Amounts) (container, field string) {
 	lacks := func(name corev1.ResourceName, lists ...Amounts) bool {
 		return !slices.ContainsFunc(lists, func(list Amounts) bool { _, ok := list[name]; return ok })
 	}
-	for _, c := range slices.Concat(pod.InitContainers, pod.Containers) {
-		for _, name := range []corev1.ResourceName{corev1.ResourceCPU, corev1.ResourceMemory, corev1.ResourceEphemeralStorage} {
-			if LimitsRequest(limit, name) && lacks(name, c.Resources.Requests, whole.Requests) {
-				return c.Name, "requests." + string(name)
-			}
-			if !lacks("limits."+name, limit) && lacks(name, c.Resources.Limits, whole.Limits) {
-				return c.Name, "limits." + string(name)
+	for _, containers := range [][]corev1.Container{pod.InitContainers, pod.Containers} {
+		for i := range containers {
+			c := &containers[i]
+			for _, name := range []corev1.ResourceName{corev1.ResourceCPU, corev1.ResourceMemory, corev1.ResourceEphemeralStorage} {
+				if LimitsRequest(limit, name) && lacks(name, c.Resources.Requests, whole.Requests) {
+					return c.Name, "requests." + string(name)
+				}
+				if !lacks("limits."+name, limit) && lacks(name, c.Resources.Limits, whole.Limits) {
+					return c.Name, "limits." + string(name)
+				}
 			}
 		}
 	}

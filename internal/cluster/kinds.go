@@ -2,6 +2,9 @@ package cluster
 
 import (
 	"fmt"
+	"maps"
+	"strings"
+	"unique"
 
 	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -34,6 +37,7 @@ var (
 	all               = ctrlcache.ByObject{}
 	inSystemHome      = ctrlcache.ByObject{Namespaces: map[string]ctrlcache.Config{v1alpha1.SystemHome: {}}}
 	namedAsWeAre      = ctrlcache.ByObject{Field: fields.OneTermEqualSelector("metadata.name", install.Name)}
+	trimmed           = ctrlcache.ByObject{Transform: trimCommon}
 	withoutSchemas    = ctrlcache.ByObject{Transform: trimCRD}
 	inCluster         = meta.RESTScopeRoot
 	inANamespace      = meta.RESTScopeNamespace
@@ -43,10 +47,10 @@ var (
 
 // watched is all that every replica reads.
 var watched = []kind{
-	{&corev1.Namespace{}, core, "namespaces", inCluster, all},
+	{&corev1.Namespace{}, core, "namespaces", inCluster, trimmed},
 	{&corev1.Secret{}, core, "secrets", inANamespace, inSystemHome},
-	{&rbacv1.Role{}, rbacVersion, "roles", inANamespace, all},
-	{&rbacv1.RoleBinding{}, rbacVersion, "rolebindings", inANamespace, all},
+	{&rbacv1.Role{}, rbacVersion, "roles", inANamespace, trimmed},
+	{&rbacv1.RoleBinding{}, rbacVersion, "rolebindings", inANamespace, trimmed},
 	{&rbacv1.ClusterRole{}, rbacVersion, "clusterroles", inCluster, all},
 	{&rbacv1.ClusterRoleBinding{}, rbacVersion, "clusterrolebindings", inCluster, all},
 	{&nodev1.RuntimeClass{}, nodev1.SchemeGroupVersion, "runtimeclasses", inCluster, all},
@@ -58,6 +62,32 @@ var watched = []kind{
 	{&v1alpha1.RoleTemplate{}, ours, "roletemplates", inANamespace, all},
 	{&apiextensionsv1.CustomResourceDefinition{}, apiextensionsv1.SchemeGroupVersion, "customresourcedefinitions", inCluster, withoutSchemas},
 	{&admissionregistrationv1.ValidatingWebhookConfiguration{}, webhooks, "validatingwebhookconfigurations", inCluster, namedAsWeAre},
+}
+
+// trimCommon is for the kinds of which there are most. It drops what we never read, and shares the strings that repeat.
+func trimCommon(object any) (any, error) {
+	switch o := object.(type) {
+	case *corev1.Namespace:
+		o.ManagedFields, o.Spec, o.Status = nil, corev1.NamespaceSpec{}, corev1.NamespaceStatus{}
+		delete(o.Annotations, corev1.LastAppliedConfigAnnotation)
+		labels := make(map[string]string, len(o.Labels))
+		for key, value := range o.Labels {
+			labels[unique.Make(key).Value()] = value
+		}
+		o.Labels = labels
+	case *rbacv1.Role:
+		o.ManagedFields, o.Labels, o.Annotations = nil, nil, nil
+	case *rbacv1.RoleBinding:
+		o.ManagedFields, o.Labels, o.Annotations = nil, onlyOurs(o.Labels), onlyOurs(o.Annotations)
+	}
+	return object, nil
+}
+
+func onlyOurs(keys map[string]string) map[string]string {
+	if maps.DeleteFunc(keys, func(key, _ string) bool { return !strings.HasPrefix(key, v1alpha1.Group+"/") }); len(keys) == 0 {
+		return nil
+	}
+	return keys
 }
 
 // trimCRD keeps only what we read, since schemas can be megabytes.

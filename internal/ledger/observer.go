@@ -22,11 +22,13 @@ type observer struct {
 
 	mu      sync.Mutex
 	reached map[string]uint64
-	// objects is by namespace; a Namespace is in itself.
-	objects map[string]map[quota.Slot]quota.Object
+	// objects is by namespace. Namespaces are apart, since most of them may have no other.
+	namespaces map[string]quota.Object
+	objects    map[string]map[quota.Slot]quota.Object
 	// tenants and spaces map namespaces to tenants and back.
 	tenants map[string]string
 	spaces  map[string]map[string]bool
+	one     map[schema.GroupResource]quota.Amounts
 	// Deletions are kept for one to two request deadlines.
 	deleted, deletedEarlier map[types.UID]uint64
 	rotated                 time.Time
@@ -35,7 +37,9 @@ type observer struct {
 func newObserver(touch func(string)) *observer {
 	return &observer{
 		touch: touch, reached: map[string]uint64{}, objects: map[string]map[quota.Slot]quota.Object{},
-		tenants: map[string]string{}, spaces: map[string]map[string]bool{},
+		namespaces: map[string]quota.Object{},
+		one:        map[schema.GroupResource]quota.Amounts{},
+		tenants:    map[string]string{}, spaces: map[string]map[string]bool{},
 	}
 }
 
@@ -85,6 +89,11 @@ func (o *observer) replace(resource schema.GroupResource, objects []metav1.Objec
 
 func (o *observer) forget(resource schema.GroupResource) {
 	name := resource.String()
+	if name == quota.Namespaces {
+		for namespace := range o.namespaces {
+			o.drop(namespace, quota.Slot{Resource: name, Name: namespace})
+		}
+	}
 	for namespace, objects := range o.objects {
 		for slot := range objects {
 			if slot.Resource == name {
@@ -97,7 +106,7 @@ func (o *observer) forget(resource schema.GroupResource) {
 func (o *observer) put(resource schema.GroupResource, object metav1.Object) {
 	namespace, slot := locate(resource, object)
 	o.drop(namespace, slot)
-	seen := quota.Object{UID: object.GetUID(), Version: version(object.GetResourceVersion()), Usage: quota.Usage(resource, object)}
+	seen := quota.Object{UID: object.GetUID(), Version: version(object.GetResourceVersion()), Usage: o.usage(resource, object)}
 	if tenant, labelled := object.GetLabels()[v1alpha1.TenantKey]; labelled && slot.Resource == quota.Namespaces {
 		if o.tenants[namespace] = tenant; o.spaces[tenant] == nil {
 			o.spaces[tenant] = map[string]bool{}
@@ -106,18 +115,36 @@ func (o *observer) put(resource schema.GroupResource, object metav1.Object) {
 			seen.Usage = nil
 		}
 	}
-	if o.objects[namespace] == nil {
-		o.objects[namespace] = map[quota.Slot]quota.Object{}
+	switch {
+	case slot.Resource == quota.Namespaces:
+		o.namespaces[namespace] = seen
+	case o.objects[namespace] == nil:
+		o.objects[namespace] = map[quota.Slot]quota.Object{slot: seen}
+	default:
+		o.objects[namespace][slot] = seen
 	}
-	o.objects[namespace][slot] = seen
 	if tenant, ok := o.tenants[namespace]; ok {
 		o.touch(tenant)
 	}
 }
 
+// usage shares one answer among all objects of which only the number counts.
+func (o *observer) usage(resource schema.GroupResource, object metav1.Object) quota.Amounts {
+	if _, onlyCounted := object.(*metav1.PartialObjectMetadata); !onlyCounted {
+		return quota.Usage(resource, object)
+	}
+	if o.one[resource] == nil {
+		o.one[resource] = quota.Usage(resource, object)
+	}
+	return o.one[resource]
+}
+
 func (o *observer) drop(namespace string, slot quota.Slot) {
 	if delete(o.objects[namespace], slot); len(o.objects[namespace]) == 0 {
 		delete(o.objects, namespace)
+	}
+	if slot.Resource == quota.Namespaces {
+		delete(o.namespaces, namespace)
 	}
 	tenant, ok := o.tenants[namespace]
 	if !ok {
@@ -137,6 +164,7 @@ func (o *observer) observe(tenant string, reservations []quota.Reservation) quot
 	defer o.mu.Unlock()
 	seen := quota.Observation{Reached: maps.Clone(o.reached), Objects: map[quota.Slot]quota.Object{}, Deleted: map[types.UID]uint64{}}
 	for namespace := range o.spaces[tenant] {
+		seen.Objects[quota.Slot{Resource: quota.Namespaces, Name: namespace}] = o.namespaces[namespace]
 		maps.Copy(seen.Objects, o.objects[namespace])
 	}
 	for _, r := range reservations {

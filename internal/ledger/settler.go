@@ -27,6 +27,9 @@ const (
 	workers     = 4
 )
 
+// MaxReported is how many tenants' usage is kept for the metrics.
+const MaxReported = 500
+
 // Usage is what the leader last counted for a tenant.
 type Usage struct {
 	Used, Limit quota.Amounts
@@ -47,7 +50,7 @@ type settler struct {
 	firstSeen map[string]map[string]time.Time
 }
 
-// Usage returns each tenant's usage if this replica is the leader, and otherwise none.
+// Usage returns some tenants' usage if this replica is the leader, and otherwise none.
 func (l *Ledgers) Usage() map[string]Usage {
 	s := l.leading.Load()
 	if s == nil {
@@ -225,6 +228,8 @@ func (s *settler) report(ctx context.Context, tenant string, usage Usage) error 
 	}
 	s.state.Lock()
 	defer s.state.Unlock()
-	s.reported[tenant] = usage
+	if _, known := s.reported[tenant]; known || len(s.reported) < MaxReported {
+		s.reported[tenant] = usage
+	}
 	return nil
 }

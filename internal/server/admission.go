@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"slices"
 
+	"github.com/go-json-experiment/json/jsontext"
 	admissionv1 "k8s.io/api/admission/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -17,9 +18,34 @@ type admitFunc func(context.Context, *admissionv1.AdmissionRequest) (*admissionv
 // admissionReview reads both versions, which have the same fields.
 type admissionReview struct {
 	metav1.TypeMeta
-	Request *admissionv1.AdmissionRequest `json:"request"`
+	Request *admissionRequest `json:"request"`
 
 	admit admitFunc
+}
+
+// admissionRequest leaves the objects in the body, where a RawExtension would copy them.
+type admissionRequest struct {
+	admissionv1.AdmissionRequest
+
+	ObjectAt    span `json:"object"`
+	OldObjectAt span `json:"oldObject"`
+}
+
+type span struct{ from, to int64 }
+
+func (s *span) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
+	value, err := decoder.ReadValue()
+	if value.Kind() != 'n' {
+		s.from, s.to = decoder.InputOffset()-int64(len(value)), decoder.InputOffset()
+	}
+	return err
+}
+
+func (s span) of(body []byte) []byte {
+	if s.to == 0 {
+		return nil
+	}
+	return body[s.from:s.to:s.to]
 }
 
 var operations = []admissionv1.Operation{admissionv1.Create, admissionv1.Update, admissionv1.Delete, admissionv1.Connect}
@@ -33,6 +59,7 @@ func admissionDecoder(admit admitFunc) func([]byte) (review, error) {
 		if r.Request == nil || r.Request.UID == "" || r.Request.Resource.Resource == "" || !slices.Contains(operations, r.Request.Operation) {
 			return nil, errors.New("request needs a uid, a resource, and an operation of CREATE, UPDATE, DELETE or CONNECT")
 		}
+		r.Request.Object.Raw, r.Request.OldObject.Raw = r.Request.ObjectAt.of(body), r.Request.OldObjectAt.of(body)
 		// An update has two objects, so one that took most of the room could never be changed again.
 		if raw := r.Request.Object.Raw; len(raw) > smallBody && decodedSize(raw) > decodedRoom*2/5 {
 			return nil, errTooDense
@@ -42,7 +69,7 @@ func admissionDecoder(admit admitFunc) func([]byte) (review, error) {
 }
 
 func (r *admissionReview) decide(ctx context.Context, _ *tenancy.Record) (reply, error) {
-	response, err := r.admit(ctx, r.Request)
+	response, err := r.admit(ctx, &r.Request.AdmissionRequest)
 	return r.reply(response), err
 }
 

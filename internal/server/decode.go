@@ -3,6 +3,7 @@ package server
 import (
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/go-json-experiment/json"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -19,7 +20,7 @@ func decodeReview(body []byte, review any, header *metav1.TypeMeta, group, kind 
 	if err := json.Unmarshal(body, review); err != nil {
 		return errors.New(jsonfault.Of(err).String())
 	}
-	if header.Kind != kind || header.APIVersion != group+"/v1" && header.APIVersion != group+"/v1beta1" {
+	if version, ok := strings.CutPrefix(header.APIVersion, group); header.Kind != kind || !ok || version != "/v1" && version != "/v1beta1" {
 		return fmt.Errorf("%w: expected kind %s of apiVersion %s/v1 or %[3]s/v1beta1", errOtherKind, kind, group)
 	}
 	return nil

@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"runtime"
 	"runtime/debug"
 	"time"
 
@@ -132,6 +133,7 @@ var jsonType = []string{"application/json"}
 // No 503 has a Retry-After: with one, the API server would hold its caller and retry.
 func (w *Webhooks) serve(route route, series *routeSeries, out http.ResponseWriter, in *http.Request) result {
 	start := time.Now()
+	growStack()
 	body, err := route.bodies.read(out, in)
 	defer body.release()
 	var review review
@@ -160,8 +162,23 @@ func (w *Webhooks) serve(route route, series *routeSeries, out http.ResponseWrit
 		reply = review.abstain(reply)
 	}
 	out.Header()["Content-Type"] = jsonType
-	_ = json.MarshalWrite(out, reply.body, replyOptions) // the API server has left
+	// If either fails, the API server has left.
+	if quick, ok := reply.body.(accessReply); ok {
+		body.Reset()
+		_, _ = out.Write(quick.appendTo(body.AvailableBuffer()))
+	} else {
+		_ = json.MarshalWrite(out, reply.body, replyOptions)
+	}
 	return result
+}
+
+// growStack pays for one copy of a shallow stack. HTTP/2 gives each request a new
+// goroutine, which would otherwise double its stack several times, deep in the decoder.
+//
+//go:noinline
+func growStack() {
+	var frame [12 << 10]byte
+	runtime.KeepAlive(&frame)
 }
 
 // A reason may quote any bytes, and Kubernetes' types expect false and 0 to be left out.

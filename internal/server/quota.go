@@ -20,7 +20,7 @@ func (m *Metrics) ExportQuota(ledgers *ledger.Ledgers) {
 	m.registry.MustRegister(prometheus.CollectorFunc(func(out chan<- prometheus.Metric) {
 		out <- prometheus.MustNewConstMetric(ledgerWrite, prometheus.CounterValue, float64(ledgers.Writes()))
 		usage := ledgers.Usage()
-		for _, tenant := range slices.Sorted(maps.Keys(usage))[:min(len(usage), maxTenantLabels)] {
+		for _, tenant := range slices.Sorted(maps.Keys(usage)) {
 			for name, used := range usage[tenant].Used {
 				limit := usage[tenant].Limit[name]
 				out <- prometheus.MustNewConstMetric(quotaUsed, prometheus.GaugeValue, used.AsApproximateFloat64(), tenant, string(name))

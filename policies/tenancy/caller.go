@@ -106,14 +106,16 @@ func (s *Snapshot) isSystemGroup(name string) bool {
 
 // namedTenants returns the distinct tenants in the user's extra and groups.
 func namedTenants(who user.Info) []string {
-	named := slices.Clone(who.GetExtra()[v1alpha1.TenantKey])
+	named := slices.Clip(who.GetExtra()[v1alpha1.TenantKey]) // so that appending copies it
 	for _, group := range who.GetGroups() {
-		if name, ok := strings.CutPrefix(group, v1alpha1.TenantGroupPrefix); ok {
+		if name, ok := strings.CutPrefix(group, v1alpha1.TenantGroupPrefix); ok && (len(named) == 0 || name != named[0]) {
 			named = append(named, v1alpha1.FoldTenantName(name))
 		}
 	}
-	slices.Sort(named)
-	return slices.Compact(named)
+	if len(named) < 2 {
+		return named
+	}
+	return slices.Compact(slices.Sorted(slices.Values(named)))
 }
 
 // isServiceAccount goes by the prefix alone, so that a malformed name has no

@@ -36,7 +36,10 @@ func (s *Snapshot) Grants(caller *Caller, place Place) iter.Seq[Grant] {
 		if caller.IsDelegated() {
 			sources = []grantSource{keystoneGrants}
 		}
-		scoped := func(grant Grant) bool { return !s.inScope(caller, grant, place) || yield(grant) }
+		scoped := yield
+		if caller.IsSystem() {
+			scoped = s.onlyInScope(caller, place, yield)
+		}
 		for _, source := range sources {
 			if !source(s, caller, place, scoped) {
 				return

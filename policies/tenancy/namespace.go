@@ -42,7 +42,9 @@ func (s *Snapshot) Namespaces() iter.Seq[*Namespace] { return s.namespaces.Value
 
 // NamespacesOf yields the namespaces of one space in no fixed order.
 func (s *Snapshot) NamespacesOf(space string) iter.Seq[*Namespace] {
-	return s.labelled.Get(space).Values()
+	return func(yield func(*Namespace) bool) {
+		s.labelled.Get(space).Each(func(name string) bool { return yield(s.Namespace(name)) })
+	}
 }
 
 // home returns the home of a tenant other than the system, if it has one.
@@ -109,15 +111,19 @@ func (s *Snapshot) brokenNamespace(name string) *Namespace {
 }
 
 func (s *Snapshot) setNamespace(namespace *Namespace) {
-	// Removing copies a path of each map, which replacing would copy again.
-	if old := s.Namespace(namespace.Name); old != nil && (old.Space != namespace.Space || !slices.Equal(old.owners, namespace.owners)) {
+	// Most changes leave the indexes as they are.
+	if old := s.Namespace(namespace.Name); old == nil || old.Space != namespace.Space || !slices.Equal(old.owners, namespace.owners) {
 		s.removeNamespace(namespace.Name)
+		s.indexNamespace(namespace)
 	}
 	s.namespaces = s.namespaces.With(namespace.Name, namespace)
-	s.labelled = s.labelled.With(namespace.Space, namespace.Name, namespace)
+}
+
+func (s *Snapshot) indexNamespace(namespace *Namespace) {
+	s.labelled = s.labelled.With(namespace.Space, namespace.Name, namespace.Name)
 	for _, owner := range namespace.owners {
 		if owner.tenant != namespace.Space {
-			s.lent = s.lent.With(owner.tenant, namespace.Name, namespace)
+			s.lent = s.lent.With(owner.tenant, namespace.Name, namespace.Name)
 		}
 	}
 }

@@ -98,7 +98,7 @@ func (s *Snapshot) tenantsNear(caller *Caller) map[string]*Tenant {
 		add(s.Memberships(caller))
 		add(s.spawned.Get(caller.Tenant.Name).Values())
 		for namespace := range s.lent.Get(caller.Tenant.Name).Values() {
-			add(slices.Values([]*Tenant{s.Tenant(namespace.Space)}))
+			add(slices.Values([]*Tenant{s.PlaceOf(namespace).Tenant}))
 		}
 	}
 	return near

@@ -78,3 +78,7 @@ func (s *Snapshot) OutOfScope(caller *Caller, place Place, request authorizer.At
 	}
 	return found, ok
 }
+
+func (s *Snapshot) onlyInScope(caller *Caller, place Place, yield func(Grant) bool) func(Grant) bool {
+	return func(grant Grant) bool { return !s.inScope(caller, grant, place) || yield(grant) }
+}

@@ -60,11 +60,11 @@ type Snapshot struct {
 	owned             persistent.Multi[subject, *Tenant]
 	created           persistent.Multi[v1alpha1.Creator, *Tenant]
 	spawned           persistent.Multi[string, *Tenant]
-	lent              persistent.Multi[string, *Namespace]
+	lent              persistent.Multi[string, string]
 	templates         persistent.Multi[string, *Template]
 	published         persistent.Map[string, *Publication]
 	namespaces        persistent.Map[string, *Namespace]
-	labelled          persistent.Multi[string, *Namespace]
+	labelled          persistent.Multi[string, string]
 	providers         persistent.Map[string, *v1alpha1.IdentityProvider]
 	rbac              rbac.Index
 	scopes            persistent.Map[string, *scope]

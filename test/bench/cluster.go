@@ -13,6 +13,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"strconv"
+	"strings"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -51,26 +52,26 @@ func (*bench) changes(context.Context) error {
 			}
 			runtime.GC()
 			for kind, objects := range kinds {
-				start := time.Now()
 				for i := range each {
+					// The new object has just been decoded, which is not timed.
+					var changed metav1.Object
 					switch old := objects[random.IntN(len(objects))].(type) {
 					case *rbacv1.RoleBinding:
-						changed := old.DeepCopy()
-						changed.Subjects[0].Name += strconv.Itoa(i)
-						store.Put(changed)
+						changed = testworld.NewBinding(strings.Clone(old.Namespace), strings.Clone(old.Name), "reader", rbacv1.UserKind, strconv.Itoa(i))
 					case *corev1.Namespace:
-						changed := old.DeepCopy()
-						changed.Labels["round"] = strconv.Itoa(i)
-						store.Put(changed)
+						changed = old.DeepCopy()
+						changed.GetLabels()["round"] = strconv.Itoa(i)
 					}
+					start := time.Now()
+					store.Put(changed)
+					spent[size][kind] += time.Since(start)
 				}
-				spent[size][kind] += time.Since(start) / each / 2
 			}
 		}
 	}
 	fmt.Printf("| One changed | 10 tenants | %d tenants | Ratio |\n|---|---|---|---|\n", *large)
 	for kind, name := range []string{"binding", "namespace"} {
-		fmt.Printf("| %s | %v | %v | %.2f |\n", name, spent[0][kind], spent[1][kind], spent[1][kind].Seconds()/spent[0][kind].Seconds())
+		fmt.Printf("| %s | %v | %v | %.2f |\n", name, spent[0][kind]/each/2, spent[1][kind]/each/2, spent[1][kind].Seconds()/spent[0][kind].Seconds())
 	}
 	return nil
 }

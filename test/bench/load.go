@@ -50,6 +50,13 @@ type contender struct {
 	isNull bool
 }
 
+func (c *contender) speaks(offered string) string {
+	if c.onlyHTTP1 {
+		return "1.1"
+	}
+	return offered
+}
+
 // score adds up all of a contender's turns, so that a rare collection of garbage counts too.
 type score struct {
 	cpu, wall time.Duration
@@ -89,7 +96,7 @@ func (b *bench) compare(ctx context.Context, contenders ...contender) (scores []
 		}
 		transport.CloseIdleConnections()
 		for i, s := range scores {
-			fmt.Printf("| %s | %s | %.0f | %.2f | %.0f | %.2f | %.2f |\n", contenders[i].name, protocol, s.cpuEach(), s.cpuEach()/scores[0].cpuEach(), s.perSecond(), percentile(s.latencies, 50), percentile(s.latencies, 99))
+			fmt.Printf("| %s | %s | %.0f | %.2f | %.0f | %.2f | %.2f |\n", contenders[i].name, contenders[i].speaks(protocol), s.cpuEach(), s.cpuEach()/scores[0].cpuEach(), s.perSecond(), percentile(s.latencies, 50), percentile(s.latencies, 99))
 		}
 	}
 	fmt.Println()
@@ -134,7 +141,7 @@ func (c *contender) ask(ctx context.Context, transport *http.Transport, protocol
 		q.want = answer{}
 		q.want.Status.Allowed = true
 	}
-	if err = errors.Join(err, reply.Body.Close(), json.Unmarshal(body, &got)); err != nil || got != q.want || !strings.HasPrefix(reply.Proto, "HTTP/"+protocol) {
+	if err = errors.Join(err, reply.Body.Close(), json.Unmarshal(body, &got)); err != nil || got != q.want || !strings.HasPrefix(reply.Proto, "HTTP/"+c.speaks(protocol)) {
 		return errors.Join(err, fmt.Errorf("the answer to %.600s is %s %s", q.body, reply.Proto, body))
 	}
 	return nil

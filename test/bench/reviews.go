@@ -57,6 +57,7 @@ func (b *bench) access(ctx context.Context) error {
 		return err
 	}
 	defer opa.Kill()
+	opa.onlyHTTP1 = true
 	inLarge := asked(*large)
 	contenders := []contender{{"null", null, "/authorize", inLarge, true}, {fmt.Sprintf("OPA, %d tenants", *large), opa, "/authorize", inLarge, false}}
 	sizes := []int{10, 100, 1000, *large}

@@ -32,11 +32,13 @@ import (
 type server struct {
 	*stack.Process
 	url string
+	// onlyHTTP1 is for OPA, which offers no HTTP/2 with client certificates.
+	onlyHTTP1 bool
 }
 
 func (b *bench) start(ctx context.Context, process *stack.Process, url string) (*server, error) {
 	b.processes = append(b.processes, process)
-	return &server{process, url}, process.Up(ctx)
+	return &server{Process: process, url: url}, process.Up(ctx)
 }
 
 func (b *bench) stopServers() {
