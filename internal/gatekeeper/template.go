@@ -53,7 +53,7 @@ type target struct {
 			Rego    string         `json:"rego"`
 			Libs    []string       `json:"libs"`
 			Version string         `json:"version"`
-			CEL     jsontext.Value `json:",embed"`
+			CEL     jsontext.Value `json:",embed"` //nolint:staticcheck // it does not know this option, which takes all other keys
 		} `json:"source"`
 	} `json:"code"`
 }

@@ -90,11 +90,12 @@ func (p *planner) binding(namespace, name string, holders []login, role rbacv1.R
 	var subjects []rbacv1.Subject
 	for _, l := range holders {
 		subject := rbacv1.Subject{APIGroup: rbacv1.GroupName, Kind: rbacv1.UserKind, Name: l.name}
-		if l.ProjectDomain != p.spaces[namespace].domain {
+		switch {
+		case l.ProjectDomain != p.spaces[namespace].domain:
 			p.note("Users of domain %q lose their access to namespace %q, which is another domain's.", p.domainName(l.ProjectDomain), namespace)
-		} else if l.Domain.ID != l.ProjectDomain && slices.ContainsFunc(holders, func(own login) bool { return own.Domain.ID == l.ProjectDomain && own.User.Name == l.User.Name }) {
+		case l.Domain.ID != l.ProjectDomain && slices.ContainsFunc(holders, func(own login) bool { return own.Domain.ID == l.ProjectDomain && own.User.Name == l.User.Name }):
 			p.note("%q is left out of %s/%s, where it may have got in by its namesake: add it if it is meant.", l.name, namespace, name)
-		} else if !slices.Contains(subjects, subject) {
+		case !slices.Contains(subjects, subject):
 			if l.Domain.ID != l.ProjectDomain {
 				p.note("%q, of another domain, is in %s/%s: check that it did not get in by the name of a group.", l.name, namespace, name)
 			}

@@ -49,10 +49,10 @@ func tableOf(kind, version string, items []Item) *metav1.Table {
 		table.ColumnDefinitions = append(table.ColumnDefinitions, metav1.TableColumnDefinition{Name: name, Type: "string"})
 	}
 	table.ColumnDefinitions[0].Format = "name"
-	for i, cells := range rows[1:] {
+	for i, item := range items {
 		var row metav1.TableRow
-		row.Object.Raw, _ = json.Marshal(items[i]) // it has only strings and numbers
-		for _, cell := range cells {
+		row.Object.Raw, _ = json.Marshal(item) // it has only strings and numbers
+		for _, cell := range rows[i+1] {
 			row.Cells = append(row.Cells, cell)
 		}
 		table.Rows = append(table.Rows, row)

@@ -3,7 +3,6 @@
 package upstream
 
 import (
-	"cmp"
 	"context"
 	"crypto/tls"
 	"crypto/x509"
@@ -97,7 +96,11 @@ func (g guard) RoundTrip(request *http.Request) (*http.Response, error) {
 	start := time.Now()
 	reply, err := g.next.RoundTrip(request)
 	if g.observe != nil {
-		g.observe(cmp.Or(reply, &http.Response{}).StatusCode, time.Since(start)) //nolint:bodyclose // it has none
+		status := 0
+		if err == nil {
+			status = reply.StatusCode
+		}
+		g.observe(status, time.Since(start))
 	}
 	if err != nil {
 		return nil, err
