@@ -1,6 +1,6 @@
-# One set of flags for every target, so that all share one build cache.
+# One set of flags for every target, so that all share one build cache. go vet runs in lint alone.
 export CGO_ENABLED := 0
-export GOFLAGS := $(shell go env GOFLAGS) -trimpath
+export GOFLAGS := $(shell go env GOFLAGS) -trimpath -vet=off
 
 CONTROLLER_GEN := go run sigs.k8s.io/controller-tools/cmd/controller-gen@v0.23.0
 

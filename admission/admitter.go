@@ -145,8 +145,16 @@ func respond(review *admissionv1.AdmissionRequest, err error) (*admissionv1.Admi
 	if refused, ok := errors.AsType[refusal](err); ok {
 		response.Result, err = &refused.status, nil
 	} else {
-		response.Result = &metav1.Status{Code: http.StatusServiceUnavailable, Reason: metav1.StatusReasonServiceUnavailable, Message: "tenantgate could not decide: try again shortly"}
+		response.Result = &metav1.Status{Code: http.StatusServiceUnavailable, Reason: metav1.StatusReasonServiceUnavailable, Message: tenancy.Undecided}
 	}
 	response.Result.Status = metav1.StatusFailure
 	return response, err
+}
+
+// retryShortly is a 429, which kubectl and client-go wait out by themselves.
+func retryShortly(format string, args ...any) error {
+	return refusal{metav1.Status{
+		Code: http.StatusTooManyRequests, Reason: metav1.StatusReasonTooManyRequests,
+		Message: fmt.Sprintf(format, args...), Details: &metav1.StatusDetails{RetryAfterSeconds: 1},
+	}}
 }

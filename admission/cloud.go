@@ -78,13 +78,13 @@ func cloudIdentity(r *request) error {
 // identities reads the identity of that name, or with none at least the operator's. An absent CRD has none.
 func (r *request) identities(resource schema.GroupResource, namespace, name string) ([]cloudCredential, error) {
 	stored, err := r.source.LookUpObjects(r.ctx, tenancy.Lookup{Namespace: namespace, Payer: cmp.Or(r.place.Tenant, r.view.Caller.Tenant).Name}, resource, name)
-	identities := make([]cloudCredential, len(stored))
-	for i, raw := range stored {
-		if json.Unmarshal(raw, &identities[i]) != nil {
-			identities[i] = cloudCredential{unreadable: true}
+	var identities []cloudCredential
+	for _, raw := range stored {
+		if read := (cloudCredential{}); json.Unmarshal(raw, &read) == nil {
+			identities = append(identities, read)
 		}
 	}
-	return slices.DeleteFunc(identities, func(c cloudCredential) bool { return c.unreadable }), err
+	return identities, err
 }
 
 func mayUseAzure(r *request, ref identityRef) (bool, error) {

@@ -42,8 +42,6 @@ type cloudCredential struct {
 		CertPath        string                 `json:"certPath"`
 		CredentialsPath string                 `json:"userAssignedIdentityCredentialsPath"`
 	} `json:"spec"`
-
-	unreadable bool
 }
 
 // allowedNamespaces keeps nil and empty apart: "{}" is all, and "{list: []}" none.

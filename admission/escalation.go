@@ -2,7 +2,6 @@ package admission
 
 import (
 	"slices"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
@@ -65,7 +64,7 @@ func bindingEscalation(r *request) error {
 	if r.updates() && role == c.old.RoleRef && len(added(c.old.Subjects, c.new.Subjects)) == 0 && (!wide || isTenantWide(&c.old)) {
 		return nil
 	}
-	lookup := tenancy.Lookup{Payer: r.view.Caller.Tenant.Name, Fresh: true}
+	lookup := tenancy.Lookup{Payer: r.view.Caller.Tenant.Name}
 	bind := rbac.Right{Verb: "bind", APIGroup: roles.Group, Resource: "clusterroles", Name: role.Name, Named: true}
 	if role.Kind != "ClusterRole" {
 		lookup.Namespace, bind.Resource = r.namespace, roles.Resource
@@ -95,11 +94,7 @@ func templateEscalation(r *request) error {
 		return err
 	}
 	// Even a Role for the home alone may be bound there already, for the whole tenant.
-	place := r.reach(true)
-	if !r.place.IsTenants() {
-		place = tenancy.Place{}
-	}
-	author := r.lastingAuthorIn(place)
+	author := r.lastingAuthorIn(r.widestReach())
 	if author.holds(rbac.Right{Verb: "escalate", APIGroup: roleTemplates.Group, Resource: roleTemplates.Resource, Name: c.new.Name, Named: true}) {
 		return nil
 	}
@@ -133,78 +128,4 @@ func tenantOwnerEscalation(r *request) error {
 		return nil
 	}
 	return refuse(`adding an owner needs every right in tenant %q, or the verb "escalate" on it: ask an owner or an administrator`, c.old.Name)
-}
-
-var everything = rbac.Right{Verb: "*", APIGroup: "*", Resource: "*"}
-
-func (r *request) reach(tenantWide bool) tenancy.Place {
-	if tenantWide {
-		return tenancy.Place{Tenant: r.place.Tenant}
-	}
-	return r.place
-}
-
-// added returns what is in after and not in before.
-func added[T comparable](before, after []T) []T {
-	known := make(map[T]bool, len(before))
-	for _, item := range before {
-		known[item] = true
-	}
-	return slices.DeleteFunc(slices.Clone(after), func(item T) bool { return known[item] })
-}
-
-// A tenant writes both sides of the comparison, so it is bounded. ClusterRole admin has about a thousand rights.
-const (
-	maxRights      = 20_000
-	maxCompareTime = time.Second
-)
-
-// author is what a caller holds in one place.
-type author struct {
-	place    tenancy.Place
-	grants   []tenancy.Grant
-	deadline time.Time
-}
-
-func (r *request) authorIn(place tenancy.Place) *author {
-	grants := r.view.Holdings(r.view.Caller, place)
-	if r.compareUntil.IsZero() {
-		r.compareUntil = time.Now().Add(maxCompareTime)
-	}
-	return &author{place, grants, r.compareUntil}
-}
-
-// lastingAuthorIn is for what can name outsiders. It leaves out what the tenant
-// has only lent, or its guest could make the loan permanent.
-func (r *request) lastingAuthorIn(place tenancy.Place) *author {
-	a := r.authorIn(place)
-	a.grants = slices.DeleteFunc(a.grants, func(grant tenancy.Grant) bool { return grant.Lent })
-	return a
-}
-
-func (a *author) holds(right rbac.Right) bool {
-	return slices.ContainsFunc(a.grants, func(grant tenancy.Grant) bool { return grant.Includes(right) })
-}
-
-func (a *author) mayGrant(rules rbac.Rules) error {
-	count := 0
-	for right := range rules.Rights() {
-		if count++; count > maxRights || time.Now().After(a.deadline) {
-			return refuse("this grants too much to be compared with what you hold: split it, or ask an owner to write it")
-		}
-		if !a.holds(right) {
-			return refuse("this would grant %.200q %s, which you do not hold there: leave it out, or ask an owner", right, a.where())
-		}
-	}
-	return nil
-}
-
-func (a *author) where() string {
-	switch {
-	case a.place.Name != "":
-		return "in namespace " + a.place.Name
-	case a.place.Tenant != nil:
-		return "in all namespaces of tenant " + a.place.Tenant.Name
-	}
-	return "across the cluster"
 }

@@ -21,12 +21,7 @@ func policyEscalation(r *request) error {
 	if r.updates() && !lastsLonger(&c.new.Spec, &c.old.Spec) {
 		rules = added(c.old.Spec.Rules, rules)
 	}
-	// The system's lines can reach any space, so their author must hold them everywhere.
-	whole := r.reach(true)
-	if !r.place.IsTenants() {
-		whole = tenancy.Place{}
-	}
-	everywhere := r.lastingAuthorIn(whole)
+	everywhere := r.lastingAuthorIn(r.widestReach())
 	if everywhere.holds(rbac.Right{Verb: "escalate", APIGroup: accessPolicies.Group, Resource: accessPolicies.Resource, Name: c.new.Name, Named: true}) {
 		return nil
 	}
@@ -49,17 +44,7 @@ func lastsLonger(spec, than *v1alpha1.AccessPolicySpec) bool {
 	return err != nil || before != nil && (after == nil || after.After(*before))
 }
 
-// The subresources that give more than their resource does. A line covers them unasked.
-var (
-	readSubresources  = map[string][]string{"pods": {"log"}}
-	writeSubresources = map[string][]string{
-		"pods":            {"attach", "ephemeralcontainers", "eviction", "exec", "log", "portforward", "proxy", "resize"},
-		"serviceaccounts": {"token"},
-		"services":        {"proxy"},
-	}
-)
-
-// withSubresources spells an ABAC line's rules out as RBAC would need them.
+// withSubresources spells an ABAC line's rules out as RBAC would need them. A line covers subresources unasked.
 func (r *request) withSubresources(rules rbac.Rules, readonly bool) rbac.Rules {
 	if len(rules) == 0 || len(rules[0].Resources) == 0 {
 		return rules
@@ -68,10 +53,11 @@ func (r *request) withSubresources(rules rbac.Rules, readonly bool) rbac.Rules {
 	more := rbacv1.PolicyRule{Verbs: rules[0].Verbs, APIGroups: rules[0].APIGroups}
 	var subresources []string
 	switch {
+	case resource == pods && readonly:
+		more.Verbs, subresources = []string{"get"}, []string{"log"}
 	case resource.Group == "" && readonly:
-		more.Verbs, subresources = []string{"get"}, readSubresources[resource.Resource]
 	case resource.Group == "":
-		subresources = writeSubresources[resource.Resource]
+		subresources = rbac.PowerfulSubresources(resource.Resource)
 	case tenancy.IsBuiltIn(resource.Group) || readonly && r.view.IsCustom(resource):
 	case r.view.IsCustom(resource):
 		subresources = []string{"status"}

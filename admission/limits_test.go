@@ -65,6 +65,8 @@ func TestQuota(t *testing.T) {
 			{lee, "CREATE namespaces", "", object("labs-y", "T: labs, PSS: baseline"), "used count/namespaces=1"},
 			{ops, "CREATE namespaces", "", object("tenant-labs", "T: labs"), ""},
 			{lee, "UPDATE tenants.tenantgate.io", withSpec("labs", "{}"), withSpec("labs", "{quota: {pods: '1e-999999999'}}"), "exponent"},
+			{lee, "CREATE tenants.tenantgate.io", "", withSpec("x", "{}, status: {used: {pods: '1e-999999999'}}"), "exponent"},
+			{lee, "CREATE tenants.tenantgate.io", "", withSpec("x", "{}, status: {quota: {pods: '1e-999999999'}}"), "exponent"},
 			{ops, "CREATE tenants.tenantgate.io", "", withSpec("x", "{quota: {request.cpu: 1}}"), "must be a name of ResourceQuota's"},
 			{ops, "CREATE tenants.tenantgate.io", "", withSpec("x", "{quota: {count/deployments: 1}}"), "must be a name of ResourceQuota's"},
 		})

@@ -10,7 +10,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
-	"github.com/tenantgate/tenantgate/policies/tenancy"
 )
 
 // ownership keeps a tenant caller from changing what it is, what it owns, or
@@ -71,43 +70,6 @@ func newNamespace(r *request, c *change[corev1.Namespace]) error {
 	return namespaceKeys(r, c, tenant)
 }
 
-// namespaceKeys judges all labels and annotations but the tenant label.
-func namespaceKeys(r *request, c *change[corev1.Namespace], tenant *tenancy.Tenant) error {
-	labels := changedKeys(c.old.Labels, c.new.Labels)
-	for _, key := range labels {
-		if key != v1alpha1.TenantKey && r.options.protectsLabel(key) {
-			return refuse("only the cluster's operator can set, change or remove the label %q", key)
-		}
-	}
-	// The labels that every new namespace gets are not the tenant's choice.
-	chosen := slices.DeleteFunc(slices.Clone(labels), func(key string) bool {
-		return key == corev1.LabelMetadataName || c.new.Labels[key] != "" && tenant.NamespaceLabels()[key] == c.new.Labels[key]
-	})
-	if i := slices.IndexFunc(chosen, r.view.IsSystemSelector); i >= 0 {
-		return refuse("only the cluster's operator can set, change or remove the label %q, by which its policy picks namespaces", chosen[i])
-	}
-	if key, err := r.cloudSelectorKey(chosen); err != nil {
-		return err
-	} else if key != "" {
-		return refuse("only the cluster's operator can set, change or remove the label %q, by which a cloud identity picks its namespaces", key)
-	}
-	for _, key := range changedKeys(c.old.Annotations, c.new.Annotations) {
-		if key != v1alpha1.OwnersAnnotation && isProtectedAnnotation(key) {
-			return refuse("only the cluster's operator can set, change or remove the annotation %q", key)
-		}
-	}
-	floor := tenant.PodSecurity()
-	if (r.creates() || slices.Contains(labels, v1alpha1.PodSecurityEnforceLabel)) && !floor.MetBy(c.new.Labels[v1alpha1.PodSecurityEnforceLabel]) {
-		return refuse("the label %s must be %q or stricter in tenant %q", v1alpha1.PodSecurityEnforceLabel, floor, tenant.Name)
-	}
-	// An old version of a level lacks the newer checks.
-	if version := c.new.Labels[v1alpha1.PodSecurityVersionLabel]; slices.Contains(labels, v1alpha1.PodSecurityVersionLabel) &&
-		version != "" && version != "latest" && floor != v1alpha1.Privileged {
-		return refuse(`the label %s must be "latest" or absent`, v1alpha1.PodSecurityVersionLabel)
-	}
-	return nil
-}
-
 func tenantOwnership(r *request) error {
 	if r.SubResource != "" {
 		return refuse("only the cluster's operator can write a Tenant's status")
@@ -147,40 +109,4 @@ func operatorsPart(tenant *v1alpha1.Tenant) v1alpha1.Tenant {
 	part.Spec.Owners = nil
 	delete(part.Annotations, corev1.LastAppliedConfigAnnotation)
 	return part
-}
-
-// changedKeys returns the keys that were added, changed or removed, in order.
-func changedKeys(before, after map[string]string) []string {
-	var keys []string
-	for key, value := range after {
-		if old, had := before[key]; !had || old != value {
-			keys = append(keys, key)
-		}
-	}
-	for key := range before {
-		if _, kept := after[key]; !kept {
-			keys = append(keys, key)
-		}
-	}
-	slices.Sort(keys)
-	return keys
-}
-
-func isOurKey(key string) bool {
-	prefix, _, qualified := strings.Cut(strings.ToLower(key), "/")
-	return qualified && (prefix == v1alpha1.Group || strings.HasSuffix(prefix, "."+v1alpha1.Group))
-}
-
-// The scheduler annotations pick the nodes and tolerations of all a namespace's pods.
-func isProtectedAnnotation(key string) bool {
-	return isOurKey(key) || strings.HasPrefix(key, "scheduler.alpha.kubernetes.io/")
-}
-
-// Kubernetes' admin-access label gives a namespace devices that others are using.
-func (o *Options) protectsLabel(key string) bool {
-	return isOurKey(key) || key == "resource.kubernetes.io/admin-access" ||
-		slices.ContainsFunc(o.ProtectedLabels, func(pattern string) bool {
-			prefix, wildcard := strings.CutSuffix(pattern, "*")
-			return key == pattern || wildcard && strings.HasPrefix(key, prefix)
-		})
 }

@@ -20,7 +20,7 @@ func regoDenials(r *request) error {
 	for _, finding := range verdict.Of(v1alpha1.Warn) {
 		r.warnings = append(r.warnings, finding.String())
 	}
-	if unenforced := append(verdict.Of(v1alpha1.Warn), verdict.Of(v1alpha1.Audit)...); len(unenforced) > 0 {
+	if unenforced := verdict.Unenforced(); len(unenforced) > 0 {
 		r.annotate("not-enforced", rego.Summary(unenforced))
 	}
 	if denials := verdict.Of(v1alpha1.Enforce); len(denials) > 0 {

@@ -156,3 +156,12 @@ func (r *request) changesOnlyLifecycle() bool {
 	}
 	return reflect.DeepEqual(c.old, c.new)
 }
+
+// added returns what is in after and not in before.
+func added[T comparable](before, after []T) []T {
+	known := make(map[T]bool, len(before))
+	for _, item := range before {
+		known[item] = true
+	}
+	return slices.DeleteFunc(slices.Clone(after), func(item T) bool { return known[item] })
+}

@@ -1,9 +1,7 @@
 package admission
 
 import (
-	"maps"
 	"regexp"
-	"slices"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -158,14 +156,26 @@ func invalid(errs field.ErrorList) error { return refuse("%v", errs.ToAggregate(
 
 var hugeExponent = regexp.MustCompile(`[eE][-+]?\d{3}`)
 
+// hasHugeExponent looks at every quantity of a Tenant. The API server drops a new one's status only after mutation.
 func hasHugeExponent(tenant []byte) bool {
+	type amounts map[string]jsontext.Value
 	var written struct {
 		Spec struct {
-			Quota    map[string]jsontext.Value `json:"quota"`
-			Requests map[string]jsontext.Value `json:"defaultRequests"`
+			Quota    amounts `json:"quota"`
+			Requests amounts `json:"defaultRequests"`
 		} `json:"spec"`
+		Status struct {
+			Quota amounts `json:"quota"`
+			Used  amounts `json:"used"`
+		} `json:"status"`
 	}
 	_ = json.Unmarshal(tenant, &written) // the guards report what cannot be read
-	amounts := slices.AppendSeq(slices.Collect(maps.Values(written.Spec.Quota)), maps.Values(written.Spec.Requests))
-	return slices.ContainsFunc(amounts, func(amount jsontext.Value) bool { return hugeExponent.Match(amount) })
+	for _, list := range []amounts{written.Spec.Quota, written.Spec.Requests, written.Status.Quota, written.Status.Used} {
+		for _, amount := range list {
+			if hugeExponent.Match(amount) {
+				return true
+			}
+		}
+	}
+	return false
 }

@@ -15,8 +15,6 @@ import (
 	"github.com/tenantgate/tenantgate/policies/tenancy"
 )
 
-const undecided = "tenantgate could not decide: try again shortly"
-
 // Authorizer answers SubjectAccessReviews.
 type Authorizer struct{ source tenancy.Source }
 
@@ -30,7 +28,7 @@ func New(source tenancy.Source) *Authorizer { return &Authorizer{source} }
 func (a *Authorizer) Authorize(ctx context.Context, attributes authorizer.Attributes) (authorizer.Decision, string, error) {
 	r, err := newRequest(ctx, a.source, attributes)
 	if err != nil {
-		return authorizer.DecisionDeny, undecided, err
+		return authorizer.DecisionDeny, tenancy.Undecided, err
 	}
 	answer, record := decide(r), r.view.Record(ctx, r.place)
 	record.Step, record.Grant = steps[answer.step].name, answer.grant

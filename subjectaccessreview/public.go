@@ -7,6 +7,8 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/tenantgate/tenantgate/policies/tenancy"
 )
 
 var (
@@ -21,13 +23,6 @@ var (
 		{Group: "authorization.k8s.io", Resource: "selfsubjectaccessreviews"},
 		{Group: "authorization.k8s.io", Resource: "selfsubjectrulesreviews"},
 	}
-	classes = []schema.GroupResource{
-		{Group: "networking.k8s.io", Resource: "ingressclasses"},
-		{Group: "node.k8s.io", Resource: "runtimeclasses"},
-		{Group: "scheduling.k8s.io", Resource: "priorityclasses"},
-		{Group: "storage.k8s.io", Resource: "storageclasses"},
-	}
-	publicRoles = []string{"view", "edit", "admin"}
 )
 
 // public leaves to RBAC what tells nothing about any tenant.
@@ -49,9 +44,9 @@ func isPublic(r *request) bool {
 	case r.resource == configMaps:
 		return r.namespace == metav1.NamespacePublic && r.GetName() == "cluster-info"
 	case r.resource == clusterRoles:
-		return slices.Contains(publicRoles, r.GetName())
+		return slices.Contains(tenancy.PublicRoles(), r.GetName())
 	}
-	return slices.Contains(classes, r.resource)
+	return tenancy.IsPublicClass(r.resource)
 }
 
 func isPublicPath(raw string) bool {

@@ -46,7 +46,7 @@ func regoGrant(policy *rego.Policy) tenancy.Grant {
 // unenforced goes into the reason, since a SubjectAccessReview has no warnings.
 // The API server's audit log keeps it.
 func (r *request) unenforced() string {
-	findings := append(r.verdict.Of(v1alpha1.Warn), r.verdict.Of(v1alpha1.Audit)...)
+	findings := r.verdict.Unenforced()
 	if len(findings) == 0 {
 		return ""
 	}

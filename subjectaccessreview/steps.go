@@ -1,6 +1,9 @@
 package subjectaccessreview
 
-import "github.com/tenantgate/tenantgate/api/v1alpha1"
+import (
+	"github.com/tenantgate/tenantgate/api/v1alpha1"
+	"github.com/tenantgate/tenantgate/policies/tenancy"
+)
 
 type step struct {
 	name string
@@ -117,7 +120,7 @@ func (r *request) outside() *answer {
 	case !r.IsResourceRequest():
 		return deny("this path belongs to the cluster, not to tenant %q: ask the cluster's operator", tenant.Name)
 	case r.view.Unsure != nil && r.view.IsMember(r.view.Caller, r.view.PrefixHolder(r.namespace)):
-		return deny(undecided)
+		return deny(tenancy.Undecided)
 	case r.namespace == "":
 		return deny("tenant %q cannot act on the whole cluster or across all namespaces: %s", tenant.Name, tenant.NamespaceAdvice())
 	}

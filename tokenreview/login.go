@@ -12,8 +12,10 @@ import (
 
 const loginLifetime = 15 * time.Minute
 
-// The issuer is no URL, so that no OIDC provider can have it.
-var loginShape = providers.Shape{Issuer: "tenantgate.io/login"}
+// LoginIssuer is that of our own tokens. It is no URL, so that no OIDC provider can have it.
+const LoginIssuer = "tenantgate.io/login"
+
+var loginShape = providers.Shape{Issuer: LoginIssuer}
 
 // loginClaims hold a provider's answer and not the final user, so that the
 // tenant and the names are judged again whenever the token is used.

@@ -10,6 +10,7 @@ import (
 	"github.com/go-jose/go-jose/v4"
 	"github.com/go-json-experiment/json"
 
+	"github.com/tenantgate/tenantgate/api/text"
 	"github.com/tenantgate/tenantgate/providers"
 )
 
@@ -25,9 +26,9 @@ type LoginKeys struct {
 
 // Set replaces the keys by those of a text, one on each line. If the text is
 // faulty, the keys stay as they were; the error does not show it.
-func (k *LoginKeys) Set(text []byte) error {
+func (k *LoginKeys) Set(content []byte) error {
 	var keys [][sha256.Size]byte
-	for i, line := range strings.Split(strings.TrimPrefix(string(text), "\uFEFF"), "\n") {
+	for i, line := range strings.Split(string(text.Clean(content)), "\n") {
 		switch line = strings.TrimSpace(line); {
 		case line == "" || strings.HasPrefix(line, "#"):
 		case len(line) < minLoginKey || strings.ContainsFunc(line, func(r rune) bool { return r <= ' ' || r > '~' }):

@@ -141,10 +141,7 @@ func (w *Webhook) validate(path *field.Path) field.ErrorList {
 	if (w.ClientCertificate == nil) != (w.ClientKey == nil) {
 		errs = append(errs, field.Required(path, "both clientCertificate and clientKey, or neither"))
 	}
-	if versions := []string{"v1", "v1beta1"}; w.Version != "" && !slices.Contains(versions, w.Version) {
-		errs = append(errs, field.NotSupported(path.Child("version"), w.Version, versions))
-	}
-	return errs
+	return append(errs, oneOf(path.Child("version"), w.Version, "v1", "v1beta1")...)
 }
 
 func (in *Input) validate(path *field.Path) field.ErrorList {

@@ -62,3 +62,9 @@ const (
 	// ConditionProvisioned says how an IdentityProvider's last round of provisioning went.
 	ConditionProvisioned = "Provisioned"
 )
+
+// The login keys are in this Secret of the system's home, unless a file is given.
+const (
+	LoginSecret    = "tenantgate-login"
+	LoginSecretKey = "keys"
+)

@@ -14,8 +14,13 @@ import (
 // StorageClassInfix joins a storage class to a quota name.
 const StorageClassInfix = ".storageclass.storage.k8s.io/"
 
-// Admission is not asked about these, so they cannot be limited.
-var uncounted = []string{"events.events.k8s.io", "leases.coordination.k8s.io"}
+// The API server is not told to ask about these, which are written all the time.
+var unadmitted = []schema.GroupResource{{Resource: "events"}, {Group: "events.k8s.io", Resource: "events"}, {Group: "coordination.k8s.io", Resource: "leases"}}
+
+// ReachesAdmission reports whether objects of a resource can be judged and counted.
+func ReachesAdmission(resource schema.GroupResource) bool {
+	return !slices.Contains(unadmitted, resource)
+}
 
 // Any other name without a group, such as "deployments", is a mistake.
 var countedInCore = []string{
@@ -29,8 +34,8 @@ func QuotaResource(name corev1.ResourceName) (schema.GroupResource, bool) {
 	text := string(name)
 	if counted, ok := strings.CutPrefix(text, "count/"); ok {
 		resource := schema.ParseGroupResource(counted)
-		return resource, len(validation.IsDNS1123Subdomain(counted)) == 0 && !slices.Contains(uncounted, counted) &&
-			(resource.Group != "" || slices.Contains(countedInCore, counted))
+		return resource, ReachesAdmission(resource) &&
+			(slices.Contains(countedInCore, counted) || resource.Group != "" && len(validation.IsDNS1123Subdomain(counted)) == 0)
 	}
 	if _, rest, ofClass := strings.Cut(text, StorageClassInfix); ofClass {
 		return schema.GroupResource{Resource: "persistentvolumeclaims"}, rest == "requests.storage" || rest == "persistentvolumeclaims"

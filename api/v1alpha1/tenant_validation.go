@@ -51,9 +51,7 @@ func (t *Tenant) Validate() field.ErrorList {
 			}
 		}
 	}
-	if level := t.Spec.PodSecurity; level != "" && !slices.Contains(podSecurityLevels, level) {
-		errs = append(errs, field.NotSupported(spec.Child("podSecurity"), level, podSecurityLevels))
-	}
+	errs = append(errs, oneOf(spec.Child("podSecurity"), t.Spec.PodSecurity, podSecurityLevels...)...)
 	if t.Name == SystemTenant && !equality.Semantic.DeepEqual(t.Spec, TenantSpec{Identities: t.Spec.Identities}) {
 		errs = append(errs, field.Forbidden(spec, "the system tenant has only identities"))
 	}

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/term"
 	"k8s.io/client-go/util/homedir"
 
+	"github.com/tenantgate/tenantgate/api/text"
 	"github.com/tenantgate/tenantgate/internal/credential"
 )
 
@@ -95,7 +96,7 @@ func (f *loginFlags) keystoneCommand() *cobra.Command {
 func (f *loginFlags) password(variable string) (string, error) {
 	if f.passwordFile != "" {
 		content, err := os.ReadFile(f.passwordFile)
-		line, _, _ := strings.Cut(strings.TrimPrefix(string(content), "\uFEFF"), "\n")
+		line, _, _ := strings.Cut(string(text.Clean(content)), "\n")
 		return strings.TrimSpace(line), err
 	}
 	if password := os.Getenv(variable); password != "" {

@@ -7,11 +7,11 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
-	"k8s.io/apiserver/pkg/authentication/serviceaccount"
 	"k8s.io/client-go/rest"
 
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
 	"github.com/tenantgate/tenantgate/internal/member"
+	"github.com/tenantgate/tenantgate/policies/tenancy"
 )
 
 func ownerCommand() *cobra.Command {
@@ -25,12 +25,8 @@ func editOwnerCommand(verb, done string, edit func(*member.Client, context.Conte
 	var tenant string
 	var group bool
 	command := memberCommand(verb+" NAME", strings.ToUpper(verb[:1])+verb[1:]+" an owner, named as kubectl auth whoami shows it", 1, func(command *cobra.Command, api *member.Client, args []string) error {
-		owner := v1alpha1.Subject{Kind: v1alpha1.UserKind, Name: args[0], Tenant: tenant}
-		if namespace, name, err := serviceaccount.SplitUsername(args[0]); group {
-			owner.Kind = v1alpha1.GroupKind
-		} else if err == nil {
-			owner.Kind, owner.Namespace, owner.Name = v1alpha1.ServiceAccountKind, namespace, name
-		}
+		owner := tenancy.SubjectNamed(args[0], group)
+		owner.Tenant = tenant
 		if of == (member.Owned{}) {
 			return errors.New("give --tenant or --project a name")
 		}

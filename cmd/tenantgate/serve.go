@@ -7,7 +7,6 @@ import (
 
 	"github.com/spf13/cobra"
 	"k8s.io/client-go/rest"
-	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
 	"github.com/tenantgate/tenantgate/internal/cluster"
@@ -101,7 +100,8 @@ func (f *serveFlags) complete(command *cobra.Command) (err error) {
 	case f.inCluster:
 		f.Cluster, err = rest.InClusterConfig()
 	case f.kubeconfig != "":
-		f.Cluster, err = clientcmd.BuildConfigFromFlags("", f.kubeconfig)
+		f.Cluster, err = (&kubeconfigFlags{path: f.kubeconfig}).load()
+		return err
 	}
 	if err != nil {
 		return fmt.Errorf("loading the cluster's credentials: %w", err)

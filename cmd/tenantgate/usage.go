@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"io"
 
 	"github.com/spf13/cobra"
 
@@ -17,12 +16,8 @@ func usageCommand() *cobra.Command {
 		Use:   "usage [TENANT...]",
 		Short: "Show what a cluster's tenants use of their quota; a member names its own tenant",
 		RunE: func(command *cobra.Command, names []string) error {
-			write, known := map[string]func(inspect.Amounts, io.Writer) error{
-				"table": func(a inspect.Amounts, out io.Writer) error { return inspect.PrintTable(out, a) },
-				"json":  func(a inspect.Amounts, out io.Writer) error { return inspect.PrintJSON(out, a) },
-				"csv":   inspect.Amounts.PrintCSV,
-			}[output]
-			if !known {
+			write, err := printerOf(output)
+			if err != nil && output != "csv" {
 				return fmt.Errorf("--output %q: must be table, json or csv", output)
 			}
 			config, err := kubeconfig.load()
@@ -33,7 +28,10 @@ func usageCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return write(inspect.Usage(tenants), command.OutOrStdout())
+			if output == "csv" {
+				return inspect.Usage(tenants).PrintCSV(command.OutOrStdout())
+			}
+			return write(command.OutOrStdout(), inspect.Usage(tenants))
 		},
 	}
 	kubeconfig.register(command.Flags())

@@ -197,3 +197,9 @@ func (c *Cluster) deliver(store *state.Store, event any, exists bool) {
 		}
 	}
 }
+
+// Close ends the watches that look-ups started, and frees their cache.
+func (c *Cluster) Close() {
+	c.end()
+	c.lookups.Close()
+}

@@ -7,17 +7,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
-	"github.com/tenantgate/tenantgate/internal/install"
 )
-
-// NewClient returns a client for the kinds that we watch, which needs no discovery.
-func NewClient(config *rest.Config) (client.Client, error) {
-	scheme, err := newScheme()
-	if err != nil {
-		return nil, err
-	}
-	return client.New(config, client.Options{Scheme: scheme, Mapper: newMapper(), FieldOwner: install.Name})
-}
 
 // ReadTenants gets the named Tenants, as a member may, or with no names lists all.
 func ReadTenants(ctx context.Context, config *rest.Config, names []string) ([]v1alpha1.Tenant, error) {

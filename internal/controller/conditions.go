@@ -54,8 +54,12 @@ func tenantCondition(snapshot *tenancy.Snapshot, tenant *tenancy.Tenant) metav1.
 
 // setCondition writes nothing if nothing changed. conditions points into object.
 func (c *Controller) setCondition(ctx context.Context, object client.Object, conditions *[]metav1.Condition, kind string, condition metav1.Condition) error {
+	return c.editStatus(ctx, object, func() bool { return putCondition(object, conditions, kind, condition) })
+}
+
+func putCondition(object client.Object, conditions *[]metav1.Condition, kind string, condition metav1.Condition) (changed bool) {
 	condition.Type, condition.ObservedGeneration = kind, object.GetGeneration()
-	return c.editStatus(ctx, object, func() bool { return meta.SetStatusCondition(conditions, condition) })
+	return meta.SetStatusCondition(conditions, condition)
 }
 
 // editStatus takes the lock because a patch replaces the whole list, which two loops write.

@@ -8,7 +8,6 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/meta"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
@@ -92,11 +91,10 @@ func (c *Controller) reconcileTemplate(ctx context.Context, snapshot *tenancy.Sn
 	if condition == ready && updated < namespaces {
 		condition, again = notReady("RollingOut", "if this lasts, see the condition Distributed of the Tenants"), time.Second
 	}
-	condition.Type, condition.ObservedGeneration = v1alpha1.ConditionReady, template.Generation
 	return again, c.editStatus(ctx, &template, func() bool {
 		before := template.Status.DeepCopy()
 		template.Status.Namespaces, template.Status.Updated = &namespaces, &updated
-		meta.SetStatusCondition(&template.Status.Conditions, condition)
+		putCondition(&template, &template.Status.Conditions, v1alpha1.ConditionReady, condition)
 		return !equality.Semantic.DeepEqual(before, &template.Status)
 	})
 }

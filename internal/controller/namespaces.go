@@ -46,9 +46,7 @@ func (c *Controller) keepPodSecurity(ctx context.Context, name string, tenant *t
 // anything. The warn label lets the author of a Deployment hear what its pods will.
 func raisePodSecurity(namespace *corev1.Namespace, floor v1alpha1.PodSecurityLevel) bool {
 	labels := namespace.Labels
-	// An old version of a level lacks the newer checks.
-	version := labels[v1alpha1.PodSecurityVersionLabel]
-	pinned := version != "" && version != "latest" && floor != v1alpha1.Privileged
+	pinned := !floor.AllowsVersion(labels[v1alpha1.PodSecurityVersionLabel])
 	if pinned {
 		delete(labels, v1alpha1.PodSecurityVersionLabel)
 	}

@@ -3,6 +3,7 @@ package controller
 import (
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -28,7 +29,7 @@ func (c *Controller) reconcileProvider(ctx context.Context, _ *tenancy.Snapshot,
 	if fault := c.Store.ProviderFault(name); fault != nil {
 		condition = faultCondition(fault)
 	} else if _, ok := c.Store.Provider(name).Provider.(providers.Login); ok && !c.CanSignLogins() {
-		condition = notReady("NoLoginKey", `nothing can sign its tokens: create the Secret tenantgate-login, with the key "keys", in `+v1alpha1.SystemHome)
+		condition = notReady("NoLoginKey", fmt.Sprintf("nothing can sign its tokens: create the Secret %s, with the key %q, in %s", v1alpha1.LoginSecret, v1alpha1.LoginSecretKey, v1alpha1.SystemHome))
 	} else if checker, ok := c.Store.Provider(name).Provider.(providers.Checker); ok {
 		if err := checker.Check(ctx); err != nil {
 			condition = notReady("UpstreamFailing", err.Error())

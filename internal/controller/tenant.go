@@ -9,7 +9,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
@@ -62,19 +61,15 @@ func (c *Controller) keepTenant(ctx context.Context, snapshot *tenancy.Snapshot,
 // describe fills in the status but for usage, and reports whether that changed it.
 func (c *Controller) describe(snapshot *tenancy.Snapshot, tenant *tenancy.Tenant, object *v1alpha1.Tenant) bool {
 	status, before := &object.Status, object.Status.DeepCopy()
-	set := func(kind string, condition metav1.Condition) {
-		condition.Type, condition.ObservedGeneration = kind, object.Generation
-		meta.SetStatusCondition(&status.Conditions, condition)
-	}
 	status.ObservedGeneration = object.Generation
-	set(v1alpha1.ConditionReady, tenantCondition(snapshot, tenant))
+	putCondition(object, &status.Conditions, v1alpha1.ConditionReady, tenantCondition(snapshot, tenant))
 	if !tenant.IsSystem() {
 		status.People = snapshot.People(tenancy.Place{Tenant: tenant})
 		distributed := metav1.Condition{Status: metav1.ConditionTrue, Reason: "NoFailure"}
 		if fault := c.copiesFault(snapshot, tenant.Name); fault != nil {
 			distributed = notReady("Failing", fault.Error())
 		}
-		set(v1alpha1.ConditionDistributed, distributed)
+		putCondition(object, &status.Conditions, v1alpha1.ConditionDistributed, distributed)
 	}
 	return !equality.Semantic.DeepEqual(before, status)
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
 	"github.com/tenantgate/tenantgate/internal/install"
 	"github.com/tenantgate/tenantgate/internal/server"
+	"github.com/tenantgate/tenantgate/tokenreview"
 )
 
 const (
@@ -65,7 +66,7 @@ func (e *examination) authorizer(ctx context.Context) error {
 // authenticator shows a forged token of our own issuer, which we refuse by name and send nowhere.
 func (e *examination) authenticator(ctx context.Context) error {
 	part := func(text string) string { return base64.RawURLEncoding.EncodeToString([]byte(text)) }
-	token := part(`{"alg":"none"}`) + "." + part(`{"iss":"tenantgate.io/login"}`) + "." + part(time.Now().String())
+	token := part(`{"alg":"none"}`) + "." + part(`{"iss":"`+tokenreview.LoginIssuer+`"}`) + "." + part(time.Now().String())
 	review, err := e.typed.AuthenticationV1().TokenReviews().Create(ctx, &authenticationv1.TokenReview{Spec: authenticationv1.TokenReviewSpec{Token: token}}, metav1.CreateOptions{})
 	switch {
 	case err != nil:

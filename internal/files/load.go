@@ -5,11 +5,9 @@ package files
 import (
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"sync/atomic"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -112,40 +110,6 @@ func (s *Source) check(doc *Document, earlier *tenancy.Snapshot) (errs []error) 
 		errs = append(errs, s.compile(doc, policy))
 	}
 	return errs
-}
-
-func (s *Source) list() (paths []string, err error) {
-	if s.Paths == nil {
-		return listDir(s.Dir)
-	}
-	for _, path := range s.Paths {
-		found := []string{path}
-		if info, err := os.Stat(path); err == nil && info.IsDir() {
-			if found, err = listDir(path); err != nil {
-				return nil, err
-			}
-		}
-		paths = append(paths, found...)
-	}
-	return paths, nil
-}
-
-// listDir skips hidden names: editors' backups, and a mounted ConfigMap's "..data".
-func listDir(dir string) ([]string, error) {
-	if dir == "" {
-		return nil, nil
-	}
-	entries, err := os.ReadDir(dir)
-	if err != nil {
-		return nil, fmt.Errorf("reading the policy directory: %w", err)
-	}
-	var paths []string
-	for _, entry := range entries {
-		if isPolicyFile(entry) {
-			paths = append(paths, filepath.Join(dir, entry.Name()))
-		}
-	}
-	return paths, nil
 }
 
 // decode leaves out the files that an IdentityProvider names as inputs, such as
@@ -255,9 +219,4 @@ func (s *Source) resolve(file string) string {
 func (s *Source) readFile(path string) ([]byte, error) {
 	s.read.take(path)
 	return os.ReadFile(path) //nolint:gosec // the operator's own policy
-}
-
-func isPolicyFile(entry fs.DirEntry) bool {
-	extension := strings.ToLower(filepath.Ext(entry.Name()))
-	return !entry.IsDir() && !strings.HasPrefix(entry.Name(), ".") && !strings.HasSuffix(entry.Name(), "_test.rego") && slices.Contains([]string{".yaml", ".yml", ".json", ".rego"}, extension)
 }

@@ -6,12 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
-	"os"
-	"path/filepath"
 	"regexp"
 	"strconv"
-	"strings"
 
 	"github.com/go-json-experiment/json"
 	"go.yaml.in/yaml/v3"
@@ -33,55 +29,6 @@ func Parse(file string, content []byte) ([]*Document, []error) {
 			p.add(&Document{file: file, node: node})
 		}
 	}
-}
-
-// Read is Parse for a file that must be sound as a whole.
-func Read(path string) ([]*Document, error) {
-	content, err := os.ReadFile(path) //nolint:gosec // the user's own file
-	if err != nil {
-		return nil, err
-	}
-	documents, errs := Parse(path, content)
-	return documents, errors.Join(errs...)
-}
-
-// ReadAll reads files, all that lie below directories, and for "-" the reader.
-func ReadAll(paths []string, stdin io.Reader) (all []*Document, _ error) {
-	var errs []error
-	for _, root := range paths {
-		if root == "-" {
-			content, err := io.ReadAll(stdin)
-			documents, faults := Parse("standard input", content)
-			all, errs = append(all, documents...), append(append(errs, err), faults...)
-			continue
-		}
-		errs = append(errs, Walk(root, func(path string) {
-			documents, err := Read(path)
-			all, errs = append(all, documents...), append(errs, err)
-		}))
-	}
-	return all, errors.Join(errs...)
-}
-
-// Walk visits root if it is a file, and otherwise the YAML and JSON files below it that are not hidden.
-func Walk(root string, visit func(path string)) error {
-	if info, err := os.Stat(root); err != nil {
-		return err
-	} else if !info.IsDir() {
-		visit(root)
-		return nil
-	}
-	return fs.WalkDir(os.DirFS(root), ".", func(path string, entry fs.DirEntry, err error) error {
-		switch {
-		case err != nil:
-			return err
-		case path != "." && entry.IsDir() && strings.HasPrefix(entry.Name(), "."):
-			return fs.SkipDir
-		case isPolicyFile(entry) && !isRego(path):
-			visit(filepath.Join(root, path))
-		}
-		return nil
-	})
 }
 
 // withoutInnerMarks drops the byte order marks that joining files leaves at

@@ -40,10 +40,7 @@ func Audit(ctx context.Context, source Objects, namespace, tenant string, everyw
 		return nil, fmt.Errorf("%q does not exist", strings.Trim(tenant+"/"+namespace, "/"))
 	}
 	admitter, found := admission.New(source, admission.Options{}), Breaches{}
-	admitted := func(resource schema.GroupResource) bool {
-		return resource.Resource != "events" && resource.Resource != "leases"
-	}
-	err = source.EachObject(ctx, namespace, admitted, func(resource string, object *unstructured.Unstructured) error {
+	err = source.EachObject(ctx, namespace, v1alpha1.ReachesAdmission, func(resource string, object *unstructured.Unstructured) error {
 		space := v1alpha1.SystemTenant
 		if name := object.GetNamespace(); name != "" {
 			space = snapshot.PlaceOf(name).Space()

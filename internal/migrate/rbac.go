@@ -14,6 +14,7 @@ import (
 
 	"github.com/tenantgate/tenantgate/internal/dropin"
 	"github.com/tenantgate/tenantgate/policies/keystoneauth"
+	"github.com/tenantgate/tenantgate/policies/rbac"
 	"github.com/tenantgate/tenantgate/policies/tenancy"
 )
 
@@ -109,12 +110,11 @@ func (p *planner) binding(namespace, name string, holders []login, role rbacv1.R
 	return &rbacv1.RoleBinding{TypeMeta: rbacKind("RoleBinding"), ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name}, Subjects: subjects, RoleRef: role}
 }
 
-// RBAC has no "pods/*".
-var subresources = map[string][]string{
-	"pods":            {"attach", "ephemeralcontainers", "eviction", "exec", "log", "portforward", "proxy", "resize"},
-	"serviceaccounts": {"token"},
-	"services":        {"proxy"},
-	"deployments":     {"scale"}, "replicasets": {"scale"}, "replicationcontrollers": {"scale"}, "statefulsets": {"scale"},
+func subresources(resource string) []string {
+	if slices.Contains([]string{"deployments", "replicasets", "replicationcontrollers", "statefulsets"}, resource) {
+		return []string{"status", "scale"}
+	}
+	return append([]string{"status"}, rbac.PowerfulSubresources(resource)...)
 }
 
 func rulesIn(namespace string, grant *keystoneauth.Grant) (rules []rbacv1.PolicyRule) {
@@ -137,7 +137,7 @@ func rulesIn(namespace string, grant *keystoneauth.Grant) (rules []rbacv1.Policy
 				whole = append(whole, resource)
 			}
 			if resource != "*" && (allParts || rule.Coarse) {
-				for _, part := range append([]string{"status"}, subresources[resource]...) {
+				for _, part := range subresources(resource) {
 					whole = append(whole, resource+"/"+part)
 				}
 			}

@@ -23,8 +23,8 @@ import (
 )
 
 const (
-	// maxTenantName leaves room for project names in the 63 characters of a namespace's.
-	maxTenantName        = 30
+	// MaxTenantName leaves room for project names in the 63 characters of a namespace's.
+	MaxTenantName        = 30
 	defaultMaxNamespaces = 200
 )
 
@@ -138,7 +138,7 @@ func (r *Round) followDomains(ctx context.Context, made map[string]*v1alpha1.Ten
 }
 
 func (r *Round) createTenant(ctx context.Context, domain providers.Entry) error {
-	for _, name := range Candidates(domain, maxTenantName) {
+	for _, name := range Candidates(domain, MaxTenantName) {
 		if v1alpha1.ValidateTenantName(name) != nil || r.Snapshot.Tenant(name) != nil || r.Snapshot.NameInUse(name) != nil {
 			continue
 		}

@@ -95,8 +95,8 @@ func (r *accessReview) decide(ctx context.Context, _ *tenancy.Record) (reply, er
 }
 
 func (r *accessReview) undecided() reply {
-	status := authorizationv1.SubjectAccessReviewStatus{Denied: true, Reason: undecidedMessage, EvaluationError: "internal error"}
-	return reply{accessReply{r.TypeMeta, status}, failed, undecidedMessage}
+	status := authorizationv1.SubjectAccessReviewStatus{Denied: true, Reason: tenancy.Undecided, EvaluationError: "internal error"}
+	return reply{accessReply{r.TypeMeta, status}, failed, tenancy.Undecided}
 }
 
 func (r *accessReview) abstain(decided reply) reply {

@@ -74,7 +74,7 @@ func (r *admissionReview) decide(ctx context.Context, _ *tenancy.Record) (reply,
 }
 
 func (r *admissionReview) undecided() reply {
-	return r.reply(&admissionv1.AdmissionResponse{UID: r.Request.UID, Result: &metav1.Status{Code: http.StatusServiceUnavailable, Message: undecidedMessage}})
+	return r.reply(&admissionv1.AdmissionResponse{UID: r.Request.UID, Result: &metav1.Status{Code: http.StatusServiceUnavailable, Message: tenancy.Undecided}})
 }
 
 func (r *admissionReview) reply(response *admissionv1.AdmissionResponse) reply {

@@ -79,8 +79,6 @@ var resultNames = [...]string{"allowed", "denied", "no_opinion", "error", "malfo
 
 func (r result) String() string { return resultNames[r] }
 
-const undecidedMessage = "tenantgate could not decide: try again shortly"
-
 type route struct {
 	path   string
 	bodies *bodies

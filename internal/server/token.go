@@ -74,7 +74,9 @@ func (r *tokenReview) decide(ctx context.Context, record *tenancy.Record) (reply
 	return r.reply(status, allowed), nil
 }
 
-func (r *tokenReview) undecided() reply { return r.reply(tokenStatus{Error: undecidedMessage}, failed) }
+func (r *tokenReview) undecided() reply {
+	return r.reply(tokenStatus{Error: tenancy.Undecided}, failed)
+}
 
 func (r *tokenReview) reply(status tokenStatus, result result) reply {
 	return reply{tokenReply{r.TypeMeta, status}, result, status.Error}

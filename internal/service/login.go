@@ -13,10 +13,7 @@ import (
 	"github.com/tenantgate/tenantgate/tokenreview"
 )
 
-// The login keys are in this Secret, unless a file is given.
-var loginSecret = state.Key{Kind: state.SecretKind, Namespace: v1alpha1.SystemHome, Name: "tenantgate-login"}
-
-const loginSecretKey = "keys"
+var loginSecret = state.Key{Kind: state.SecretKind, Namespace: v1alpha1.SystemHome, Name: v1alpha1.LoginSecret}
 
 // loginKeysFromSecret must be called before the store is fed. Every replica
 // needs the keys, with or without a login listener.
@@ -28,8 +25,8 @@ func loginKeysFromSecret(ctx context.Context, keys *tokenreview.LoginKeys, store
 		secret, exists := change.InCluster.(*corev1.Secret)
 		if !exists {
 			keys.Clear()
-		} else if err := keys.Set(secret.Data[loginSecretKey]); err != nil {
-			log.Error("the login keys are broken; keeping the last good ones", "object", loginSecret.String(), "key", loginSecretKey, "cause", err)
+		} else if err := keys.Set(secret.Data[v1alpha1.LoginSecretKey]); err != nil {
+			log.Error("the login keys are broken; keeping the last good ones", "object", loginSecret.String(), "key", v1alpha1.LoginSecretKey, "cause", err)
 		}
 	})
 }

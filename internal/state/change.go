@@ -16,8 +16,8 @@ const (
 	TenantKind    = "Tenant"
 	ProviderKind  = "IdentityProvider"
 	NamespaceKind = "Namespace"
-	PolicyKind    = "AccessPolicy"
-	RegoKind      = "RegoPolicy"
+	PolicyKind    = tenancy.AccessPolicyKind
+	RegoKind      = tenancy.RegoPolicyKind
 	TemplateKind  = "RoleTemplate"
 	BindingKind   = "RoleBinding"
 	// PublishedKind is followed by the published object's own.

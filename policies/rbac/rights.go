@@ -90,3 +90,16 @@ func (r Right) String() string {
 	}
 	return r.Verb + " " + r.Target()
 }
+
+// PowerfulSubresources returns those of a core resource that give more than it does itself. RBAC has no "pods/*".
+func PowerfulSubresources(resource string) []string {
+	switch resource {
+	case "pods":
+		return []string{"attach", "ephemeralcontainers", "eviction", "exec", "log", "portforward", "proxy", "resize"}
+	case "serviceaccounts":
+		return []string{"token"}
+	case "services":
+		return []string{"proxy"}
+	}
+	return nil
+}

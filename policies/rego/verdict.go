@@ -42,6 +42,9 @@ func (v *Verdict) Of(enforcement v1alpha1.Enforcement) (findings []Finding) {
 	return findings
 }
 
+// Unenforced returns the findings that refuse nothing.
+func (v *Verdict) Unenforced() []Finding { return append(v.Of(v1alpha1.Warn), v.Of(v1alpha1.Audit)...) }
+
 // SystemFault returns the failures of the system's policies, for the log.
 func (v *Verdict) SystemFault() (err error) {
 	for _, finding := range v.Findings {

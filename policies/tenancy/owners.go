@@ -94,7 +94,7 @@ func (s *Snapshot) Memberships(caller *Caller) iter.Seq[*Tenant] {
 				}
 			}
 		}
-		for tenant := range s.spawned.Get(caller.Tenant.Name).Values() {
+		for tenant := range s.SpawnedBy(caller.Tenant.Name) {
 			if s.IsMember(caller, tenant) && !yield(tenant) {
 				return
 			}

@@ -17,6 +17,17 @@ func (n *Namespace) Owners() []v1alpha1.Subject {
 	return owners
 }
 
+// SubjectNamed returns a user or a group as an owner list names it.
+func SubjectNamed(name string, isGroup bool) v1alpha1.Subject {
+	if isGroup {
+		return v1alpha1.Subject{Kind: v1alpha1.GroupKind, Name: name}
+	}
+	if namespace, account, err := serviceaccount.SplitUsername(name); err == nil {
+		return v1alpha1.Subject{Kind: v1alpha1.ServiceAccountKind, Namespace: namespace, Name: account}
+	}
+	return v1alpha1.Subject{Kind: v1alpha1.UserKind, Name: name}
+}
+
 // Members returns the distinct subjects of the RoleBindings in a place, in order.
 func (s *Snapshot) Members(place Place) []v1alpha1.Subject {
 	namespaces := []*Namespace{place.Namespace}
@@ -26,13 +37,7 @@ func (s *Snapshot) Members(place Place) []v1alpha1.Subject {
 	var members []v1alpha1.Subject
 	for _, namespace := range namespaces {
 		for who := range s.rbac.Members(namespace.Name) {
-			member := v1alpha1.Subject{Kind: v1alpha1.UserKind, Name: who.Name}
-			if who.IsGroup {
-				member.Kind = v1alpha1.GroupKind
-			} else if in, name, err := serviceaccount.SplitUsername(who.Name); err == nil {
-				member = v1alpha1.Subject{Kind: v1alpha1.ServiceAccountKind, Namespace: in, Name: name}
-			}
-			members = append(members, member)
+			members = append(members, SubjectNamed(who.Name, who.IsGroup))
 		}
 	}
 	slices.SortFunc(members, func(a, b v1alpha1.Subject) int {
@@ -96,7 +101,7 @@ func (s *Snapshot) tenantsNear(caller *Caller) map[string]*Tenant {
 		add(s.Tenants())
 	} else if caller.Tenant != nil {
 		add(s.Memberships(caller))
-		add(s.spawned.Get(caller.Tenant.Name).Values())
+		add(s.SpawnedBy(caller.Tenant.Name))
 		for namespace := range s.lent.Get(caller.Tenant.Name).Values() {
 			add(slices.Values([]*Tenant{s.PlaceOf(namespace).Tenant}))
 		}

@@ -52,15 +52,9 @@ func (t *Tenant) asInput() *rego.Tenant {
 	return &rego.Tenant{Name: t.Name, Labels: t.labels}
 }
 
-// Every tenant may read these.
-var publicKinds = []schema.GroupKind{
-	{Group: "networking.k8s.io", Kind: "IngressClass"}, {Group: "node.k8s.io", Kind: "RuntimeClass"},
-	{Group: "scheduling.k8s.io", Kind: "PriorityClass"}, {Group: "storage.k8s.io", Kind: "StorageClass"},
-}
-
 func (s *Snapshot) inventoryOf(tenant *Tenant) (items []*rego.Item) {
 	for item := range s.inventory.In("") {
-		if slices.Contains(publicKinds, schema.FromAPIVersionAndKind(item.APIVersion, item.Kind).GroupKind()) {
+		if isPublicKind(schema.FromAPIVersionAndKind(item.APIVersion, item.Kind).GroupKind()) {
 			items = append(items, item)
 		}
 	}

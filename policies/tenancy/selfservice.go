@@ -66,7 +66,7 @@ func (s *Snapshot) isStranded(tenant *Tenant) bool {
 
 // restrand follows a change to a tenant in those that its people created.
 func (s *Snapshot) restrand(name string) {
-	for tenant := range s.spawned.Get(name).Values() {
+	for tenant := range s.SpawnedBy(name) {
 		if tenant.stranded != s.isStranded(tenant) {
 			s.setTenant(new(*tenant))
 		}

@@ -110,3 +110,6 @@ func (v *View) include(ctx context.Context, source Source, name string, payer *T
 	}
 	return nil
 }
+
+// Undecided is all that a caller is told of an error.
+const Undecided = "tenantgate could not decide: try again shortly"

@@ -47,9 +47,3 @@ func (c *Cluster) SystemObjects(ctx context.Context, kind schema.GroupVersionKin
 	}
 	return found, nil
 }
-
-// Close ends the watches that look-ups started, and frees their cache.
-func (c *Cluster) Close() {
-	c.end()
-	c.lookups.Close()
-}

@@ -3,11 +3,8 @@ package admission
 import (
 	"crypto/rand"
 	"errors"
-	"fmt"
-	"net/http"
 	"strconv"
 
-	"golang.org/x/time/rate"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -16,37 +13,6 @@ import (
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
 	"github.com/tenantgate/tenantgate/policies/tenancy"
 )
-
-// writeRate charges the caller's own tenant, so that a guest cannot spend its host's writes.
-func writeRate(r *request) error {
-	tenant := r.view.Caller.Tenant
-	perSecond := int(tenant.Spec.WritesPerSecond)
-	if perSecond == 0 {
-		return nil
-	}
-	stored, _ := r.limiters.Load(tenant.Name)
-	limiter, ok := stored.(*rate.Limiter)
-	if !ok {
-		stored, _ = r.limiters.LoadOrStore(tenant.Name, rate.NewLimiter(rate.Limit(perSecond), perSecond))
-		limiter, _ = stored.(*rate.Limiter)
-	}
-	if limiter.Burst() != perSecond {
-		limiter.SetLimit(rate.Limit(perSecond))
-		limiter.SetBurst(perSecond)
-	}
-	if limiter.Allow() {
-		return nil
-	}
-	return retryShortly("tenant %q may make %d writes a second: slow down, or ask the cluster's operator for more", tenant.Name, perSecond)
-}
-
-// retryShortly is a 429, which kubectl and client-go wait out by themselves.
-func retryShortly(format string, args ...any) error {
-	return refusal{metav1.Status{
-		Code: http.StatusTooManyRequests, Reason: metav1.StatusReasonTooManyRequests,
-		Message: fmt.Sprintf(format, args...), Details: &metav1.StatusDetails{RetryAfterSeconds: 1},
-	}}
-}
 
 // withinQuota runs last, because it reserves.
 func withinQuota(r *request) error {

@@ -1,0 +1,71 @@
+package install
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	registration "k8s.io/api/admissionregistration/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/tenantgate/tenantgate/api/v1alpha1"
+)
+
+// CheckWebhooks returns nil if the stored configuration sends us at least what
+// ours would, and fails closed. It may send more. nil stands for a missing one.
+func CheckWebhooks(stored *registration.ValidatingWebhookConfiguration) error {
+	if stored == nil {
+		return errors.New("the ValidatingWebhookConfiguration " + Name + " is missing")
+	}
+	for _, want := range validating {
+		name := want.name + "." + v1alpha1.Group
+		i := slices.IndexFunc(stored.Webhooks, func(got registration.ValidatingWebhook) bool { return got.Name == name })
+		if i < 0 {
+			return fmt.Errorf("webhook %s is missing", name)
+		}
+		if field := want.weakenedIn(&stored.Webhooks[i]); field != "" {
+			return fmt.Errorf("webhook %s has another %s than ours", name, field)
+		}
+	}
+	return nil
+}
+
+// weakenedIn returns the field that lets a request slip past, or "".
+func (h hook) weakenedIn(got *registration.ValidatingWebhook) string {
+	switch {
+	case got.FailurePolicy == nil || *got.FailurePolicy != registration.Fail:
+		return "failurePolicy"
+	case !callsValidate(got.ClientConfig):
+		return "clientConfig"
+	case !isSubset(h.rules, got.Rules):
+		return "rules"
+	case !isSubset(got.MatchConditions, h.conditions):
+		return "matchConditions"
+	case !selectsAll(got.NamespaceSelector) && !equality.Semantic.DeepEqual(got.NamespaceSelector, h.namespaces):
+		return "namespaceSelector"
+	case !selectsAll(got.ObjectSelector):
+		return "objectSelector"
+	}
+	return ""
+}
+
+// Our own address is not known here, but /mutate would admit everything.
+func callsValidate(config registration.WebhookClientConfig) bool {
+	path := config.URL
+	if config.Service != nil {
+		path = config.Service.Path
+	}
+	return path != nil && strings.HasSuffix(*path, "/validate")
+}
+
+func selectsAll(selector *metav1.LabelSelector) bool {
+	return selector == nil || len(selector.MatchLabels)+len(selector.MatchExpressions) == 0
+}
+
+func isSubset[T any](part, whole []T) bool {
+	return !slices.ContainsFunc(part, func(a T) bool {
+		return !slices.ContainsFunc(whole, func(b T) bool { return equality.Semantic.DeepEqual(a, b) })
+	})
+}

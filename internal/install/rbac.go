@@ -1,0 +1,78 @@
+package install
+
+import (
+	"slices"
+	"strings"
+
+	rbacv1 "k8s.io/api/rbac/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apiserver/pkg/authentication/user"
+
+	"github.com/tenantgate/tenantgate/api/v1alpha1"
+	"github.com/tenantgate/tenantgate/internal/copies"
+	"github.com/tenantgate/tenantgate/policies/tenancy"
+)
+
+func rule(group, resources, verbs string, names ...string) rbacv1.PolicyRule {
+	return rbacv1.PolicyRule{APIGroups: []string{group}, Resources: strings.Fields(resources), Verbs: strings.Fields(verbs), ResourceNames: names}
+}
+
+var (
+	clusterRules = []rbacv1.PolicyRule{
+		// Quota can count any kind, as Kubernetes' own quota controller can.
+		rule("*", "*", "list watch"),
+		rule(rbacv1.GroupName, "roles clusterroles", "get"),
+		// The copies of Roles and bindings grant what we do not hold.
+		rule(rbacv1.GroupName, "roles clusterroles", "bind escalate"),
+		rule("", "namespaces", "get create patch delete"),
+		rule("flowcontrol.apiserver.k8s.io", "flowschemas", "create patch delete"),
+		rule(v1alpha1.Group, "tenants", "create patch"),
+		rule(v1alpha1.Group, "tenants/status identityproviders/status accesspolicies/status regopolicies/status roletemplates/status", "patch"),
+	}
+	homeRules = []rbacv1.PolicyRule{
+		rule("", "configmaps", "get"),
+		rule("coordination.k8s.io", "leases", "create"),
+		rule("coordination.k8s.io", "leases", "get update", Name),
+	}
+)
+
+// We leave these reads to RBAC, where no tenant could grant them to itself.
+func publicRules() (rules []rbacv1.PolicyRule) {
+	for _, class := range tenancy.PublicClasses() {
+		rules = append(rules, rule(class.Group, class.Resource, "get list watch"))
+	}
+	return append(rules, rule(rbacv1.GroupName, "clusterroles", "get", tenancy.PublicRoles()...))
+}
+
+func roles(options Options) []metav1.Object {
+	ours := slices.Clone(clusterRules)
+	for _, kind := range copies.Kinds(options.PublishKinds) {
+		resource, _ := meta.UnsafeGuessKindToResource(kind)
+		ours = append(ours, rule(kind.Group, resource.Resource, "create update delete"))
+	}
+	const public = Name + ":public"
+	kind := func(kind string) metav1.TypeMeta {
+		return metav1.TypeMeta{APIVersion: rbacv1.SchemeGroupVersion.String(), Kind: kind}
+	}
+	ref := func(kind, name string) rbacv1.RoleRef {
+		return rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: kind, Name: name}
+	}
+	us := []rbacv1.Subject{
+		{Kind: rbacv1.ServiceAccountKind, Namespace: v1alpha1.SystemHome, Name: Name},
+		{APIGroup: rbacv1.GroupName, Kind: rbacv1.UserKind, Name: User},
+	}
+	everybody := []rbacv1.Subject{{APIGroup: rbacv1.GroupName, Kind: rbacv1.GroupKind, Name: user.AllAuthenticated}}
+	if options.AuditOnly {
+		everybody = nil
+	}
+	inHome := objectMeta(v1alpha1.SystemHome, Name)
+	return []metav1.Object{
+		&rbacv1.ClusterRole{TypeMeta: kind("ClusterRole"), ObjectMeta: objectMeta("", Name), Rules: ours},
+		&rbacv1.ClusterRoleBinding{TypeMeta: kind("ClusterRoleBinding"), ObjectMeta: objectMeta("", Name), RoleRef: ref("ClusterRole", Name), Subjects: us},
+		&rbacv1.Role{TypeMeta: kind("Role"), ObjectMeta: inHome, Rules: homeRules},
+		&rbacv1.RoleBinding{TypeMeta: kind("RoleBinding"), ObjectMeta: inHome, RoleRef: ref("Role", Name), Subjects: us},
+		&rbacv1.ClusterRole{TypeMeta: kind("ClusterRole"), ObjectMeta: objectMeta("", public), Rules: publicRules()},
+		&rbacv1.ClusterRoleBinding{TypeMeta: kind("ClusterRoleBinding"), ObjectMeta: objectMeta("", public), RoleRef: ref("ClusterRole", public), Subjects: everybody},
+	}
+}

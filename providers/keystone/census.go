@@ -1,0 +1,74 @@
+package keystone
+
+import (
+	"context"
+	"maps"
+	"net/url"
+	"slices"
+
+	"github.com/tenantgate/tenantgate/providers"
+	"github.com/tenantgate/tenantgate/providers/internal/upstream"
+)
+
+// Census is all of a Keystone that can sign in to a project.
+type Census struct {
+	Domains []providers.Entry
+	// Projects and Users are by the id of their domain.
+	Projects, Users map[string][]providers.Entry
+	// Logins has each user once for each of its projects.
+	Logins []Bare
+}
+
+// TakeCensus needs a system reader's credential, and makes three calls for each user.
+func TakeCensus(ctx context.Context, config providers.Config) (*Census, error) {
+	api, err := newAPI(config)
+	if err != nil {
+		return nil, err
+	}
+	d := &directory{provider: &provider{api: api, looksUp: true}}
+	if err := d.Check(ctx); err != nil {
+		return nil, err
+	}
+	c := &Census{Users: map[string][]providers.Entry{}}
+	if c.Domains, err = d.Domains(ctx); err != nil {
+		return nil, err
+	}
+	var ids []string
+	for _, domain := range c.Domains {
+		ids = append(ids, domain.ID)
+	}
+	if c.Projects, err = d.Projects(ctx, ids); err != nil {
+		return nil, err
+	}
+	for _, domain := range c.Domains {
+		var reply struct {
+			Users []entry `json:"users"`
+			listing
+		}
+		if err := d.list(ctx, "users?domain_id="+url.QueryEscape(domain.ID), &reply); err != nil {
+			return nil, upstream.Outage("listing users at Keystone", err)
+		}
+		for _, user := range enabled(reply.Users) {
+			if err := c.count(ctx, d, providers.Entry(user.named), domain); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return c, nil
+}
+
+func (c *Census) count(ctx context.Context, d *directory, user, domain providers.Entry) error {
+	c.Users[domain.ID] = append(c.Users[domain.ID], user)
+	assignments, err := d.Assignments(ctx, user.ID)
+	if err != nil || len(assignments.Projects) == 0 {
+		return err
+	}
+	groups, err := d.groups(ctx, "", user.ID, "")
+	for _, id := range slices.Sorted(maps.Keys(assignments.Projects)) {
+		roles := assignments.Projects[id]
+		if i := slices.IndexFunc(c.Projects[roles.DomainID], func(project providers.Entry) bool { return project.ID == id }); i >= 0 && len(roles.Names) > 0 {
+			c.Logins = append(c.Logins, Bare{User: user, Domain: domain, Project: c.Projects[roles.DomainID][i], ProjectDomain: roles.DomainID, Groups: groups, Roles: roles.Names})
+		}
+	}
+	return err
+}
