@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"reflect"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -107,14 +108,16 @@ func TestReload(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		dir := testworld.Dir(t, "a.yaml", local, "tokens.csv", "one,u,1", "abac.json", "")
 		source := &files.Source{Dir: dir, ABACFile: filepath.Join(dir, "abac.json")}
-		current, err := source.Load()
+		first, err := source.Load()
 		if err != nil {
 			t.Fatal(err)
 		}
+		var current atomic.Pointer[state.Files]
+		current.Store(&first)
 		var log strings.Builder
 		ctx, cancel := context.WithCancel(t.Context())
 		defer cancel()
-		go source.Watch(ctx, func(loaded state.Files) { current = loaded }, slog.New(slog.NewTextHandler(&log, nil)))
+		go source.Watch(ctx, func(loaded state.Files) { current.Store(&loaded) }, slog.New(slog.NewTextHandler(&log, nil)))
 		write := func(name, content string) error {
 			return os.WriteFile(filepath.Join(dir, name), []byte(content), 0o600)
 		}
@@ -122,7 +125,7 @@ func TestReload(t *testing.T) {
 			t.Helper()
 			time.Sleep(1250 * time.Millisecond)
 			synctest.Wait()
-			if got := fmt.Sprintf("%d %s", len(current.Positions), current.Inputs["tokens.csv"]); err != nil || got != want {
+			if got := fmt.Sprintf("%d %s", len(current.Load().Positions), current.Load().Inputs["tokens.csv"]); err != nil || got != want {
 				t.Fatalf("got %q, %v; want %q\n%s", got, err, want, &log)
 			}
 		}
@@ -130,18 +133,18 @@ func TestReload(t *testing.T) {
 		expect(write("tokens.csv", "other,u,1"), "2 other,u,1")
 		expect(write("b.yaml", acme+"  oops: 1"), "2 other,u,1")
 		expect(nil, "2 other,u,1")
-		if got := strings.Count(log.String(), "b.yaml:7: spec.oops: unknown field"); got != 1 {
-			t.Errorf("the fault was logged %d times:\n%s", got, &log)
-		}
 		expect(errors.Join(write("b.yaml", acme), write("abac.json", `{"user": "u"}`)), "2 other,u,1")
 		expect(write("abac.json", `{"usr": "u"}`), "2 other,u,1")
-		if file, _ := current.Objects[state.Key{Kind: "File", Name: source.ABACFile}].(*abac.File); file == nil || len(file.Lines) != 1 || file.Lines[0].User != "u" {
+		if file, _ := current.Load().Objects[state.Key{Kind: "File", Name: source.ABACFile}].(*abac.File); file == nil || len(file.Lines) != 1 || file.Lines[0].User != "u" {
 			t.Errorf("the ABAC file is %+v", file)
 		}
 		expect(write("abac.json", ""), "2 other,u,1")
 		expect(os.Remove(filepath.Join(dir, "b.yaml")), "1 other,u,1")
 		expect(os.Rename(dir, dir+".away"), "1 other,u,1")
 		expect(os.Rename(dir+".away", dir), "1 other,u,1")
+		if got := strings.Count(log.String(), "b.yaml:7: spec.oops: unknown field"); got != 1 {
+			t.Errorf("the fault was logged %d times:\n%s", got, &log)
+		}
 	})
 }
 
