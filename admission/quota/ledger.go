@@ -7,6 +7,8 @@ import (
 	"maps"
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/types"
 )
 
@@ -83,20 +85,21 @@ func (l *Ledger) Clone() *Ledger {
 	return &Ledger{l.Used, slices.Clone(l.Reservations), maps.Clone(l.Seen)}
 }
 
-// Held returns what is used or reserved.
-func (l *Ledger) Held() Amounts {
-	held := Amounts{}
-	AddTo(held, l.Used)
-	for _, reservation := range l.Reservations {
-		AddTo(held, reservation.Extra)
+// Held returns how much of one name is used or reserved.
+func (l *Ledger) Held(name corev1.ResourceName) resource.Quantity {
+	held := l.Used[name].DeepCopy()
+	for i := range l.Reservations {
+		held.Add(l.Reservations[i].Extra[name])
 	}
 	return held
 }
 
 // Reserve adds a reservation if what it adds fits. What it does not add to may be over the limit.
 func (l *Ledger) Reserve(limit Amounts, r Reservation) error {
-	if len(Only(r.Want, l.Used)) < len(r.Want) {
-		return ErrUnsettled
+	for name := range r.Want {
+		if _, counted := l.Used[name]; !counted {
+			return ErrUnsettled
+		}
 	}
 	// Of the creates of one name, only one can exist at a time.
 	for _, other := range l.Reservations {
@@ -104,11 +107,19 @@ func (l *Ledger) Reserve(limit Amounts, r Reservation) error {
 			r.Extra = Beyond(r.Extra, Beyond(r.Extra, Beyond(r.Want, other.Want)))
 		}
 	}
-	held, after := l.Held(), Amounts{}
-	AddTo(after, Only(held, r.Extra))
-	AddTo(after, r.Extra)
-	if over := Beyond(after, limit); len(over) > 0 {
-		return &Exceeded{Only(r.Extra, over), Only(held, over), Only(limit, over), len(l.Reservations) > 0}
+	var exceeded *Exceeded
+	for name, extra := range r.Extra {
+		after := l.Held(name)
+		if after.Add(extra); after.Cmp(limit[name]) <= 0 {
+			continue
+		}
+		if exceeded == nil {
+			exceeded = &Exceeded{Amounts{}, Amounts{}, Amounts{}, len(l.Reservations) > 0}
+		}
+		exceeded.Requested[name], exceeded.Used[name], exceeded.Limit[name] = extra, l.Held(name), limit[name]
+	}
+	if exceeded != nil {
+		return exceeded
 	}
 	if len(l.Reservations) >= MaxReservations {
 		return ErrFull

@@ -153,7 +153,7 @@ func TestLedgerNeverPassesTheLimitAndConverges(t *testing.T) {
 		s := &simulation{Rand: rand.New(rand.NewPCG(seed, 0)), ledger: &quota.Ledger{}, history: []quota.Observation{{Objects: map[quota.Slot]quota.Object{}}}}
 		s.leaders = [2]leader{{firstSeen: map[string]int{}}, {firstSeen: map[string]int{}}}
 		for range 2000 {
-			if s.step(); s.used() > most || s.used() > coresIn(s.ledger.Held()) {
+			if s.step(); s.used() > most || s.used() > new(s.ledger.Held(cpu)).Value() {
 				t.Fatalf("seed %d, step %d: %d cores are used; the ledger is %+v", seed, s.now, s.used(), s.ledger)
 			}
 			if s.used() == most {

@@ -1,6 +1,7 @@
 package quota
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -37,7 +38,9 @@ func Limited(of schema.GroupResource, object metav1.Object, limit Amounts) Amoun
 	for name := range limit {
 		withLimits = withLimits || strings.HasPrefix(string(name), "limits.")
 	}
-	return Only(usage(of, object, withLimits), limit)
+	used := usage(of, object, withLimits)
+	maps.DeleteFunc(used, func(name corev1.ResourceName, _ resource.Quantity) bool { _, limited := limit[name]; return !limited })
+	return used
 }
 
 func usage(of schema.GroupResource, object metav1.Object, withLimits bool) Amounts {

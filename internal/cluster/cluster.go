@@ -81,6 +81,10 @@ func New(config *rest.Config, maxStaleness time.Duration, log *slog.Logger) (_ *
 		Scheme: c.Client.Scheme(), Mapper: c.Client.RESTMapper(), ByObject: map[client.Object]ctrlcache.ByObject{},
 		DefaultTransform: ctrlcache.TransformStripManagedFields(), ReaderFailOnMissingInformer: true,
 		SyncPeriod: new(time.Duration(0)),
+		// Nothing lists by namespace, and that index would have a set for each.
+		NewInformer: func(source toolscache.ListerWatcher, kind runtime.Object, resync time.Duration, _ toolscache.Indexers) toolscache.SharedIndexInformer {
+			return toolscache.NewSharedIndexInformer(source, kind, resync, nil)
+		},
 	}
 	for _, kind := range watched {
 		options.ByObject[kind.object] = kind.only

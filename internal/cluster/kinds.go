@@ -68,15 +68,29 @@ func trimCommon(object any) (any, error) {
 		delete(o.Annotations, corev1.LastAppliedConfigAnnotation)
 		labels := make(map[string]string, len(o.Labels))
 		for key, value := range o.Labels {
-			labels[unique.Make(key).Value()] = value
+			if share(&key); key != corev1.LabelMetadataName {
+				share(&value)
+			}
+			labels[key] = value
 		}
 		o.Labels = labels
 	case *rbacv1.Role:
 		o.ManagedFields, o.Labels, o.Annotations = nil, nil, nil
 	case *rbacv1.RoleBinding:
 		o.ManagedFields, o.Labels, o.Annotations = nil, onlyOurs(o.Labels), onlyOurs(o.Annotations)
+		o.UID = ""
+		share(&o.Name, &o.RoleRef.APIGroup, &o.RoleRef.Kind, &o.RoleRef.Name)
+		for i := range o.Subjects {
+			share(&o.Subjects[i].APIGroup, &o.Subjects[i].Kind)
+		}
 	}
 	return object, nil
+}
+
+func share(texts ...*string) {
+	for _, text := range texts {
+		*text = unique.Make(*text).Value()
+	}
 }
 
 func onlyOurs(keys map[string]string) map[string]string {
