@@ -78,11 +78,10 @@ func percentile(samples []time.Duration, percent int) float64 {
 func (b *bench) compare(ctx context.Context, contenders ...contender) (scores []*score, _ error) {
 	fmt.Println("| Server | HTTP | CPU, µs | x first | Reviews a second | p50, ms | p99, ms |\n|---|---|---|---|---|---|---|")
 	for _, protocol := range []string{"1.1", "2"} {
-		config, err := b.tlsConfig("client")
+		transport, err := b.transport(protocol)
 		if err != nil {
 			return nil, err
 		}
-		transport := &http.Transport{TLSClientConfig: config, ForceAttemptHTTP2: protocol == "2", MaxIdleConnsPerHost: clients, DisableCompression: true}
 		scores = make([]*score, len(contenders))
 		for round := -1; round < *rounds; round++ {
 			for i := range contenders {
@@ -101,6 +100,11 @@ func (b *bench) compare(ctx context.Context, contenders ...contender) (scores []
 	}
 	fmt.Println()
 	return scores, nil
+}
+
+func (b *bench) transport(protocol string) (*http.Transport, error) {
+	config, err := b.tlsConfig("client")
+	return &http.Transport{TLSClientConfig: config, ForceAttemptHTTP2: protocol == "2", MaxIdleConnsPerHost: clients, DisableCompression: true}, err
 }
 
 func (c *contender) play(ctx context.Context, transport *http.Transport, protocol string, s *score) error {

@@ -47,10 +47,11 @@ func questions(count int, next func(*rand.Rand) question) []question {
 	return all
 }
 
+func accessQuestions(tenants int) []question {
+	return questions(100_000, func(random *rand.Rand) question { return accessQuestion(testworld.Asked(random, tenants)) })
+}
+
 func (b *bench) access(ctx context.Context) error {
-	asked := func(tenants int) []question {
-		return questions(100_000, func(random *rand.Rand) question { return accessQuestion(testworld.Asked(random, tenants)) })
-	}
 	null, nullErr := b.nullServer(ctx)
 	opa, opaErr := b.opaServer(ctx)
 	if err := errors.Join(nullErr, opaErr); err != nil {
@@ -58,7 +59,7 @@ func (b *bench) access(ctx context.Context) error {
 	}
 	defer opa.Kill()
 	opa.onlyHTTP1 = true
-	inLarge := asked(*large)
+	inLarge := accessQuestions(*large)
 	contenders := []contender{{"null", null, "/authorize", inLarge, true}, {fmt.Sprintf("OPA, %d tenants", *large), opa, "/authorize", inLarge, false}}
 	sizes := []int{10, 100, 1000, *large}
 	for _, tenants := range sizes {
@@ -66,7 +67,7 @@ func (b *bench) access(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		contenders = append(contenders, contender{fmt.Sprintf("tenantgate, %d tenants", tenants), gate, "/authorize", asked(tenants), false})
+		contenders = append(contenders, contender{fmt.Sprintf("tenantgate, %d tenants", tenants), gate, "/authorize", accessQuestions(tenants), false})
 	}
 	scores, err := b.compare(ctx, contenders...)
 	if err != nil || *chart == "" {

@@ -1,0 +1,65 @@
+//go:build e2e
+
+package main
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"math/rand/v2"
+	"runtime"
+	"strconv"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/tenantgate/tenantgate/internal/state"
+	"github.com/tenantgate/tenantgate/internal/testworld"
+	"github.com/tenantgate/tenantgate/policies/tenancy"
+)
+
+// changes times the store alone, in this process. One world at a time is in
+// memory, so that each pays for collecting its own garbage.
+func (*bench) changes(context.Context) error {
+	const each = 100_000
+	sizes, spent := []int{10, *large}, [2][2]time.Duration{}
+	for range 2 {
+		for size, tenants := range sizes {
+			store, random := state.New(tenancy.Options{}, nil, slog.New(slog.DiscardHandler)), rand.New(rand.NewPCG(1, 2))
+			var kinds [2][]metav1.Object
+			for _, object := range generate(tenants) {
+				switch store.Put(object); object.(type) {
+				case *rbacv1.RoleBinding:
+					kinds[0] = append(kinds[0], object)
+				case *corev1.Namespace:
+					kinds[1] = append(kinds[1], object)
+				}
+			}
+			runtime.GC()
+			for kind, objects := range kinds {
+				for i := range each {
+					// The new object has just been decoded, which is not timed.
+					var changed metav1.Object
+					switch old := objects[random.IntN(len(objects))].(type) {
+					case *rbacv1.RoleBinding:
+						changed = testworld.NewBinding(strings.Clone(old.Namespace), strings.Clone(old.Name), "reader", rbacv1.UserKind, strconv.Itoa(i))
+					case *corev1.Namespace:
+						changed = old.DeepCopy()
+						changed.GetLabels()["round"] = strconv.Itoa(i)
+					}
+					start := time.Now()
+					store.Put(changed)
+					spent[size][kind] += time.Since(start)
+				}
+			}
+		}
+	}
+	fmt.Printf("| One changed | 10 tenants | %d tenants | Ratio |\n|---|---|---|---|\n", *large)
+	for kind, name := range []string{"binding", "namespace"} {
+		fmt.Printf("| %s | %v | %v | %.2f |\n", name, spent[0][kind]/each/2, spent[1][kind]/each/2, spent[1][kind].Seconds()/spent[0][kind].Seconds())
+	}
+	return nil
+}
