@@ -7,7 +7,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/go-json-experiment/json/jsontext"
 	authorizationv1 "k8s.io/api/authorization/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -41,18 +40,13 @@ type accessReply struct {
 	Status authorizationv1.SubjectAccessReviewStatus
 }
 
-// appendTo spares the commonest reply the encoder's reflection. The version is one that we know.
 func (r accessReply) appendTo(out []byte) []byte {
-	out = append(append(append(out, `{"kind":"SubjectAccessReview","apiVersion":"`...), r.APIVersion...), `","status":{"allowed":`...)
-	if out = strconv.AppendBool(out, r.Status.Allowed); r.Status.Denied {
+	out = strconv.AppendBool(append(openStatus(out, r.TypeMeta), `"allowed":`...), r.Status.Allowed)
+	if r.Status.Denied {
 		out = append(out, `,"denied":true`...)
 	}
-	for _, field := range [][2]string{{`,"reason":`, r.Status.Reason}, {`,"evaluationError":`, r.Status.EvaluationError}} {
-		if field[1] != "" {
-			out, _ = jsontext.AppendQuote(append(out, field[0]...), field[1]) // bad UTF-8 is replaced
-		}
-	}
-	return append(out, "}}"...)
+	out = appendOptional(out, `,"reason":`, r.Status.Reason)
+	return append(appendOptional(out, `,"evaluationError":`, r.Status.EvaluationError), "}}"...)
 }
 
 func accessDecoder(authorizer authorizer.UnconditionalAuthorizer) func([]byte) (review, error) {

@@ -15,9 +15,6 @@ import (
 	"time"
 
 	"github.com/go-chi/chi/v5"
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
-	jsonv1 "github.com/go-json-experiment/json/v1"
 	"k8s.io/apiserver/pkg/authentication/authenticator"
 	"k8s.io/apiserver/pkg/authorization/authorizer"
 
@@ -160,13 +157,8 @@ func (w *Webhooks) serve(route route, series *routeSeries, out http.ResponseWrit
 		reply = review.abstain(reply)
 	}
 	out.Header()["Content-Type"] = jsonType
-	// If either fails, the API server has left.
-	if quick, ok := reply.body.(accessReply); ok {
-		body.Reset()
-		_, _ = out.Write(quick.appendTo(body.AvailableBuffer()))
-	} else {
-		_ = json.MarshalWrite(out, reply.body, replyOptions)
-	}
+	body.Reset()
+	writeReply(out, reply.body, body.AvailableBuffer())
 	return result
 }
 
@@ -178,9 +170,6 @@ func growStack() {
 	var frame [12 << 10]byte
 	runtime.KeepAlive(&frame)
 }
-
-// A reason may quote any bytes, and Kubernetes' types expect false and 0 to be left out.
-var replyOptions = json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsonv1.OmitEmptyWithLegacySemantics(true))
 
 func decide(ctx context.Context, review review, record *tenancy.Record) (reply reply, err error) {
 	defer func() {

@@ -7,6 +7,7 @@ import (
 	authenticationv1 "k8s.io/api/authentication/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apiserver/pkg/authentication/authenticator"
+	"k8s.io/apiserver/pkg/authentication/user"
 
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
 	"github.com/tenantgate/tenantgate/policies/tenancy"
@@ -25,20 +26,29 @@ type tokenReview struct {
 // tokenReply has no spec, so that the token is not echoed, and no audiences.
 type tokenReply struct {
 	metav1.TypeMeta
-	Status tokenStatus `json:"status"`
+	// who is nil unless the token is good.
+	who   user.Info
+	fault string
 }
 
-type tokenStatus struct {
-	Authenticated bool      `json:"authenticated"`
-	User          *userInfo `json:"user,omitempty"`
-	Error         string    `json:"error,omitempty"`
-}
-
-type userInfo struct {
-	Username string              `json:"username"`
-	UID      string              `json:"uid,omitempty"`
-	Groups   []string            `json:"groups,omitempty"`
-	Extra    map[string][]string `json:"extra,omitempty"`
+func (r tokenReply) appendTo(out []byte) []byte {
+	out = openStatus(out, r.TypeMeta)
+	if r.who == nil {
+		return append(appendOptional(append(out, `"authenticated":false`...), `,"error":`, r.fault), "}}"...)
+	}
+	out = appendText(append(out, `"authenticated":true,"user":{"username":`...), r.who.GetName())
+	out = appendOptional(out, `,"uid":`, r.who.GetUID())
+	if groups := r.who.GetGroups(); len(groups) > 0 {
+		out = appendList(append(out, `,"groups":`...), groups)
+	}
+	if extra := r.who.GetExtra(); len(extra) > 0 {
+		out = append(out, `,"extra":{`...)
+		for key, values := range extra {
+			out = append(appendList(append(appendText(out, key), ':'), values), ',')
+		}
+		out[len(out)-1] = '}' // in place of the last comma
+	}
+	return append(out, "}}}"...)
 }
 
 func tokenDecoder(authenticator authenticator.Token) func([]byte) (review, error) {
@@ -58,28 +68,27 @@ func tokenDecoder(authenticator authenticator.Token) func([]byte) (review, error
 func (r *tokenReview) decide(ctx context.Context, record *tenancy.Record) (reply, error) {
 	response, ok, err := r.authenticator.AuthenticateToken(ctx, r.Spec.Token)
 	if _, refused := errors.AsType[*providers.Refusal](err); refused {
-		return r.reply(tokenStatus{Error: err.Error()}, denied), nil
+		return r.refuse(denied, err.Error()), nil
 	}
 	switch {
 	case err != nil:
-		return r.reply(tokenStatus{Error: err.Error()}, failed), err
+		return r.refuse(failed, err.Error()), err
 	case !ok:
-		return r.reply(tokenStatus{}, noOpinion), nil
+		return r.refuse(noOpinion, ""), nil
 	}
-	who := response.User
-	status := tokenStatus{Authenticated: true, User: &userInfo{who.GetName(), who.GetUID(), who.GetGroups(), who.GetExtra()}}
-	if r.bearer = who.GetName(); len(status.User.Extra[v1alpha1.TenantKey]) == 1 {
-		record.Tenant = status.User.Extra[v1alpha1.TenantKey][0]
+	r.bearer = response.User.GetName()
+	if named := response.User.GetExtra()[v1alpha1.TenantKey]; len(named) == 1 {
+		record.Tenant = named[0]
 	}
-	return r.reply(status, allowed), nil
+	return reply{body: tokenReply{TypeMeta: r.TypeMeta, who: response.User}, result: allowed}, nil
 }
 
 func (r *tokenReview) undecided() reply {
-	return r.reply(tokenStatus{Error: tenancy.Undecided}, failed)
+	return r.refuse(failed, tenancy.Undecided)
 }
 
-func (r *tokenReview) reply(status tokenStatus, result result) reply {
-	return reply{tokenReply{r.TypeMeta, status}, result, status.Error}
+func (r *tokenReview) refuse(result result, fault string) reply {
+	return reply{tokenReply{TypeMeta: r.TypeMeta, fault: fault}, result, fault}
 }
 
 // There is nobody to leave a token to: without our answer, its bearer would be refused.

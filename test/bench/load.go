@@ -75,7 +75,7 @@ func percentile(samples []time.Duration, percent int) float64 {
 
 // compare has the contenders take turns, over both protocols, and prints each against the first.
 // It returns the scores over HTTP/2.
-func (b *bench) compare(ctx context.Context, contenders ...contender) (scores []*score, _ error) {
+func (b *bench) compare(ctx context.Context, rounds int, contenders ...contender) (scores []*score, _ error) {
 	fmt.Println("| Server | HTTP | CPU, µs | x first | Reviews a second | p50, ms | p99, ms |\n|---|---|---|---|---|---|---|")
 	for _, protocol := range []string{"1.1", "2"} {
 		transport, err := b.transport(protocol)
@@ -83,7 +83,7 @@ func (b *bench) compare(ctx context.Context, contenders ...contender) (scores []
 			return nil, err
 		}
 		scores = make([]*score, len(contenders))
-		for round := -1; round < *rounds; round++ {
+		for round := -1; round < rounds; round++ {
 			for i := range contenders {
 				if i = (i + round + 1) % len(contenders); round <= 0 { // the first only warms up
 					scores[i] = &score{}

@@ -69,7 +69,8 @@ func (b *bench) access(ctx context.Context) error {
 		}
 		contenders = append(contenders, contender{fmt.Sprintf("tenantgate, %d tenants", tenants), gate, "/authorize", accessQuestions(tenants), false})
 	}
-	scores, err := b.compare(ctx, contenders...)
+	// A large heap is collected seldom, and several collections must fall in the run.
+	scores, err := b.compare(ctx, 2**rounds, contenders...)
 	if err != nil || *chart == "" {
 		return err
 	}
@@ -101,7 +102,7 @@ func (b *bench) shapes(ctx context.Context) error {
 		})
 		contenders = append(contenders, contender{fmt.Sprintf("%d groups, %d bindings, %d bytes", shape.groups, shape.bindings, len(asked[0].body)), gate, "/authorize", asked, false})
 	}
-	_, err := b.compare(ctx, contenders...)
+	_, err := b.compare(ctx, *rounds, contenders...)
 	return err
 }
 
@@ -132,7 +133,7 @@ func (b *bench) tokens(ctx context.Context) error {
 			return err
 		}
 	}
-	_, err := b.compare(ctx, contender{"null", null, "/authenticate", asked, true}, contender{"tenantgate, Keystone's tokens", gate, "/authenticate", asked, false})
+	_, err := b.compare(ctx, *rounds, contender{"null", null, "/authenticate", asked, true}, contender{"tenantgate, Keystone's tokens", gate, "/authenticate", asked, false})
 	return err
 }
 
@@ -156,7 +157,7 @@ func (b *bench) pods(ctx context.Context) error {
 		}})
 		return q
 	})
-	_, err := b.compare(ctx, contender{"null", null, "/validate", asked, true}, contender{fmt.Sprintf("tenantgate, %d bytes", len(asked[0].body)), gate, "/validate", asked, false})
+	_, err := b.compare(ctx, *rounds, contender{"null", null, "/validate", asked, true}, contender{fmt.Sprintf("tenantgate, %d bytes", len(asked[0].body)), gate, "/validate", asked, false})
 	return err
 }
 
@@ -196,6 +197,6 @@ func (b *bench) keystoneAuth(ctx context.Context) error {
 		}
 		contenders = append(contenders, contender{filepath.Base(binary), started, "", asked, false})
 	}
-	_, err := b.compare(ctx, contenders...)
+	_, err := b.compare(ctx, *rounds, contenders...)
 	return err
 }
