@@ -14,6 +14,7 @@ import (
 
 	admissionv1 "k8s.io/api/admission/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/tenantgate/tenantgate/admission/quota"
 	"github.com/tenantgate/tenantgate/policies/tenancy"
@@ -30,6 +31,7 @@ type namedGuard struct {
 
 // guards run in order; the first error ends the review.
 var guards = []namedGuard{
+	{"rate", writeRate}, // first, so that a write past it costs nothing and a refused one counts
 	{"validity", validity},
 	{"ownership", ownership},
 	{"confirm", confirm},
@@ -39,11 +41,14 @@ var guards = []namedGuard{
 	{"escalation", escalation},
 	{"idle subjects", idleSubjects},
 	{"kinds", kinds},
+	{"doubt", doubt},
 	{"placement", placement},
 	{"neighbours", neighbours},
+	{"volumes", volumes},
 	{"cloud identity", cloudIdentity},
 	{"rego", regoDenials},
-	{"rate", writeRate},
+	{"pod security", podSecurity},
+	{"inventory", inventory},
 	{"quota", withinQuota},
 }
 
@@ -57,6 +62,8 @@ type Options struct {
 	InFiles func(metav1.Object) bool
 	// Quota keeps the ledgers. Without it, quota is not enforced.
 	Quota quota.Keeper
+	// Inventory has the kinds of data.inventory, of which a tenant can have only so much.
+	Inventory []schema.GroupVersionKind
 }
 
 // Admitter answers AdmissionReviews.
@@ -97,9 +104,14 @@ func (r *request) judge() error {
 	if r.view.Caller.Tenant == nil {
 		return refuse("%v", r.view.Caller.NoTenant)
 	}
-	// Without these two, a namespace could never finish terminating.
-	if r.view.Caller.IsSystem() && r.Operation == admissionv1.Delete {
+	// Admit system deletes and finalizer updates, or namespace deletion hangs.
+	if r.view.Caller.IsSystem() && (r.deletes() || r.evicts()) {
 		return nil
+	}
+	if r.evicts() {
+		if exists, err := r.becomeDeletion(); !exists {
+			return err
+		}
 	}
 	err := r.runGuards()
 	if err != nil && r.view.Caller.IsSystem() && r.changesOnlyLifecycle() {

@@ -22,7 +22,9 @@ type Breach struct {
 }
 
 // objectGuards judge an object whoever wrote it.
-var objectGuards = []namedGuard{{"kinds", kinds}, {"placement", placement}, {"neighbours", neighbours}, {"cloud identity", cloudIdentity}}
+var objectGuards = []namedGuard{
+	{"kinds", kinds}, {"placement", placement}, {"neighbours", neighbours}, {"volumes", volumes}, {"cloud identity", cloudIdentity},
+}
 
 // Audit judges an existing object as if the user "system:tenantgate:audit" created it. It reserves nothing.
 func (a *Admitter) Audit(ctx context.Context, resource string, object *unstructured.Unstructured) (breaches []Breach, err error) {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apiserver/pkg/authorization/authorizer"
@@ -86,14 +85,10 @@ func keepsForeignOwners(c *change[corev1.Namespace], tenantToBe string) bool {
 
 // expectedTenant returns the tenant that a namespace's name suggests, if any.
 func (r *request) expectedTenant(namespace string) string {
-	holder := r.view.PrefixHolder(namespace)
-	if name, isHome := strings.CutPrefix(namespace, v1alpha1.HomePrefix); isHome {
-		holder = r.view.Tenant(name)
+	if home := r.view.Tenant(tenancy.Author(namespace)); home != nil && !home.IsSystem() {
+		return home.Name
 	}
-	if holder == nil || holder.IsSystem() {
-		return ""
-	}
-	return holder.Name
+	return r.view.PrefixOf(namespace)
 }
 
 func confirmTenant(r *request) error {

@@ -77,7 +77,8 @@ func keptKeys(r *request, c *change[corev1.Namespace]) metav1.ObjectMeta {
 	}
 	kept := metav1.ObjectMeta{Labels: maps.Clone(c.old.Labels), Annotations: maps.Clone(c.old.Annotations)}
 	maps.DeleteFunc(kept.Labels, func(key, _ string) bool {
-		return !r.options.protectsLabel(key) && !r.view.IsSystemSelector(key) && key != v1alpha1.PodSecurityEnforceLabel && key != v1alpha1.PodSecurityWarnLabel
+		return !r.options.protectsLabel(key) && !r.view.IsSystemSelector(key) && !r.isOwnersLabel(r.view.Tenant(tenant), key) &&
+			key != v1alpha1.PodSecurityEnforceLabel && key != v1alpha1.PodSecurityWarnLabel
 	})
 	maps.DeleteFunc(kept.Annotations, func(key, _ string) bool { return !isProtectedAnnotation(key) })
 	return kept

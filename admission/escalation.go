@@ -73,6 +73,9 @@ func bindingEscalation(r *request) error {
 	if author.holds(bind) {
 		return nil
 	}
+	if r.view.FaultOf(tenancy.Object{Kind: role.Kind, Namespace: lookup.Namespace, Name: role.Name}) != nil {
+		return refuse("%s %q is defined twice, so nobody can tell what it will grant: ask the cluster's operator", role.Kind, role.Name)
+	}
 	// A chart creates a Role and its binding within milliseconds.
 	rules := r.view.Role(lookup.Namespace, role.Name)
 	if rules == nil {

@@ -2,8 +2,10 @@ package admission
 
 import (
 	"bytes"
+	"strings"
 
 	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
@@ -18,7 +20,7 @@ func managed(r *request) error {
 	switch {
 	case isManaged(r.OldObject):
 		return refuse("this object is labelled %s, so it is not the tenant's to change or delete: change the RoleTemplate that it comes from, or ask the cluster's operator", v1alpha1.ManagedLabel)
-	case isManaged(r.Object):
+	case isManaged(r.Object) || len(added(managedTemplates(r.OldObject), managedTemplates(r.Object))) > 0:
 		return refuse("only the cluster's operator can set the label %s", v1alpha1.ManagedLabel)
 	case r.resource == resourceQuotas && !r.deletes():
 		return leavesRoomForPolicy(r)
@@ -56,4 +58,25 @@ func isManaged(object runtime.RawExtension) bool {
 	err := json.Unmarshal(object.Raw, &header)
 	_, labelled := header.Metadata.Labels[v1alpha1.ManagedLabel]
 	return labelled || err != nil
+}
+
+// managedTemplates returns where the label is in any metadata of an object. A controller
+// would copy it from a template to what it creates, which the tenant could then not delete.
+func managedTemplates(object runtime.RawExtension) (found []jsontext.Pointer) {
+	mayHave := func(text string) bool { return bytes.Contains(object.Raw, []byte(text)) }
+	if !mayHave(v1alpha1.ManagedLabel) && !mayHave(`\u`) && !mayHave(`\/`) {
+		return nil
+	}
+	// The review's decoder has checked the syntax, so the only error is the end.
+	decoder := jsontext.NewDecoder(bytes.NewBuffer(object.Raw))
+	for token, err := decoder.ReadToken(); err == nil; token, err = decoder.ReadToken() {
+		if token.Kind() != '"' || token.String() != v1alpha1.ManagedLabel {
+			continue
+		}
+		at := decoder.StackPointer()
+		if at.LastToken() == v1alpha1.ManagedLabel && strings.HasSuffix(string(at.Parent()), "/metadata/labels") {
+			found = append(found, at)
+		}
+	}
+	return found
 }

@@ -6,10 +6,12 @@ import (
 	"maps"
 
 	admissionv1 "k8s.io/api/admission/v1"
+
+	"github.com/tenantgate/tenantgate/api/v1alpha1"
 )
 
-// Mutate fills in what is absent and changes nothing that is present. Judging
-// the result is left to Validate. Its results are as Validate's.
+// Mutate fills in what is absent. The only thing that it moves is the limits of a published ResourceQuota.
+// Judging the result is left to Validate. Its results are as Validate's.
 func (a *Admitter) Mutate(ctx context.Context, review *admissionv1.AdmissionRequest) (*admissionv1.AdmissionResponse, error) {
 	var fills patch
 	r, err := a.newRequest(ctx, review)
@@ -21,6 +23,8 @@ func (a *Admitter) Mutate(ctx context.Context, review *admissionv1.AdmissionRequ
 		err = fillPod(r, &fills)
 	case r.resource == tenants && r.creates():
 		err = fillTenant(r, &fills)
+	case r.resource == resourceQuotas && r.namespace == v1alpha1.SystemHome && !r.deletes():
+		err = liftPublishedQuota(r, &fills)
 	}
 	if r != nil {
 		r.view.Record(ctx, r.place)

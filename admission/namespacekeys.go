@@ -25,6 +25,14 @@ func namespaceKeys(r *request, c *change[corev1.Namespace], tenant *tenancy.Tena
 	if i := slices.IndexFunc(chosen, r.view.IsSystemSelector); i >= 0 {
 		return refuse("only the cluster's operator can set, change or remove the label %q, by which its policy picks namespaces", chosen[i])
 	}
+	if len(chosen) > 0 && !r.view.KnowsSelectors() {
+		return refuse("tenantgate cannot read which labels the operator's policy picks namespaces by: "+
+			"leave the label %q as it is, or ask the cluster's operator", chosen[0])
+	}
+	if i := slices.IndexFunc(chosen, func(key string) bool { return r.isOwnersLabel(tenant, key) }); i >= 0 {
+		return refuse("only an owner of tenant %q can set, change or remove the label %q, by which its policy picks namespaces",
+			tenant.Name, chosen[i])
+	}
 	if key, err := r.cloudSelectorKey(chosen); err != nil {
 		return err
 	} else if key != "" {
@@ -43,6 +51,15 @@ func namespaceKeys(r *request, c *change[corev1.Namespace], tenant *tenancy.Tena
 		return refuse(`the label %s must be "latest" or absent`, v1alpha1.PodSecurityVersionLabel)
 	}
 	return nil
+}
+
+// isOwnersLabel keeps the owner of one namespace from taking it out of its tenant's policy.
+func (r *request) isOwnersLabel(tenant *tenancy.Tenant, key string) bool {
+	if tenant == nil || !r.view.IsTenantSelector(tenant.Name, key) {
+		return false
+	}
+	_, owns := r.view.Owns(r.view.Caller, tenant)
+	return !owns
 }
 
 // changedKeys returns the keys that were added, changed or removed, in order.

@@ -10,11 +10,13 @@ import (
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
 )
 
-// neighbours refuses what takes from other tenants: a priority that evicts
-// their pods, and an external IP that captures their traffic.
+// neighbours refuses what takes from other tenants: a priority that evicts their pods,
+// an affinity that keeps them off nodes, and an external IP that captures their traffic.
 func neighbours(r *request) error {
 	if r.resource != services || r.deletes() || !r.place.IsTenants() {
-		return r.judgePod(priorityFaults)
+		return r.judgePod(func(r *request, pod *corev1.PodSpec) []string {
+			return append(priorityFaults(r, pod), affinityFaults(r, pod)...)
+		})
 	}
 	c, err := decode[corev1.Service](r)
 	if err != nil {

@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
+	"github.com/tenantgate/tenantgate/policies/rbac"
 )
 
 // ownership keeps a tenant caller from changing what it is, what it owns, or
@@ -57,11 +58,17 @@ func namespaceOwnership(r *request) error {
 
 func newNamespace(r *request, c *change[corev1.Namespace]) error {
 	caller, tenant := r.view.Caller, r.view.PrefixHolder(c.new.Name)
+	var aboveCeiling error
+	if tenant != nil {
+		aboveCeiling = r.view.CheckCeiling(tenant, rbac.Right{Verb: "create", Resource: namespaces.Resource}.Request())
+	}
 	switch _, granted := r.view.MayCreateNamespaces(caller, tenant); {
 	case !r.view.IsMember(caller, tenant) && strings.HasPrefix(c.new.Name, caller.Tenant.Name+"-"):
 		return refuse("the name %q is not available: choose another", c.new.Name)
 	case !r.view.IsMember(caller, tenant):
 		return refuse("tenant %q cannot use the name %q: %s", caller.Tenant.Name, c.new.Name, caller.Tenant.NamespaceAdvice())
+	case aboveCeiling != nil:
+		return refuse("%v", aboveCeiling)
 	case !granted:
 		return refuse("you may not create namespaces in tenant %q: ask one of its owners", tenant.Name)
 	case c.new.Labels[v1alpha1.TenantKey] != tenant.Name:

@@ -5,9 +5,14 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/go-json-experiment/json"
 	corev1 "k8s.io/api/core/v1"
+	nodev1 "k8s.io/api/node/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/labels"
 	podresource "k8s.io/component-helpers/resource"
+
+	"github.com/tenantgate/tenantgate/policies/tenancy"
 )
 
 // placement keeps a tenant's pods on the nodes that the operator gave it.
@@ -16,9 +21,11 @@ func placement(r *request) error { return r.judgePod(placementFaults) }
 var platformKeys = []string{corev1.LabelOSStable, corev1.LabelArchStable, "beta.kubernetes.io/os", "beta.kubernetes.io/arch"}
 
 func placementFaults(r *request, pod *corev1.PodSpec) (faults []string) {
-	nodes, class := r.place.Tenant.Spec.Nodes, r.view.RuntimeScheduling(pod.RuntimeClassName)
+	nodes, class, defaults := r.place.Tenant.Spec.Nodes, r.view.RuntimeScheduling(pod.RuntimeClassName), namespaceScheduling(r.place.Namespace)
 	isFree := func(key string) bool {
-		return slices.Contains(nodes.AllowedKeys, key) || slices.Contains(platformKeys, key)
+		// The tenant's selector pins its pods whatever else they say about that key.
+		_, isTenants := nodes.Selector[key]
+		return isTenants || slices.Contains(nodes.AllowedKeys, key) || slices.Contains(platformKeys, key)
 	}
 	cannot := func(format string, args ...any) {
 		faults = append(faults, "cannot "+fmt.Sprintf(format, args...)+": leave it out, or ask the cluster's operator to change spec.nodes")
@@ -33,25 +40,47 @@ func placementFaults(r *request, pod *corev1.PodSpec) (faults []string) {
 		}
 	}
 	for key, value := range pod.NodeSelector {
-		_, isTenants := nodes.Selector[key]
-		if ofClass, added := class.NodeSelector[key]; !isTenants && !isFree(key) && (!added || ofClass != value) {
+		if !isFree(key) && !hasPair(class.NodeSelector, key, value) && !hasPair(defaults.NodeSelector, key, value) {
 			cannot("select nodes by %s=%s", key, value)
 		}
 	}
 	for _, term := range nodeAffinityTerms(pod) {
 		for _, requirement := range slices.Concat(term.MatchExpressions, term.MatchFields) {
-			if _, isTenants := nodes.Selector[requirement.Key]; !isTenants && !isFree(requirement.Key) {
+			if !isFree(requirement.Key) {
 				cannot("use the node affinity %s %s %q", requirement.Key, requirement.Operator, requirement.Values)
 			}
 		}
 	}
 	for _, toleration := range pod.Tolerations {
-		ofClass := slices.ContainsFunc(class.Tolerations, func(t corev1.Toleration) bool { return equality.Semantic.DeepEqual(t, toleration) })
-		if !ofClass && !isFree(toleration.Key) && !isAPIServers(toleration, pod) {
+		isSame := func(other corev1.Toleration) bool { return equality.Semantic.DeepEqual(other, toleration) }
+		isAdded := slices.ContainsFunc(class.Tolerations, isSame) || slices.ContainsFunc(defaults.Tolerations, isSame)
+		if !isAdded && !isFree(toleration.Key) && !isAPIServers(toleration, pod) {
 			cannot("have the toleration {key: %q, operator: %q, value: %q, effect: %q}", toleration.Key, toleration.Operator, toleration.Value, toleration.Effect)
 		}
 	}
 	return faults
+}
+
+func hasPair(selector map[string]string, key, value string) bool {
+	got, ok := selector[key]
+	return ok && got == value
+}
+
+// namespaceScheduling returns what the plugins PodNodeSelector and PodTolerationRestriction add to a
+// namespace's pods. Only an operator can set these annotations. One that cannot be read adds nothing.
+func namespaceScheduling(namespace *tenancy.Namespace) (scheduling nodev1.Scheduling) {
+	if written := namespace.Annotations["scheduler.alpha.kubernetes.io/node-selector"]; written != "" {
+		if selector, err := labels.ConvertSelectorToLabelsMap(written); err == nil {
+			scheduling.NodeSelector = selector
+		}
+	}
+	if written := namespace.Annotations["scheduler.alpha.kubernetes.io/defaultTolerations"]; written != "" {
+		var tolerations []corev1.Toleration
+		if json.Unmarshal([]byte(written), &tolerations) == nil {
+			scheduling.Tolerations = tolerations
+		}
+	}
+	return scheduling
 }
 
 func nodeAffinityTerms(pod *corev1.PodSpec) (terms []corev1.NodeSelectorTerm) {
@@ -67,11 +96,14 @@ func nodeAffinityTerms(pod *corev1.PodSpec) (terms []corev1.NodeSelectorTerm) {
 	return terms
 }
 
-// isAPIServers knows the tolerations that admission plugins add: for a node's
-// brief outage, and for an extended resource that the pod asks for.
+// isAPIServers knows the tolerations that admission plugins add: for a node's brief
+// outage, for its memory pressure, and for an extended resource that the pod asks for.
 func isAPIServers(toleration corev1.Toleration, pod *corev1.PodSpec) bool {
 	if toleration.Key == corev1.TaintNodeNotReady || toleration.Key == corev1.TaintNodeUnreachable {
 		return toleration.Effect == corev1.TaintEffectNoExecute
+	}
+	if toleration.Key == corev1.TaintNodeMemoryPressure {
+		return toleration.Effect == corev1.TaintEffectNoSchedule
 	}
 	if toleration.Effect != corev1.TaintEffectNoSchedule || !strings.Contains(toleration.Key, "/") {
 		return false

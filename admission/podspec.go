@@ -22,6 +22,7 @@ type workload struct {
 				Template podTemplate `json:"template"`
 			} `json:"spec"`
 		} `json:"jobTemplate"`
+		ClaimTemplates []claimTemplate `json:"volumeClaimTemplates"`
 	} `json:"spec"`
 
 	spec *corev1.PodSpec
@@ -38,14 +39,22 @@ type podSpec struct {
 	Resources      *corev1.ResourceRequirements `json:"resources"`
 	Overhead       corev1.ResourceList          `json:"overhead"`
 
-	NodeName     string              `json:"nodeName"`
-	NodeSelector map[string]string   `json:"nodeSelector"`
-	Tolerations  []corev1.Toleration `json:"tolerations"`
-	Affinity     struct {
-		Nodes *corev1.NodeAffinity `json:"nodeAffinity"`
-	} `json:"affinity"`
-	PriorityClass string  `json:"priorityClassName"`
-	RuntimeClass  *string `json:"runtimeClassName"`
+	NodeName      string              `json:"nodeName"`
+	NodeSelector  map[string]string   `json:"nodeSelector"`
+	Tolerations   []corev1.Toleration `json:"tolerations"`
+	Affinity      corev1.Affinity     `json:"affinity"`
+	PriorityClass string              `json:"priorityClassName"`
+	RuntimeClass  *string             `json:"runtimeClassName"`
+
+	Volumes []struct {
+		Ephemeral *struct {
+			Template claimTemplate `json:"volumeClaimTemplate"`
+		} `json:"ephemeral"`
+	} `json:"volumes"`
+}
+
+type claimTemplate struct {
+	Spec corev1.PersistentVolumeClaimSpec `json:"spec"`
 }
 
 type container struct {
@@ -62,21 +71,38 @@ func containersOf(read []container) []corev1.Container {
 	return containers
 }
 
-// pod reads where the resource has its pod, whatever else the object may have.
+// written returns where the resource has its pod, whatever else the object may have.
+func (w *workload) written(of schema.GroupResource) *podSpec {
+	switch of {
+	case pods:
+		return &w.Spec.podSpec
+	case cronJobs:
+		return &w.Spec.JobTemplate.Spec.Template.Spec
+	}
+	return &w.Spec.Template.Spec
+}
+
+// claims returns those that controllers will create for the workload.
+func (w *workload) claims(of schema.GroupResource) (specs []corev1.PersistentVolumeClaimSpec) {
+	for _, template := range w.Spec.ClaimTemplates {
+		specs = append(specs, template.Spec)
+	}
+	for _, volume := range w.written(of).Volumes {
+		if volume.Ephemeral != nil {
+			specs = append(specs, volume.Ephemeral.Template.Spec)
+		}
+	}
+	return specs
+}
+
 func (w *workload) pod(of schema.GroupResource) *corev1.PodSpec {
 	if w.spec != nil {
 		return w.spec
 	}
-	p := &w.Spec.Template.Spec
-	switch of {
-	case pods:
-		p = &w.Spec.podSpec
-	case cronJobs:
-		p = &w.Spec.JobTemplate.Spec.Template.Spec
-	}
+	p := w.written(of)
 	w.spec = &corev1.PodSpec{
 		Containers: containersOf(p.Containers), InitContainers: containersOf(p.InitContainers), Resources: p.Resources, Overhead: p.Overhead,
-		NodeName: p.NodeName, NodeSelector: p.NodeSelector, Tolerations: p.Tolerations, Affinity: &corev1.Affinity{NodeAffinity: p.Affinity.Nodes},
+		NodeName: p.NodeName, NodeSelector: p.NodeSelector, Tolerations: p.Tolerations, Affinity: &p.Affinity,
 		PriorityClassName: p.PriorityClass, RuntimeClassName: p.RuntimeClass,
 	}
 	return w.spec

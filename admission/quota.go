@@ -23,7 +23,7 @@ func withinQuota(r *request) error {
 	if err != nil || len(reservation.Extra) == 0 {
 		return err
 	}
-	err = r.options.Quota.Reserve(r.ctx, tenant.Name, r.view.Quota(tenant), reservation, r.DryRun != nil && *r.DryRun)
+	err = r.options.Quota.Reserve(r.ctx, tenant.Name, r.limits(tenant), reservation, r.DryRun != nil && *r.DryRun)
 	_, exceeded := errors.AsType[*quota.Exceeded](err)
 	switch {
 	case exceeded && !r.view.Caller.IsSystem() && !r.view.IsMember(r.view.Caller, tenant):
@@ -39,10 +39,24 @@ func withinQuota(r *request) error {
 }
 
 func (r *request) mayUseMore() bool {
-	if r.updates() {
-		return r.resource == pods && r.SubResource == "resize" || r.SubResource == "" && (r.resource == services || r.resource == claims)
+	switch {
+	case r.SubResource != "":
+		return r.updates() && r.resource == pods && r.SubResource == "resize"
+	case !r.updates():
+		return r.creates()
+	case r.resource == namespaces:
+		// No tenant can keep the operator from moving or relabelling its namespaces.
+		return !r.view.Caller.IsSystem()
 	}
-	return r.creates() && r.SubResource == ""
+	return r.resource == services || r.resource == claims || v1alpha1.IsPolicyResource(r.resource)
+}
+
+// limits leaves out the defaults for policy where they cannot apply, which spares a pod the map.
+func (r *request) limits(tenant *tenancy.Tenant) quota.Amounts {
+	if v1alpha1.IsPolicyResource(r.resource) {
+		return v1alpha1.WithPolicyLimits(r.view.Quota(tenant))
+	}
+	return r.view.Quota(tenant)
 }
 
 // charge returns the tenant that pays, and a reservation whose Extra is empty if nothing is due.
@@ -56,11 +70,11 @@ func (r *request) charge() (tenant *tenancy.Tenant, reservation quota.Reservatio
 	}
 	if r.resource == namespaces {
 		tenant = r.view.Tenant(object.GetLabels()[v1alpha1.TenantKey])
-		if tenant == nil || tenant.IsSystem() || object.GetName() == v1alpha1.Home(tenant.Name) {
+		if tenant == nil || tenant.IsSystem() || r.creates() && object.GetName() == v1alpha1.Home(tenant.Name) {
 			return nil, reservation, nil
 		}
 	}
-	limit := r.view.Quota(tenant)
+	limit := r.limits(tenant)
 	if pod, ok := object.(*corev1.Pod); ok {
 		pod.Status.Phase = "" // one that is being resized may yet run
 		if container, field := quota.Unstated(&pod.Spec, limit); container != "" && r.creates() {
@@ -97,6 +111,9 @@ func (r *request) counted() (metav1.Object, error) {
 }
 
 func (r *request) isLimited(tenant *tenancy.Tenant) bool {
+	if v1alpha1.IsPolicyResource(r.resource) {
+		return true
+	}
 	for name := range r.view.Quota(tenant) {
 		if resource, _ := v1alpha1.QuotaResource(name); resource == r.resource {
 			return true

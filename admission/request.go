@@ -7,15 +7,12 @@ import (
 	"sync"
 	"time"
 
-	"github.com/go-json-experiment/json"
 	admissionv1 "k8s.io/api/admission/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apiserver/pkg/authentication/user"
 
-	"github.com/tenantgate/tenantgate/api/jsonfault"
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
 	"github.com/tenantgate/tenantgate/policies/tenancy"
 )
@@ -73,10 +70,6 @@ func (a *Admitter) newRequest(ctx context.Context, review *admissionv1.Admission
 	if r.resource != namespaces {
 		r.namespace = review.Namespace
 	}
-	// The API server stores a Tenant's quantities unparsed, and such a one takes hours to parse.
-	if r.resource == tenants && hasHugeExponent(review.Object.Raw) {
-		return nil, refuse("a quantity has an exponent of more than two digits")
-	}
 	var err error
 	if r.view, err = tenancy.Resolve(ctx, a.source, userOf(review), r.namespace, true); err != nil {
 		return nil, err
@@ -110,34 +103,6 @@ func (r *request) isMaster() bool {
 func (r *request) creates() bool { return r.Operation == admissionv1.Create }
 func (r *request) updates() bool { return r.Operation == admissionv1.Update }
 func (r *request) deletes() bool { return r.Operation == admissionv1.Delete }
-
-// change is an object before and after. A side that the operation lacks is the zero T.
-type change[T any] struct{ old, new T }
-
-func decode[T any](r *request) (*change[T], error) {
-	var c change[T]
-	if !r.creates() {
-		if err := decodeSide(r.OldObject, &c.old); err != nil {
-			return nil, err
-		}
-	}
-	if !r.deletes() {
-		if err := decodeSide(r.Object, &c.new); err != nil {
-			return nil, err
-		}
-	}
-	return &c, nil
-}
-
-func decodeSide(raw runtime.RawExtension, into any) error {
-	if len(raw.Raw) == 0 {
-		return refuse("the review lacks an object that its operation needs")
-	}
-	if err := json.Unmarshal(raw.Raw, into); err != nil {
-		return refuse("the object cannot be read: %s", jsonfault.Of(err))
-	}
-	return nil
-}
 
 // changesOnlyLifecycle reports whether an update touches nothing but
 // finalizers, owner references and what the API server maintains.

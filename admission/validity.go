@@ -1,7 +1,6 @@
 package admission
 
 import (
-	"regexp"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -32,6 +31,12 @@ func validity(r *request) error {
 		return validTemplate(r)
 	case namespaces:
 		return validOwnerList(r)
+	case pods:
+		// No other guard may read a resize, and the leader adds up every pod's quantities.
+		if r.SubResource == "resize" {
+			_, err := r.readWorkload()
+			return err
+		}
 	}
 	return nil
 }
@@ -43,6 +48,11 @@ func validTenant(r *request) error {
 	}
 	if errs := c.new.Validate(); len(errs) > 0 {
 		return invalid(errs)
+	}
+	before, _ := json.Marshal(c.old.Spec.Owners) // they have only strings
+	after, _ := json.Marshal(c.new.Spec.Owners)
+	if err := r.ownersFit(len(before), len(after)); err != nil {
+		return err
 	}
 	if r.updates() && c.new.Spec.Creator != nil && !equality.Semantic.DeepEqual(c.old.Spec.Creator, c.new.Spec.Creator) {
 		return refuse("spec.creator cannot be added or changed: every binding in the tenant would name other people")
@@ -129,6 +139,24 @@ func validOwnerList(r *request) error {
 	if _, err := v1alpha1.ParseOwners(list); err != nil {
 		return refuse("annotation %s: %v", v1alpha1.OwnersAnnotation, err)
 	}
+	return r.ownersFit(len(c.old.Annotations[v1alpha1.OwnersAnnotation]), len(list))
+}
+
+// Each RoleTemplate copies an owner list into every namespace.
+const maxOwnerBytes = 8 << 10
+
+func (r *request) ownersFit(before, after int) error {
+	if after > max(before, maxOwnerBytes) && !r.view.Caller.IsSystem() {
+		return refuse("a list of owners can take %d KiB: name a group instead of its members", maxOwnerBytes>>10)
+	}
+	return nil
+}
+
+func (r *request) notInFiles(object metav1.Object) error {
+	if r.creates() && r.options.InFiles != nil && r.options.InFiles(object) {
+		return refuse("a file in tenantgate's policy directory already defines %s %q: change it there, or remove it there first",
+			r.Kind.Kind, object.GetName())
+	}
 	return nil
 }
 
@@ -138,8 +166,10 @@ func decodeOurs[Object, Spec any](r *request) (*change[Object], error) {
 	if err != nil {
 		return nil, err
 	}
-	if object, ok := any(&c.new).(metav1.Object); ok && r.creates() && r.options.InFiles != nil && r.options.InFiles(object) {
-		return nil, refuse("a file in tenantgate's policy directory already defines %s %q: change it there, or remove it there first", r.Kind.Kind, object.GetName())
+	if object, ok := any(&c.new).(metav1.Object); ok {
+		if err := r.notInFiles(object); err != nil {
+			return nil, err
+		}
 	}
 	var outer struct {
 		Spec jsontext.Value `json:"spec"`
@@ -153,29 +183,3 @@ func decodeOurs[Object, Spec any](r *request) (*change[Object], error) {
 }
 
 func invalid(errs field.ErrorList) error { return refuse("%v", errs.ToAggregate()) }
-
-var hugeExponent = regexp.MustCompile(`[eE][-+]?\d{3}`)
-
-// hasHugeExponent looks at every quantity of a Tenant. The API server drops a new one's status only after mutation.
-func hasHugeExponent(tenant []byte) bool {
-	type amounts map[string]jsontext.Value
-	var written struct {
-		Spec struct {
-			Quota    amounts `json:"quota"`
-			Requests amounts `json:"defaultRequests"`
-		} `json:"spec"`
-		Status struct {
-			Quota amounts `json:"quota"`
-			Used  amounts `json:"used"`
-		} `json:"status"`
-	}
-	_ = json.Unmarshal(tenant, &written) // the guards report what cannot be read
-	for _, list := range []amounts{written.Spec.Quota, written.Spec.Requests, written.Status.Quota, written.Status.Used} {
-		for _, amount := range list {
-			if hugeExponent.Match(amount) {
-				return true
-			}
-		}
-	}
-	return false
-}

@@ -24,6 +24,8 @@ type Options struct {
 	Size int64
 	// LoadTimeout bounds one call of a Loader.
 	LoadTimeout time.Duration
+	// Share, if set, is the total Size of the answers that one Payer can have in the cache.
+	Share int64
 }
 
 // Answer is an upstream's definite word on a key.
@@ -37,6 +39,9 @@ type Answer[V any] struct {
 	// Refusal marks a "no". Refusals are kept apart, so that a flood of junk
 	// keys cannot evict successes.
 	Refusal bool
+	// Payer, if set, is charged Size for as long as the answer is kept.
+	Payer string
+	Size  int64
 }
 
 // Loader asks the upstream. Its error means "could not ask", and is never kept.
@@ -49,6 +54,7 @@ type Cache[V any] struct {
 	loadTimeout  time.Duration
 	flights      singleflight.Group
 	hits, misses atomic.Uint64
+	shares       *shares
 
 	// ristretto may panic when it is closed while in use, and loads outlive
 	// their requests. Once closed, it ignores every call.
@@ -60,6 +66,7 @@ type Cache[V any] struct {
 type entry[V any] struct {
 	digest string
 	Answer[V]
+	charge *charge
 	// refreshed is when the last refresh began, in Unix nanoseconds.
 	refreshed atomic.Int64
 }
@@ -79,11 +86,17 @@ func New[V any](options Options) (*Cache[V], error) {
 	if options.LoadTimeout <= 0 {
 		return nil, errors.New("a cache needs a load timeout")
 	}
+	shares := &shares{limit: options.Share, byPayer: map[string]*share{}}
 	config := &ristretto.Config[string, *entry[V]]{
 		MaxCost:            options.Size,
 		NumCounters:        10 * options.Size,
 		BufferItems:        64,
 		IgnoreInternalCost: true, // or a cost of 1 counts as about 57
+		OnExit: func(gone *entry[V]) {
+			if gone != nil {
+				shares.refund(gone.charge)
+			}
+		},
 	}
 	successes, err := ristretto.NewCache(config)
 	if err != nil {
@@ -95,7 +108,10 @@ func New[V any](options Options) (*Cache[V], error) {
 		return nil, fmt.Errorf("creating a cache: %w", err)
 	}
 	secret := []byte(rand.Text())
-	return &Cache[V]{macs: sync.Pool{New: func() any { return hmac.New(sha256.New, secret) }}, loadTimeout: options.LoadTimeout, successes: successes, refusals: refusals}, nil
+	return &Cache[V]{
+		macs:        sync.Pool{New: func() any { return hmac.New(sha256.New, secret) }},
+		loadTimeout: options.LoadTimeout, shares: shares, successes: successes, refusals: refusals,
+	}, nil
 }
 
 // Get returns the kept value for key, or else that of one call of load, shared
@@ -195,7 +211,19 @@ func (c *Cache[V]) keep(digest string, answer Answer[V]) {
 	if ttl <= 0 {
 		return
 	}
-	store.SetWithTTL(digest, &entry[V]{digest: digest, Answer: answer}, 1, ttl)
+	kept := &entry[V]{digest: digest, Answer: answer}
+	var evicted []string
+	if answer.Payer != "" && c.shares.limit > 0 {
+		kept.charge = &charge{payer: answer.Payer, digest: digest, size: answer.Size}
+		evicted = c.shares.add(kept.charge)
+	}
+	if !store.SetWithTTL(digest, kept, 1, ttl) {
+		c.shares.refund(kept.charge) // ristretto calls OnExit only for what it has taken
+	}
+	for _, oldest := range evicted {
+		store.Del(oldest)
+		other.Del(oldest)
+	}
 	// Set is asynchronous: without this, the next request would miss.
 	store.Wait()
 }

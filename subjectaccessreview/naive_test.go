@@ -40,6 +40,8 @@ func (o objects) spaceOf(name string) string {
 	}
 	label, labelled := namespace.GetLabels()[v1alpha1.TenantKey]
 	switch {
+	case !labelled && strings.HasPrefix(name, "tenant-") && o.tenant(strings.TrimPrefix(name, "tenant-")) != nil:
+		return ""
 	case !labelled || name == "kube-system" || name == v1alpha1.SystemHome:
 		return system
 	case strings.HasPrefix(name, "tenant-") && name != "tenant-"+label:

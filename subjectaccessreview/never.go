@@ -27,6 +27,7 @@ var limits = []limit{
 	{impersonatesOutsider, "tenants can impersonate only the service accounts of their own namespaces"},
 	{writesUnpublished, "this kind is not published to tenants: ask the cluster's operator to annotate its CRD " + v1alpha1.PublishedAnnotation + "=true"},
 	{needsInactiveAdmission, admissionInactive},
+	{evictsUnseen, `tenants cannot evict pods while tenantgate's admission webhook is not asked about that: delete the pod, or ask the cluster's operator to apply "tenantgate manifests" again`},
 }
 
 const admissionInactive = `tenants cannot write namespaces or policy while tenantgate's admission webhook is missing or altered: ask the cluster's operator to apply "tenantgate manifests" again`
@@ -41,20 +42,21 @@ func neverForTenants(r *request) *answer {
 }
 
 // aboveCeiling judges every tenant caller in a namespace by the ceiling of the namespace's tenant.
+// A new namespace has no tenant yet, so createNamespace and admission judge that.
 func aboveCeiling(r *request) *answer {
 	tenant := r.place.Tenant
 	if tenant == nil || tenant.Spec.Ceiling == "" || r.resource == namespaces && r.verbIs("create") || !r.view.HasStanding(r.view.Caller, r.place) {
 		return nil
 	}
-	ceiling := r.view.Role("", tenant.Spec.Ceiling)
+	request := r.Attributes
 	// bind and escalate give nothing by themselves: what they let be written is under the ceiling too.
-	switch _, checksEscalation := r.escalatingWrite(); {
-	case ceiling == nil:
-		return deny("the ceiling of tenant %q, ClusterRole %q, does not exist: ask the cluster's operator to create it", tenant.Name, tenant.Spec.Ceiling)
-	case checksEscalation || ceiling.Allow(r.Attributes):
-		return nil
+	if _, checksEscalation := r.escalatingWrite(); checksEscalation {
+		request = nil
 	}
-	return deny("this is above the ceiling of tenant %q, ClusterRole %q: ask the cluster's operator to raise it", tenant.Name, tenant.Spec.Ceiling)
+	if err := r.view.CheckCeiling(tenant, request); err != nil {
+		return deny("%v", err)
+	}
+	return nil
 }
 
 func usesNodes(r *request) bool { return r.resource == nodes }
@@ -113,4 +115,9 @@ func needsInactiveAdmission(r *request) bool {
 	_, checksEscalation := r.escalatingWrite()
 	isRBAC := r.resource == roles || r.resource == roleBindings
 	return checksEscalation || r.writes() && (r.resource == namespaces || r.resource.Group == v1alpha1.Group || isRBAC && tenancy.Author(r.namespace) != "")
+}
+
+// An eviction is a deletion that no other webhook rule covers.
+func evictsUnseen(r *request) bool {
+	return r.resource == pods && r.GetSubresource() == "eviction" && r.view.EvictionsUnseen()
 }

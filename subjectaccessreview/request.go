@@ -87,7 +87,7 @@ func (r *request) futureTenant() *tenancy.Tenant {
 		return nil
 	}
 	switch caller, holder := r.view.Caller, r.view.PrefixHolder(r.namespace); {
-	case caller.IsSystem() && holder == nil && tenancy.Author(r.namespace) == "":
+	case caller.IsSystem() && r.view.PrefixOf(r.namespace) == "" && tenancy.Author(r.namespace) == "":
 		return caller.Tenant
 	case caller.IsSystem() || r.view.IsMember(caller, holder):
 		return holder

@@ -66,6 +66,9 @@ func createNamespace(r *request) *answer {
 			return allow("allowed by " + grant.String()).by(grant)
 		}
 	}
+	if err := r.view.CheckCeiling(caller.Tenant, r.Attributes); err != nil {
+		return deny("%v", err)
+	}
 	return deny(`creating a namespace needs an owner of tenant %q, or a RoleBinding in %q that grants "create namespaces"`,
 		caller.Tenant.Name, v1alpha1.Home(caller.Tenant.Name))
 }

@@ -6,6 +6,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"time"
 
 	"k8s.io/apiserver/pkg/authentication/authenticator"
@@ -20,6 +22,9 @@ const (
 	refusalTTL  = 5 * time.Second
 	cacheSize   = 50_000
 	loadTimeout = 8 * time.Second
+	// A tenant's users can mint any number of tokens. Each counts at least minIdentitySize against its share.
+	tenantShare     = 10 << 20
+	minIdentitySize = 2 << 10
 )
 
 // Source gives an Authenticator its state.
@@ -55,7 +60,7 @@ type verdict struct {
 
 // New returns an Authenticator. Close it after use.
 func New(source Source, options Options) (*Authenticator, error) {
-	verdicts, err := cache.New[verdict](cache.Options{Size: cacheSize, LoadTimeout: loadTimeout})
+	verdicts, err := cache.New[verdict](cache.Options{Size: cacheSize, LoadTimeout: loadTimeout, Share: tenantShare})
 	if err != nil {
 		return nil, err
 	}
@@ -108,7 +113,7 @@ func (a *Authenticator) identify(ctx context.Context, token string) (*Link, prov
 		return nil, providers.Identity{}, nil
 	}
 	verdict, err := a.verdicts.Get(ctx, link.generation+token, func(ctx context.Context) (cache.Answer[verdict], error) {
-		return a.ask(ctx, link.provider, token)
+		return a.ask(ctx, link, token)
 	})
 	if err = errors.Join(err, verdict.refusal); err == nil && !verdict.ok {
 		return nil, providers.Identity{}, nil
@@ -116,9 +121,9 @@ func (a *Authenticator) identify(ctx context.Context, token string) (*Link, prov
 	return link, verdict.identity, err
 }
 
-func (a *Authenticator) ask(ctx context.Context, provider providers.Provider, token string) (cache.Answer[verdict], error) {
+func (a *Authenticator) ask(ctx context.Context, link *Link, token string) (cache.Answer[verdict], error) {
 	asked := time.Now()
-	identity, ok, err := provider.Authenticate(ctx, token)
+	identity, ok, err := link.provider.Authenticate(ctx, token)
 	if _, refused := errors.AsType[*providers.Refusal](err); err != nil && !refused {
 		return cache.Answer[verdict]{}, err
 	}
@@ -134,5 +139,28 @@ func (a *Authenticator) ask(ctx context.Context, provider providers.Provider, to
 	if !ok || err != nil {
 		return cache.Answer[verdict]{Value: verdict{refusal: err}, Expires: time.Now().Add(refusalTTL), Refusal: true}, nil
 	}
-	return cache.Answer[verdict]{Value: verdict{identity: identity, ok: true}, Expires: expires}, nil
+	return cache.Answer[verdict]{
+		Value: verdict{identity: identity, ok: true}, Expires: expires, Payer: a.payerOf(link, identity), Size: sizeOf(identity),
+	}, nil
+}
+
+// payerOf gives all identities that have no tenant one share.
+func (a *Authenticator) payerOf(link *Link, identity providers.Identity) string {
+	if snapshot, err := a.source.Snapshot(); err == nil {
+		if tenant, err := link.tenantOf(snapshot, identity); err == nil {
+			return tenant.Name
+		}
+	}
+	return "no tenant"
+}
+
+func sizeOf(identity providers.Identity) int64 {
+	const stringHeader = 16
+	size := len(identity.Name) + len(identity.UID) + len(identity.Claim) + len(identity.Realm)
+	for _, list := range slices.AppendSeq([][]string{identity.Groups}, maps.Values(identity.Extra)) {
+		for _, text := range list {
+			size += stringHeader + len(text)
+		}
+	}
+	return int64(max(size, minIdentitySize))
 }

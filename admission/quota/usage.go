@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -23,6 +24,18 @@ func NewObject(of schema.GroupResource) metav1.Object {
 		return &corev1.Service{}
 	case "persistentvolumeclaims":
 		return &corev1.PersistentVolumeClaim{}
+	case Namespaces:
+		return &corev1.Namespace{}
+	case "roles." + rbacv1.GroupName:
+		return &rbacv1.Role{}
+	case "rolebindings." + rbacv1.GroupName:
+		return &rbacv1.RoleBinding{}
+	case "accesspolicies." + v1alpha1.Group:
+		return &v1alpha1.AccessPolicy{}
+	case "regopolicies." + v1alpha1.Group:
+		return &v1alpha1.RegoPolicy{}
+	case "roletemplates." + v1alpha1.Group:
+		return &v1alpha1.RoleTemplate{}
 	}
 	return &metav1.PartialObjectMetadata{}
 }
@@ -52,7 +65,14 @@ func usage(of schema.GroupResource, object metav1.Object, withLimits bool) Amoun
 	if counted, ok := v1alpha1.QuotaResource(corev1.ResourceName(of.Resource)); ok && counted == of {
 		used[corev1.ResourceName(of.Resource)] = count(1)
 	}
+	if size := sizeOf(object); size > 0 {
+		used[corev1.ResourceName(v1alpha1.BytesPrefix+of.String())] = *resource.NewQuantity(size, resource.BinarySI)
+	}
 	switch o := object.(type) {
+	case *corev1.Namespace:
+		if o.Name == v1alpha1.HomePrefix+o.Labels[v1alpha1.TenantKey] {
+			delete(used, "count/"+Namespaces)
+		}
 	case *corev1.Pod:
 		addPod(used, o, withLimits)
 	case *corev1.Service:

@@ -27,6 +27,8 @@ const (
 	// PublishedAnnotation on a CRD lets tenants write its resources. On an
 	// object in the system's home, it has that copied to tenants' namespaces.
 	PublishedAnnotation = "multi-tenancy.k8s.io/published"
+	// HardAnnotation on a published ResourceQuota holds, as JSON, limits that only its copies have.
+	HardAnnotation = Group + "/hard"
 	// LedgerLabel marks the ConfigMap of a tenant's quota.
 	LedgerLabel = Group + "/ledger"
 	// NamespacesFinalizer holds a deleted Tenant until its namespaces are gone.
@@ -59,6 +61,10 @@ const (
 	ConditionReady = "Ready"
 	// ConditionDistributed says whether a Tenant's namespaces have all published objects and templated Roles.
 	ConditionDistributed = "Distributed"
+	// ConditionCounted is false while a Tenant's ledger cannot be kept, so that some of its writes are refused.
+	ConditionCounted = "Counted"
+	// ConditionWithinShare is false for a minute after a Tenant has spent a share of time.
+	ConditionWithinShare = "WithinShare"
 	// ConditionProvisioned says how an IdentityProvider's last round of provisioning went.
 	ConditionProvisioned = "Provisioned"
 )

@@ -1,10 +1,12 @@
 package v1alpha1
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
+	"github.com/go-json-experiment/json"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation"
@@ -40,6 +42,10 @@ func QuotaResource(name corev1.ResourceName) (schema.GroupResource, bool) {
 		return resource, ReachesAdmission(resource) &&
 			(slices.Contains(countedInCore, counted) || resource.Group != "" && len(validation.IsDNS1123Subdomain(counted)) == 0)
 	}
+	if weighed, ok := strings.CutPrefix(text, BytesPrefix); ok {
+		resource := schema.ParseGroupResource(weighed)
+		return resource, IsPolicyResource(resource)
+	}
 	if _, rest, ofClass := strings.Cut(text, StorageClassInfix); ofClass {
 		return schema.GroupResource{Resource: "persistentvolumeclaims"}, rest == "requests.storage" || rest == "persistentvolumeclaims"
 	}
@@ -65,6 +71,18 @@ func isCompute(name string) bool {
 func ValidateQuota(path *field.Path, quota corev1.ResourceList) field.ErrorList {
 	return validateAmounts(path, quota, "must be a name of ResourceQuota's, such as requests.cpu, pods or count/jobs.batch; leases and events cannot be counted",
 		func(name corev1.ResourceName) bool { _, ok := QuotaResource(name); return ok })
+}
+
+// ParseHard reads HardAnnotation. Without one, the list is empty.
+func ParseHard(annotations map[string]string) (corev1.ResourceList, error) {
+	var hard corev1.ResourceList
+	if written, ok := annotations[HardAnnotation]; ok && json.Unmarshal([]byte(written), &hard) != nil {
+		return nil, fmt.Errorf(`the annotation %s must be JSON such as {"pods":"10"}`, HardAnnotation)
+	}
+	if hard == nil {
+		hard = corev1.ResourceList{}
+	}
+	return hard, nil
 }
 
 // ValidateDefaultRequests takes only what a container can request without a limit.

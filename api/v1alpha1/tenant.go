@@ -48,7 +48,7 @@ type TenantSpec struct {
 	Owners []Subject `json:"owners,omitempty"`
 
 	// Quota limits all of the tenant's namespaces together, by the names of a
-	// ResourceQuota and count/namespaces. If it is empty, the default applies.
+	// ResourceQuota, count/namespaces and bytes/<resource>. If it is empty, the default applies.
 	// +optional
 	Quota corev1.ResourceList `json:"quota,omitempty"`
 
@@ -60,6 +60,18 @@ type TenantSpec struct {
 	// WritesPerSecond limits the tenant's own callers, on each replica. The default is no limit.
 	// +optional
 	WritesPerSecond int32 `json:"writesPerSecond,omitempty"`
+
+	// ReviewMillisPerSecond is the time that each replica spends on the tenant's
+	// access and admission reviews. The default is the server's --tenant-review-millis.
+	// +optional
+	// +kubebuilder:validation:Minimum=0
+	ReviewMillisPerSecond int32 `json:"reviewMillisPerSecond,omitempty"`
+
+	// RegoMillisPerSecond is the time that each replica spends on the tenant's
+	// own RegoPolicies. The default is the server's --tenant-rego-millis.
+	// +optional
+	// +kubebuilder:validation:Minimum=0
+	RegoMillisPerSecond int32 `json:"regoMillisPerSecond,omitempty"`
 
 	// Nodes says where the tenant's pods may run.
 	// +optional
@@ -156,6 +168,16 @@ type Allowances struct {
 	// ExternalIPs are the addresses and CIDR ranges that its Services may claim.
 	// +optional
 	ExternalIPs []string `json:"externalIPs,omitempty"`
+
+	// CrossTenantAffinity lets its pods require affinity or anti-affinity to pods
+	// outside its namespaces, with which it can keep those off any node.
+	// +optional
+	CrossTenantAffinity bool `json:"crossTenantAffinity,omitempty"`
+
+	// ExistingVolumes lets its claims pick a PersistentVolume by name or by
+	// selector, also one that another tenant has used.
+	// +optional
+	ExistingVolumes bool `json:"existingVolumes,omitempty"`
 }
 
 // Nodes places a tenant's pods.
@@ -181,7 +203,7 @@ type TenantStatus struct {
 	// +optional
 	Namespaces *int32 `json:"namespaces,omitempty"`
 
-	// Quota is the one in force.
+	// Quota is the one in force. A default limit on policy is shown once half of it is used.
 	// +optional
 	Quota corev1.ResourceList `json:"quota,omitempty"`
 
@@ -193,11 +215,24 @@ type TenantStatus struct {
 	// +optional
 	Fullest string `json:"fullest,omitempty"`
 
-	// Conditions has Ready, with the cause when it is false.
+	// LastThrottled says when a replica last found that the tenant had spent a share of time.
+	// +optional
+	LastThrottled *Throttling `json:"lastThrottled,omitempty"`
+
+	// Conditions has Ready and Distributed, with the cause when one is false.
+	// Counted and WithinShare are there only while they are false.
 	// +optional
 	// +listType=map
 	// +listMapKey=type
 	Conditions []metav1.Condition `json:"conditions,omitempty"`
+}
+
+// Throttling is a time at which a tenant was refused for what it had cost.
+type Throttling struct {
+	// Time is at most half a minute before the last refusal.
+	Time metav1.Time `json:"time"`
+	// Share names what was spent, such as reviews or Rego.
+	Share string `json:"share"`
 }
 
 // MaxMembers bounds a list of members.

@@ -72,9 +72,14 @@ func (s *TenantSpec) validateLimits(path *field.Path) field.ErrorList {
 			errs = append(errs, field.Invalid(path.Child("allow", "externalIPs").Index(i), network, "must be an IP address or a CIDR range"))
 		}
 	}
-	if s.WritesPerSecond < 0 {
-		errs = append(errs, field.Invalid(path.Child("writesPerSecond"), s.WritesPerSecond, "cannot be negative"))
+	notNegative := func(name string, value int32) {
+		if value < 0 {
+			errs = append(errs, field.Invalid(path.Child(name), value, "cannot be negative"))
+		}
 	}
+	notNegative("writesPerSecond", s.WritesPerSecond)
+	notNegative("reviewMillisPerSecond", s.ReviewMillisPerSecond)
+	notNegative("regoMillisPerSecond", s.RegoMillisPerSecond)
 	return errs
 }
 

@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
@@ -95,6 +96,26 @@ func (f kindsFlag) Set(text string) error {
 	kinds, err := files.ParseKinds(strings.Split(text, ","))
 	*f.kinds = append(*f.kinds, kinds...)
 	return err
+}
+
+// publishKindsFlag is a kindsFlag in which a kind may end in "=PLURAL".
+type publishKindsFlag struct {
+	kindsFlag
+	plurals map[schema.GroupVersionKind]string
+}
+
+func (f publishKindsFlag) Set(text string) error {
+	for written := range strings.SplitSeq(text, ",") {
+		kind, resource, given := strings.Cut(written, "=")
+		if given && len(validation.IsDNS1035Label(resource)) > 0 {
+			return fmt.Errorf("%q is no plural in lower case, as in example.com/v1/Moose=moose", resource)
+		}
+		if err := f.kindsFlag.Set(kind); err != nil {
+			return err
+		}
+		f.plurals[(*f.kinds)[len(*f.kinds)-1]] = resource
+	}
+	return nil
 }
 
 // modeFlag is "enforce" or "audit".

@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/util/cert"
 
 	"github.com/tenantgate/tenantgate/internal/install"
@@ -14,7 +15,7 @@ import (
 
 func manifestsCommand() *cobra.Command {
 	var f endpointFlags
-	var options install.Options
+	options := install.Options{Plurals: map[schema.GroupVersionKind]string{}}
 	command := &cobra.Command{
 		Use:     "manifests",
 		Short:   "Print the CRDs, RBAC and webhook configurations for the cluster",
@@ -36,7 +37,8 @@ func manifestsCommand() *cobra.Command {
 	f.register(command.Flags())
 	command.Flags().Var(modeFlag{&options.AuditOnly}, "mode", "enforce, or audit for webhooks that fail open")
 	command.Flags().StringVar(&options.Views, "views", "", "register organizations and projects, which the API server reaches at this `host:port`, such as localhost:8445")
-	command.Flags().Var(kindsFlag{&options.PublishKinds}, "publish-kind", "kind that may be published besides the usual ones; give the same to serve (repeatable)")
+	command.Flags().Var(publishKindsFlag{kindsFlag{&options.PublishKinds}, options.Plurals}, "publish-kind",
+		"kind that may be published besides the usual ones, with =PLURAL if that is irregular; give the same to serve (repeatable)")
 	command.Flags().BoolVar(&options.Everywhere, "admit-everywhere", false, "send admission the objects outside tenants' namespaces too, for the system's Rego")
 	command.Flags().StringSliceVar(&options.ExemptNamespaces, "exempt-namespace", nil, "namespace that --admit-everywhere leaves out; give the same to serve (repeatable)")
 	return command

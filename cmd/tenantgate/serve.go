@@ -3,9 +3,11 @@ package main
 import (
 	"errors"
 	"fmt"
+	"math"
 	"time"
 
 	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/rest"
 
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
@@ -66,8 +68,11 @@ func serveCommand() *cobra.Command {
 	flags.Var(amountsFlag{&f.Tenancy.DefaultQuota, v1alpha1.ValidateQuota}.withDefault(defaultQuota), "default-quota", "quota of a Tenant that has none")
 	flags.Var(amountsFlag{&f.Tenancy.DefaultRequests, v1alpha1.ValidateDefaultRequests}.withDefault(defaultRequests), "default-requests", "defaultRequests of a Tenant that has none")
 	flags.StringVar(&f.PriorityLevel, "tenant-priority-level", "", "give each tenant a FlowSchema at this priority level, such as workload-low; off by default")
-	flags.Var(kindsFlag{&f.PublishKinds}, "publish-kind", "kind that may be published besides the usual ones, such as v1/Secret; give the same to manifests (repeatable)")
+	flags.Var(publishKindsFlag{kindsFlag{&f.PublishKinds}, map[schema.GroupVersionKind]string{}}, "publish-kind",
+		"kind that may be published besides the usual ones, such as v1/Secret; give the same to manifests (repeatable)")
 	flags.IntVar(&f.RegoWorkers, "rego-workers", sandbox.DefaultWorkers, "child processes for tenants' Rego, each started when needed")
+	flags.IntVar(&f.ReviewMillis, "tenant-review-millis", 250, "milliseconds of each second that one tenant's reviews may take; 0 is no limit")
+	flags.IntVar(&f.RegoMillis, "tenant-rego-millis", 250, "milliseconds of each second that one tenant's own Rego may take; 0 is no limit")
 	flags.DurationVar(&f.Tokens.CacheTTL, "token-cache-ttl", time.Minute, "longest time that an upstream's yes to a token is believed")
 	flags.DurationVar(&f.RoleCacheTTL, "role-cache-ttl", time.Minute, "longest time that a user's looked-up Keystone roles are believed")
 	flags.DurationVar(&f.ShutdownDelay, "shutdown-delay", 0, "on SIGTERM, keep answering with /readyz failing for this long")
@@ -114,6 +119,8 @@ func (f *serveFlags) checkWiring() error {
 		return errors.New("--token-cache-ttl, --role-cache-ttl and --shutdown-delay cannot be negative")
 	case f.LoginListen != "" && f.LoginKeyFile == "" && !hasCluster:
 		return errors.New("without a cluster, --login-listen needs --login-key-file; make one with openssl rand -base64 32")
+	case min(f.ReviewMillis, f.RegoMillis) < 0 || max(f.ReviewMillis, f.RegoMillis) > math.MaxInt32:
+		return errors.New("--tenant-review-millis and --tenant-rego-millis must be from 0 to 2147483647")
 	case f.RegoWorkers < 2:
 		return errors.New("--rego-workers must be at least 2, or one tenant could hold up all")
 	case f.ViewsListen != "" && !hasCluster:

@@ -1,5 +1,5 @@
-// Package budget keeps one rate limit for each of many keys, so that no key
-// can spend another's.
+// Package budget decides how much of what all tenants share each one gets on this replica: time,
+// slots to compute in, memory for requests under way, calls to others, and turns in a work queue.
 package budget
 
 import (
@@ -12,7 +12,7 @@ import (
 // maxKeys bounds memory. The key that has been idle longest starts afresh.
 const maxKeys = 50_000
 
-// Budgets is safe for concurrent use.
+// Budgets keeps one rate limit for each of many keys, so that no key can spend another's. It is safe for concurrent use.
 type Budgets struct {
 	perSecond rate.Limit
 	burst     int

@@ -16,7 +16,8 @@ import (
 	"k8s.io/client-go/dynamic"
 	toolscache "k8s.io/client-go/tools/cache"
 	"k8s.io/client-go/tools/pager"
-	ctrlcache "sigs.k8s.io/controller-runtime/pkg/cache"
+
+	"github.com/tenantgate/tenantgate/internal/state"
 )
 
 var errNotServed = errors.New("the API server has no such kind")
@@ -43,48 +44,89 @@ func (c *Cluster) ResourceOf(kind schema.GroupVersionKind) (dynamic.Namespaceabl
 	return nil, fmt.Errorf("%s: %w", kind, errNotServed)
 }
 
-// listKind takes a kind that is not served for one with no objects.
-func (c *Cluster) listKind(ctx context.Context, kind schema.GroupVersionKind, options metav1.ListOptions) (*unstructured.UnstructuredList, error) {
-	api, err := c.ResourceOf(kind)
-	var list *unstructured.UnstructuredList
-	if err == nil {
-		list, err = api.List(ctx, options)
-	}
-	if errors.Is(err, errNotServed) || apierrors.IsNotFound(err) {
-		return &unstructured.UnstructuredList{}, nil
-	}
-	return list, err
+func isAbsent(_ context.Context, err error) bool {
+	return errors.Is(err, errNotServed) || apierrors.IsNotFound(err)
 }
 
-// WatchKind delivers the objects of any kind until ctx ends, and returns what tells when it has delivered all.
-// narrow may set selectors.
-func (c *Cluster) WatchKind(ctx context.Context, kind schema.GroupVersionKind, narrow func(*metav1.ListOptions), deliver func(object *unstructured.Unstructured, exists bool)) toolscache.InformerSynced {
-	pass := func(event any, exists bool) {
-		if object, ok := withoutTombstone(event).(*unstructured.Unstructured); ok {
-			deliver(object, exists)
-		}
+func (c *Cluster) listKind(ctx context.Context, kind schema.GroupVersionKind, options metav1.ListOptions) (*unstructured.UnstructuredList, error) {
+	api, err := c.ResourceOf(kind)
+	if err != nil {
+		return nil, err
 	}
+	return api.List(ctx, options)
+}
+
+// KindWatch says which objects of any kind to watch. A kind that is not served has none.
+type KindWatch struct {
+	Kind                         schema.GroupVersionKind
+	LabelSelector, FieldSelector string
+	// Trim, if set, cuts an object down before the informer keeps it. It may get its own result again.
+	Trim    func(*unstructured.Unstructured)
+	Deliver func(object *unstructured.Unstructured, exists bool)
+}
+
+// WatchKind delivers objects until ctx ends, and returns what tells when it has delivered all.
+func (c *Cluster) WatchKind(ctx context.Context, w KindWatch) toolscache.InformerSynced {
+	return c.watchKind(ctx, w, newContact(c.contact.limit).add(w.Kind.Kind, nil))
+}
+
+// watchAsPolicy is WatchKind for a kind that feeds the store, which is told while it cannot be read.
+func (c *Cluster) watchAsPolicy(ctx context.Context, w KindWatch, sample metav1.Object) {
+	h := c.contact.add(state.KeyOf(sample).Kind, sample)
+	synced := c.watchKind(ctx, w, h)
+	h.update(func() { h.synced = synced })
+}
+
+func (c *Cluster) watchKind(ctx context.Context, w KindWatch, h *health) toolscache.InformerSynced {
 	_, informer := toolscache.NewInformerWithOptions(toolscache.InformerOptions{
 		ObjectType: &unstructured.Unstructured{},
-		Transform:  ctrlcache.TransformStripManagedFields(),
-		ListerWatcher: &toolscache.ListWatch{
+		Transform: func(item any) (any, error) {
+			if object, ok := item.(*unstructured.Unstructured); ok {
+				if object.SetManagedFields(nil); w.Trim != nil {
+					w.Trim(object)
+				}
+			}
+			return item, nil
+		},
+		ListerWatcher: h.follow(&toolscache.ListWatch{
 			ListWithContextFunc: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
-				narrow(&options)
-				return c.listKind(ctx, kind, options)
+				options.LabelSelector, options.FieldSelector = w.LabelSelector, w.FieldSelector
+				return c.listKind(ctx, w.Kind, options)
 			},
 			WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
-				api, err := c.ResourceOf(kind)
+				api, err := c.ResourceOf(w.Kind)
 				if err != nil {
 					return nil, err
 				}
-				narrow(&options)
+				options.LabelSelector, options.FieldSelector = w.LabelSelector, w.FieldSelector
 				return api.Watch(ctx, options)
 			},
-		},
-		Handler: HandlerOf(pass),
+		}, isAbsent),
+		Handler: HandlerOf(func(event any, exists bool) {
+			if object, ok := withoutTombstone(event).(*unstructured.Unstructured); ok {
+				w.Deliver(object, exists)
+			}
+		}),
 	})
 	go informer.RunWithContext(ctx)
 	return informer.HasSynced
+}
+
+// Stub returns an object that has only what tells it from others.
+func Stub(of *unstructured.Unstructured) *unstructured.Unstructured {
+	stub := emptyOf(of.GroupVersionKind())
+	stub.SetNamespace(of.GetNamespace())
+	stub.SetName(of.GetName())
+	stub.SetUID(of.GetUID())
+	stub.SetResourceVersion(of.GetResourceVersion())
+	stub.SetDeletionTimestamp(of.GetDeletionTimestamp())
+	return stub
+}
+
+func emptyOf(kind schema.GroupVersionKind) *unstructured.Unstructured {
+	object := &unstructured.Unstructured{}
+	object.SetGroupVersionKind(kind)
+	return object
 }
 
 // EachObject visits the objects of the wanted resources, in one

@@ -21,12 +21,12 @@ import (
 )
 
 // NewClient returns a client for the kinds that we watch, which needs no discovery.
-func NewClient(config *rest.Config) (client.Client, error) {
+func NewClient(config *rest.Config) (client.WithWatch, error) {
 	scheme, err := newScheme()
 	if err != nil {
 		return nil, err
 	}
-	return client.New(config, client.Options{Scheme: scheme, Mapper: newMapper(), FieldOwner: install.Name})
+	return client.NewWithWatch(config, client.Options{Scheme: scheme, Mapper: newMapper(), FieldOwner: install.Name})
 }
 
 func newScheme() (*runtime.Scheme, error) {
@@ -43,6 +43,7 @@ func newScheme() (*runtime.Scheme, error) {
 func newMapper() meta.RESTMapper {
 	mapper := meta.NewDefaultRESTMapper(nil)
 	mapper.Add(flowcontrolv1.SchemeGroupVersion.WithKind("FlowSchema"), inCluster)
+	mapper.Add(corev1.SchemeGroupVersion.WithKind("ConfigMap"), inANamespace)
 	for _, kind := range watched {
 		resource := kind.version.WithResource(kind.resource)
 		mapper.AddSpecific(kind.version.WithKind(state.KeyOf(kind.object).Kind), resource, resource, kind.scope)

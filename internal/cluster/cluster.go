@@ -7,13 +7,17 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"runtime/debug"
+	"reflect"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/discovery"
@@ -24,20 +28,16 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
-	"github.com/tenantgate/tenantgate/internal/install"
 	"github.com/tenantgate/tenantgate/internal/state"
-	"github.com/tenantgate/tenantgate/policies/tenancy"
 )
 
 // DefaultMaxStaleness is how long a snapshot outlives its connection to the API server.
 const DefaultMaxStaleness = 5 * time.Minute
 
-var errNotSynced = fmt.Errorf(`%w: still reading the cluster; is the API server up, and "tenantgate manifests" applied?`, tenancy.ErrNotLoaded)
-
 // Cluster is a connection to one API server. It implements state.Cluster.
 type Cluster struct {
 	// Client talks to the API server itself; Cache reads what the informers have.
-	Client client.Client
+	Client client.WithWatch
 	Cache  client.Reader
 	// AssumeAdmission is for audit mode, whose webhooks fail open on purpose.
 	AssumeAdmission bool
@@ -55,8 +55,11 @@ type Cluster struct {
 
 	informers ctrlcache.Cache
 	contact   *contact
-	synced    atomic.Bool
-	log       *slog.Logger
+	// health has that of each watched kind, by resource.
+	health   map[string]*health
+	webhooks webhookState
+	synced   atomic.Bool
+	log      *slog.Logger
 }
 
 // New does no I/O, so that tenantgate can start before the API server. Close it after use.
@@ -64,7 +67,7 @@ func New(config *rest.Config, maxStaleness time.Duration, log *slog.Logger) (_ *
 	config = rest.CopyConfig(config)
 	// A limiter shared by all would let one tenant's look-ups delay another's.
 	config.QPS = -1
-	c := &Cluster{contact: newContact(resourceNames(), maxStaleness), log: log}
+	c := &Cluster{contact: newContact(maxStaleness), health: map[string]*health{}, log: log}
 	if c.Client, err = NewClient(config); err != nil {
 		return nil, fmt.Errorf("creating the cluster client: %w", err)
 	}
@@ -76,18 +79,14 @@ func New(config *rest.Config, maxStaleness time.Duration, log *slog.Logger) (_ *
 		return nil, fmt.Errorf("creating the cluster client: %w", err)
 	}
 
-	config.Wrap(c.contact.observe)
 	options := ctrlcache.Options{
 		Scheme: c.Client.Scheme(), Mapper: c.Client.RESTMapper(), ByObject: map[client.Object]ctrlcache.ByObject{},
 		DefaultTransform: ctrlcache.TransformStripManagedFields(), ReaderFailOnMissingInformer: true,
-		SyncPeriod: new(time.Duration(0)),
-		// Nothing lists by namespace, and that index would have a set for each.
-		NewInformer: func(source toolscache.ListerWatcher, kind runtime.Object, resync time.Duration, _ toolscache.Indexers) toolscache.SharedIndexInformer {
-			return toolscache.NewSharedIndexInformer(source, kind, resync, nil)
-		},
+		SyncPeriod:  new(time.Duration(0)),
+		NewInformer: c.newInformer,
 	}
 	for _, kind := range watched {
-		options.ByObject[kind.object] = kind.only
+		options.ByObject[kind.object], c.health[kind.resource] = kind.only, c.contact.add(kind.resource, kind.sample())
 	}
 	if c.informers, err = ctrlcache.New(config, options); err != nil {
 		return nil, fmt.Errorf("creating the informers: %w", err)
@@ -101,17 +100,10 @@ func New(config *rest.Config, maxStaleness time.Duration, log *slog.Logger) (_ *
 	return c, nil
 }
 
-// Current implements state.Cluster.
-func (c *Cluster) Current() error {
-	if !c.synced.Load() {
-		return errNotSynced
-	}
-	return c.contact.check()
-}
-
 // Run feeds the store until ctx ends. It waits out any absence of the API server or the CRDs.
 func (c *Cluster) Run(ctx context.Context, store *state.Store) error {
-	delivered := append(c.watchInventory(ctx, store), c.watchPublished(ctx, store)...)
+	c.watchInventory(ctx, store)
+	c.watchPublished(ctx, store)
 	for _, kind := range watched {
 		informer, err := c.informers.GetInformer(ctx, kind.object, ctrlcache.BlockUntilSynced(false))
 		if err != nil {
@@ -121,17 +113,27 @@ func (c *Cluster) Run(ctx context.Context, store *state.Store) error {
 		if err != nil {
 			return fmt.Errorf("watching %s: %w", kind.resource, err)
 		}
-		delivered = append(delivered, registration.HasSynced)
+		h := c.health[kind.resource]
+		h.update(func() { h.synced = registration.HasSynced })
 	}
-	go func() {
-		if toolscache.WaitForCacheSync(ctx.Done(), delivered...) {
-			c.contact.start()
-			c.synced.Store(true)
-			c.announce(store)
-			debug.FreeOSMemory() // the first lists are far larger than what is kept of them
-		}
-	}()
+	go c.supervise(ctx, store)
 	return c.informers.Start(ctx)
+}
+
+// newInformer has no index by namespace: nothing lists by one, and it would have a set for each.
+func (c *Cluster) newInformer(source toolscache.ListerWatcher, object runtime.Object, resync time.Duration, _ toolscache.Indexers) toolscache.SharedIndexInformer {
+	kind := watched[slices.IndexFunc(watched, func(k kind) bool { return reflect.TypeOf(k.object) == reflect.TypeOf(object) })]
+	followed := c.health[kind.resource].follow(toolscache.ToListerWatcherWithContext(source), func(ctx context.Context, err error) bool {
+		return apierrors.IsNotFound(err) && kind.isOptional() && c.lacksCRD(ctx, kind)
+	})
+	return toolscache.NewSharedIndexInformer(followed, object, resync, nil)
+}
+
+// lacksCRD confirms a 404. A CRD that exists and is not served may have objects, and they may restrict.
+func (c *Cluster) lacksCRD(ctx context.Context, kind kind) bool {
+	var crds apiextensionsv1.CustomResourceDefinitionList
+	err := c.Client.List(ctx, &crds, client.MatchingFields{"metadata.name": kind.resource + "." + kind.version.Group})
+	return err == nil && len(crds.Items) == 0
 }
 
 // ReadOnce fills the store in place of Run, for a command that then exits.
@@ -153,7 +155,7 @@ func (c *Cluster) ReadOnce(ctx context.Context, store *state.Store, withSecrets 
 		if err == nil {
 			err = meta.EachListItem(list, func(item runtime.Object) error { c.deliver(store, item, true); return nil })
 		}
-		if err != nil {
+		if err = c.carryOn(store, kind.sample(), err); err != nil {
 			return fmt.Errorf("listing %s: %w", kind.resource, err)
 		}
 	}
@@ -161,10 +163,14 @@ func (c *Cluster) ReadOnce(ctx context.Context, store *state.Store, withSecrets 
 	return c.readInventory(ctx, store)
 }
 
-func (c *Cluster) announce(store *state.Store) {
-	if snapshot, err := store.Snapshot(); err == nil {
-		c.log.Info("read the cluster", "admissionActive", snapshot.AdmissionActive())
+// carryOn lets a command go on without a kind that a replica would go on without. A lack of rights is the caller's own.
+func (c *Cluster) carryOn(store *state.Store, sample metav1.Object, err error) error {
+	if err == nil || sample == nil || apierrors.IsForbidden(err) {
+		return err
 	}
+	c.log.Error("a kind cannot be read, so what depends on it is refused", "kind", state.KeyOf(sample).Kind, "cause", err)
+	store.SetUnreadable(sample, fmt.Errorf("it cannot be listed: %w", err))
+	return nil
 }
 
 // HandlerOf hands every event to one function.
@@ -186,13 +192,10 @@ func withoutTombstone(event any) any {
 func (c *Cluster) deliver(store *state.Store, event any, exists bool) {
 	switch object := withoutTombstone(event).(type) {
 	case *admissionregistrationv1.ValidatingWebhookConfiguration:
-		err := install.CheckWebhooks(object)
 		if !exists {
-			err = install.CheckWebhooks(nil)
+			object = nil
 		}
-		if store.SetAdmission(err == nil || c.AssumeAdmission); err != nil && !c.AssumeAdmission {
-			c.log.Error("admission is not active, so tenants cannot write namespaces or policy", "cause", err)
-		}
+		c.setWebhooks(store, func(w *webhookState) { w.stored = object })
 	case client.Object:
 		if exists {
 			store.Put(object)

@@ -3,57 +3,101 @@ package cluster
 import (
 	"context"
 	"errors"
-	"io"
-	"net/http"
-	"net/http/httptest"
 	"strconv"
-	"strings"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/watch"
+	toolscache "k8s.io/client-go/tools/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/tenantgate/tenantgate/policies/tenancy"
 )
 
-type okTransport struct{}
+func pass(d time.Duration) {
+	time.Sleep(d)
+	synctest.Wait()
+}
 
-func (okTransport) RoundTrip(*http.Request) (*http.Response, error) {
-	return &http.Response{StatusCode: http.StatusOK, Body: io.NopCloser(strings.NewReader(""))}, nil
+func listed(h *health) *health {
+	h.update(func() { h.synced = func() bool { return true } })
+	return h
 }
 
 func TestStaleness(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		c := newContact([]string{"tenants", "roles"}, DefaultMaxStaleness)
-		open := func(target string) func() error {
-			reply, _ := c.observe(okTransport{}).RoundTrip(httptest.NewRequest(http.MethodGet, target, nil)) //nolint:bodyclose // returned
-			return reply.Body.Close
-		}
+		c := newContact(DefaultMaxStaleness)
+		tenants, roles := listed(c.add("tenants", nil)), listed(c.add("roles", nil))
 		after := func(d time.Duration, wantStale bool) {
 			t.Helper()
-			time.Sleep(d)
-			synctest.Wait()
+			pass(d)
 			if err := c.check(); errors.Is(err, tenancy.ErrNotLoaded) != wantStale {
 				t.Fatalf("got %v, want stale=%v", err, wantStale)
 			}
 		}
-		c.start()
-		open("/apis/g/v1/tenants?watch=true")
-		closeRoles := open("/apis/g/v1/roles?watch=true")
+		tenants.track(watch.NewFake())
+		first := roles.track(watch.NewFake())
 		after(time.Hour, false)
 
-		_ = closeRoles()
-		open("/apis/g/v1/roles?limit=500")
+		first.Stop()
 		after(4*time.Minute, false)
-		_ = open("/apis/g/v1/roles?watch=true")() // fails right after its 200
+		roles.track(watch.NewFake()).Stop() // fails right after its 200
 		after(time.Minute-1, false)
 		after(1, true)
 
-		open("/apis/g/v1/roles?watch=true")
+		roles.track(watch.NewFake())
 		after(settleTime, false)
+	})
+}
+
+func TestLostWatchOnAnotherKindClosesOnlyThatKind(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		c := newContact(DefaultMaxStaleness)
+		listed(c.add("tenants", nil)).track(watch.NewFake())
+		inventory := c.add("inventory v1/Service", &tenancy.InventoryObject{})
+		if inventory.fault() == nil {
+			t.Error("a kind that was never listed is trusted")
+		}
+		open := listed(inventory).track(watch.NewFake())
+		pass(time.Hour)
+		open.Stop()
+		if pass(DefaultMaxStaleness - 1); inventory.fault() != nil {
+			t.Errorf("too early: %v", inventory.fault())
+		}
+		if pass(1); inventory.fault() == nil || c.check() != nil {
+			t.Errorf("the kind has %v, and the cluster %v", inventory.fault(), c.check())
+		}
+	})
+}
+
+func TestAbsentKindIsEmptyUntilItComes(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var served atomic.Bool
+		h := listed(newContact(DefaultMaxStaleness).add("roletemplates", &tenancy.Published{}))
+		source := h.follow(&toolscache.ListWatch{
+			ListWithContextFunc: func(context.Context, metav1.ListOptions) (runtime.Object, error) {
+				if served.Load() {
+					return &metav1.List{}, nil
+				}
+				return nil, errNotServed
+			},
+		}, isAbsent)
+		_, listErr := source.ListWithContext(t.Context(), metav1.ListOptions{})
+		w, watchErr := source.WatchWithContext(t.Context(), metav1.ListOptions{})
+		if pass(time.Hour); errors.Join(listErr, watchErr, h.fault()) != nil || len(w.ResultChan()) > 0 {
+			t.Fatal(listErr, watchErr, h.fault())
+		}
+		served.Store(true)
+		if pass(absentPoll); len(w.ResultChan()) == 0 {
+			t.Error("the reflector is not told to list again")
+		}
+		w.Stop()
 	})
 }
 

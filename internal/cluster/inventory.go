@@ -6,29 +6,28 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	toolscache "k8s.io/client-go/tools/cache"
 
 	"github.com/tenantgate/tenantgate/internal/state"
 	"github.com/tenantgate/tenantgate/policies/tenancy"
 )
 
-func (c *Cluster) watchInventory(ctx context.Context, store *state.Store) (delivered []toolscache.InformerSynced) {
+func (c *Cluster) watchInventory(ctx context.Context, store *state.Store) {
 	for _, kind := range c.Inventory {
-		delivered = append(delivered, c.WatchKind(ctx, kind, func(*metav1.ListOptions) {}, func(object *unstructured.Unstructured, exists bool) {
+		c.watchAsPolicy(ctx, KindWatch{Kind: kind, Deliver: func(object *unstructured.Unstructured, exists bool) {
 			c.deliver(store, &tenancy.InventoryObject{Unstructured: object}, exists)
-		}))
+		}}, &tenancy.InventoryObject{Unstructured: emptyOf(kind)})
 	}
-	return delivered
 }
 
 func (c *Cluster) readInventory(ctx context.Context, store *state.Store) error {
 	for _, kind := range c.Inventory {
-		list, err := c.listKind(ctx, kind, metav1.ListOptions{})
-		if err != nil {
+		switch list, err := c.listKind(ctx, kind, metav1.ListOptions{}); {
+		case err == nil:
+			for i := range list.Items {
+				store.Put(&tenancy.InventoryObject{Unstructured: &list.Items[i]})
+			}
+		case !isAbsent(ctx, err) && c.carryOn(store, &tenancy.InventoryObject{Unstructured: emptyOf(kind)}, err) != nil:
 			return fmt.Errorf("listing %s: %w", kind.Kind, err)
-		}
-		for i := range list.Items {
-			store.Put(&tenancy.InventoryObject{Unstructured: &list.Items[i]})
 		}
 	}
 	return nil

@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"maps"
+	"slices"
 	"strings"
 	"unique"
 
@@ -12,6 +13,7 @@ import (
 	schedulingv1 "k8s.io/api/scheduling/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	ctrlcache "sigs.k8s.io/controller-runtime/pkg/cache"
@@ -53,14 +55,28 @@ var watched = []kind{
 	{&schedulingv1.PriorityClass{}, schedulingv1.SchemeGroupVersion, "priorityclasses", inCluster, all},
 	{&v1alpha1.Tenant{}, ours, "tenants", inCluster, all},
 	{&v1alpha1.IdentityProvider{}, ours, "identityproviders", inCluster, all},
-	{&v1alpha1.AccessPolicy{}, ours, "accesspolicies", inANamespace, all},
-	{&v1alpha1.RegoPolicy{}, ours, "regopolicies", inANamespace, all},
-	{&v1alpha1.RoleTemplate{}, ours, "roletemplates", inANamespace, all},
+	{&v1alpha1.AccessPolicy{}, ours, "accesspolicies", inANamespace, trimmed},
+	{&v1alpha1.RegoPolicy{}, ours, "regopolicies", inANamespace, trimmed},
+	{&v1alpha1.RoleTemplate{}, ours, "roletemplates", inANamespace, trimmed},
 	{&apiextensionsv1.CustomResourceDefinition{}, apiextensionsv1.SchemeGroupVersion, "customresourcedefinitions", inCluster, withoutSchemas},
 	{&admissionregistrationv1.ValidatingWebhookConfiguration{}, webhooks, "validatingwebhookconfigurations", inCluster, namedAsWeAre},
 }
 
-// trimCommon is for the kinds of which there are most. It drops what we never read, and shares the strings that repeat.
+// vital has the kinds on which any review may depend. Without one of the others, only what depends on that is refused.
+var vital = []string{"namespaces", "roles", "rolebindings", "clusterroles", "clusterrolebindings", "tenants", "regopolicies"}
+
+// sample is nil for a vital kind.
+func (k kind) sample() metav1.Object {
+	if slices.Contains(vital, k.resource) {
+		return nil
+	}
+	return k.object
+}
+
+// isOptional reports whether the kind's CRD may be missing. Without that of Tenants, we are not installed.
+func (k kind) isOptional() bool { return k.version == ours && k.resource != "tenants" }
+
+// trimCommon is for the kinds that tenants write. It drops what we never read, and shares the strings that repeat.
 func trimCommon(object any) (any, error) {
 	switch o := object.(type) {
 	case *corev1.Namespace:
@@ -83,6 +99,9 @@ func trimCommon(object any) (any, error) {
 		for i := range o.Subjects {
 			share(&o.Subjects[i].APIGroup, &o.Subjects[i].Kind)
 		}
+	case metav1.Object:
+		o.SetManagedFields(nil)
+		delete(o.GetAnnotations(), corev1.LastAppliedConfigAnnotation)
 	}
 	return object, nil
 }
@@ -116,12 +135,4 @@ func trimCRD(object any) (any, error) {
 	}
 	crd.ManagedFields, crd.Spec = nil, apiextensionsv1.CustomResourceDefinitionSpec{Scope: crd.Spec.Scope, Names: crd.Spec.Names, Versions: versions}
 	return crd, nil
-}
-
-func resourceNames() []string {
-	names := make([]string, len(watched))
-	for i, kind := range watched {
-		names[i] = kind.resource
-	}
-	return names
 }

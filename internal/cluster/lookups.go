@@ -42,6 +42,9 @@ func newLookups(reader client.Reader) (*lookups, error) {
 	return &lookups{reader: reader, recent: recent, budgets: budget.New(lookupsPerSecond, lookupBurst)}, err
 }
 
+// MayLookUp spends one of a tenant's look-ups, if it has one left now.
+func (l *lookups) MayLookUp(tenant string) bool { return l.budgets.Of(tenant).Allow() }
+
 // Close frees the cache of look-ups.
 func (l *lookups) Close() { l.recent.Close() }
 

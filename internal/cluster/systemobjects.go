@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"sync"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	toolscache "k8s.io/client-go/tools/cache"
@@ -15,7 +14,7 @@ import (
 // systemObjects has the objects of one resource that lie outside tenants' spaces.
 // They come from a watch: a list would take as long as any tenant cared to make it.
 type systemObjects struct {
-	synced toolscache.InformerSynced
+	health *health
 	byName sync.Map // client.ObjectKey -> []byte
 }
 
@@ -24,22 +23,34 @@ func (c *Cluster) SystemObjects(ctx context.Context, kind schema.GroupVersionKin
 	c.watching.Lock()
 	objects := c.systemObjects[kind]
 	if objects == nil {
-		objects = &systemObjects{}
-		objects.synced = c.WatchKind(c.lifetime, kind, func(*metav1.ListOptions) {}, func(object *unstructured.Unstructured, exists bool) {
-			if raw, err := object.MarshalJSON(); err == nil && exists && isSystems(object.GetNamespace()) {
-				objects.byName.Store(client.ObjectKeyFromObject(object), raw)
-			} else {
-				objects.byName.Delete(client.ObjectKeyFromObject(object))
-			}
-		})
+		objects = &systemObjects{health: newContact(c.contact.limit).add(kind.Kind, nil)}
+		synced := c.watchKind(c.lifetime, KindWatch{
+			Kind: kind,
+			Trim: func(object *unstructured.Unstructured) {
+				if !isSystems(object.GetNamespace()) {
+					*object = *Stub(object)
+				}
+			},
+			Deliver: func(object *unstructured.Unstructured, exists bool) {
+				if raw, err := object.MarshalJSON(); err == nil && exists && isSystems(object.GetNamespace()) {
+					objects.byName.Store(client.ObjectKeyFromObject(object), raw)
+				} else {
+					objects.byName.Delete(client.ObjectKeyFromObject(object))
+				}
+			},
+		}, objects.health)
+		objects.health.update(func() { objects.health.synced = synced })
 		c.systemObjects[kind] = objects
 	}
 	c.watching.Unlock()
 
 	ctx, cancel := context.WithTimeout(ctx, lookupTimeout)
 	defer cancel()
-	if !objects.synced() && !toolscache.WaitForCacheSync(ctx.Done(), objects.synced) {
-		return nil, fmt.Errorf("still reading %s", kind.Kind)
+	if !objects.health.isSynced() {
+		toolscache.WaitForCacheSync(ctx.Done(), objects.health.isSynced)
+	}
+	if err := objects.health.fault(); err != nil {
+		return nil, fmt.Errorf("%s: %w", kind.Kind, err)
 	}
 	for _, value := range objects.byName.Range {
 		raw, _ := value.([]byte)

@@ -4,12 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
+	"github.com/tenantgate/tenantgate/internal/budget"
 	"github.com/tenantgate/tenantgate/internal/state"
 	"github.com/tenantgate/tenantgate/policies/tenancy"
 )
@@ -31,6 +33,8 @@ func faultCondition(fault error) metav1.Condition {
 func tenantCondition(snapshot *tenancy.Snapshot, tenant *tenancy.Tenant) metav1.Condition {
 	contested, rival := snapshot.Contested(tenant.Name, tenant.Spec.Identities)
 	home := snapshot.Namespace(v1alpha1.Home(tenant.Name))
+	broken := firstBroken(snapshot, tenant.Name)
+	ceilingFault := snapshot.FaultOf(tenancy.Object{Kind: state.ClusterRoleKind, Name: tenant.Spec.Ceiling})
 	switch {
 	case tenant.Broken != nil:
 		return faultCondition(tenant.Broken)
@@ -40,8 +44,14 @@ func tenantCondition(snapshot *tenancy.Snapshot, tenant *tenancy.Tenant) metav1.
 		return ready
 	case home == nil:
 		return notReady("HomePending", "its home namespace is being created")
+	case errors.Is(home.Broken, state.ErrDefinedTwice):
+		return notReady("DefinedTwice", fmt.Sprintf("its home, namespace %q: %v", home.Name, home.Broken))
 	case !home.IsHome():
 		return notReady("HomeTaken", fmt.Sprintf("namespace %q exists but is not this tenant's: delete it, or label it %s=%s", home.Name, v1alpha1.TenantKey, tenant.Name))
+	case broken != nil:
+		return notReady("NamespaceBroken", fmt.Sprintf("nothing can be written in namespace %q: %v", broken.Name, broken.Broken))
+	case ceilingFault != nil:
+		return notReady("CeilingBroken", fmt.Sprintf("all is denied in its namespaces because of ClusterRole %q: %v", tenant.Spec.Ceiling, ceilingFault))
 	case tenant.Spec.Ceiling != "" && snapshot.Role("", tenant.Spec.Ceiling) == nil:
 		return notReady("CeilingMissing", fmt.Sprintf("ClusterRole %q does not exist, so all is denied in its namespaces", tenant.Spec.Ceiling))
 	case tenant.Spec.Suspended:
@@ -50,6 +60,32 @@ func tenantCondition(snapshot *tenancy.Snapshot, tenant *tenancy.Tenant) metav1.
 		return notReady("Suspended", "the tenant of its creator is suspended or gone")
 	}
 	return ready
+}
+
+// firstBroken returns a broken namespace that has the tenant's label, or nil.
+func firstBroken(snapshot *tenancy.Snapshot, tenant string) (first *tenancy.Namespace) {
+	for namespace := range snapshot.NamespacesOf("") {
+		if namespace.Labels[v1alpha1.TenantKey] == tenant && (first == nil || namespace.Name < first.Name) {
+			first = namespace
+		}
+	}
+	return first
+}
+
+// throttledFor is how long the condition WithinShare outlasts the last report of a replica.
+const throttledFor = 2 * budget.NoticeEvery
+
+// putShareCondition returns when the condition must be looked at again, or 0.
+func putShareCondition(tenant *v1alpha1.Tenant) time.Duration {
+	last := tenant.Status.LastThrottled
+	if last == nil || time.Since(last.Time.Time) >= throttledFor {
+		meta.RemoveStatusCondition(&tenant.Status.Conditions, v1alpha1.ConditionWithinShare)
+		return 0
+	}
+	putCondition(tenant, &tenant.Status.Conditions, v1alpha1.ConditionWithinShare, notReady("Throttled", fmt.Sprintf(
+		"it has spent its share of time for %s, so some requests are refused for a few seconds: send fewer, make its "+
+			"policies cheaper, or ask the cluster's operator to raise spec.reviewMillisPerSecond or spec.regoMillisPerSecond", last.Share)))
+	return throttledFor - time.Since(last.Time.Time) + time.Millisecond
 }
 
 // setCondition writes nothing if nothing changed. conditions points into object.

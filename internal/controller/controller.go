@@ -5,10 +5,8 @@ package controller
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -22,6 +20,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
+	"github.com/tenantgate/tenantgate/internal/budget"
 	"github.com/tenantgate/tenantgate/internal/copies"
 	"github.com/tenantgate/tenantgate/internal/state"
 	"github.com/tenantgate/tenantgate/policies/rego"
@@ -49,14 +48,22 @@ type Controller struct {
 
 	keeper      *copies.Keeper
 	selfService selfService
-	touchTenant atomic.Pointer[func(string)]
-	flowSchemas sync.Map // tenant name -> what was last written
+	// queues has that of each running loop, by name.
+	queues        sync.Map
+	flowSchemas   sync.Map // tenant name -> what was last written
+	faultsWritten *string
 }
 
 const (
-	tenantsLoop = "tenants"
-	copiesLoop  = "copies"
+	tenantsLoop   = "tenants"
+	copiesLoop    = "copies"
+	templatesLoop = "templates"
+
+	// gather lets a burst of changes cost one reconcile, where the work is larger than the change.
+	gather = time.Second
 )
+
+type queue = workqueue.TypedRateLimitingInterface[string]
 
 // A loop reconciles objects of one kind, by name. Each has its own queue, so
 // that a slow upstream holds up no Tenant.
@@ -67,6 +74,8 @@ type loop struct {
 	// reconcile returns when to run again unasked; 0 is never.
 	reconcile func(context.Context, *tenancy.Snapshot, string) (time.Duration, error)
 	workers   int
+	// inNamespaces marks names that start with a namespace, whose tenants then take turns.
+	inNamespaces bool
 }
 
 // Run reconciles until ctx ends. It may be called again afterwards.
@@ -80,19 +89,19 @@ func (c *Controller) Run(ctx context.Context) error {
 	}
 	group, ctx := errgroup.WithContext(ctx)
 	c.flowSchemas.Clear()
+	c.queues.Clear()
+	c.keeper, c.faultsWritten = copies.Start(ctx, c.Cluster, c.Kinds), nil
 	group.Go(func() error { return c.Settle(ctx) })
-	if c.keeper, err = copies.Start(ctx, c.Cluster, c.Kinds); err != nil {
-		return errors.Join(err, group.Wait())
-	}
 	for _, l := range []loop{
-		{copiesLoop, allTenantNamespaces, touchedNamespaces, c.reconcileCopies, 4},
-		{"templates", c.allOf(state.TemplateKind), touched(state.TemplateKind), c.reconcileTemplate, 2},
-		{tenantsLoop, c.allTenants, touchedTenants, c.reconcileTenant, 4},
-		{"policies", c.allOf(state.PolicyKind), touched(state.PolicyKind), c.reconcilePolicy, 1},
-		{"rego", c.allOf(state.RegoKind), touched(state.RegoKind), c.reconcileRego, 2},
-		{"providers", c.allProviders, touchedProviders, c.reconcileProvider, 8},
+		{copiesLoop, allTenantNamespaces, touchedNamespaces, c.reconcileCopies, 4, true},
+		{templatesLoop, c.allOf(state.TemplateKind), touched(state.TemplateKind), c.reconcileTemplate, 2, true},
+		{tenantsLoop, c.allTenants, touchedTenants, c.reconcileTenant, 4, false},
+		{"policies", c.allOf(state.PolicyKind), touched(state.PolicyKind), c.reconcilePolicy, 1, true},
+		{"rego", c.allOf(state.RegoKind), touched(state.RegoKind), c.reconcileRego, 2, true},
+		{"providers", c.allProviders, touchedProviders, c.reconcileProvider, 8, false},
 		// One at a time, so that two Keystones do not pick one name.
-		{"provisioning", c.allProviders, touchedProviders, c.reconcileProvisioning, 1},
+		{"provisioning", c.allProviders, touchedProviders, c.reconcileProvisioning, 1, false},
+		{"faults", allFaults, touchedFaults, c.reconcileFaults, 1, false},
 	} {
 		group.Go(func() error { return c.run(ctx, l) })
 	}
@@ -100,7 +109,11 @@ func (c *Controller) Run(ctx context.Context) error {
 }
 
 func (c *Controller) run(ctx context.Context, l loop) error {
+	if l.name == copiesLoop {
+		c.keeper.AwaitCopies(ctx)
+	}
 	runner, err := controller.NewTypedUnmanaged(l.name, controller.TypedOptions[string]{
+		NewQueue:                func(_ string, limiter workqueue.TypedRateLimiter[string]) queue { return c.newQueue(l, limiter) },
 		Logger:                  log.Log,
 		MaxConcurrentReconciles: l.workers,
 		ReconciliationTimeout:   5 * time.Minute,
@@ -118,8 +131,9 @@ func (c *Controller) run(ctx context.Context, l loop) error {
 		}),
 	})
 	if err == nil {
-		err = runner.Watch(source.TypedFunc[string](func(_ context.Context, queue workqueue.TypedRateLimitingInterface[string]) error {
-			return c.feed(ctx, l, queue.Add)
+		err = runner.Watch(source.TypedFunc[string](func(_ context.Context, q queue) error {
+			c.feed(ctx, l, q)
+			return nil
 		}))
 	}
 	if err != nil {
@@ -128,25 +142,48 @@ func (c *Controller) run(ctx context.Context, l loop) error {
 	return runner.Start(ctx)
 }
 
+func (c *Controller) newQueue(l loop, limiter workqueue.TypedRateLimiter[string]) queue {
+	order := workqueue.DefaultQueue[string]()
+	if l.inNamespaces {
+		order = budget.NewFairQueue(func(name string) string { return c.Store.Latest().PlaceOf(objectKey(name).Namespace).Space() })
+	}
+	inner := workqueue.NewTypedWithConfig(workqueue.TypedQueueConfig[string]{Queue: order})
+	return workqueue.NewTypedRateLimitingQueueWithConfig(limiter, workqueue.TypedRateLimitingQueueConfig[string]{
+		DelayingQueue: workqueue.NewTypedDelayingQueueWithConfig(workqueue.TypedDelayingQueueConfig[string]{Queue: inner}),
+	})
+}
+
 // feed queues everything once, and from then on what each change touches.
-func (c *Controller) feed(ctx context.Context, l loop, enqueue func(string)) error {
-	if l.name == tenantsLoop {
-		c.touchTenant.Store(&enqueue)
+func (c *Controller) feed(ctx context.Context, l loop, q queue) {
+	c.queues.Store(l.name, q)
+	queueAll := func() {
+		for _, name := range l.all(c.Store.Latest()) {
+			q.Add(name)
+		}
 	}
 	c.Store.Watch(ctx, func(change state.Change) {
+		if change.Key.Name == "" || l.inNamespaces && l.name != copiesLoop && losesHome(change) {
+			go queueAll() // it may call the store, whose lock is held here
+			return
+		}
+		var delay time.Duration
+		if change.Key.Kind == state.BindingKind {
+			delay = gather
+		}
 		for _, name := range l.touched(change) {
-			enqueue(name)
+			q.AddAfter(name, delay)
 		}
 	})
 	if l.name == copiesLoop {
-		c.keeper.Follow(enqueue)
+		c.keeper.Follow(q.Add)
 	}
-	snapshot, err := c.Store.Snapshot()
-	if err != nil {
-		return err
+	queueAll()
+}
+
+// touch queues a name in another loop. One that has not started will queue everything.
+func (c *Controller) touch(loop, name string, delay time.Duration) {
+	stored, _ := c.queues.Load(loop)
+	if q, ok := stored.(queue); ok {
+		q.AddAfter(name, delay)
 	}
-	for _, name := range l.all(snapshot) {
-		enqueue(name)
-	}
-	return nil
 }

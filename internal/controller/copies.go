@@ -28,6 +28,8 @@ func touchedNamespaces(change state.Change) (names []string) {
 	key, after := change.Key, change.After
 	var tenant string
 	switch {
+	case key.Kind == state.NamespaceKind && isSoundHome(change.Before, key.Name) != isSoundHome(after, key.Name):
+		names, tenant = append(names, key.Name), tenancy.Author(key.Name) // its templates come or go with it
 	case key.Kind == state.NamespaceKind:
 		return []string{key.Name}
 	case key.Kind == state.TemplateKind && sameGeneration(change):
@@ -60,10 +62,21 @@ func (c *Controller) reconcileCopies(ctx context.Context, snapshot *tenancy.Snap
 	if c.AuditOnly {
 		return 0, nil
 	}
-	failed := c.keeper.Fault(namespace) != nil
+	fault, templates := c.keeper.Fault(namespace), c.keeper.Templates(namespace)
 	err := c.keeper.Keep(ctx, snapshot, namespace)
-	if touch := c.touchTenant.Load(); touch != nil && failed != (err != nil) {
-		(*touch)(snapshot.PlaceOf(namespace).Space())
+	place := snapshot.PlaceOf(namespace)
+	if fmt.Sprint(fault) != fmt.Sprint(err) {
+		c.touch(tenantsLoop, place.Space(), 0)
+	}
+	for _, template := range snapshot.TemplatesFor(place) {
+		templates = append(templates, template.Namespace+"/"+template.Name)
+	}
+	for _, name := range templates {
+		delay := gather
+		if objectKey(name).Namespace == v1alpha1.SystemHome {
+			delay *= 10 // counting its rollout visits every namespace
+		}
+		c.touch(templatesLoop, name, delay)
 	}
 	return 0, err
 }
@@ -79,17 +92,16 @@ func (c *Controller) copiesFault(snapshot *tenancy.Snapshot, tenant string) (fau
 	return fault
 }
 
-// reconcileTemplate only reports. It polls, or each of many namespaces would cost a write.
+// reconcileTemplate only reports.
 func (c *Controller) reconcileTemplate(ctx context.Context, snapshot *tenancy.Snapshot, key string) (time.Duration, error) {
 	var template v1alpha1.RoleTemplate
 	if err := c.Cache.Get(ctx, objectKey(key), &template); err != nil {
 		return 0, client.IgnoreNotFound(err)
 	}
-	condition, _ := c.policyCondition(snapshot, &template, template.Validate())
+	condition, again := c.policyCondition(snapshot, &template, template.Validate())
 	namespaces, updated := c.keeper.Rollout(snapshot, &template)
-	again := 10 * time.Second
 	if condition == ready && updated < namespaces {
-		condition, again = notReady("RollingOut", "if this lasts, see the condition Distributed of the Tenants"), time.Second
+		condition, again = notReady("RollingOut", "if this lasts, see the condition Distributed of the Tenants"), gather
 	}
 	return again, c.editStatus(ctx, &template, func() bool {
 		before := template.Status.DeepCopy()

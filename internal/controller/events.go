@@ -21,18 +21,18 @@ func (c *Controller) allTenants(snapshot *tenancy.Snapshot) (names []string) {
 func (c *Controller) allProviders(*tenancy.Snapshot) []string { return c.Store.ProviderNames() }
 
 func touchedTenants(change state.Change) (names []string) {
-	if role := change.Key.Name; change.Key.Kind == "ClusterRole" && (change.Before.Role("", role) == nil) != (change.After.Role("", role) == nil) {
-		for tenant := range change.After.Tenants() {
-			if tenant.Spec.Ceiling == role {
-				names = append(names, tenant.Name)
-			}
+	role := change.Key.Name
+	if change.Key.Kind == state.ClusterRoleKind && (change.Before.Role("", role) == nil) != (change.After.Role("", role) == nil) {
+		for tenant := range change.After.CappedBy(role) {
+			names = append(names, tenant.Name)
 		}
 	}
 	for _, snapshot := range []*tenancy.Snapshot{change.Before, change.After} {
 		switch name := change.Key.Name; change.Key.Kind {
 		case state.NamespaceKind:
-			if tenant := snapshot.PlaceOf(name).Tenant; tenant != nil && !tenant.IsSystem() {
-				names = append(names, tenant.Name)
+			// By its label, since a broken one is in no space.
+			if namespace := snapshot.Namespace(name); namespace != nil && namespace.Labels[v1alpha1.TenantKey] != "" {
+				names = append(names, namespace.Labels[v1alpha1.TenantKey])
 			}
 			if tenant, isHome := strings.CutPrefix(name, v1alpha1.HomePrefix); isHome {
 				names = append(names, tenant)
@@ -51,6 +51,22 @@ func touchedTenants(change state.Change) (names []string) {
 		}
 	}
 	return names
+}
+
+func isSoundHome(snapshot *tenancy.Snapshot, name string) bool {
+	place := snapshot.PlaceOf(name)
+	return place.IsTenants() && place.Namespace.IsHome()
+}
+
+// losesHome finds the rare change after which the policies in a namespace are in no tenant's home.
+func losesHome(change state.Change) bool {
+	home := change.Key.Name
+	if change.Key.Kind == state.TenantKind {
+		home = v1alpha1.Home(home)
+	} else if change.Key.Kind != state.NamespaceKind {
+		return false
+	}
+	return isSoundHome(change.Before, home) && !isSoundHome(change.After, home) && change.After.Namespace(home) != nil
 }
 
 // rivalsOf returns the tenants that want the same identity, or the same user's limit.

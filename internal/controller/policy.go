@@ -2,6 +2,7 @@ package controller
 
 import (
 	"context"
+	"slices"
 	"strings"
 	"time"
 
@@ -41,13 +42,21 @@ func objectKey(queued string) client.ObjectKey {
 
 // policyCondition has what the kinds that live in a home share.
 func (c *Controller) policyCondition(snapshot *tenancy.Snapshot, policy client.Object, errs field.ErrorList) (_ metav1.Condition, again time.Duration) {
-	switch namespace := snapshot.Namespace(policy.GetNamespace()); {
+	namespace := policy.GetNamespace()
+	isAtHome := namespace == v1alpha1.SystemHome || isSoundHome(snapshot, namespace)
+	// Rego can only deny, so it holds even while its home is broken.
+	if _, isRego := policy.(*v1alpha1.RegoPolicy); isRego {
+		isAtHome = snapshot.Tenant(tenancy.Author(namespace)) != nil
+	}
+	switch unreadable := snapshot.FaultOf(tenancy.Object{Kind: state.KeyOf(policy).Kind}); {
 	case len(errs) > 0:
 		return faultCondition(errs.ToAggregate()), 0
 	case c.Store.InFiles(policy):
 		return faultCondition(state.ErrDefinedTwice), 0
-	case policy.GetNamespace() != v1alpha1.SystemHome && (namespace == nil || !namespace.IsHome()):
-		return notReady("NotInAHome", "its namespace is no tenant's home"), checkInterval
+	case unreadable != nil:
+		return notReady("KindUnreadable", "its kind cannot be trusted: "+unreadable.Error()), 0
+	case !isAtHome:
+		return notReady("NotInAHome", "its namespace is no tenant's home: see the condition Ready of the Tenant"), checkInterval
 	}
 	return ready, 0
 }
@@ -78,7 +87,22 @@ func (c *Controller) reconcileRego(ctx context.Context, snapshot *tenancy.Snapsh
 	if condition == ready {
 		if fault := rego.Compile(ctx, c.Sandbox, tenancy.Author(policy.Namespace), rego.CodeOf(&policy)); fault != nil {
 			condition, again = notReady("DoesNotCompile", fault.Error()), checkInterval // the sandbox may have been busy
+		} else if fault := inventoryFault(snapshot, &policy); fault != nil {
+			condition = notReady("InventoryUnreadable", "it fails wherever it reads "+fault.String())
 		}
 	}
 	return again, c.setCondition(ctx, &policy, &policy.Status.Conditions, v1alpha1.ConditionReady, condition)
+}
+
+// inventoryFault returns that of a kind which the policy may look for in data.inventory, or nil.
+func inventoryFault(snapshot *tenancy.Snapshot, policy *v1alpha1.RegoPolicy) *tenancy.Fault {
+	if !slices.ContainsFunc(policy.Spec.Modules, func(module string) bool { return strings.Contains(module, "inventory") }) {
+		return nil
+	}
+	for _, fault := range snapshot.Faults() {
+		if fault.Name == "" && strings.HasPrefix(fault.Kind, state.InventoryKind) {
+			return &fault
+		}
+	}
+	return nil
 }

@@ -70,6 +70,9 @@ func (c *Controller) describe(snapshot *tenancy.Snapshot, tenant *tenancy.Tenant
 			distributed = notReady("Failing", fault.Error())
 		}
 		putCondition(object, &status.Conditions, v1alpha1.ConditionDistributed, distributed)
+		if again := putShareCondition(object); again > 0 {
+			c.touch(tenantsLoop, tenant.Name, again)
+		}
 	}
 	return !equality.Semantic.DeepEqual(before, status)
 }

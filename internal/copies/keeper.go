@@ -2,15 +2,14 @@ package copies
 
 import (
 	"context"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
@@ -18,18 +17,21 @@ import (
 	toolscache "k8s.io/client-go/tools/cache"
 
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
+	"github.com/tenantgate/tenantgate/internal/cluster"
+	"github.com/tenantgate/tenantgate/internal/state"
 	"github.com/tenantgate/tenantgate/policies/tenancy"
 )
 
 // Cluster is how a Keeper reaches objects of any kind.
 type Cluster interface {
-	WatchKind(ctx context.Context, kind schema.GroupVersionKind, narrow func(*metav1.ListOptions), deliver func(*unstructured.Unstructured, bool)) toolscache.InformerSynced
+	WatchKind(context.Context, cluster.KindWatch) toolscache.InformerSynced
 	ResourceOf(kind schema.GroupVersionKind) (dynamic.NamespaceableResourceInterface, error)
 }
 
 // Keeper lasts for one term of leadership. What it knows can be read again from the cluster, so the next carries on.
 type Keeper struct {
 	cluster Cluster
+	synced  map[schema.GroupVersionKind]toolscache.InformerSynced
 
 	mu sync.Mutex
 	// existing has our copies, by namespace.
@@ -42,8 +44,7 @@ type Keeper struct {
 }
 
 type write struct {
-	hash    [sha256.Size]byte
-	version string
+	digest, version string
 }
 
 type result struct {
@@ -51,17 +52,25 @@ type result struct {
 	err         error
 }
 
-// Start returns once it has seen all copies, so that it creates none twice.
-func Start(ctx context.Context, cluster Cluster, kinds []schema.GroupVersionKind) (*Keeper, error) {
-	k := &Keeper{cluster: cluster, existing: map[string]map[types.UID]*unstructured.Unstructured{}, written: map[types.UID]write{}, results: map[string]result{}, changed: func(string) {}}
-	var synced []toolscache.InformerSynced
-	for _, kind := range kinds {
-		synced = append(synced, cluster.WatchKind(ctx, kind, func(options *metav1.ListOptions) {
-			options.LabelSelector = fmt.Sprintf("%s in (%s,%s,%s)", v1alpha1.ManagedLabel, published, templated, isolation)
-		}, k.observe))
+// Start watches the copies of those kinds until ctx ends.
+func Start(ctx context.Context, api Cluster, kinds []schema.GroupVersionKind) *Keeper {
+	k := &Keeper{
+		cluster: api, synced: map[schema.GroupVersionKind]toolscache.InformerSynced{},
+		existing: map[string]map[types.UID]*unstructured.Unstructured{}, written: map[types.UID]write{},
+		results: map[string]result{}, changed: func(string) {},
 	}
-	toolscache.WaitForCacheSync(ctx.Done(), synced...)
-	return k, ctx.Err()
+	selector := fmt.Sprintf("%s in (%s,%s,%s)", v1alpha1.ManagedLabel, published, templated, isolation)
+	for _, kind := range kinds {
+		k.synced[kind] = api.WatchKind(ctx, cluster.KindWatch{Kind: kind, LabelSelector: selector, Trim: trim, Deliver: k.observe})
+	}
+	return k
+}
+
+// AwaitCopies gives the first lists some time. A kind that takes longer holds up only its own copies.
+func (k *Keeper) AwaitCopies(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
+	defer cancel()
+	toolscache.WaitForCacheSync(ctx.Done(), slices.Collect(maps.Values(k.synced))...)
 }
 
 // Follow has changed called for each namespace that has copies, now and whenever one changes.
@@ -111,7 +120,7 @@ func (k *Keeper) Keep(ctx context.Context, snapshot *tenancy.Snapshot, namespace
 	var outcome result
 	// While it is in doubt whose a namespace is, it keeps its policy.
 	if place.Namespace != nil && !place.Namespace.Terminating && place.Tenant != nil && place.Tenant.Broken == nil {
-		outcome = k.keep(ctx, namespace, wantedIn(snapshot, place))
+		outcome = k.keep(ctx, snapshot, place)
 	}
 	k.mu.Lock()
 	defer k.mu.Unlock()
@@ -121,14 +130,38 @@ func (k *Keeper) Keep(ctx context.Context, snapshot *tenancy.Snapshot, namespace
 	return outcome.err
 }
 
-func (k *Keeper) keep(ctx context.Context, namespace string, all []wanted) result {
+// Templates returns "NAMESPACE/NAME" for each RoleTemplate whose copies were last found to be in a namespace.
+func (k *Keeper) Templates(namespace string) (names []string) {
+	for source := range k.resultOf(namespace).generations {
+		names = append(names, strings.TrimPrefix(source, templatePrefix))
+	}
+	return names
+}
+
+// unknownSources returns the start of the sources of each kind that cannot be read, with its fault.
+// Their copies stay as they are: a source that we cannot see may well exist.
+func (k *Keeper) unknownSources(snapshot *tenancy.Snapshot) map[string]error {
+	kinds := map[string]string{templatePrefix: state.TemplateKind}
+	for kind := range k.synced {
+		kinds[kind.GroupKind().String()+"/"] = state.PublishedKind + kind.GroupKind().String()
+	}
+	faults := map[string]error{}
+	for prefix, kind := range kinds {
+		if fault := snapshot.FaultOf(tenancy.Object{Kind: kind}); fault != nil {
+			faults[prefix] = fmt.Errorf("%s: %w", kind, fault)
+		}
+	}
+	return faults
+}
+
+func (k *Keeper) keep(ctx context.Context, snapshot *tenancy.Snapshot, place tenancy.Place) result {
 	k.mu.Lock()
-	spare := slices.Collect(maps.Values(k.existing[namespace]))
+	spare := slices.Collect(maps.Values(k.existing[place.Name]))
 	k.mu.Unlock()
 	slices.SortFunc(spare, func(a, b *unstructured.Unstructured) int { return strings.Compare(a.GetName(), b.GetName()) })
 
 	outcome, roleNames := result{generations: map[string]int64{}}, map[string]string{}
-	for _, w := range all {
+	for _, w := range wantedIn(snapshot, place) {
 		var have *unstructured.Unstructured
 		if i := slices.IndexFunc(spare, w.isCopy); i >= 0 {
 			have = spare[i]
@@ -143,6 +176,15 @@ func (k *Keeper) keep(ctx context.Context, namespace string, all []wanted) resul
 			delete(outcome.generations, w.source)
 		} else if w.generation > 0 {
 			outcome.generations[w.source] = w.generation
+		}
+	}
+	unknown := k.unknownSources(snapshot)
+	for _, prefix := range slices.Sorted(maps.Keys(unknown)) {
+		spare = slices.DeleteFunc(spare, func(object *unstructured.Unstructured) bool {
+			return strings.HasPrefix(keyOf(object).source, prefix)
+		})
+		if place.IsTenants() {
+			outcome.err = errors.Join(outcome.err, unknown[prefix])
 		}
 	}
 	// Bindings first, so that none is left to whoever next takes its Role's name.

@@ -9,8 +9,13 @@ import (
 	"github.com/tenantgate/tenantgate/policies/tenancy"
 )
 
+const templatePrefix = "RoleTemplate/"
+
+// maxMemberName bounds what each template copies into every namespace. A binding's names have no limit.
+const maxMemberName = 256
+
 func sourceOf(template *v1alpha1.RoleTemplate) string {
-	return "RoleTemplate/" + template.Namespace + "/" + template.Name
+	return templatePrefix + template.Namespace + "/" + template.Name
 }
 
 func fromTemplate(snapshot *tenancy.Snapshot, place tenancy.Place, template *tenancy.Template) []wanted {
@@ -39,8 +44,9 @@ func audience(snapshot *tenancy.Snapshot, place tenancy.Place, bindTo []v1alpha1
 		named = []v1alpha1.Subject{{Kind: v1alpha1.GroupKind, Name: v1alpha1.TenantGroupPrefix + tenant.Name}}
 	// Its creator's whole tenant is not everyone here, and service accounts are not people.
 	case everyone:
-		members := slices.DeleteFunc(snapshot.Members(tenancy.Place{Tenant: tenant}), func(member v1alpha1.Subject) bool {
-			return member.Kind == v1alpha1.ServiceAccountKind || snapshot.ReservedName(member.Name)
+		first := snapshot.FirstMembers(tenancy.Place{Tenant: tenant}, 10*v1alpha1.MaxMembers)
+		members := slices.DeleteFunc(first, func(member v1alpha1.Subject) bool {
+			return member.Kind == v1alpha1.ServiceAccountKind || snapshot.ReservedName(member.Name) || len(member.Name) > maxMemberName
 		})
 		named = append(named, members[:min(len(members), v1alpha1.MaxMembers)]...)
 	}

@@ -3,6 +3,9 @@
 package copies
 
 import (
+	"cmp"
+	"errors"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -30,20 +33,9 @@ const (
 var (
 	roleKind    = rbacv1.SchemeGroupVersion.WithKind("Role")
 	bindingKind = rbacv1.SchemeGroupVersion.WithKind("RoleBinding")
+	quotaKind   = corev1.SchemeGroupVersion.WithKind("ResourceQuota")
 	policyKind  = networkingv1.SchemeGroupVersion.WithKind("NetworkPolicy")
 )
-
-// Kinds returns those that can be published: the usual ones, and the operator's.
-func Kinds(more []schema.GroupVersionKind) []schema.GroupVersionKind {
-	core := corev1.SchemeGroupVersion
-	kinds := []schema.GroupVersionKind{policyKind, core.WithKind("LimitRange"), core.WithKind("ResourceQuota"), core.WithKind("ConfigMap"), roleKind, bindingKind}
-	for _, kind := range more {
-		if !slices.ContainsFunc(kinds, func(known schema.GroupVersionKind) bool { return known.GroupKind() == kind.GroupKind() }) {
-			kinds = append(kinds, kind)
-		}
-	}
-	return kinds
-}
 
 // A key tells the copies in one namespace apart. Their names do not: a tenant may have taken one.
 type key struct {
@@ -53,8 +45,9 @@ type key struct {
 
 type wanted struct {
 	key
-	// object has the name that it should have if it can. It is nil for "leave as it is".
+	// object has the name that it should have if it can. It is nil for "leave as it is", and fault says why.
 	object *unstructured.Unstructured
+	fault  error
 	// role is the source of the Role that a binding refers to, if that is a copy too.
 	role string
 	// generation is a template's.
@@ -68,7 +61,7 @@ func wantedIn(snapshot *tenancy.Snapshot, place tenancy.Place) (all []wanted) {
 	}
 	for publication := range snapshot.Publications() {
 		if publication.Selector == nil {
-			all = append(all, wanted{key: key{publication.GroupVersionKind(), publication.ID()}})
+			all = append(all, unchanged(publication, cmp.Or(snapshot.FaultOf(tenancy.ObjectOf(publication.Published)), errNoSelector)))
 		} else if publication.Selector.Matches(labels.Set(place.Namespace.Labels)) {
 			all = append(all, copyOf(publication))
 		}
@@ -104,6 +97,24 @@ func mark(object *unstructured.Unstructured, how, source string) wanted {
 var notCopied = []string{
 	"app.kubernetes.io/instance", "app.kubernetes.io/managed-by", "applyset.kubernetes.io/", "argocd.argoproj.io/", "helm.toolkit.fluxcd.io/",
 	"kustomize.toolkit.fluxcd.io/", "meta.helm.sh/", corev1.LastAppliedConfigAnnotation, v1alpha1.PublishedAnnotation, v1alpha1.SelectorAnnotation,
+	v1alpha1.HardAnnotation,
+}
+
+var errNoSelector = fmt.Errorf("its annotation %s is no label selector", v1alpha1.SelectorAnnotation)
+
+func unchanged(publication *tenancy.Publication, fault error) wanted {
+	return wanted{key: key{publication.GroupVersionKind(), publication.ID()}, fault: fault}
+}
+
+// addHard gives the copy of a ResourceQuota the limits that its source keeps in an annotation.
+func addHard(object *unstructured.Unstructured, annotations map[string]string) error {
+	hard, err := v1alpha1.ParseHard(annotations)
+	for name, amount := range hard {
+		if _, inSpec, _ := unstructured.NestedFieldNoCopy(object.Object, "spec", "hard", string(name)); !inSpec {
+			err = errors.Join(err, unstructured.SetNestedField(object.Object, amount.String(), "spec", "hard", string(name)))
+		}
+	}
+	return err
 }
 
 func copyOf(publication *tenancy.Publication) wanted {
@@ -117,6 +128,11 @@ func copyOf(publication *tenancy.Publication) wanted {
 	object.SetName(publication.GetName())
 	object.SetLabels(worthCopying(publication.GetLabels()))
 	object.SetAnnotations(worthCopying(publication.GetAnnotations()))
+	if object.GroupVersionKind() == quotaKind {
+		if err := addHard(object, publication.GetAnnotations()); err != nil {
+			return unchanged(publication, err)
+		}
+	}
 	w := mark(object, published, publication.ID())
 	if kind, _, _ := unstructured.NestedString(object.Object, "roleRef", "kind"); w.kind == bindingKind && kind == roleKind.Kind {
 		name, _, _ := unstructured.NestedString(object.Object, "roleRef", "name")

@@ -6,10 +6,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -18,15 +16,20 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
+	"github.com/tenantgate/tenantgate/internal/cluster"
 )
 
 // place makes one copy as it is wanted, and returns its name. have is nil if none is known.
 func (k *Keeper) place(ctx context.Context, w wanted, have *unstructured.Unstructured, roleNames map[string]string) (string, error) {
 	if w.object == nil {
 		if have == nil {
-			return "", fmt.Errorf("its annotation %s is no label selector", v1alpha1.SelectorAnnotation)
+			return "", w.fault
 		}
-		return have.GetName(), nil
+		return have.GetName(), w.fault
+	}
+	// Without its copies we could make one twice.
+	if synced := k.synced[w.kind]; synced == nil || !synced() {
+		return "", fmt.Errorf("the copies of the kind %s cannot be listed yet", w.kind.Kind)
 	}
 	if name, copied := roleNames[w.role]; copied {
 		// Under the source's name, it could bind a Role of the tenant's.
@@ -35,9 +38,8 @@ func (k *Keeper) place(ctx context.Context, w wanted, have *unstructured.Unstruc
 		}
 		_ = unstructured.SetNestedField(w.object.Object, name, "roleRef", "name") // a binding has that map
 	}
-	encoded, _ := json.Marshal(w.object) // it came from JSON
-	hash := sha256.Sum256(encoded)
-	if have != nil && k.isCurrent(w.object, hash, have) {
+	hash := digestOf(w.object)
+	if have != nil && k.isCurrent(hash, have) {
 		return have.GetName(), nil
 	}
 	resource, err := k.cluster.ResourceOf(w.kind)
@@ -54,12 +56,29 @@ func (k *Keeper) place(ctx context.Context, w wanted, have *unstructured.Unstruc
 	return stored.GetName(), nil
 }
 
-func (k *Keeper) isCurrent(want *unstructured.Unstructured, hash [sha256.Size]byte, have *unstructured.Unstructured) bool {
+func (k *Keeper) isCurrent(want string, have *unstructured.Unstructured) bool {
 	k.mu.Lock()
-	last := k.written[have.GetUID()]
-	k.mu.Unlock()
-	return last == write{hash, have.GetResourceVersion()} || equality.Semantic.DeepEqual(content(want), content(have)) &&
-		maps.Equal(want.GetLabels(), have.GetLabels()) && maps.Equal(want.GetAnnotations(), have.GetAnnotations()) && have.GetOwnerReferences() == nil
+	defer k.mu.Unlock()
+	return k.written[have.GetUID()] == write{want, have.GetResourceVersion()} || have.GetAnnotations()[digestKey] == want
+}
+
+// digestKey is no valid annotation, so only trim can have set it.
+const digestKey = "digest of the copy"
+
+func digestOf(object *unstructured.Unstructured) string {
+	// It came from JSON, whose maps this encoder sorts.
+	encoded, _ := json.Marshal([]any{content(object), object.GetLabels(), object.GetAnnotations(), object.GetOwnerReferences()})
+	return fmt.Sprintf("%x", sha256.Sum256(encoded))
+}
+
+// trim keeps of a copy only what tells whether it is current. There are as many as sources times namespaces.
+func trim(object *unstructured.Unstructured) {
+	if object.GetAnnotations()[digestKey] != "" {
+		return
+	}
+	stub := cluster.Stub(object)
+	stub.SetAnnotations(map[string]string{v1alpha1.SourceAnnotation: keyOf(object).source, digestKey: digestOf(object)})
+	*object = *stub
 }
 
 func (k *Keeper) store(ctx context.Context, api dynamic.ResourceInterface, w wanted, have *unstructured.Unstructured) (*unstructured.Unstructured, error) {

@@ -92,6 +92,8 @@ var checks = []struct {
 	{"admission", "it is registered, and answers", (*examination).admission},
 	{"queuing", "the FlowSchema that exempts tenantgate's own calls is in place", (*examination).queuing},
 	{"certificates", "none of those seen expires within 30 days; the API server's own is seen only with --cert-file", (*examination).certificates},
+	{"state", "every kind can be read, and no object is broken or defined twice", (*examination).faults},
+	{"home", "nothing in " + v1alpha1.SystemHome + " limits tenantgate's own ledgers or pods", (*examination).home},
 	{"objects", "all providers, Tenants and policies are ready", (*examination).conditions},
 	{"bindings", "their subjects have a tenant, and stay in it", (*examination).bindings},
 	{"workloads", "no add-on needs exempting, and tenants have nothing that they could not create", (*examination).workloads},

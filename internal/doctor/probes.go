@@ -97,6 +97,9 @@ func (e *examination) admission(ctx context.Context) error {
 		}
 		return nil
 	}
+	if err := install.CheckEvictions(e.webhooks); err != nil {
+		e.found(Failure, mendManifests, "it is not sent evictions, so tenants cannot evict pods: %v", err)
+	}
 	if _, err := api.MutatingWebhookConfigurations().Get(ctx, install.Name, metav1.GetOptions{}); err != nil {
 		e.found(Failure, mendManifests, "nothing fills in labels and defaults: %v", err)
 	}

@@ -16,10 +16,19 @@ import (
 // CheckWebhooks returns nil if the stored configuration sends us at least what
 // ours would, and fails closed. It may send more. nil stands for a missing one.
 func CheckWebhooks(stored *registration.ValidatingWebhookConfiguration) error {
+	return check(stored, validating...)
+}
+
+// CheckEvictions is CheckWebhooks for the one that is sent evictions, which older manifests lack.
+func CheckEvictions(stored *registration.ValidatingWebhookConfiguration) error {
+	return check(stored, evictions)
+}
+
+func check(stored *registration.ValidatingWebhookConfiguration, hooks ...hook) error {
 	if stored == nil {
 		return errors.New("the ValidatingWebhookConfiguration " + Name + " is missing")
 	}
-	for _, want := range validating {
+	for _, want := range hooks {
 		name := want.name + "." + v1alpha1.Group
 		i := slices.IndexFunc(stored.Webhooks, func(got registration.ValidatingWebhook) bool { return got.Name == name })
 		if i < 0 {

@@ -21,6 +21,9 @@ const (
 	Name = "tenantgate"
 	// User is who tenantgate is when it runs outside a pod, on a client certificate.
 	User = "system:tenantgate"
+	// FaultsConfigMap is in the system's home while the leader knows of something broken. FaultsKey has a line for each.
+	FaultsConfigMap = "tenantgate-faults"
+	FaultsKey       = "faults"
 )
 
 //go:embed crds/*.yaml
@@ -37,6 +40,8 @@ type Options struct {
 	Views string
 	// PublishKinds may be published besides the usual ones.
 	PublishKinds []schema.GroupVersionKind
+	// Plurals has the resource of those whose name does not follow from the kind.
+	Plurals map[schema.GroupVersionKind]string
 }
 
 // Manifests returns all that goes into the cluster, as YAML in the order to apply it.

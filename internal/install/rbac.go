@@ -1,16 +1,19 @@
 package install
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apiserver/pkg/authentication/user"
 
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
-	"github.com/tenantgate/tenantgate/internal/copies"
+	"github.com/tenantgate/tenantgate/internal/plural"
 	"github.com/tenantgate/tenantgate/policies/tenancy"
 )
 
@@ -45,11 +48,26 @@ func publicRules() (rules []rbacv1.PolicyRule) {
 	return append(rules, rule(rbacv1.GroupName, "clusterroles", "get", tenancy.PublicRoles()...))
 }
 
+// PublishableKinds returns the usual ones, and the operator's.
+func PublishableKinds(more []schema.GroupVersionKind) []schema.GroupVersionKind {
+	core, rbac := corev1.SchemeGroupVersion, rbacv1.SchemeGroupVersion
+	kinds := []schema.GroupVersionKind{
+		networkingv1.SchemeGroupVersion.WithKind("NetworkPolicy"), core.WithKind("LimitRange"), core.WithKind("ResourceQuota"),
+		core.WithKind("ConfigMap"), rbac.WithKind("Role"), rbac.WithKind("RoleBinding"),
+	}
+	for _, kind := range more {
+		if !slices.ContainsFunc(kinds, func(known schema.GroupVersionKind) bool { return known.GroupKind() == kind.GroupKind() }) {
+			kinds = append(kinds, kind)
+		}
+	}
+	return kinds
+}
+
 func roles(options Options) []metav1.Object {
 	ours := slices.Clone(clusterRules)
-	for _, kind := range copies.Kinds(options.PublishKinds) {
-		resource, _ := meta.UnsafeGuessKindToResource(kind)
-		ours = append(ours, rule(kind.Group, resource.Resource, "create update delete"))
+	for _, kind := range PublishableKinds(options.PublishKinds) {
+		resource := cmp.Or(options.Plurals[kind], plural.Of(kind).Resource)
+		ours = append(ours, rule(kind.Group, resource, "create update delete"))
 	}
 	const public = Name + ":public"
 	kind := func(kind string) metav1.TypeMeta {

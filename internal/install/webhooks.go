@@ -61,6 +61,16 @@ var validating = []hook{
 	},
 }
 
+// evictions is apart so that draining a node does not wait for us, and so that admission stays active without it.
+var evictions = hook{
+	name:       "evictions",
+	rules:      on(creates, registration.NamespacedScope, "", "pods/eviction"),
+	namespaces: inTenantNamespaces,
+	conditions: []condition{notControlPlane, notNodes, {
+		Name: "not-needed-while-down", Expression: "!(" + neededWhileDown([]string{metav1.NamespaceSystem}) + ")",
+	}},
+}
+
 // everywhere is for the system's Rego. It keeps clear of what the cluster needs
 // in order to start us, and judges administrators only while we are up.
 func everywhere(exempt []string) []hook {
@@ -95,6 +105,12 @@ var mutating = []hook{{
 	rules:      on(creates, registration.NamespacedScope, "", "pods"),
 	namespaces: inTenantNamespaces,
 	conditions: []condition{notControlPlane, notNodes},
+}, {
+	name:       "published-quotas",
+	rules:      on(changes, registration.NamespacedScope, "", "resourcequotas"),
+	namespaces: &metav1.LabelSelector{MatchLabels: map[string]string{corev1.LabelMetadataName: v1alpha1.SystemHome}},
+	conditions: []condition{notControlPlane},
+	optional:   true,
 }}
 
 func on(operations []registration.OperationType, scope registration.ScopeType, group string, resources ...string) []registration.RuleWithOperations {
@@ -127,7 +143,7 @@ func validatingWebhooks(endpoint Endpoint, options Options) *registration.Valida
 		TypeMeta:   metav1.TypeMeta{APIVersion: registration.SchemeGroupVersion.String(), Kind: "ValidatingWebhookConfiguration"},
 		ObjectMeta: objectMeta("", Name),
 	}
-	hooks := validating
+	hooks := append(slices.Clone(validating), evictions)
 	if options.Everywhere {
 		hooks = slices.Concat(hooks, everywhere(options.ExemptNamespaces))
 	}
@@ -144,7 +160,7 @@ func mutatingWebhooks(endpoint Endpoint, options Options) *registration.Mutating
 		ObjectMeta: objectMeta("", Name),
 	}
 	for _, hook := range mutating {
-		hook.optional = options.AuditOnly
+		hook.optional = hook.optional || options.AuditOnly
 		w := hook.webhook(endpoint, "/mutate")
 		configuration.Webhooks = append(configuration.Webhooks, registration.MutatingWebhook{
 			Name: w.Name, ClientConfig: w.ClientConfig, Rules: w.Rules, NamespaceSelector: w.NamespaceSelector,

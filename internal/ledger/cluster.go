@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"log/slog"
 	"strings"
+	"sync"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
@@ -23,11 +23,12 @@ import (
 
 	"github.com/tenantgate/tenantgate/admission/quota"
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
+	kube "github.com/tenantgate/tenantgate/internal/cluster"
 	"github.com/tenantgate/tenantgate/internal/state"
 )
 
-// InCluster returns ledgers that all replicas share. tenants reads from the informers.
-func InCluster(config *rest.Config, tenants client.Reader, writer client.Client, store *state.Store, log *slog.Logger) (*Ledgers, error) {
+// InCluster returns ledgers that all replicas share.
+func InCluster(config *rest.Config, api *kube.Cluster, store *state.Store, log *slog.Logger) (*Ledgers, error) {
 	config = rest.CopyConfig(config)
 	config.QPS = -1 // batching bounds each tenant by itself
 	partial, partialErr := metadata.NewForConfig(config)
@@ -37,22 +38,44 @@ func InCluster(config *rest.Config, tenants client.Reader, writer client.Client,
 		return nil, fmt.Errorf("creating the quota clients: %w", err)
 	}
 	return &Ledgers{
-		storage: configMaps{typed.CoreV1().ConfigMaps(v1alpha1.SystemHome)}, world: &cluster{typed, partial, tenants, writer},
-		store: store, log: log, waiting: map[string][]*claim{},
+		storage:   configMaps{typed.CoreV1().ConfigMaps(v1alpha1.SystemHome)},
+		world:     &cluster{typed: typed, partial: partial, tenants: api.Cache, objects: api.Client},
+		mayLookUp: api.MayLookUp, store: store, log: log, waiting: map[string][]*claim{},
 	}, nil
 }
 
 type cluster struct {
-	typed   kubernetes.Interface
-	partial metadata.Interface
-	tenants client.Reader
-	writer  client.Client
+	typed    kubernetes.Interface
+	partial  metadata.Interface
+	tenants  client.Reader
+	objects  client.WithWatch
+	versions sync.Map // resource -> its client
 }
 
 var errNotServed = errors.New("the API server has no such resource")
 
-// client asks each time which version is served, so that a CRD may come and go.
+func isAbsent(err error) bool { return errors.Is(err, errNotServed) || apierrors.IsNotFound(err) }
+
+// client remembers which version is served until forget is told of a 404, so that a CRD may come and go.
 func (c *cluster) client(resource schema.GroupResource) (metadata.Getter, error) {
+	stored, _ := c.versions.Load(resource)
+	if api, known := stored.(metadata.Getter); known {
+		return api, nil
+	}
+	api, err := c.discover(resource)
+	if err == nil {
+		c.versions.Store(resource, api)
+	}
+	return api, err
+}
+
+func (c *cluster) forget(resource schema.GroupResource, err error) {
+	if apierrors.IsNotFound(err) {
+		c.versions.Delete(resource)
+	}
+}
+
+func (c *cluster) discover(resource schema.GroupResource) (metadata.Getter, error) {
 	if resource.Group == "" {
 		return c.partial.Resource(resource.WithVersion("v1")), nil
 	}
@@ -77,13 +100,16 @@ func (c *cluster) client(resource schema.GroupResource) (metadata.Getter, error)
 }
 
 func (c *cluster) fetch(ctx context.Context, slot quota.Slot) (quota.Object, error) {
-	api, err := c.client(schema.ParseGroupResource(slot.Resource))
+	resource := schema.ParseGroupResource(slot.Resource)
+	api, err := c.client(resource)
 	var list *metav1.PartialObjectMetadataList
 	if err == nil {
 		// Not a get: the right to get every kind would include the kubelets' API.
 		list, err = api.Namespace(slot.Namespace).List(ctx, metav1.ListOptions{FieldSelector: fields.OneTermEqualSelector("metadata.name", slot.Name).String()})
 	}
-	if apierrors.IsNotFound(err) || errors.Is(err, errNotServed) || err == nil && len(list.Items) == 0 {
+	// A 404 proves nothing: the object may be served under another version now.
+	c.forget(resource, err)
+	if errors.Is(err, errNotServed) || err == nil && len(list.Items) == 0 {
 		return quota.Object{}, nil
 	} else if err != nil {
 		return quota.Object{}, err
@@ -93,7 +119,10 @@ func (c *cluster) fetch(ctx context.Context, slot quota.Slot) (quota.Object, err
 
 // listWatch gets whole objects only where more than their number counts.
 func (c *cluster) listWatch(resource schema.GroupResource, namespace string) *cache.ListWatch {
-	if _, counted := quota.NewObject(resource).(*metav1.PartialObjectMetadata); !counted {
+	switch {
+	case v1alpha1.IsPolicyResource(resource):
+		return c.policyListWatch(resource)
+	case isWhole(resource):
 		return cache.NewListWatchFromClient(c.typed.CoreV1().RESTClient(), resource.Resource, namespace, fields.Everything())
 	}
 	return &cache.ListWatch{
@@ -102,7 +131,9 @@ func (c *cluster) listWatch(resource schema.GroupResource, namespace string) *ca
 			if err != nil {
 				return nil, err
 			}
-			return api.Namespace(namespace).List(ctx, options)
+			list, err := api.Namespace(namespace).List(ctx, options)
+			c.forget(resource, err)
+			return list, err
 		},
 		WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
 			api, err := c.client(resource)
@@ -114,17 +145,53 @@ func (c *cluster) listWatch(resource schema.GroupResource, namespace string) *ca
 	}
 }
 
-func (c *cluster) watch(ctx context.Context, resource schema.GroupResource, into *observer) {
-	cache.NewReflector(c.listWatch(resource, metav1.NamespaceAll), quota.NewObject(resource), feed{
-		changed:  func(object metav1.Object, exists bool) { into.update(resource, object, exists) },
-		replaced: func(objects []metav1.Object, at uint64) { into.replace(resource, objects, at) },
+func (c *cluster) policyListWatch(resource schema.GroupResource) *cache.ListWatch {
+	newList := func() client.ObjectList {
+		// The client knows every kind of policy.
+		kind, _ := c.objects.RESTMapper().KindFor(resource.WithVersion(""))
+		empty, _ := c.objects.Scheme().New(kind.GroupVersion().WithKind(kind.Kind + "List"))
+		list, _ := empty.(client.ObjectList)
+		return list
+	}
+	return &cache.ListWatch{
+		ListWithContextFunc: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
+			list := newList()
+			return list, c.objects.List(ctx, list, &client.ListOptions{Raw: &options, Limit: options.Limit, Continue: options.Continue})
+		},
+		WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
+			return c.objects.Watch(ctx, newList(), &client.ListOptions{Raw: &options})
+		},
+	}
+}
+
+func (c *cluster) watch(ctx context.Context, resource schema.GroupResource, into *observer, listed func(error)) {
+	source := c.listWatch(resource, metav1.NamespaceAll)
+	cache.NewReflector(&cache.ListWatch{
+		ListWithContextFunc: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
+			options.ResourceVersion = "" // a reflector would take any version
+			list, err := source.ListWithContext(ctx, options)
+			if err != nil && ctx.Err() == nil {
+				listed(err)
+			}
+			return list, err
+		},
+		WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
+			w, err := source.WatchWithContext(ctx, options)
+			return w, kube.RelistAfterOutage(err)
+		},
+	}, quota.NewObject(resource), feed{
+		changed: func(object metav1.Object, exists bool) { into.update(resource, object, exists) },
+		replaced: func(objects []metav1.Object, at uint64) {
+			into.replace(resource, objects, at)
+			listed(nil)
+		},
 	}, 0).RunWithContext(ctx)
 }
 
-func (c *cluster) follow(ctx context.Context, touch func(string)) {
+func (c *cluster) follow(ctx context.Context, touch func(string, bool)) {
 	changed := func(object metav1.Object, _ bool) {
-		if tenant, isLedger := strings.CutPrefix(object.GetName(), namePrefix); isLedger && object.GetLabels()[v1alpha1.LedgerLabel] != "" {
-			touch(tenant)
+		if tenant, isNamedSo := strings.CutPrefix(object.GetName(), namePrefix); isNamedSo {
+			touch(tenant, object.GetLabels()[v1alpha1.LedgerLabel] != "")
 		}
 	}
 	cache.NewReflector(c.listWatch(corev1.Resource("configmaps"), v1alpha1.SystemHome), &metav1.PartialObjectMetadata{}, feed{changed, func(objects []metav1.Object, _ uint64) {
@@ -132,20 +199,6 @@ func (c *cluster) follow(ctx context.Context, touch func(string)) {
 			changed(object, true)
 		}
 	}}, 0).RunWithContext(ctx)
-}
-
-func (c *cluster) report(ctx context.Context, name string, usage Usage) error {
-	var tenant v1alpha1.Tenant
-	if err := c.tenants.Get(ctx, client.ObjectKey{Name: name}, &tenant); err != nil {
-		return client.IgnoreNotFound(err) // a file's has no status
-	}
-	before := tenant.DeepCopy()
-	status := &tenant.Status
-	status.Namespaces, status.Used, status.Quota, status.Fullest = &usage.Namespaces, usage.Used, usage.Limit, quota.Fullest(usage.Used, usage.Limit)
-	if equality.Semantic.DeepEqual(before.Status, tenant.Status) {
-		return nil
-	}
-	return client.IgnoreNotFound(c.writer.Status().Patch(ctx, &tenant, client.MergeFrom(before)))
 }
 
 // feed is a reflector's store that keeps nothing.

@@ -19,7 +19,7 @@ func InMemory(store *state.Store, log *slog.Logger) *Ledgers {
 
 type files struct{ store *state.Store }
 
-func (f files) watch(ctx context.Context, resource schema.GroupResource, into *observer) {
+func (f files) watch(ctx context.Context, resource schema.GroupResource, into *observer, listed func(error)) {
 	changed := make(chan struct{}, 1)
 	f.store.Watch(ctx, func(state.Change) {
 		select {
@@ -35,6 +35,7 @@ func (f files) watch(ctx context.Context, resource schema.GroupResource, into *o
 			}
 		}
 		into.replace(resource, objects, 0)
+		listed(nil)
 		select {
 		case <-changed:
 		case <-ctx.Done():
@@ -53,6 +54,6 @@ func (f files) fetch(_ context.Context, slot quota.Slot) (object quota.Object, _
 
 // No other replica writes these ledgers, and a file has no status.
 
-func (files) follow(context.Context, func(string)) {}
+func (files) follow(context.Context, func(string, bool)) {}
 
-func (files) report(context.Context, string, Usage) error { return nil }
+func (files) report(context.Context, string, *Usage, *trouble) error { return nil }

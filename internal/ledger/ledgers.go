@@ -27,14 +27,15 @@ const (
 
 // world is where the counted objects are.
 type world interface {
-	// watch keeps an observer up to date on one resource until ctx ends.
-	watch(ctx context.Context, resource schema.GroupResource, into *observer)
+	// watch keeps an observer up to date on one resource until ctx ends. It starts
+	// with a consistent list, and tells listed how each list went, after the observer.
+	watch(ctx context.Context, resource schema.GroupResource, into *observer, listed func(failure error))
 	// fetch is a consistent read. A missing object is the zero one.
 	fetch(ctx context.Context, slot quota.Slot) (quota.Object, error)
 	// follow calls touch for each ledger that any replica writes, until ctx ends.
-	follow(ctx context.Context, touch func(tenant string))
-	// report publishes a tenant's usage.
-	report(ctx context.Context, tenant string, usage Usage) error
+	follow(ctx context.Context, touch func(tenant string, labelled bool))
+	// report publishes a tenant's usage, if it is known, and its trouble or that it has none.
+	report(ctx context.Context, tenant string, usage *Usage, fault *trouble) error
 }
 
 // Ledgers implements quota.Keeper.
@@ -43,7 +44,9 @@ type Ledgers struct {
 	world   world
 	store   *state.Store
 	log     *slog.Logger
-	writes  atomic.Uint64
+	// mayLookUp spends one of a tenant's calls to the API server. It is nil if there is no cluster.
+	mayLookUp func(tenant string) bool
+	writes    atomic.Uint64
 	// leading is set while this replica settles.
 	leading atomic.Pointer[settler]
 
@@ -81,7 +84,7 @@ func (l *Ledgers) Reserve(ctx context.Context, tenant string, limit quota.Amount
 		err = ask()
 	}
 	// To let it pass would be unsafe: the object could be deleted in between.
-	if _, exceeded := errors.AsType[*quota.Exceeded](err); exceeded && !reservation.Update {
+	if _, exceeded := errors.AsType[*quota.Exceeded](err); exceeded && !reservation.Update && (l.mayLookUp == nil || l.mayLookUp(tenant)) {
 		if existing, _ := l.world.fetch(ctx, reservation.Slot); existing.UID != "" {
 			return quota.ErrExists
 		}
@@ -127,7 +130,8 @@ func (l *Ledgers) drain(tenant string) {
 		for _, c := range batch {
 			c.done <- errors.Join(err, c.verdict)
 		}
-		if slices.ContainsFunc(batch, func(c *claim) bool { return !c.dryRun }) {
+		// In a cluster even a dry run costs a read, and this pause is all that limits those.
+		if l.mayLookUp != nil || slices.ContainsFunc(batch, func(c *claim) bool { return !c.dryRun }) {
 			time.Sleep(gather)
 		}
 		batch = nil

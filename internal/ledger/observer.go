@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
@@ -28,7 +29,8 @@ type observer struct {
 	// tenants and spaces map namespaces to tenants and back.
 	tenants map[string]string
 	spaces  map[string]map[string]bool
-	one     map[schema.GroupResource]quota.Amounts
+	// shared has one map for all objects that use the same.
+	shared map[likeness]quota.Amounts
 	// Deletions are kept for one to two request deadlines.
 	deleted, deletedEarlier map[types.UID]uint64
 	rotated                 time.Time
@@ -38,7 +40,7 @@ func newObserver(touch func(string)) *observer {
 	return &observer{
 		touch: touch, reached: map[string]uint64{}, objects: map[string]map[quota.Slot]quota.Object{},
 		namespaces: map[string]quota.Object{},
-		one:        map[schema.GroupResource]quota.Amounts{},
+		shared:     map[likeness]quota.Amounts{},
 		tenants:    map[string]string{}, spaces: map[string]map[string]bool{},
 	}
 }
@@ -58,12 +60,13 @@ func locate(resource schema.GroupResource, object metav1.Object) (namespace stri
 
 // update takes one event of a resource that has been replaced before.
 func (o *observer) update(resource schema.GroupResource, object metav1.Object, exists bool) {
+	usage := quota.Usage(resource, object)
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	namespace, slot := locate(resource, object)
 	o.reached[slot.Resource] = version(object.GetResourceVersion())
 	if exists {
-		o.put(resource, object)
+		o.put(resource, object, usage)
 		return
 	}
 	o.drop(namespace, slot)
@@ -79,7 +82,7 @@ func (o *observer) replace(resource schema.GroupResource, objects []metav1.Objec
 	defer o.mu.Unlock()
 	o.forget(resource)
 	for _, object := range objects {
-		o.put(resource, object)
+		o.put(resource, object, quota.Usage(resource, object))
 	}
 	o.reached[resource.String()] = at
 	for tenant := range o.spaces { // a count of none is news too
@@ -103,17 +106,15 @@ func (o *observer) forget(resource schema.GroupResource) {
 	}
 }
 
-func (o *observer) put(resource schema.GroupResource, object metav1.Object) {
+func (o *observer) put(resource schema.GroupResource, object metav1.Object, usage quota.Amounts) {
 	namespace, slot := locate(resource, object)
 	o.drop(namespace, slot)
-	seen := quota.Object{UID: object.GetUID(), Version: version(object.GetResourceVersion()), Usage: o.usage(resource, object)}
+	seen := quota.Object{UID: object.GetUID(), Version: version(object.GetResourceVersion()), Usage: o.share(resource, usage)}
 	if tenant, labelled := object.GetLabels()[v1alpha1.TenantKey]; labelled && slot.Resource == quota.Namespaces {
 		if o.tenants[namespace] = tenant; o.spaces[tenant] == nil {
 			o.spaces[tenant] = map[string]bool{}
 		}
-		if o.spaces[tenant][namespace] = true; namespace == v1alpha1.Home(tenant) {
-			seen.Usage = nil
-		}
+		o.spaces[tenant][namespace] = true
 	}
 	switch {
 	case slot.Resource == quota.Namespaces:
@@ -128,15 +129,29 @@ func (o *observer) put(resource schema.GroupResource, object metav1.Object) {
 	}
 }
 
-// usage shares one answer among all objects of which only the number counts.
-func (o *observer) usage(resource schema.GroupResource, object metav1.Object) quota.Amounts {
-	if _, onlyCounted := object.(*metav1.PartialObjectMetadata); !onlyCounted {
-		return quota.Usage(resource, object)
+// likeness tells apart the usages of objects that have only a count and a size. Sizes come in steps, so they are few.
+type likeness struct {
+	resource schema.GroupResource
+	names    int
+	size     int64
+}
+
+func (o *observer) share(resource schema.GroupResource, usage quota.Amounts) quota.Amounts {
+	if isWhole(resource) && !v1alpha1.IsPolicyResource(resource) {
+		return usage
 	}
-	if o.one[resource] == nil {
-		o.one[resource] = quota.Usage(resource, object)
+	size := usage[corev1.ResourceName(v1alpha1.BytesPrefix+resource.String())]
+	key := likeness{resource, len(usage), size.Value()}
+	if o.shared[key] == nil {
+		o.shared[key] = usage
 	}
-	return o.one[resource]
+	return o.shared[key]
+}
+
+// isWhole reports whether more than the number of a resource's objects counts.
+func isWhole(resource schema.GroupResource) bool {
+	_, onlyCounted := quota.NewObject(resource).(*metav1.PartialObjectMetadata)
+	return !onlyCounted
 }
 
 func (o *observer) drop(namespace string, slot quota.Slot) {

@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -8,7 +9,6 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/equality"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/util/workqueue"
 
 	"github.com/tenantgate/tenantgate/admission/quota"
@@ -30,22 +30,20 @@ const (
 // MaxReported is how many tenants' usage is kept for the metrics.
 const MaxReported = 500
 
-// Usage is what the leader last counted for a tenant.
-type Usage struct {
-	Used, Limit quota.Amounts
-	Namespaces  int32
-}
+// errLater has a tenant settled again shortly. It is routine.
+var errLater = errors.New("not yet")
 
 // settler lasts for one term of leadership.
 type settler struct {
 	*Ledgers
 	queue    workqueue.TypedDelayingInterface[string]
 	observer *observer
+	watches  *watches
 	running  sync.WaitGroup
 
-	state    sync.Mutex
-	watched  map[schema.GroupResource]bool
-	reported map[string]Usage
+	state     sync.Mutex
+	sightings map[string]sighting
+	reported  map[string]Usage
 	// firstSeen is by tenant and reservation.
 	firstSeen map[string]map[string]time.Time
 }
@@ -65,9 +63,10 @@ func (l *Ledgers) Usage() map[string]Usage {
 func (l *Ledgers) Settle(ctx context.Context) error {
 	s := &settler{
 		Ledgers: l, queue: workqueue.NewTypedDelayingQueue[string](),
-		watched: map[schema.GroupResource]bool{}, reported: map[string]Usage{}, firstSeen: map[string]map[string]time.Time{},
+		sightings: map[string]sighting{}, reported: map[string]Usage{}, firstSeen: map[string]map[string]time.Time{},
 	}
 	s.observer = newObserver(s.touch)
+	s.watches = &watches{term: ctx, world: l.world, observer: s.observer, running: &s.running, byResource: map[string]*resourceWatch{}}
 	defer s.running.Wait()
 	defer s.queue.ShutDown()
 	l.store.Watch(ctx, func(change state.Change) {
@@ -84,7 +83,7 @@ func (l *Ledgers) Settle(ctx context.Context) error {
 	}
 	l.leading.Store(s)
 	defer l.leading.Store(nil)
-	s.running.Go(func() { l.world.follow(ctx, s.touch) })
+	s.running.Go(func() { l.world.follow(ctx, s.touchLedger) })
 	for range workers {
 		s.running.Go(func() { s.work(ctx) })
 	}
@@ -93,6 +92,13 @@ func (l *Ledgers) Settle(ctx context.Context) error {
 }
 
 func (s *settler) touch(tenant string) { s.queue.AddAfter(tenant, settleDelay) }
+
+// touchLedger passes over a ConfigMap that only has a name like a ledger's: settling would delete it.
+func (s *settler) touchLedger(tenant string, labelled bool) {
+	if labelled || s.store.Latest().Tenant(tenant) != nil {
+		s.touch(tenant)
+	}
+}
 
 func (s *settler) work(ctx context.Context) {
 	for {
@@ -104,7 +110,7 @@ func (s *settler) work(ctx context.Context) {
 		case err == nil || ctx.Err() != nil:
 		case errors.Is(err, errConflict):
 			s.queue.Add(tenant)
-		case errors.Is(err, quota.ErrBehind):
+		case errors.Is(err, quota.ErrBehind), errors.Is(err, errLater):
 			s.touch(tenant)
 		default:
 			s.log.Warn("could not settle a tenant's quota", "tenant", tenant, "cause", err)
@@ -126,56 +132,59 @@ func (s *settler) settle(term context.Context, name string) error {
 		s.state.Lock()
 		delete(s.reported, name)
 		delete(s.firstSeen, name)
+		delete(s.sightings, name)
 		s.state.Unlock()
 		return s.storage.remove(ctx, name)
 	} else if tenant.IsSystem() {
 		return nil
 	}
-	limit := snapshot.Quota(tenant)
-	s.watch(term, limit)
-
-	ledger, err := s.storage.read(ctx, name)
-	if err != nil {
+	limit := v1alpha1.WithPolicyLimits(snapshot.Quota(tenant))
+	if !s.watches.start(limit) {
+		return errLater
+	}
+	usage, err := s.count(ctx, name, snapshot.Quota(tenant), limit)
+	if err == nil {
+		err = s.watches.trouble(limit)
+	}
+	fault, isTrouble := errors.AsType[*trouble](err)
+	if err != nil && !isTrouble {
 		return err
+	}
+	return cmp.Or(s.report(ctx, name, usage, fault), err)
+}
+
+// count settles a tenant's ledger. written is its quota without the default limits on policy.
+func (s *settler) count(ctx context.Context, name string, written, limit quota.Amounts) (*Usage, error) {
+	ledger, err := s.read(ctx, name)
+	if err != nil {
+		return nil, err
 	}
 	lapsed := s.lapsed(ctx, name, ledger.Reservations)
 	if len(lapsed) > 0 { // those reads took time, in which a busy ledger has moved on
-		if ledger, err = s.storage.read(ctx, name); err != nil {
-			return err
+		if ledger, err = s.read(ctx, name); err != nil {
+			return nil, err
 		}
 	}
+	listed := s.watches.listed() // before observing, so that the observation has at least those lists
 	before, seen := ledger.Clone(), s.observer.observe(name, ledger.Reservations)
+	if err := s.catchUp(name, ledger.Ledger, listed, seen); err != nil {
+		return nil, err
+	}
 	if err := ledger.Settle(limit, seen, lapsed); err != nil {
-		return err
+		return nil, err
 	}
 	if !equality.Semantic.DeepEqual(before, ledger.Ledger) {
 		if _, err := s.swap(ctx, name, ledger); err != nil {
-			return err
+			return nil, notWritten(err)
 		}
 	}
+	s.state.Lock()
+	delete(s.sightings, name)
+	s.state.Unlock()
 	if len(ledger.Reservations) > 0 {
 		s.queue.AddAfter(name, 2*time.Second)
 	}
-	return s.report(ctx, name, Usage{ledger.Used, limit, countNamespaces(seen)})
-}
-
-// watch starts to observe whatever a quota limits. What no quota limits costs nothing.
-func (s *settler) watch(term context.Context, limit quota.Amounts) {
-	resources := []schema.GroupResource{{Resource: quota.Namespaces}}
-	for name := range limit {
-		resource, _ := v1alpha1.QuotaResource(name)
-		resources = append(resources, resource)
-	}
-	s.state.Lock()
-	defer s.state.Unlock()
-	for _, resource := range resources {
-		if !s.watched[resource] {
-			s.watched[resource] = true
-			s.running.Go(func() {
-				s.world.watch(term, resource, s.observer)
-			})
-		}
-	}
+	return new(usageOf(ledger.Used, written, limit, seen)), nil
 }
 
 // lapsed returns the reservations whose write can no longer happen, and did not.
@@ -213,23 +222,14 @@ func (s *settler) lapsed(ctx context.Context, tenant string, reservations []quot
 	return lapsed
 }
 
-func countNamespaces(seen quota.Observation) (count int32) {
-	for slot, object := range seen.Objects {
-		if slot.Resource == quota.Namespaces && object.Usage != nil {
-			count++
-		}
-	}
-	return count
-}
-
-func (s *settler) report(ctx context.Context, tenant string, usage Usage) error {
-	if err := s.world.report(ctx, tenant, usage); err != nil {
+func (s *settler) report(ctx context.Context, tenant string, usage *Usage, fault *trouble) error {
+	if err := s.world.report(ctx, tenant, usage, fault); err != nil || usage == nil {
 		return err
 	}
 	s.state.Lock()
 	defer s.state.Unlock()
 	if _, known := s.reported[tenant]; known || len(s.reported) < MaxReported {
-		s.reported[tenant] = usage
+		s.reported[tenant] = *usage
 	}
 	return nil
 }

@@ -19,7 +19,11 @@ import (
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
 )
 
-var errConflict = errors.New("the ledger has changed")
+var (
+	errConflict = errors.New("the ledger has changed")
+	// errGarbled comes with the version of what is stored.
+	errGarbled = fmt.Errorf("%w: its ledger is garbled, and is being rebuilt", quota.ErrUnsettled)
+)
 
 // stored is a ledger at one version. A missing one is empty and has no version.
 type stored struct {
@@ -52,10 +56,32 @@ func (c configMaps) read(ctx context.Context, tenant string) (stored, error) {
 	} else if err != nil {
 		return stored{}, err
 	}
-	if err := json.Unmarshal([]byte(object.Data[formatKey]), ledger); err != nil {
-		return stored{}, fmt.Errorf("ConfigMap %s/%s is no ledger; delete it to have it counted again: %w", v1alpha1.SystemHome, object.Name, err)
+	content, hasKey := object.Data[formatKey]
+	if !hasKey && object.Labels[v1alpha1.LedgerLabel] == "" {
+		return stored{}, &trouble{"LedgerTaken", fmt.Sprintf(
+			"the ConfigMap %s/%s has the name of its ledger, but is none: ask the cluster's operator to delete it",
+			v1alpha1.SystemHome, object.Name)}
+	}
+	if json.Unmarshal([]byte(content), ledger) != nil || hasNegative(ledger) {
+		return stored{version: object.ResourceVersion}, errGarbled
 	}
 	return stored{ledger, object.ResourceVersion}, nil
+}
+
+// hasNegative finds an amount that would make room where there is none.
+func hasNegative(ledger *quota.Ledger) bool {
+	lists := []quota.Amounts{ledger.Used}
+	for _, r := range ledger.Reservations {
+		lists = append(lists, r.Want, r.Extra)
+	}
+	for _, amounts := range lists {
+		for _, amount := range amounts {
+			if amount.Sign() < 0 {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 func (c configMaps) swap(ctx context.Context, tenant string, ledger stored) (string, error) {

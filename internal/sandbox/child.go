@@ -19,9 +19,19 @@ var (
 	errDied    = fmt.Errorf("the tenant's policies needed more than %d MiB", memoryLimit>>20)
 )
 
-// reply answers a job. An empty one says that the child has started.
+type request struct {
+	Resident residentKey
+	Job      *rego.Job
+	// IsAll marks a job that is only compiled, and has all of the resident's policies.
+	IsAll bool
+}
+
+// reply answers a request. An empty one also says that the child has started.
 type reply struct {
 	Outcomes []rego.Outcome
+	// Compiled says that the child compiled one policy instead, and must be asked again.
+	Compiled bool
+	TimedOut bool
 	// Bloated says that what the child has kept could fail the next tenant's job.
 	Bloated bool
 }
@@ -44,7 +54,7 @@ func startChild() (*child, error) {
 	ourIn, theirOut, outErr := os.Pipe()
 	command := exec.Command(binary, childArgument) //nolint:gosec // this very program
 	// None of our environment, which may hold credentials.
-	command.Env = []string{"GOMAXPROCS=1", "GOTRACEBACK=none", fmt.Sprint("GOMEMLIMIT=", memoryLimit/2)}
+	command.Env = []string{"GOMAXPROCS=1", "GOTRACEBACK=none", fmt.Sprint("GOMEMLIMIT=", memoryLimit*2/3)}
 	command.Stdin, command.Stdout = theirIn, theirOut
 	if err = errors.Join(inErr, outErr); err == nil {
 		err = command.Start()
@@ -67,8 +77,8 @@ func startChild() (*child, error) {
 }
 
 // run leaves the child useless if it fails.
-func (c *child) run(job *rego.Job) (reply, error) {
-	return c.await(maxRun, func() error { return c.jobs.Encode(job) })
+func (c *child) run(ask request) (reply, error) {
+	return c.await(maxRun+grace, func() error { return c.jobs.Encode(ask) })
 }
 
 func (c *child) await(limit time.Duration, send func() error) (answer reply, err error) {

@@ -1,5 +1,5 @@
-// Package sandbox runs tenants' Rego in child processes of this binary. It
-// decides whose job runs next, and when a child must die.
+// Package sandbox runs tenants' Rego in child processes of this binary. It decides
+// which child keeps a tenant's policies compiled, whose job runs next, and when a child must die.
 package sandbox
 
 import (
@@ -9,132 +9,178 @@ import (
 	"sync"
 	"time"
 
+	"k8s.io/client-go/util/workqueue"
+
+	"github.com/tenantgate/tenantgate/internal/budget"
 	"github.com/tenantgate/tenantgate/policies/rego"
 )
 
 const (
-	// DefaultWorkers leaves two for the other tenants while the slow ones have theirs.
-	DefaultWorkers = 3
+	// DefaultWorkers leaves three for the other tenants while the suspects have theirs.
+	DefaultWorkers = 4
 
 	// A review's two jobs, with their waits, are within the API server's 3 seconds for an authorization.
 	maxWait           = 1500 * time.Millisecond
 	maxUnenforcedWait = 250 * time.Millisecond
-	maxRun            = 500 * time.Millisecond
-
-	// A job that costs a child, or a second within slowFor that takes slowJob, makes its tenant slow for slowFor.
-	slowJob = 200 * time.Millisecond
-	slowFor = 30 * time.Second
+	// After maxRun a child cancels the evaluation. One that does not notice is killed after grace.
+	maxRun = 500 * time.Millisecond
+	grace  = 100 * time.Millisecond
+	// runawayCost is charged on top for a job that had to be stopped.
+	runawayCost = time.Second
 
 	maxJobBytes = 16 << 20
 )
 
 var (
-	errBusy     = errors.New("too many reviews are waiting for this tenant's policies")
-	errTooLarge = errors.New("the review and the inventory are larger than 16 MiB")
-	errNoChild  = errors.New("tenantgate cannot start its sandbox")
+	errBusy      = errors.New("too many reviews are waiting for this tenant's policies")
+	errCompiling = errors.New("the tenant's policies are still being compiled")
+	errTooLarge  = errors.New("the review and the inventory are larger than 16 MiB")
+	errNoChild   = errors.New("tenantgate cannot start its sandbox")
 )
 
-// Pool implements rego.Sandbox. A tenant runs one job at a time, so tenants take
-// turns however many jobs each has; and all slow tenants together run one at a time.
-type Pool struct {
-	log *slog.Logger
-	// idle has nil for a child that is not started, so a cluster without tenants' Rego has none.
-	idle     chan *child
-	slowLane chan struct{}
+// Meters are what a tenant's jobs are charged to. They are apart so that a policy on trial cannot spend
+// the enforcing ones' time, and so that an owner can mend a policy that has spent it. Any may be nil.
+type Meters struct{ Enforcing, Unenforced, Compiling *budget.Meter }
 
-	mu      sync.Mutex
-	tenants map[string]*tenant
+func (m Meters) of(job *rego.Job) *budget.Meter {
+	switch {
+	case job.Input == nil:
+		return m.Compiling
+	case job.Unenforced:
+		return m.Unenforced
+	}
+	return m.Enforcing
 }
 
-type tenant struct {
-	// turn is full while one of its jobs runs. It also guards the rest.
-	turn                   chan struct{}
-	slowUntil, lastSlowJob time.Time
+// Pool implements rego.Sandbox. A tenant runs one job at a time, so tenants take turns however many jobs each has.
+type Pool struct {
+	// Meters must be set before the first job.
+	Meters Meters
+
+	log     *slog.Logger
+	workers []*worker
+	// cold has the residents whose policies are to be compiled in the background.
+	cold    workqueue.TypedDelayingInterface[*resident]
+	warming sync.WaitGroup
+
+	mu        sync.Mutex
+	residents map[residentKey]*resident
+	// quarantine is the worker that all suspects share, or nil.
+	quarantine *worker
 }
 
 // New starts no process yet. Close it after use.
 func New(workers int, log *slog.Logger) *Pool {
-	p := &Pool{log: log, idle: make(chan *child, workers), slowLane: make(chan struct{}, 1), tenants: map[string]*tenant{}}
+	p := &Pool{log: log, cold: workqueue.NewTypedDelayingQueue[*resident](), residents: map[residentKey]*resident{}}
 	for range workers {
-		p.idle <- nil
+		p.workers = append(p.workers, &worker{turn: make(chan struct{}, 1), residents: map[*resident]struct{}{}})
 	}
+	p.warming.Go(p.warm)
 	return p
 }
 
 // Close waits for the jobs under way, and ends the children. Later jobs are refused.
 func (p *Pool) Close() {
-	for range cap(p.idle) {
-		(<-p.idle).kill()
+	p.cold.ShutDown()
+	p.warming.Wait()
+	for _, w := range p.workers {
+		w.turn <- struct{}{}
+		w.child.kill()
 	}
 }
 
 // RunJob implements rego.Sandbox.
-func (p *Pool) RunJob(ctx context.Context, name string, job *rego.Job) ([]rego.Outcome, error) {
+func (p *Pool) RunJob(ctx context.Context, tenant string, job *rego.Job) ([]rego.Outcome, error) {
+	return p.runJob(ctx, tenant, job, p.Meters)
+}
+
+// Unmetered returns the pool for the operator's own work, such as checking a tenant's policy in a file.
+func (p *Pool) Unmetered() rego.Sandbox { return unmetered{p} }
+
+type unmetered struct{ pool *Pool }
+
+func (u unmetered) RunJob(ctx context.Context, tenant string, job *rego.Job) ([]rego.Outcome, error) {
+	return u.pool.runJob(ctx, tenant, job, Meters{})
+}
+
+func (p *Pool) runJob(ctx context.Context, tenant string, job *rego.Job, meters Meters) ([]rego.Outcome, error) {
 	if size(job) > maxJobBytes {
 		return nil, errTooLarge
 	}
-	queue, patience := name, maxWait
+	if err := meters.of(job).Check(tenant); err != nil {
+		return nil, err
+	}
+	patience := maxWait
 	if job.Unenforced {
-		queue, patience = name+"/unenforced", maxUnenforcedWait
+		patience = maxUnenforcedWait
 	}
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	t := p.tenant(queue)
-	if !enter(ctx, t.turn) {
+	r := p.resident(residentKey{tenant, job.Unenforced})
+	if !enter(ctx, r.turn) {
 		return nil, errBusy
 	}
-	defer func() { <-t.turn }()
-	if time.Now().Before(t.slowUntil) {
-		if !enter(ctx, p.slowLane) {
-			return nil, errBusy
+	defer func() { <-r.turn }()
+	for waitErr := errBusy; ; waitErr = errCompiling {
+		// The jobs ahead of this one may have spent the share.
+		if err := meters.of(job).Check(tenant); err != nil {
+			return nil, err
 		}
-		defer func() { <-p.slowLane }()
-	}
-	select {
-	case worker := <-p.idle:
-		return p.run(worker, name, t, job)
-	case <-ctx.Done():
-		return nil, errBusy
+		home := p.homeOf(r)
+		if !enter(ctx, home.turn) {
+			return nil, waitErr
+		}
+		answer, err := p.step(home, r, request{Job: job}, meters)
+		if err != nil || !answer.Compiled {
+			return answer.Outcomes, err
+		}
+		if err := meters.Compiling.Check(tenant); err != nil {
+			return nil, err
+		}
+		if job.Input != nil {
+			p.cold.Add(r) // it goes on when this review has given up
+		}
 	}
 }
 
-func (p *Pool) run(worker *child, name string, t *tenant, job *rego.Job) (_ []rego.Outcome, err error) {
-	defer func() { p.idle <- worker }()
-	if worker == nil || worker.hasExited() {
-		worker.kill()
-		if worker, err = startChild(); err != nil {
+// step has a worker compile one policy, or run a job whose policies are all compiled. It ends the worker's turn.
+func (p *Pool) step(w *worker, r *resident, ask request, meters Meters) (answer reply, err error) {
+	defer func() { <-w.turn }()
+	if w.child == nil || w.child.hasExited() {
+		w.child.kill()
+		if w.child, err = startChild(); err != nil {
 			p.log.Error("cannot start a sandbox", "cause", err)
-			return nil, errNoChild
+			return reply{}, errNoChild
 		}
 	}
 	start := time.Now()
-	reply, err := worker.run(job)
-	spent := err != nil || reply.Bloated
-	if spent || time.Since(start) > slowJob {
-		if spent || time.Since(t.lastSlowJob) < slowFor {
-			t.slowUntil = time.Now().Add(slowFor)
-		}
-		t.lastSlowJob = time.Now()
-	}
-	if spent {
-		p.log.Info("a tenant's Rego used up a sandbox", "tenant", name, "cause", err)
+	ask.Resident = r.residentKey
+	answer, err = w.child.run(ask)
+	took, meter := time.Since(start), meters.of(ask.Job)
+	switch {
+	case err != nil || answer.Bloated:
+		p.log.Info("a tenant's Rego used up a sandbox", "tenant", r.Tenant, "cause", err)
+		took += runawayCost
+		p.blameForKill(r, w)
 		// The next child starts in this tenant's turn, so that no other waits for it.
-		worker.kill()
-		worker, _ = startChild() // the next job tries again, and reports it
+		w.child.kill()
+		w.child, _ = startChild() // the next job tries again, and reports it
+	case answer.Compiled:
+		meter = meters.Compiling
+	case answer.TimedOut:
+		took, err = took+runawayCost, errTimeout
+		p.blameForDelay(r, true)
+	case took > slowJob:
+		p.blameForDelay(r, false)
 	}
-	return reply.Outcomes, err
-}
-
-func (p *Pool) tenant(name string) *tenant {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if p.tenants[name] == nil {
-		p.tenants[name] = &tenant{turn: make(chan struct{}, 1)}
-	}
-	return p.tenants[name]
+	meter.Charge(r.Tenant, took)
+	return answer, err
 }
 
 func enter(ctx context.Context, lane chan<- struct{}) bool {
+	if ctx.Err() != nil {
+		return false
+	}
 	select {
 	case lane <- struct{}{}:
 		return true

@@ -20,6 +20,7 @@ import (
 
 	"github.com/tenantgate/tenantgate/admission"
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
+	"github.com/tenantgate/tenantgate/internal/budget"
 	"github.com/tenantgate/tenantgate/internal/testworld"
 	"github.com/tenantgate/tenantgate/policies/rego"
 	"github.com/tenantgate/tenantgate/policies/tenancy"
@@ -62,30 +63,127 @@ func TestRunawaysAreCutOff(t *testing.T) {
 	}
 }
 
+// hold takes the turn of a resident's worker, as a job that never ends would.
+func hold(t *testing.T, pool *Pool, key residentKey) {
+	home := pool.homeOf(pool.resident(key))
+	home.turn <- struct{}{}
+	t.Cleanup(func() { <-home.turn })
+}
+
 func TestSlowTenantsShareOneWorker(t *testing.T) {
 	pool := newPool(t)
 	for _, name := range []string{"a", "b", "c"} {
-		pool.tenant(name).slowUntil = time.Now().Add(time.Hour)
+		pool.blameForDelay(pool.resident(residentKey{Tenant: name}), true)
 	}
-	pool.slowLane <- struct{}{}
-	ctx, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
-	defer cancel()
+	hold(t, pool, residentKey{Tenant: "a"})
 	for _, name := range []string{"a", "b", "c"} {
+		ctx, cancel := context.WithTimeout(t.Context(), 20*time.Millisecond)
 		if _, err := pool.RunJob(ctx, name, jobOf("deny := true")); !errors.Is(err, errBusy) {
 			t.Errorf("%s: got %v", name, err)
 		}
+		cancel()
 	}
 	wantAnswer(t, pool)
 }
 
 func TestUnenforcedJobsHoldUpNoOthers(t *testing.T) {
 	pool, job := newPool(t), jobOf(testworld.Runaways()["loops"])
+	pool.Meters = metersOf(time.Millisecond)
 	job.Unenforced = true
-	if _, err := pool.RunJob(t.Context(), "calm", job); err == nil {
-		t.Error("it was not cut off")
-	}
-	pool.slowLane <- struct{}{}
+	soon(t, "it is cut off", func() bool {
+		_, err := pool.RunJob(t.Context(), "calm", job)
+		return errors.Is(err, errTimeout)
+	})
+	hold(t, pool, residentKey{"calm", true})
 	wantAnswer(t, pool)
+}
+
+func metersOf(perSecond time.Duration) Meters {
+	meter := func() *budget.Meter {
+		return budget.NewMeter(budget.Share{Name: "Rego", Burst: 1000, PerSecond: func(string) time.Duration { return perSecond }})
+	}
+	return Meters{Enforcing: meter(), Unenforced: meter()}
+}
+
+func soon(t *testing.T, what string, holds func() bool) {
+	t.Helper()
+	for deadline := time.Now().Add(time.Minute); !holds(); time.Sleep(10 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatal("never saw that", what)
+		}
+	}
+}
+
+func TestSpentTenantIsRefusedWithoutAChildAndCanMend(t *testing.T) {
+	pool, slow := newPool(t), jobOf(testworld.Runaways()["loops"])
+	pool.Meters = metersOf(time.Millisecond)
+	if _, err := pool.RunJob(t.Context(), "wild", slow); !errors.Is(err, errTimeout) {
+		t.Fatalf("got %v", err)
+	}
+	mended := jobOf("deny := false")
+	mended.Input = nil
+	if _, err := pool.RunJob(t.Context(), "wild", mended); err != nil {
+		t.Errorf("its owner cannot have a policy compiled: %v", err)
+	}
+	hold(t, pool, residentKey{Tenant: "wild"})
+	if _, err := pool.RunJob(t.Context(), "wild", slow); !strings.Contains(fmt.Sprint(err), "spent its share of time for Rego") {
+		t.Errorf("got %v", err)
+	}
+	wantAnswer(t, pool)
+}
+
+// isCompiledIn compiles one policy if it is not.
+func isCompiledIn(pool *Pool, w *worker, r *resident, job *rego.Job) bool {
+	w.turn <- struct{}{}
+	answer, err := pool.step(w, r, request{Job: job}, Meters{})
+	return err == nil && !answer.Compiled
+}
+
+func TestPoliciesThatCompileForLongerThanAJobGetWarm(t *testing.T) {
+	pool, job := newPool(t), jobOf("deny := false")
+	for i := range 20 {
+		var rules strings.Builder
+		for j := range 120 {
+			fmt.Fprintf(&rules, "deny contains %d if { some c in input.review.object.spec.containers; endswith(c.image, \":%d\") }\n", i, j)
+		}
+		job.Tasks = append(job.Tasks, jobOf(rules.String()).Tasks...)
+	}
+	pool.Prepare("big", &rego.Job{Tasks: job.Tasks})
+	soon(t, "the policies run", func() bool {
+		outcomes, err := pool.RunJob(t.Context(), "big", job)
+		if errors.Is(err, errTimeout) {
+			t.Fatal(err)
+		}
+		return len(outcomes) == len(job.Tasks)
+	})
+}
+
+func TestKilledChildCostsNeighboursNothing(t *testing.T) {
+	pool, policies := newPool(t), &rego.Job{Tasks: jobOf("deny := false").Tasks}
+	// Three tenants in two children, so that the first shares its own with the last.
+	var residents []*resident
+	for _, name := range []string{"calm", "other", "wild"} {
+		residents = append(residents, pool.resident(residentKey{Tenant: name}))
+		pool.homeOf(residents[len(residents)-1])
+	}
+	calm := residents[0]
+	if pool.homeOf(calm) != pool.homeOf(residents[2]) {
+		t.Fatal("they do not share a child")
+	}
+	// What Prepare has done in the background, here to its end.
+	pool.cold.ShutDown()
+	pool.warming.Wait()
+	pool.Prepare("calm", policies)
+	for pool.compileNext(calm) {
+		continue
+	}
+	before := pool.homeOf(calm).child
+	if _, err := pool.RunJob(t.Context(), "wild", jobOf(testworld.Runaways()["compiling"])); err == nil || !before.hasExited() {
+		t.Fatalf("the child was not killed: %v", err)
+	}
+	if !isCompiledIn(pool, pool.homeOf(calm), calm, policies) {
+		t.Error("the neighbour has to compile again")
+	}
 }
 
 func TestChildHasNoEnvironmentAndIsReplaced(t *testing.T) {
@@ -93,14 +191,13 @@ func TestChildHasNoEnvironmentAndIsReplaced(t *testing.T) {
 	pool := New(1, slog.New(slog.DiscardHandler))
 	defer pool.Close()
 	wantAnswer(t, pool)
-	worker := <-pool.idle
+	worker := pool.workers[0].child
 	if runtime.GOOS == "linux" {
 		if environment, err := os.ReadFile(fmt.Sprintf("/proc/%d/environ", worker.process.Pid)); err != nil || strings.Contains(string(environment), "s3cret") {
 			t.Errorf("got %q, %v", environment, err)
 		}
 	}
 	worker.kill()
-	pool.idle <- worker
 	wantAnswer(t, pool)
 }
 

@@ -12,7 +12,6 @@ import (
 
 	admissionv1 "k8s.io/api/admission/v1"
 	authenticationv1 "k8s.io/api/authentication/v1"
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apiserver/pkg/authentication/user"
@@ -21,6 +20,7 @@ import (
 	"github.com/tenantgate/tenantgate/admission"
 	"github.com/tenantgate/tenantgate/internal/inspect"
 	"github.com/tenantgate/tenantgate/internal/ledger"
+	"github.com/tenantgate/tenantgate/internal/plural"
 	"github.com/tenantgate/tenantgate/internal/service"
 )
 
@@ -129,7 +129,7 @@ func reviewOf(operation admissionv1.Operation, object, old []byte) (*admissionv1
 	if err := json.Unmarshal(raw, &header); err != nil || header.Kind == "" || header.APIVersion == "" {
 		return nil, errors.New("an object needs apiVersion, kind and valid metadata")
 	}
-	resource, _ := meta.UnsafeGuessKindToResource(header.GroupVersionKind())
+	resource := plural.Of(header.GroupVersionKind())
 	return &admissionv1.AdmissionRequest{
 		UID: "test", Operation: operation, Name: header.Name, Namespace: header.Namespace,
 		Kind: metav1.GroupVersionKind(header.GroupVersionKind()), Resource: metav1.GroupVersionResource(resource),

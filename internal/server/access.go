@@ -13,6 +13,7 @@ import (
 	"k8s.io/apiserver/pkg/authentication/user"
 	"k8s.io/apiserver/pkg/authorization/authorizer"
 
+	"github.com/tenantgate/tenantgate/internal/budget"
 	"github.com/tenantgate/tenantgate/policies/tenancy"
 )
 
@@ -30,6 +31,7 @@ type accessReview struct {
 	} `json:"spec"`
 
 	authorizer authorizer.UnconditionalAuthorizer
+	who        user.DefaultInfo
 }
 
 // AuditPrefix starts every reason in audit mode.
@@ -68,6 +70,7 @@ func accessDecoder(authorizer authorizer.UnconditionalAuthorizer) func([]byte) (
 		case spec.User == "" && len(spec.Groups) == 0:
 			return nil, errors.New("spec needs a user or a group")
 		}
+		r.who = user.DefaultInfo{Name: spec.User, UID: spec.UID, Groups: spec.Groups, Extra: spec.Extra}
 		return r, nil
 	}
 }
@@ -93,6 +96,14 @@ func (r *accessReview) undecided() reply {
 	return reply{accessReply{r.TypeMeta, status}, failed, tenancy.Undecided}
 }
 
+func (r *accessReview) cause() (user.Info, string) { return &r.who, "" }
+
+// A SubjectAccessReview has no way to say "later".
+func (r *accessReview) throttle(refusal *budget.Refusal) reply {
+	status := authorizationv1.SubjectAccessReviewStatus{Denied: true, Reason: refusal.Reason}
+	return reply{accessReply{r.TypeMeta, status}, throttled, refusal.Reason}
+}
+
 func (r *accessReview) abstain(decided reply) reply {
 	reason := fmt.Sprintf("%s %s: %s", AuditPrefix, decided.result, decided.reason)
 	return reply{body: accessReply{r.TypeMeta, authorizationv1.SubjectAccessReviewStatus{Reason: reason}}}
@@ -107,7 +118,7 @@ func (r *accessReview) describe(d *Decision) {
 }
 
 func (r *accessReview) attributes() *authorizer.AttributesRecord {
-	who := &user.DefaultInfo{Name: r.Spec.User, UID: r.Spec.UID, Groups: r.Spec.Groups, Extra: r.Spec.Extra}
+	who := &r.who
 	if path := r.Spec.NonResource; path != nil {
 		return &authorizer.AttributesRecord{User: who, Verb: path.Verb, Path: path.Path}
 	}

@@ -8,8 +8,12 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 	admissionv1 "k8s.io/api/admission/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apiserver/pkg/authentication/user"
 
+	"github.com/tenantgate/tenantgate/api/v1alpha1"
+	"github.com/tenantgate/tenantgate/internal/budget"
 	"github.com/tenantgate/tenantgate/policies/tenancy"
 )
 
@@ -75,6 +79,26 @@ func (r *admissionReview) decide(ctx context.Context, _ *tenancy.Record) (reply,
 
 func (r *admissionReview) undecided() reply {
 	return r.reply(&admissionv1.AdmissionResponse{UID: r.Request.UID, Result: &metav1.Status{Code: http.StatusServiceUnavailable, Message: tenancy.Undecided}})
+}
+
+// cause has a tenant pay for what controllers create in its namespaces. The system's other writes are never
+// held back: they end namespaces, keep running pods reachable, and mend policy.
+func (r *admissionReview) cause() (_ user.Info, namespace string) {
+	a := r.Request
+	who := &user.DefaultInfo{Name: a.UserInfo.Username, Groups: a.UserInfo.Groups, Extra: map[string][]string{}}
+	for key, values := range a.UserInfo.Extra {
+		who.Extra[key] = values
+	}
+	if a.Operation == admissionv1.Create && a.SubResource == "" && a.Resource.Group != v1alpha1.Group {
+		namespace = a.Namespace
+	}
+	return who, namespace
+}
+
+// The 429 has kubectl and client-go wait by themselves.
+func (r *admissionReview) throttle(refusal *budget.Refusal) reply {
+	status := apierrors.NewTooManyRequests(refusal.Reason, int(refusal.Wait.Seconds())).Status()
+	return r.reply(&admissionv1.AdmissionResponse{UID: r.Request.UID, Result: &status})
 }
 
 func (r *admissionReview) reply(response *admissionv1.AdmissionResponse) reply {

@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"golang.org/x/sync/semaphore"
+
+	"github.com/tenantgate/tenantgate/internal/budget"
 )
 
 const (
@@ -44,7 +46,9 @@ func newBodies(limit int64) *bodies {
 // body holds its room until it is released. Nothing may keep its bytes after that.
 type body struct {
 	bytes.Buffer
-	held [2]struct {
+	// arrived is when its last byte was read.
+	arrived time.Time
+	held    [2]struct {
 		room *semaphore.Weighted
 		size int64
 	}
@@ -62,6 +66,16 @@ func (b *body) release() {
 	if b.Reset(); b.Cap() <= 2*smallBody {
 		spareBodies.Put(b)
 	}
+}
+
+// weight returns which of its tenant's rooms the body is in, and how much of that it holds.
+func (b *body) weight() (budget.Room, int64) {
+	size, decoded := b.held[0].size, b.held[1]
+	if decoded.room == nil {
+		return budget.SmallRoom, min(size, smallBody)
+	}
+	// The two rooms of a large body differ in size, and it counts by the one that it fills more.
+	return budget.LargeRoom, max(size, decoded.size*(maxAdmissionBytes+smallRoom)/decodedRoom)
 }
 
 func (b *body) take(ctx context.Context, slot int, room *semaphore.Weighted, size int64) error {

@@ -37,6 +37,7 @@ type Webhooks struct {
 	Loaded func() error
 	// AuditOnly logs and counts as usual, and then answers as if we were not there.
 	AuditOnly bool
+	Accounts  Accounts
 	Metrics   *Metrics
 	Decisions *DecisionLog
 }
@@ -131,6 +132,7 @@ func (w *Webhooks) serve(route route, series *routeSeries, out http.ResponseWrit
 	growStack()
 	body, err := route.bodies.read(out, in)
 	defer body.release()
+	body.arrived = time.Now()
 	var review review
 	if err == nil {
 		review, err = route.decode(body.Bytes())
@@ -141,7 +143,7 @@ func (w *Webhooks) serve(route route, series *routeSeries, out http.ResponseWrit
 	var record tenancy.Record
 	reply := reply{}
 	if err = w.Loaded(); err == nil {
-		reply, err = decide(in.Context(), review, &record)
+		reply, err = w.Accounts.decideInTurn(in.Context(), review, body, &record)
 	} else if reply = review.undecided(); !w.AuditOnly {
 		http.Error(out, err.Error(), http.StatusServiceUnavailable)
 		return unavailable

@@ -10,10 +10,23 @@ import (
 
 // OpsHandler returns the routes of the plain HTTP listener. /livez does not
 // depend on ready: a restart would not bring the API server back.
-func OpsHandler(ready func() error, metrics *Metrics) http.Handler {
+// details, if any, are for /readyz?verbose: what is closed although the replica may be ready.
+func OpsHandler(ready func() error, metrics *Metrics, details ...func() []string) http.Handler {
 	router := chi.NewRouter()
 	router.Get("/livez", probe(func() error { return nil }))
-	router.Get("/readyz", probe(ready))
+	router.Get("/readyz", func(out http.ResponseWriter, in *http.Request) {
+		// The details may quote names that users chose.
+		out.Header().Set("Content-Type", "text/plain; charset=utf-8")
+		probe(ready)(out, in)
+		if !in.URL.Query().Has("verbose") {
+			return
+		}
+		for _, detail := range details {
+			for _, line := range detail() {
+				_, _ = fmt.Fprintln(out, line)
+			}
+		}
+	})
 	router.Method(http.MethodGet, "/metrics", promhttp.HandlerFor(metrics.registry, promhttp.HandlerOpts{}))
 	return router
 }

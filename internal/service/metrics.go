@@ -5,7 +5,7 @@ import "github.com/tenantgate/tenantgate/internal/ledger"
 func (s *State) export(ledgers *ledger.Ledgers) {
 	s.metrics.ExportQuota(ledgers)
 	s.metrics.ExportCache("tokens", s.Authenticator.CacheStats)
-	s.metrics.ExportCache("roles", s.Lookups.CacheStats)
+	s.metrics.ExportCache("roles", s.roles.CacheStats)
 	flag := func(name, help string, holds func() bool) {
 		s.metrics.ExportGauge(name, help, func() float64 {
 			if holds() {
@@ -20,6 +20,9 @@ func (s *State) export(ledgers *ledger.Ledgers) {
 		return err == nil && snapshot.AdmissionActive()
 	})
 	flag("tenantgate_policy_files_broken", "1 while an older set of policy files stands in for a broken one.", func() bool { return s.files != nil && s.files.Broken.Load() })
+	s.metrics.ExportGauge("tenantgate_faults", "Broken objects, missing Tenants and kinds that cannot be read.", func() float64 {
+		return float64(len(s.Latest().Faults()))
+	})
 	s.metrics.ExportGauge("tenantgate_snapshot_age_seconds", "How long a watch on the cluster has been lost.", func() float64 {
 		if s.cluster == nil {
 			return 0

@@ -12,8 +12,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/tenantgate/tenantgate/internal/cluster"
-	"github.com/tenantgate/tenantgate/internal/copies"
 	"github.com/tenantgate/tenantgate/internal/files"
+	"github.com/tenantgate/tenantgate/internal/install"
 	"github.com/tenantgate/tenantgate/internal/roles"
 	"github.com/tenantgate/tenantgate/internal/sandbox"
 	"github.com/tenantgate/tenantgate/internal/server"
@@ -24,10 +24,11 @@ import (
 // State is all that reviews decide by. It is a tenancy.Source.
 type State struct {
 	*state.Store
-	*roles.Lookups
-	*sandbox.Pool
 	Authenticator *tokenreview.Authenticator
 
+	roles     *roles.Lookups
+	pool      *sandbox.Pool
+	accounts  *accounts
 	metrics   *server.Metrics
 	loginKeys *tokenreview.LoginKeys
 	// Either may be nil.
@@ -51,7 +52,7 @@ func Read(ctx context.Context, config Config, withSecrets bool) (*State, error) 
 
 // open reads the files, and does not yet contact the cluster.
 func open(ctx context.Context, config Config) (_ *State, err error) {
-	s := &State{loginKeys: &tokenreview.LoginKeys{}, metrics: server.NewMetrics(), Pool: sandbox.New(cmp.Or(config.RegoWorkers, sandbox.DefaultWorkers), config.Log)}
+	s := &State{loginKeys: &tokenreview.LoginKeys{}, metrics: server.NewMetrics(), pool: sandbox.New(cmp.Or(config.RegoWorkers, sandbox.DefaultWorkers), config.Log)}
 	defer func() {
 		if err != nil {
 			s.Close()
@@ -66,15 +67,17 @@ func open(ctx context.Context, config Config) (_ *State, err error) {
 			return nil, err
 		}
 		s.cluster.AssumeAdmission = config.AuditOnly
-		s.cluster.Inventory, s.cluster.Publishable = config.Rego.Inventory, copies.Kinds(config.PublishKinds)
+		s.cluster.Inventory, s.cluster.Publishable = config.Rego.Inventory, install.PublishableKinds(config.PublishKinds)
 		s.Store = state.New(config.Tenancy, s.cluster, config.Log)
 	}
 	s.SetAdmission(config.AuditOnly || config.AssumeAdmission && s.cluster == nil)
+	s.accounts = newAccounts(s.Store, config)
+	s.pool.Meters = s.accounts.rego
 	s.ObserveUpstream = s.metrics.ObserveUpstream
 	if config.PolicyDir != "" || config.ABACFile != "" {
 		s.files = &files.Source{
 			Dir: config.PolicyDir, ABACFile: config.ABACFile, Options: config.Tenancy, HasCluster: s.cluster != nil,
-			Paths: config.PolicyPaths, Rego: config.Rego, Sandbox: s.Pool,
+			Paths: config.PolicyPaths, Rego: config.Rego, Sandbox: s.pool.Unmetered(),
 		}
 		loaded, err := s.files.Load()
 		if err != nil {
@@ -90,7 +93,7 @@ func open(ctx context.Context, config Config) (_ *State, err error) {
 	config.Tokens.LoginKeys = s.loginKeys
 	var lookupsErr error
 	s.Authenticator, err = tokenreview.New(s.Store, config.Tokens)
-	s.Lookups, lookupsErr = roles.New(s.Provider, config.RoleCacheTTL)
+	s.roles, lookupsErr = roles.New(s.Provider, config.RoleCacheTTL)
 	if err = errors.Join(err, lookupsErr); err != nil {
 		return nil, err
 	}
@@ -107,12 +110,12 @@ func (s *State) EachObject(ctx context.Context, namespace string, wanted func(sc
 
 // Close frees the caches, and ends the sandbox.
 func (s *State) Close() {
-	s.Pool.Close()
+	s.pool.Close()
 	if s.Authenticator != nil {
 		s.Authenticator.Close()
 	}
-	if s.Lookups != nil {
-		s.Lookups.Close()
+	if s.roles != nil {
+		s.roles.Close()
 	}
 	if s.cluster != nil {
 		s.cluster.Close()

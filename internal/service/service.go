@@ -52,6 +52,8 @@ type Config struct {
 	ViewsListen  string
 	RegoWorkers  int
 	RoleCacheTTL time.Duration
+	// ReviewMillis and RegoMillis are a tenant's default shares of each second. Zero is no limit.
+	ReviewMillis, RegoMillis int
 
 	// AuditOnly changes no outcome, and nothing in the cluster that could.
 	AuditOnly   bool
@@ -73,7 +75,7 @@ func Run(ctx context.Context, config Config) error {
 	defer state.Close()
 	ledgers := ledger.InMemory(state.Store, config.Log)
 	if state.cluster != nil {
-		if ledgers, err = ledger.InCluster(config.Cluster, state.cluster.Cache, state.cluster.Client, state.Store, config.Log); err != nil {
+		if ledgers, err = ledger.InCluster(config.Cluster, state.cluster, state.Store, config.Log); err != nil {
 			return err
 		}
 	}
@@ -83,12 +85,15 @@ func Run(ctx context.Context, config Config) error {
 	if err != nil {
 		return err
 	}
-	config.Admission.InFiles, config.Admission.Quota = state.InFiles, ledgers
+	config.Admission.InFiles, config.Admission.Quota = state.InFiles, pausingLedgers{ledgers}
+	config.Admission.Inventory = config.Rego.Inventory
+	state.followTenants(ctx)
 	servers, err := listenAll(ctx, config, &server.Webhooks{
 		Authenticator: state.Authenticator,
 		Authorizer:    subjectaccessreview.New(state),
 		Admitter:      admission.New(state, config.Admission),
 		Loaded:        func() error { _, err := state.Snapshot(); return err },
+		Accounts:      server.Accounts{Turns: state.accounts.reviews, Snapshot: state.Snapshot},
 		Metrics:       state.metrics,
 		Decisions:     decisions,
 		AuditOnly:     config.AuditOnly,
@@ -101,12 +106,13 @@ func Run(ctx context.Context, config Config) error {
 
 // followers returns the tasks that keep the state, and the cluster, up to date.
 func (s *State) followers(config Config, ledgers *ledger.Ledgers) (tasks []task, err error) {
+	tasks = append(tasks, func(ctx context.Context) error { return s.reportThrottled(ctx, config.Log) })
 	if s.cluster == nil {
 		tasks = append(tasks, ledgers.Settle)
 	} else {
 		leader := &controller.Controller{
 			Client: s.cluster.Client, Cache: s.cluster.Cache, Store: s.Store, CanSignLogins: s.loginKeys.Present,
-			Cluster: s.cluster, Kinds: s.cluster.Publishable, Sandbox: s.Pool, PriorityLevel: config.PriorityLevel, Settle: ledgers.Settle, AuditOnly: config.AuditOnly,
+			Cluster: s.cluster, Kinds: s.cluster.Publishable, Sandbox: s.pool, PriorityLevel: config.PriorityLevel, Settle: ledgers.Settle, AuditOnly: config.AuditOnly,
 		}
 		tasks = append(tasks,
 			func(ctx context.Context) error { return s.cluster.Run(ctx, s.Store) },

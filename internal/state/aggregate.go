@@ -31,7 +31,7 @@ func (s *Store) aggregate(snapshot *tenancy.Snapshot) *tenancy.Snapshot {
 		return snapshot
 	}
 	var all []*rbacv1.ClusterRole
-	for _, source := range []map[Key]metav1.Object{s.files.Objects, s.inCluster} {
+	for _, source := range []map[Key]metav1.Object{s.files.Objects, s.inCluster[ClusterRoleKind]} {
 		for key, object := range source {
 			if role, ok := object.(*rbacv1.ClusterRole); ok {
 				if _, fault := s.effective(key); fault == nil {

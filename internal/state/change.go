@@ -2,11 +2,11 @@ package state
 
 import (
 	"context"
+	"maps"
 	"path"
-	"reflect"
+	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/tenantgate/tenantgate/policies/tenancy"
 )
@@ -20,31 +20,24 @@ const (
 	RegoKind      = tenancy.RegoPolicyKind
 	TemplateKind  = "RoleTemplate"
 	BindingKind   = "RoleBinding"
-	// PublishedKind is followed by the published object's own.
-	PublishedKind = "published "
-	SecretKind    = "Secret"
+	// PublishedKind and InventoryKind are followed by the object's own.
+	InventoryKind   = "inventory "
+	PublishedKind   = "published "
+	SecretKind      = "Secret"
+	ClusterRoleKind = "ClusterRole"
+	crdKind         = "CustomResourceDefinition"
 )
 
 // Key identifies an object.
 type Key struct{ Kind, Namespace, Name string }
 
-// KeyOf takes the kind from the Go type, because informers leave TypeMeta empty.
-func KeyOf(object metav1.Object) Key {
-	if item, ok := object.(*tenancy.InventoryObject); ok {
-		return Key{"inventory " + item.GetAPIVersion() + "/" + item.GetKind(), item.GetNamespace(), item.GetName()}
-	}
-	if source, ok := object.(*tenancy.Published); ok {
-		return Key{PublishedKind + source.GroupVersionKind().GroupKind().String(), source.GetNamespace(), source.GetName()}
-	}
-	if other, ok := object.(*unstructured.Unstructured); ok {
-		return Key{other.GroupVersionKind().GroupKind().String(), other.GetNamespace(), other.GetName()}
-	}
-	return Key{reflect.TypeOf(object).Elem().Name(), object.GetNamespace(), object.GetName()}
-}
+// KeyOf returns the key of an object.
+func KeyOf(object metav1.Object) Key { return Key(tenancy.ObjectOf(object)) }
 
 func (k Key) String() string { return k.Kind + " " + path.Join(k.Namespace, k.Name) }
 
 // Change says that an object was added, changed or removed between two snapshots.
+// If its Key has no Name, a whole kind has become readable or unreadable.
 type Change struct {
 	Key Key
 	// WasInCluster and InCluster are the cluster's object of that key before and now, or nil.
@@ -66,13 +59,8 @@ func (s *Store) Watch(ctx context.Context, notify func(Change)) {
 }
 
 // InCluster returns the keys of the cluster's objects of one kind.
-func (s *Store) InCluster(kind string) (keys []Key) {
+func (s *Store) InCluster(kind string) []Key {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for key := range s.inCluster {
-		if key.Kind == kind {
-			keys = append(keys, key)
-		}
-	}
-	return keys
+	return slices.Collect(maps.Keys(s.inCluster[kind]))
 }

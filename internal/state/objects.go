@@ -4,12 +4,13 @@ import (
 	"context"
 	"encoding/json"
 
+	corev1 "k8s.io/api/core/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
-	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/tenantgate/tenantgate/internal/plural"
 	"github.com/tenantgate/tenantgate/policies/tenancy"
 )
 
@@ -20,7 +21,7 @@ func (s *Store) FileObjects(resource schema.GroupResource, namespace, name strin
 		if _, isCopy := object.(*tenancy.InventoryObject); isCopy || !ok || namespace != "" && key.Namespace != namespace || name != "" && key.Name != name {
 			continue
 		}
-		if plural, _ := meta.UnsafeGuessKindToResource(typed.GetObjectKind().GroupVersionKind()); plural.GroupResource() == resource {
+		if plural.Of(typed.GetObjectKind().GroupVersionKind()).GroupResource() == resource {
 			raw, _ := json.Marshal(object) // it came from JSON
 			found = append(found, raw)
 		}
@@ -31,11 +32,16 @@ func (s *Store) FileObjects(resource schema.GroupResource, namespace, name strin
 // LookUpObjects is part of tenancy.Source.
 func (s *Store) LookUpObjects(ctx context.Context, lookup tenancy.Lookup, resource schema.GroupResource, name string) ([][]byte, error) {
 	found := s.FileObjects(resource, lookup.Namespace, name)
+	if resource == corev1.Resource("pods") && name != "" && s.cluster != nil {
+		more, err := s.cluster.LookUpObjects(ctx, lookup, resource.WithVersion("v1"), name)
+		return append(found, more...), err
+	}
 	s.mu.Lock()
-	crd, _ := s.inCluster[Key{Kind: "CustomResourceDefinition", Name: resource.String()}].(*apiextensionsv1.CustomResourceDefinition)
+	crd, _ := s.inCluster.get(Key{Kind: crdKind, Name: resource.String()}).(*apiextensionsv1.CustomResourceDefinition)
+	unreadable := s.unreadable[crdKind]
 	s.mu.Unlock()
-	if crd == nil || len(crd.Spec.Versions) == 0 {
-		return found, nil
+	if unreadable != nil || crd == nil || len(crd.Spec.Versions) == 0 {
+		return found, unreadable
 	}
 	if name == "" {
 		more, err := s.cluster.SystemObjects(ctx, schema.GroupVersionKind{Group: resource.Group, Version: crd.Spec.Versions[0].Name, Kind: crd.Spec.Names.Kind},
@@ -54,11 +60,11 @@ func (s *Store) EachFileObject(namespace string, wanted func(schema.GroupResourc
 		if _, isCopy := object.(*tenancy.InventoryObject); isCopy || namespace != "" && key.Namespace != namespace || whole.UnmarshalJSON(raw) != nil {
 			continue // an ABAC or .rego file has no kind
 		}
-		plural, _ := meta.UnsafeGuessKindToResource(whole.GroupVersionKind())
-		if !wanted(plural.GroupResource()) {
+		resource := plural.Of(whole.GroupVersionKind())
+		if !wanted(resource.GroupResource()) {
 			continue
 		}
-		if err := visit(plural.Resource, &whole); err != nil {
+		if err := visit(resource.Resource, &whole); err != nil {
 			return err
 		}
 	}

@@ -146,8 +146,11 @@ func (s *Store) hashInputs(client *providerClient) [sha256.Size]byte {
 func (s *Store) read(input *v1alpha1.Input) ([]byte, error) {
 	content, found := s.files.Inputs[input.File]
 	if ref := input.Secret; ref != nil {
+		if s.unreadable[SecretKind] != nil {
+			return nil, &providers.InputError{Input: input, Cause: "tenantgate cannot read the Secrets in " + v1alpha1.SystemHome}
+		}
 		found = false
-		if secret, ok := s.inCluster[Key{SecretKind, v1alpha1.SystemHome, ref.Name}].(*corev1.Secret); ok {
+		if secret, ok := s.inCluster.get(Key{SecretKind, v1alpha1.SystemHome, ref.Name}).(*corev1.Secret); ok {
 			content, found = secret.Data[ref.Key]
 		}
 	}

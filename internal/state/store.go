@@ -58,10 +58,16 @@ type Store struct {
 	mu          sync.Mutex
 	files       Files
 	aggregators []Key
-	inCluster   map[Key]metav1.Object
+	inCluster   byKind
+	unreadable  map[string]error
 	providers   providerSet
 	watchers    map[*func(Change)]struct{}
 }
+
+// byKind holds objects so that those of one kind can be visited without the others.
+type byKind map[string]map[Key]metav1.Object
+
+func (b byKind) get(key Key) metav1.Object { return b[key.Kind][key] }
 
 type published struct {
 	snapshot  *tenancy.Snapshot
@@ -72,7 +78,10 @@ type published struct {
 
 // New returns an empty store. cluster is nil if there is none.
 func New(options tenancy.Options, cluster Cluster, log *slog.Logger) *Store {
-	s := &Store{log: log, cluster: cluster, inCluster: map[Key]metav1.Object{}, providers: providerSet{}, watchers: map[*func(Change)]struct{}{}}
+	s := &Store{
+		log: log, cluster: cluster, inCluster: byKind{}, unreadable: map[string]error{},
+		providers: providerSet{}, watchers: map[*func(Change)]struct{}{},
+	}
 	s.published.Store(&published{snapshot: tenancy.New(options), chain: tokenreview.NewChain()})
 	return s
 }
@@ -142,8 +151,11 @@ func (s *Store) Put(object metav1.Object) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	key := KeyOf(object)
-	replaced := s.inCluster[key]
-	s.inCluster[key] = object
+	replaced := s.inCluster.get(key)
+	if s.inCluster[key.Kind] == nil {
+		s.inCluster[key.Kind] = map[Key]metav1.Object{}
+	}
+	s.inCluster[key.Kind][key] = object
 	s.publish([]metav1.Object{object}, replaced, feedsProviders(object))
 }
 
@@ -151,7 +163,8 @@ func (s *Store) Put(object metav1.Object) {
 func (s *Store) Remove(object metav1.Object) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	delete(s.inCluster, KeyOf(object))
+	key := KeyOf(object)
+	delete(s.inCluster[key.Kind], key)
 	s.publish([]metav1.Object{object}, object, feedsProviders(object))
 }
 
@@ -159,10 +172,24 @@ func (s *Store) Remove(object metav1.Object) {
 func (s *Store) SetAdmission(active bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	s.setSnapshot(s.published.Load().snapshot.WithAdmission(active))
+}
+
+// SetEvictionsUnseen records that our admission webhooks are not sent evictions.
+func (s *Store) SetEvictionsUnseen(unseen bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.setSnapshot(s.published.Load().snapshot.WithEvictionsUnseen(unseen))
+}
+
+func (s *Store) setSnapshot(snapshot *tenancy.Snapshot) {
 	next := *s.published.Load()
-	next.snapshot = next.snapshot.WithAdmission(active)
+	next.snapshot = snapshot
 	s.published.Store(&next)
 }
+
+// Latest returns the snapshot even if it is too old or too new to decide by.
+func (s *Store) Latest() *tenancy.Snapshot { return s.published.Load().snapshot }
 
 func (s *Store) publish(changed []metav1.Object, replaced metav1.Object, rebuildProviders bool) {
 	before := s.published.Load()
@@ -174,16 +201,28 @@ func (s *Store) publish(changed []metav1.Object, replaced metav1.Object, rebuild
 	if slices.ContainsFunc(changed, isClusterRole) {
 		next.snapshot = s.aggregate(next.snapshot)
 	}
+	if slices.ContainsFunc(changed, isSystemRego) {
+		next.snapshot.Rego().CompileSystem()
+	}
 	if rebuildProviders {
 		next.chain, next.providers = s.buildChain()
 	}
 	s.published.Store(&next)
-	for watcher := range s.watchers {
-		for _, object := range changed {
-			key := KeyOf(object)
-			(*watcher)(Change{key, replaced, s.inCluster[key], before.snapshot, next.snapshot})
-		}
+	for _, object := range changed {
+		key := KeyOf(object)
+		s.notify(Change{key, replaced, s.trusted(key), before.snapshot, next.snapshot})
 	}
+}
+
+func (s *Store) notify(change Change) {
+	for watcher := range s.watchers {
+		(*watcher)(change)
+	}
+}
+
+func isSystemRego(object metav1.Object) bool {
+	_, isRego := object.(*v1alpha1.RegoPolicy)
+	return isRego && object.GetNamespace() == v1alpha1.SystemHome
 }
 
 // apply brings the snapshot up to date for one kind and name.
@@ -196,22 +235,29 @@ func (s *Store) apply(snapshot *tenancy.Snapshot, changed metav1.Object) *tenanc
 	switch {
 	case object == nil:
 		return snapshot.Without(changed)
-	case err != nil:
+	case err == nil:
+		return snapshot.With(object)
+	case errors.Is(err, s.unreadable[key.Kind]): // logged once for the kind
+	default:
 		s.log.Error("an object is not in effect", "object", key.String(), "cause", err)
-		return snapshot.WithBroken(object, err)
 	}
-	return snapshot.With(object)
+	if errors.Is(err, ErrDefinedTwice) {
+		return snapshot.WithDoubled(object, s.files.Objects[key], err)
+	}
+	return snapshot.WithBroken(object, err)
 }
 
 // effective returns the object of that key, if any, and what is wrong with it.
 // Those from files were checked when they were read.
 func (s *Store) effective(key Key) (metav1.Object, error) {
-	fromFile, fromCluster := s.files.Objects[key], s.inCluster[key]
+	fromFile, fromCluster := s.files.Objects[key], s.inCluster.get(key)
 	switch {
 	case fromCluster == nil:
 		return fromFile, nil
 	case fromFile != nil:
 		return fromCluster, ErrDefinedTwice
+	case s.unreadable[key.Kind] != nil:
+		return fromCluster, s.unreadable[key.Kind]
 	}
 	switch object := fromCluster.(type) {
 	case *v1alpha1.Tenant:

@@ -18,7 +18,9 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apiserver/pkg/endpoints/request"
 
+	"github.com/tenantgate/tenantgate/api/v1alpha1"
 	"github.com/tenantgate/tenantgate/internal/budget"
+	"github.com/tenantgate/tenantgate/internal/state"
 	"github.com/tenantgate/tenantgate/policies/tenancy"
 )
 
@@ -28,12 +30,14 @@ type handler struct {
 	source   tenancy.Source
 	// A list costs work for each namespace near the caller, so each tenant has a budget.
 	lists   *budget.Budgets
+	turns   *budget.Turns
+	feed    *state.Feed
 	watches watchCounts
 }
 
 // Handler returns the routes of the views' listener.
-func Handler(ctx context.Context, source tenancy.Source, proxy *Proxy) http.Handler {
-	h := &handler{lifetime: ctx, source: source, lists: budget.New(20, 100)}
+func Handler(ctx context.Context, source tenancy.Source, feed *state.Feed, turns *budget.Turns, proxy *Proxy) http.Handler {
+	h := &handler{lifetime: ctx, source: source, lists: budget.New(20, 100), turns: turns, feed: feed}
 	version := metav1.GroupVersionForDiscovery{GroupVersion: groupVersion.String(), Version: groupVersion.Version}
 	group := metav1.APIGroup{TypeMeta: metaType("APIGroup"), Name: groupVersion.Group, Versions: []metav1.GroupVersionForDiscovery{version}, PreferredVersion: version}
 	resources := metav1.APIResourceList{TypeMeta: metaType("APIResourceList"), GroupVersion: version.GroupVersion}
@@ -79,8 +83,11 @@ func (h *handler) serve(resource string, out http.ResponseWriter, in *http.Reque
 	if !h.lists.Of(tenant).Allow() {
 		return apierrors.NewTooManyRequests("your tenant reads organizations and projects too often", 1)
 	}
-	q := &query{h.source, who, kinds[resource], byFields, byLabels}
-	list, err := q.list(in.Context())
+	q := &query{source: h.source, who: who, kind: kinds[resource], fields: byFields, labels: byLabels}
+	list, err := h.list(in.Context(), tenant, q)
+	if refusal, refused := errors.AsType[*budget.Refusal](err); refused {
+		return apierrors.NewTooManyRequests(refusal.Reason, int(refusal.Wait.Seconds()))
+	}
 	asTable := strings.Contains(in.Header.Get("Accept"), "as=Table")
 	switch watching, _ := strconv.ParseBool(parameters.Get("watch")); {
 	case err != nil:
@@ -97,6 +104,19 @@ func (h *handler) serve(resource string, out http.ResponseWriter, in *http.Reque
 		send(out, http.StatusOK, list)
 	}
 	return nil
+}
+
+// list answers in the tenant's turn. The system pays nothing.
+func (h *handler) list(ctx context.Context, tenant string, q *query) (*List, error) {
+	if tenant == v1alpha1.SystemTenant {
+		tenant = ""
+	}
+	turn, err := h.turns.Begin(ctx, budget.Request{Tenant: tenant})
+	if err != nil {
+		return nil, err
+	}
+	defer turn.End()
+	return q.list(turn)
 }
 
 func send(out http.ResponseWriter, code int, body any) {

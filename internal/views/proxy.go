@@ -15,7 +15,6 @@ import (
 	"github.com/go-json-experiment/json"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apiserver/pkg/authentication/user"
 	"k8s.io/apiserver/pkg/endpoints/request"
@@ -35,14 +34,16 @@ type proxySettings struct {
 // FollowProxy reads what the API server publishes for extensions, until ctx ends.
 func FollowProxy(ctx context.Context, api *cluster.Cluster, log *slog.Logger) *Proxy {
 	p := &Proxy{}
-	api.WatchKind(ctx, corev1.SchemeGroupVersion.WithKind("ConfigMap"), func(options *metav1.ListOptions) {
-		options.FieldSelector = "metadata.namespace=kube-system,metadata.name=extension-apiserver-authentication"
-	}, func(object *unstructured.Unstructured, exists bool) {
-		data, _, _ := unstructured.NestedStringMap(object.Object, "data")
-		if !exists || !p.trust(data) {
-			p.settings.Store(nil)
-			log.Error("the views trust nobody: kube-apiserver needs --requestheader-client-ca-file and --proxy-client-cert-file")
-		}
+	api.WatchKind(ctx, cluster.KindWatch{
+		Kind:          corev1.SchemeGroupVersion.WithKind("ConfigMap"),
+		FieldSelector: "metadata.namespace=kube-system,metadata.name=extension-apiserver-authentication",
+		Deliver: func(object *unstructured.Unstructured, exists bool) {
+			data, _, _ := unstructured.NestedStringMap(object.Object, "data")
+			if !exists || !p.trust(data) {
+				p.settings.Store(nil)
+				log.Error("the views trust nobody: kube-apiserver needs --requestheader-client-ca-file and --proxy-client-cert-file")
+			}
+		},
 	})
 	return p
 }

@@ -22,7 +22,7 @@ func TestOnlyTheFrontProxyIsBelieved(t *testing.T) {
 	if frontErr != nil || otherErr != nil || !proxy.trust(map[string]string{"requestheader-client-ca-file": string(front.Cert), "requestheader-allowed-names": `["proxy"]`}) {
 		t.Fatal(frontErr, otherErr)
 	}
-	handler := Handler(t.Context(), testworld.New(t, tenancy.Options{}), &proxy)
+	handler := Handler(t.Context(), testworld.New(t, tenancy.Options{}), nil, nil, &proxy)
 	for _, c := range []struct {
 		signer     *pki.Authority
 		name, want string

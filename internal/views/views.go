@@ -3,6 +3,7 @@
 package views
 
 import (
+	"cmp"
 	"context"
 	"hash/fnv"
 	"slices"
@@ -60,6 +61,10 @@ type query struct {
 	kind   string
 	fields fields.Selector
 	labels labels.Selector
+
+	// The last list was made from this snapshot, and can change only with these tenants.
+	snapshot *tenancy.Snapshot
+	tenants  []string
 }
 
 // list has a hash of its content for a version, so that all replicas agree on it.
@@ -68,6 +73,7 @@ func (q *query) list(ctx context.Context) (*List, error) {
 	if err != nil {
 		return nil, err
 	}
+	q.snapshot, q.tenants = view.Snapshot, nil
 	list := &List{TypeMeta: typeOf(q.kind + "List"), Items: []Item{}}
 	add := func(name string, created metav1.Time, place tenancy.Place) {
 		item := Item{typeOf(q.kind), metav1.ObjectMeta{Name: name, CreationTimestamp: created, Labels: map[string]string{v1alpha1.TenantKey: place.Tenant.Name}}, Status{Phase: phaseOf(place)}}
@@ -84,6 +90,9 @@ func (q *query) list(ctx context.Context) (*List, error) {
 	}
 	if caller := view.Caller; caller.Tenant != nil && caller.Tenant.Inactive() == nil {
 		tenants, projects := view.PartOf(caller)
+		for i := 0; !caller.IsSystem() && i < len(tenants); i++ {
+			q.tenants = append(q.tenants, tenants[i].Name, cmp.Or(tenants[i].CreatorTenant(), tenants[i].Name))
+		}
 		for i := 0; q.kind == "Organization" && i < len(tenants); i++ {
 			add(tenants[i].Name, tenants[i].Created, tenancy.Place{Tenant: tenants[i]})
 		}

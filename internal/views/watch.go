@@ -1,8 +1,10 @@
 package views
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"iter"
 	"net/http"
 	"reflect"
@@ -12,11 +14,17 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/watch"
+
+	"github.com/tenantgate/tenantgate/api/v1alpha1"
+	"github.com/tenantgate/tenantgate/internal/budget"
+	"github.com/tenantgate/tenantgate/internal/state"
 )
 
 const (
-	// A watch lists again at this interval, which also finds changes in Keystone.
+	// A watch lists again after a change, but no more often than this.
 	watchInterval = time.Second
+	// Keystone tells nobody of a change in roles.
+	keystoneInterval = 5 * time.Second
 	// After maxWatch the client comes back, and the API server asks again whether it may.
 	maxWatch            = 30 * time.Minute
 	maxWatchesPerTenant = 50
@@ -67,7 +75,9 @@ func (h *handler) watch(tenant string, q *query, now *List, asTable bool, out ht
 	_, _ = stream.SetReadDeadline(time.Time{}), stream.SetWriteDeadline(time.Now().Add(limit+time.Minute)) // the server's are for reviews
 	out.Header().Set("Content-Type", "application/json")
 
-	for err := error(nil); err == nil; now, err = q.list(ctx) {
+	follower := h.feed.NewFollower()
+	defer follower.Follow()
+	for ; now != nil; now = h.next(ctx, tenant, q, follower) {
 		for kind, item := range differences(sent, now.Items) {
 			item.ResourceVersion = now.ResourceVersion
 			next := event{kind, item}
@@ -77,13 +87,44 @@ func (h *handler) watch(tenant string, q *query, now *List, asTable bool, out ht
 			_ = json.NewEncoder(out).Encode(next) // ctx ends if the client has left
 		}
 		sent, _ = now.Items, stream.Flush()
+	}
+	return nil
+}
+
+// next waits until the list may have changed, and returns it. It returns nil when the watch must end.
+func (h *handler) next(ctx context.Context, tenant string, q *query, follower *state.Follower) *List {
+	follower.Follow(append(q.tenants, tenant, cmp.Or(q.snapshot.Tenant(tenant).CreatorTenant(), tenant))...)
+	var poll <-chan time.Time
+	if len(q.who.GetExtra()[v1alpha1.KeystoneScopeExtra])+len(q.who.GetExtra()[v1alpha1.KeystoneUserExtra]) > 0 {
+		poll = time.After(keystoneInterval)
+	}
+	pause := time.After(watchInterval)
+	for changed := false; !changed; {
 		select {
 		case <-ctx.Done():
 			return nil
-		case <-time.After(watchInterval):
+		case <-poll:
+			changed = true
+		case <-follower.Changed:
+			latest, _ := h.source.Snapshot() // listing reports the error
+			changed = latest != q.snapshot
 		}
 	}
-	return nil
+	for {
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-pause:
+		}
+		list, err := h.list(ctx, tenant, q)
+		if refusal, refused := errors.AsType[*budget.Refusal](err); refused {
+			pause = time.After(refusal.Wait)
+		} else if err != nil {
+			return nil
+		} else {
+			return list
+		}
+	}
 }
 
 func differences(before, after []Item) iter.Seq2[watch.EventType, Item] {

@@ -18,6 +18,7 @@ type Binding struct {
 	// Copied is set for one that we keep in many namespaces.
 	Copied bool
 
+	broken   bool
 	subjects []Subject
 }
 
@@ -35,7 +36,9 @@ type bindings struct {
 	few []naming
 
 	byName    persistent.Map[string, *Binding]
-	bySubject persistent.Multi[Subject, *Binding]
+	bySubject persistent.Sorted[ordered, []*Binding]
+	// members counts those in bySubject.
+	members int
 }
 
 type naming struct {
@@ -57,24 +60,47 @@ func (b bindings) with(binding *Binding) bindings {
 		return b
 	}
 	for _, named := range b.few {
-		b.index(named)
+		b.index(named.binding)
 	}
-	for _, subject := range binding.subjects {
-		b.index(naming{subject, binding})
-	}
+	b.index(binding)
 	b.few = nil
 	return b
 }
 
-func (b *bindings) index(named naming) {
-	b.byName, b.bySubject = b.byName.With(named.binding.Name, named.binding), b.bySubject.With(named.Subject, named.binding.Name, named.binding)
+func (b *bindings) index(binding *Binding) {
+	if b.byName.Get(binding.Name) == binding {
+		return
+	}
+	b.byName = b.byName.With(binding.Name, binding)
+	for _, subject := range binding.subjects {
+		// A binding may name one subject twice.
+		if list := b.bySubject.Get(ordered(subject)); len(list) == 0 || list[len(list)-1] != binding {
+			b.setNaming(subject, slices.Concat(list, []*Binding{binding}))
+		}
+	}
+}
+
+func (b *bindings) setNaming(subject Subject, list []*Binding) {
+	if makeMembers(b.bySubject.Get(ordered(subject))) {
+		b.members--
+	}
+	if makeMembers(list) {
+		b.members++
+	}
+	if len(list) == 0 {
+		b.bySubject = b.bySubject.Without(ordered(subject))
+	} else {
+		b.bySubject = b.bySubject.With(ordered(subject), list)
+	}
 }
 
 func (b bindings) without(name string) bindings {
 	b.few = slices.DeleteFunc(slices.Clone(b.few), func(named naming) bool { return named.binding.Name == name })
 	if binding := b.byName.Get(name); binding != nil {
 		for _, subject := range binding.subjects {
-			b.bySubject = b.bySubject.Without(subject, name)
+			b.setNaming(subject, slices.DeleteFunc(slices.Clone(b.bySubject.Get(ordered(subject))), func(other *Binding) bool {
+				return other == binding
+			}))
 		}
 		b.byName = b.byName.Without(name)
 	}
@@ -109,8 +135,10 @@ func (b bindings) naming(who user.Info, yield func(*Binding) bool) bool {
 		if i >= 0 {
 			subject = Subject{groups[i], true}
 		}
-		if !b.bySubject.Get(subject).Each(yield) {
-			return false
+		for _, binding := range b.bySubject.Get(ordered(subject)) {
+			if !yield(binding) {
+				return false
+			}
 		}
 	}
 	return true

@@ -19,6 +19,7 @@ type Index struct {
 	// ClusterRoles are apart, since they are few and read all the time.
 	clusterRoles persistent.Map[string, Rules]
 	roles        persistent.Map[objectKey, Rules]
+	brokenRoles  persistent.Map[objectKey, Rules]
 	bindings     persistent.Map[string, bindings]
 }
 
@@ -29,6 +30,7 @@ func (x Index) WithRole(namespace, name string, rules Rules) Index {
 	if rules == nil {
 		rules = Rules{}
 	}
+	x.brokenRoles = x.brokenRoles.Without(objectKey{namespace, name})
 	if namespace == "" {
 		x.clusterRoles = x.clusterRoles.With(name, rules)
 	} else {
@@ -37,8 +39,16 @@ func (x Index) WithRole(namespace, name string, rules Rules) Index {
 	return x
 }
 
+// WithBrokenRole adds or replaces a role that only Stored sees.
+func (x Index) WithBrokenRole(namespace, name string, rules Rules) Index {
+	x = x.WithoutRole(namespace, name)
+	x.brokenRoles = x.brokenRoles.With(objectKey{namespace, name}, rules)
+	return x
+}
+
 // WithoutRole removes a role.
 func (x Index) WithoutRole(namespace, name string) Index {
+	x.brokenRoles = x.brokenRoles.Without(objectKey{namespace, name})
 	if namespace == "" {
 		x.clusterRoles = x.clusterRoles.Without(name)
 	} else {
@@ -57,6 +67,15 @@ func (x Index) Role(namespace, name string) Rules {
 
 // WithBinding adds or replaces a binding.
 func (x Index) WithBinding(meta *metav1.ObjectMeta, role rbacv1.RoleRef, subjects []rbacv1.Subject) Index {
+	return x.withBinding(meta, role, subjects, false)
+}
+
+// WithBrokenBinding adds or replaces a binding that only Stored sees.
+func (x Index) WithBrokenBinding(meta *metav1.ObjectMeta, role rbacv1.RoleRef, subjects []rbacv1.Subject) Index {
+	return x.withBinding(meta, role, subjects, true)
+}
+
+func (x Index) withBinding(meta *metav1.ObjectMeta, role rbacv1.RoleRef, subjects []rbacv1.Subject, broken bool) Index {
 	if role.Kind != "ClusterRole" && (role.Kind != "Role" || meta.Namespace == "") {
 		return x.WithoutBinding(meta.Namespace, meta.Name)
 	}
@@ -65,6 +84,7 @@ func (x Index) WithBinding(meta *metav1.ObjectMeta, role rbacv1.RoleRef, subject
 	binding := &Binding{
 		Namespace: meta.Namespace, Name: meta.Name, RoleKind: role.Kind, RoleName: role.Name,
 		Local: local, Copied: meta.Labels[v1alpha1.ManagedLabel] != "" && meta.Annotations[v1alpha1.SourceAnnotation] != "",
+		broken: broken, subjects: make([]Subject, 0, len(subjects)),
 	}
 	for _, written := range subjects {
 		if subject, ok := subjectOf(meta.Namespace, written); ok {
@@ -99,27 +119,34 @@ func (x Index) Subjects() map[string][]Subject {
 	return subjects
 }
 
-// Members yields whom the bindings of one namespace name, less those that we copied there. It may repeat one.
-func (x Index) Members(namespace string) iter.Seq[Subject] {
-	return func(yield func(Subject) bool) {
-		for named := range x.bindings.Get(namespace).all {
-			if !named.binding.Copied && !yield(named.Subject) {
-				return
-			}
-		}
-	}
-}
-
 // Bound yields the bindings of one namespace that name the user, with their rules.
 func (x Index) Bound(namespace string, who user.Info) iter.Seq2[*Binding, Rules] {
 	return func(yield func(*Binding, Rules) bool) {
 		x.bindings.Get(namespace).naming(who, func(binding *Binding) bool {
-			if binding.RoleKind == "Role" {
-				return yield(binding, x.Role(namespace, binding.RoleName))
-			}
-			return yield(binding, x.Role("", binding.RoleName))
+			role := binding.role()
+			return binding.broken || yield(binding, x.Role(role.namespace, role.name))
 		})
 	}
+}
+
+// Stored is Bound as the API server's own RBAC sees it, which knows nothing of broken objects.
+func (x Index) Stored(namespace string, who user.Info) iter.Seq2[*Binding, Rules] {
+	return func(yield func(*Binding, Rules) bool) {
+		x.bindings.Get(namespace).naming(who, func(binding *Binding) bool {
+			role := binding.role()
+			if rules := x.Role(role.namespace, role.name); rules != nil {
+				return yield(binding, rules)
+			}
+			return yield(binding, x.brokenRoles.Get(role))
+		})
+	}
+}
+
+func (b *Binding) role() objectKey {
+	if b.RoleKind == "Role" {
+		return objectKey{b.Namespace, b.RoleName}
+	}
+	return objectKey{name: b.RoleName}
 }
 
 func subjectOf(namespace string, written rbacv1.Subject) (Subject, bool) {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
 	"github.com/tenantgate/tenantgate/policies/internal/persistent"
+	"github.com/tenantgate/tenantgate/policies/internal/selectors"
 )
 
 // Policy is a RegoPolicy, ready to be matched and run.
@@ -19,6 +20,10 @@ type Policy struct {
 	Enforcement     v1alpha1.Enforcement
 
 	matcher matcher
+	// These two are kept even if the match is invalid.
+	namespaceKeys   []string
+	namesNamespaces bool
+
 	program *program
 	// fault makes every evaluation fail.
 	fault         error
@@ -52,8 +57,36 @@ var targets = []v1alpha1.RegoTarget{v1alpha1.AdmissionTarget, v1alpha1.Authoriza
 // With adds or replaces a policy. With a fault, or if it is invalid, it fails
 // for all that it may have been meant to match.
 func (x Index) With(object *v1alpha1.RegoPolicy, fault error) Index {
+	return x.WithBroken(fault, object)
+}
+
+// WithBroken is With for any number of definitions of one policy.
+func (x Index) WithBroken(fault error, definitions ...*v1alpha1.RegoPolicy) Index {
+	next := x.Without(definitions[0].Namespace, definitions[0].Name)
+	for _, object := range definitions {
+		policy := newPolicy(object, fault)
+		for shared := range x.programs.Get(policy.program.hash).Values() {
+			policy.program = shared
+			break
+		}
+		next.programs = next.programs.With(policy.program.hash, policy.Namespace+"/"+policy.Name, policy.program)
+		for _, target := range targetsOf(object) {
+			key := homeTarget{object.Namespace, target}
+			list := append(slices.Clone(next.homes.Get(key)), policy)
+			slices.SortStableFunc(list, func(a, b *Policy) int { return strings.Compare(a.Name, b.Name) })
+			next.homes = next.homes.With(key, list)
+		}
+	}
+	return next
+}
+
+func newPolicy(object *v1alpha1.RegoPolicy, fault error) *Policy {
 	spec := object.Spec
-	policy := &Policy{Namespace: object.Namespace, Name: object.Name, Enforcement: v1alpha1.Enforce, fault: fault, program: newProgram(CodeOf(object))}
+	policy := &Policy{
+		Namespace: object.Namespace, Name: object.Name, Enforcement: v1alpha1.Enforce,
+		namespaceKeys: selectors.Keys(spec.Match.NamespaceSelector), namesNamespaces: namesNamespaces(spec.Match),
+		fault: fault, program: newProgram(CodeOf(object)),
+	}
 	if spec.Enforcement == v1alpha1.Warn || spec.Enforcement == v1alpha1.Audit {
 		policy.Enforcement = spec.Enforcement
 	}
@@ -66,37 +99,66 @@ func (x Index) With(object *v1alpha1.RegoPolicy, fault error) Index {
 		policy.rawParameters = spec.Parameters.Raw
 	}
 	policy.parameters = sync.OnceValues(func() (*ast.Term, error) { return parse(policy.rawParameters) })
-	for shared := range x.programs.Get(policy.program.hash).Values() {
-		policy.program = shared
-		break
-	}
+	return policy
+}
 
-	x = x.Without(object.Namespace, object.Name)
-	key := homeTarget{object.Namespace, v1alpha1.AdmissionTarget}
-	if spec.Target == v1alpha1.AuthorizationTarget {
-		key.target = spec.Target
+// targetsOf takes a misspelt target for both.
+func targetsOf(object *v1alpha1.RegoPolicy) []v1alpha1.RegoTarget {
+	if i := slices.Index(targets, cmp.Or(object.Spec.Target, v1alpha1.AdmissionTarget)); i >= 0 {
+		return targets[i : i+1]
 	}
-	list := append(slices.Clone(x.homes.Get(key)), policy)
-	slices.SortFunc(list, func(a, b *Policy) int { return strings.Compare(a.Name, b.Name) })
-	x.homes, x.programs = x.homes.With(key, list), x.programs.With(policy.program.hash, policy.Namespace+"/"+policy.Name, policy.program)
-	return x
+	return targets
 }
 
 // Without removes a policy.
 func (x Index) Without(home, name string) Index {
 	for _, target := range targets {
 		key := homeTarget{home, target}
-		list := x.homes.Get(key)
-		i, found := slices.BinarySearchFunc(list, name, func(p *Policy, name string) int { return cmp.Compare(p.Name, name) })
-		if !found {
-			continue
+		var rest []*Policy
+		for _, policy := range x.homes.Get(key) {
+			if policy.Name == name {
+				x.programs = x.programs.Without(policy.program.hash, home+"/"+name)
+			} else {
+				rest = append(rest, policy)
+			}
 		}
-		x.programs, x.homes = x.programs.Without(list[i].program.hash, home+"/"+name), x.homes.Without(key)
-		if len(list) > 1 {
-			x.homes = x.homes.With(key, slices.Concat(list[:i], list[i+1:]))
+		x.homes = x.homes.Without(key)
+		if len(rest) > 0 {
+			x.homes = x.homes.With(key, rest)
 		}
 	}
 	return x
+}
+
+func (x Index) in(home string) []*Policy {
+	return slices.Concat(x.homes.Get(homeTarget{home, targets[0]}), x.homes.Get(homeTarget{home, targets[1]}))
+}
+
+// CompileSystem compiles those of the system's policies that are not compiled yet, so that no review has to.
+func (x Index) CompileSystem() {
+	for _, policy := range x.in(v1alpha1.SystemHome) {
+		if policy.fault == nil {
+			_, _ = policy.program.compiled() // a review reports the fault
+		}
+	}
+}
+
+// CompileJobs returns the two jobs that compile a tenant's policies: the enforcing ones, and the rest.
+func (x Index) CompileJobs(home string) []*Job {
+	jobs := []*Job{{}, {Unenforced: true}}
+	for i, group := range byEnforcement(x.in(home)) {
+		for _, policy := range group[:min(len(group), v1alpha1.MaxRegoPolicies)] {
+			if policy.fault == nil {
+				jobs[i].Tasks = append(jobs[i].Tasks, Task{Code: policy.program.Code})
+			}
+		}
+	}
+	return jobs
+}
+
+// SelectsNamespacesBy reports whether one of a home's policies, broken or not, picks namespaces by a label.
+func (x Index) SelectsNamespacesBy(home, label string) bool {
+	return slices.ContainsFunc(x.in(home), func(p *Policy) bool { return slices.Contains(p.namespaceKeys, label) })
 }
 
 // IsEmpty reports whether there is no policy at all.
@@ -111,20 +173,18 @@ func (x Index) Count(home string) (n int) {
 }
 
 // NamespaceSelectors returns those of a home's policies. Some may be nil.
-func (x Index) NamespaceSelectors(home string) (selectors []labels.Selector) {
-	for _, target := range targets {
-		for _, policy := range x.homes.Get(homeTarget{home, target}) {
-			selectors = append(selectors, policy.matcher.namespace)
-		}
+func (x Index) NamespaceSelectors(home string) (found []labels.Selector) {
+	for _, policy := range x.in(home) {
+		found = append(found, policy.matcher.namespace)
 	}
-	return selectors
+	return found
 }
 
 // Matching returns a home's policies that pick the review, in the order of their names.
 func (x Index) Matching(home string, review *Review) (matching []*Policy) {
 	for _, policy := range x.homes.Get(homeTarget{home, review.target()}) {
 		// A tenant's rule about all its objects is not meant to keep its namespaces from being deleted.
-		if policy.program.Restricted && review.Admission != nil && review.isAboutNamespace() && !policy.matcher.namesNamespaces() {
+		if policy.program.Restricted && review.Admission != nil && review.isAboutNamespace() && !policy.namesNamespaces {
 			continue
 		}
 		if policy.matcher.matches(review) {

@@ -1,13 +1,12 @@
 package rego
 
 import (
+	"errors"
 	"iter"
 	"slices"
 	"sync"
 
 	"github.com/open-policy-agent/opa/v1/ast"
-	"github.com/open-policy-agent/opa/v1/storage"
-	"github.com/open-policy-agent/opa/v1/storage/inmem"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/tenantgate/tenantgate/policies/internal/persistent"
@@ -17,91 +16,164 @@ import (
 type Item struct {
 	APIVersion, Kind, Namespace, Name string
 	JSON                              []byte
-
-	convert sync.Once
-	term    *ast.Term
+	// Broken fails the policy that reads it. Without the object, a test of uniqueness would pass.
+	Broken bool
 }
 
 // NewItem keeps nothing of the object but its JSON.
 func NewItem(object *unstructured.Unstructured) *Item {
 	encoded, _ := object.MarshalJSON() // it came from JSON
-	return &Item{APIVersion: object.GetAPIVersion(), Kind: object.GetKind(), Namespace: object.GetNamespace(), Name: object.GetName(), JSON: encoded}
+	return &Item{
+		APIVersion: object.GetAPIVersion(), Kind: object.GetKind(),
+		Namespace: object.GetNamespace(), Name: object.GetName(), JSON: encoded,
+	}
 }
 
-func (i *Item) key() string { return i.APIVersion + " " + i.Kind + " " + i.Name }
+// pathOf lays the inventory out as Gatekeeper does.
+func pathOf(namespace string) []string {
+	if namespace == "" {
+		return []string{"inventory", "cluster"}
+	}
+	return []string{"inventory", "namespace", namespace}
+}
+
+func (i *Item) path() []string { return append(pathOf(i.Namespace), i.APIVersion, i.Kind, i.Name) }
 
 // Inventory is the objects that policies may compare a review with. It is
 // immutable, and its zero value is empty.
 type Inventory struct {
-	byNamespace persistent.Multi[string, *Item]
-	// whole is built when a policy first reads this version.
-	whole func() storage.Store
+	root *node
+	// unreadable has the kind for each "APIVERSION/KIND" whose objects are not all known.
+	unreadable persistent.Map[string, string]
 }
 
 // With adds or replaces an item.
 func (x Inventory) With(item *Item) Inventory {
-	return inventoryOf(x.byNamespace.With(item.Namespace, item.key(), item))
+	x.root = x.root.with(item.path(), item)
+	return x
 }
 
 // Without removes the item of that kind and name.
 func (x Inventory) Without(item *Item) Inventory {
-	return inventoryOf(x.byNamespace.Without(item.Namespace, item.key()))
+	x.root = x.root.with(item.path(), nil)
+	return x
 }
+
+// WithUnreadable records whether a kind's objects may be missing or out of date. A policy that reads it then fails.
+func (x Inventory) WithUnreadable(apiVersion, kind string, unreadable bool) Inventory {
+	key := apiVersion + "/" + kind
+	x.unreadable = x.unreadable.Without(key)
+	if unreadable {
+		x.unreadable = x.unreadable.With(key, kind)
+	}
+	return x
+}
+
+// Unreadable returns the kinds that WithUnreadable recorded.
+func (x Inventory) Unreadable() []string { return slices.Collect(x.unreadable.Values()) }
 
 // In yields the items of a namespace, or with none those of the cluster.
-func (x Inventory) In(namespace string) iter.Seq[*Item] { return x.byNamespace.Get(namespace).Values() }
-
-func inventoryOf(items persistent.Multi[string, *Item]) Inventory {
-	return Inventory{items, sync.OnceValue(func() storage.Store { return storeOf(items.All()) })}
+func (x Inventory) In(namespace string) iter.Seq[*Item] {
+	return func(yield func(*Item) bool) { x.of(namespace).each(yield) }
 }
 
-var noData = storeOf(slices.Values([]*Item{}))
+// Size returns the bytes of JSON that In would yield.
+func (x Inventory) Size(namespace string) int { return x.of(namespace).bytes() }
 
-func (x Inventory) store(reader *program) storage.Store {
-	if x.whole == nil || !reader.readsInventory {
-		return noData
+func (x Inventory) of(namespace string) *node {
+	found := x.root
+	for _, key := range pathOf(namespace) {
+		found = found.child(key)
 	}
-	return x.whole()
+	return found
 }
 
-// tree is built apart from OPA's objects, which keep a hash of what is put into them.
-type tree struct {
-	branches map[string]*tree
-	leaf     *ast.Term
+// node is a branch or a leaf of the inventory; nil is an empty one. A change copies only
+// the nodes on its path, so all others keep what they have converted for OPA.
+type node struct {
+	children persistent.Map[string, *node]
+	item     *Item
+	size     int
+
+	convert sync.Once
+	term    *ast.Term
+	err     error
 }
 
-func (t *tree) term() *ast.Term {
-	if t.leaf != nil {
-		return t.leaf
+func (n *node) child(key string) *node {
+	if n == nil {
+		return nil
 	}
-	object := ast.NewObject()
-	for key, branch := range t.branches {
-		object.Insert(ast.StringTerm(key), branch.term())
-	}
-	return ast.NewTerm(object)
+	return n.children.Get(key)
 }
 
-// storeOf lays the items out as Gatekeeper does.
-func storeOf(items iter.Seq[*Item]) storage.Store {
-	root := &tree{}
-	for item := range items {
-		path := []string{"inventory", "namespace", item.Namespace, item.APIVersion, item.Kind, item.Name}
-		if item.Namespace == "" {
-			path = []string{"inventory", "cluster", item.APIVersion, item.Kind, item.Name}
+func (n *node) bytes() int {
+	if n == nil {
+		return 0
+	}
+	return n.size
+}
+
+// with returns a tree that has the item at the path, or with no item nothing there.
+func (n *node) with(path []string, item *Item) *node {
+	if len(path) == 0 {
+		if item == nil {
+			return nil
 		}
-		node := root
-		for _, key := range path {
-			if node.branches == nil {
-				node.branches = map[string]*tree{}
-			}
-			if node.branches[key] == nil {
-				node.branches[key] = &tree{}
-			}
-			node = node.branches[key]
-		}
-		item.convert.Do(func() { item.term, _ = parse(item.JSON) })
-		node.leaf = item.term
+		return &node{item: item, size: len(item.JSON)}
 	}
-	data, _ := root.term().Value.(ast.Object)
-	return inmem.NewFromASTObject(data)
+	before := n.child(path[0])
+	after := before.with(path[1:], item)
+	next := &node{size: n.bytes() - before.bytes() + after.bytes()}
+	if n != nil {
+		next.children = n.children
+	}
+	if after != nil {
+		next.children = next.children.With(path[0], after)
+		return next
+	}
+	next.children = next.children.Without(path[0])
+	if next.children.Len() == 0 {
+		return nil
+	}
+	return next
+}
+
+func (n *node) each(yield func(*Item) bool) bool {
+	switch {
+	case n == nil:
+		return true
+	case n.item != nil:
+		return yield(n.item)
+	}
+	return n.children.Each(func(child *node) bool { return child.each(yield) })
+}
+
+var errBrokenItem = errors.New("data.inventory has an object that is defined twice")
+
+// value converts the node when a policy first reads it.
+func (n *node) value() (*ast.Term, error) {
+	n.convert.Do(func() {
+		switch {
+		case n.item == nil:
+			n.term, n.err = n.convertChildren()
+		case n.item.Broken:
+			n.err = errBrokenItem
+		default:
+			n.term, n.err = parse(n.item.JSON)
+		}
+	})
+	return n.term, n.err
+}
+
+func (n *node) convertChildren() (*ast.Term, error) {
+	pairs := make([][2]*ast.Term, 0, n.children.Len())
+	for key, child := range n.children.All() {
+		term, err := child.value()
+		if err != nil {
+			return nil, err
+		}
+		pairs = append(pairs, ast.Item(ast.StringTerm(key), term))
+	}
+	return ast.ObjectTerm(pairs...), nil
 }

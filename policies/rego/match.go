@@ -51,7 +51,7 @@ func selectorOf(written *metav1.LabelSelector) labels.Selector {
 var namespaceKind = schema.GroupKind{Kind: "Namespace"}
 
 func (m *matcher) matches(r *Review) bool {
-	if r.Target != nil && !selects(m.tenant, r.Target.Labels) {
+	if r.Target != nil && !r.Unknown.Target && !selects(m.tenant, r.Target.Labels) {
 		return false
 	}
 	inNamespace := r.Namespace.Name != "" && !r.isAboutNamespace()
@@ -61,15 +61,17 @@ func (m *matcher) matches(r *Review) bool {
 	if r.Access != nil {
 		// A list has no name, and gives away every object.
 		name := r.Access.GetName()
-		return (m.requests == nil || m.requests.Allow(r.Access)) && m.matchesNamespace(r.Namespace.Name, r.Namespace.Labels) && (name == "" || m.matchesName(name, ""))
+		return (m.requests == nil || m.requests.Allow(r.Access)) && m.matchesNamespaceOf(r) && (name == "" || m.matchesName(name, ""))
 	}
 	if !listed(m.Operations, string(r.Admission.Operation)) || !m.matchesKind(r.kind()) {
 		return false
 	}
 	if r.isAboutNamespace() {
-		return slices.ContainsFunc(r.metadata(), func(o metadata) bool { return m.matchesObject(o) && m.matchesNamespace(o.Name, o.Labels) })
+		return slices.ContainsFunc(r.metadata(), func(o metadata) bool {
+			return m.matchesObject(o) && m.matchesNamespace(o.Name) && selects(m.namespace, o.Labels)
+		})
 	}
-	return m.matchesNamespace(r.Namespace.Name, r.Namespace.Labels) &&
+	return m.matchesNamespaceOf(r) &&
 		(m.Name == "" && m.object == nil || slices.ContainsFunc(r.metadata(), m.matchesObject))
 }
 
@@ -83,14 +85,19 @@ func (m *matcher) matchesKind(kind schema.GroupKind) bool {
 	})
 }
 
-func (m *matcher) namesNamespaces() bool {
-	return slices.ContainsFunc(m.Kinds, func(entry v1alpha1.KindMatch) bool { return slices.Contains(entry.Kinds, namespaceKind.Kind) })
+func namesNamespaces(match v1alpha1.RegoMatch) bool {
+	return slices.ContainsFunc(match.Kinds, func(entry v1alpha1.KindMatch) bool { return slices.Contains(entry.Kinds, namespaceKind.Kind) })
 }
 
-func (m *matcher) matchesNamespace(name string, set map[string]string) bool {
+func (m *matcher) matchesNamespaceOf(r *Review) bool {
+	return r.Namespace.Name == "" ||
+		m.matchesNamespace(r.Namespace.Name) && (r.Unknown.Namespace || selects(m.namespace, r.Namespace.Labels))
+}
+
+func (m *matcher) matchesNamespace(name string) bool {
 	fits := func(pattern string) bool { return fits(pattern, name) }
 	return name == "" || (len(m.Namespaces) == 0 || slices.ContainsFunc(m.Namespaces, fits)) &&
-		!slices.ContainsFunc(m.ExcludedNamespaces, fits) && selects(m.namespace, set)
+		!slices.ContainsFunc(m.ExcludedNamespaces, fits)
 }
 
 func (m *matcher) matchesName(name, generateName string) bool {

@@ -16,7 +16,6 @@ import (
 	"time"
 
 	"github.com/open-policy-agent/opa/v1/ast"
-	"github.com/open-policy-agent/opa/v1/storage"
 	"github.com/open-policy-agent/opa/v1/topdown"
 )
 
@@ -84,14 +83,18 @@ type program struct {
 	Code
 	hash     hash
 	compiled func() (*compiled, error)
-	// readsInventory may be true by mistake, which only costs time.
-	readsInventory bool
+	// These go by the text, so they may be true by mistake.
+	readsInventory, readsCaller, readsTarget, readsNamespace bool
 }
 
 func newProgram(code Code) *program {
+	mentions := func(word string) bool {
+		return slices.ContainsFunc(code.Modules, func(module string) bool { return strings.Contains(module, word) })
+	}
 	return &program{
 		Code: code, hash: code.hash(), compiled: sync.OnceValues(code.compile),
-		readsInventory: slices.ContainsFunc(code.Modules, func(module string) bool { return strings.Contains(module, "inventory") }),
+		readsInventory: mentions("inventory"), readsNamespace: mentions("namespaceObject"),
+		readsCaller: mentions("callerTenant"), readsTarget: mentions("targetTenant"),
 	}
 }
 
@@ -99,6 +102,8 @@ type compiled struct {
 	compiler *ast.Compiler
 	// queries has one for each of the rules that the first module defines.
 	queries []query
+	// inventoryKinds are those that its references can reach.
+	inventoryKinds []string
 }
 
 type query struct {
@@ -130,29 +135,37 @@ func (c Code) compile() (*compiled, error) {
 	if compiler.Compile(modules); compiler.Failed() {
 		return nil, compiler.Errors
 	}
-	if err := danglingData(compiler); err != nil {
+	kinds, err := readData(compiler)
+	if err != nil {
 		return nil, err
 	}
 	queries, err := c.queries(compiler, modules["0"].Package.Path)
-	return &compiled{compiler, queries}, err
+	return &compiled{compiler, queries, kinds}, err
 }
 
 var inventoryRef = ast.MustParseRef("data.inventory")
 
-// danglingData finds a reference to a missing library, which would be undefined and deny nothing.
-func danglingData(compiler *ast.Compiler) (err error) {
+// readData returns the kinds of the inventory that the code refers to.
+// It refuses a reference to a missing library, which would be undefined and deny nothing.
+func readData(compiler *ast.Compiler) (kinds []string, err error) {
 	for _, name := range slices.Sorted(maps.Keys(compiler.Modules)) {
 		for _, rule := range compiler.Modules[name].Rules {
 			ast.WalkTerms(rule, func(term *ast.Term) bool {
-				ref, ok := term.Value.(ast.Ref)
-				if ok && err == nil && ref.HasPrefix(ast.DefaultRootRef) && !ref.HasPrefix(inventoryRef) && len(compiler.GetRulesDynamicWithOpts(ref, ast.RulesOptions{})) == 0 {
-					err = ast.NewError(ast.CompileErr, cmp.Or(term.Location, rule.Location), "%v is neither in data.inventory nor a rule of a module in this version of Rego", ref.GroundPrefix())
+				switch ref, ok := term.Value.(ast.Ref); {
+				case !ok || err != nil || !ref.HasPrefix(ast.DefaultRootRef):
+				case ref.HasPrefix(inventoryRef):
+					kinds = append(kinds, kindRead(ref))
+				case len(compiler.GetRulesDynamicWithOpts(ref, ast.RulesOptions{})) == 0:
+					err = ast.NewError(ast.CompileErr, cmp.Or(term.Location, rule.Location),
+						"%v is neither in data.inventory nor a rule of a module in this version of Rego", ref.GroundPrefix())
+				case len(ref.GroundPrefix()) == 1:
+					kinds = append(kinds, anyKind)
 				}
 				return false
 			})
 		}
 	}
-	return err
+	return kinds, err
 }
 
 func (c Code) queries(compiler *ast.Compiler, pkg ast.Ref) (queries []query, err error) {
@@ -182,11 +195,12 @@ func (c Code) queries(compiler *ast.Compiler, pkg ast.Ref) (queries []query, err
 }
 
 // run returns when ctx ends only if the built-in at work notices.
-func (p *program) run(ctx context.Context, input ast.Object, data storage.Store, now time.Time) (outcome Outcome) {
+func (p *program) run(ctx context.Context, input ast.Object, inventory Inventory, unreadable []string, now time.Time) (outcome Outcome) {
 	code, err := p.compiled()
 	if err != nil || input == nil {
 		return failure(err)
 	}
+	data := &store{noData, inventory.root, code.firstRead(unreadable)}
 	txn, err := data.NewTransaction(ctx)
 	if err != nil {
 		return failure(err)

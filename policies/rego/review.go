@@ -2,6 +2,7 @@ package rego
 
 import (
 	"bytes"
+	"errors"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -27,10 +28,27 @@ type Review struct {
 	AllNamespaces bool
 	// Target owns the space that is acted on. It is nil if no one tenant does.
 	Caller, Target *Tenant
+	Unknown        Unknown
+	// UnreadableKinds are those that a tenant's inventory lacks.
+	UnreadableKinds []string
 	// Now is time.now_ns.
 	Now time.Time
 
 	objects []metadata
+}
+
+// Unknown marks the parts of a Review that a broken or missing object leaves in doubt.
+// A selector over such a part matches, a policy that reads it fails, and no policy allows.
+type Unknown struct{ Caller, Target, Namespace bool }
+
+var errUnknownInput = errors.New("it reads a Tenant or a namespace that is broken or missing")
+
+// faultFor returns an error if the program could not tell what it is asked about.
+func (u Unknown) faultFor(p *program) error {
+	if u.Caller && p.readsCaller || u.Target && p.readsTarget || u.Namespace && p.readsNamespace {
+		return errUnknownInput
+	}
+	return nil
 }
 
 // Tenant is a tenant as policies see it.

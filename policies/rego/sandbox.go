@@ -5,9 +5,6 @@ import (
 	"errors"
 	"slices"
 	"time"
-
-	"github.com/open-policy-agent/opa/v1/ast"
-	"k8s.io/utils/lru"
 )
 
 // Sandbox runs tenants' Rego where it can be killed. In one process it cannot
@@ -24,7 +21,9 @@ type Job struct {
 	// Input is JSON. With none, the tasks are only compiled.
 	Input     []byte
 	Inventory []*Item
-	Now       time.Time
+	// Unreadable has the kinds that the inventory lacks. A task that reads one fails.
+	Unreadable []string
+	Now        time.Time
 	// Unenforced jobs must not hold up the tenant's others.
 	Unenforced bool
 }
@@ -60,40 +59,4 @@ func Compile(ctx context.Context, sandbox Sandbox, tenant string, code Code) *Fa
 	}
 	_, err := code.compile()
 	return failure(err).Fault
-}
-
-// Worker is the inside of a Sandbox.
-type Worker struct{ programs *lru.Cache }
-
-// NewWorker returns one that keeps its most recent programs compiled.
-func NewWorker() *Worker { return &Worker{lru.New(200)} }
-
-// Run may never return, or end the process.
-func (w *Worker) Run(ctx context.Context, job *Job) []Outcome {
-	shared, inputErr := parse(job.Input)
-	data := storeOf(slices.Values(job.Inventory))
-	outcomes := make([]Outcome, len(job.Tasks))
-	for i, task := range job.Tasks {
-		parameters, err := parse(task.Parameters)
-		if err = errors.Join(inputErr, err); err != nil {
-			outcomes[i] = failure(err)
-			continue
-		}
-		var input ast.Object
-		if job.Input != nil {
-			input = withParameters(shared, parameters)
-		}
-		outcomes[i] = w.program(task.Code).run(ctx, input, data, job.Now)
-	}
-	return outcomes
-}
-
-func (w *Worker) program(code Code) *program {
-	stored, _ := w.programs.Get(code.hash())
-	kept, ok := stored.(*program)
-	if !ok {
-		kept = newProgram(code)
-		w.programs.Add(kept.hash, kept)
-	}
-	return kept
 }

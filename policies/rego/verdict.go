@@ -109,13 +109,13 @@ func (v *Verdict) Run(ctx context.Context, policies []*Policy, review *Review, i
 		if policy.program.Restricted {
 			err = errors.New("a tenant's policy runs only in a sandbox")
 		}
-		if err = errors.Join(policy.fault, encodeErr, parseErr, err); err != nil {
+		if err = errors.Join(policy.fault, review.Unknown.faultFor(policy.program), encodeErr, parseErr, err); err != nil {
 			v.add(policy, failure(err))
 			continue
 		}
-		outcome := policy.program.run(ctx, withParameters(shared, parameters), inventory.store(policy.program), review.Now)
+		outcome := policy.program.run(ctx, withParameters(shared, parameters), inventory, inventory.Unreadable(), review.Now)
 		// A request with no name matches every name so that it can be denied, not allowed.
-		outcome.Allow = outcome.Allow && (policy.matcher.Name == "" || review.Access.GetName() != "")
+		outcome.Allow = outcome.Allow && review.Unknown == Unknown{} && (policy.matcher.Name == "" || review.Access.GetName() != "")
 		v.add(policy, outcome)
 	}
 }
@@ -135,10 +135,10 @@ func (v *Verdict) RunIn(ctx context.Context, sandbox Sandbox, policies []*Policy
 		err = fmt.Errorf("the tenant has more than %d policies", v1alpha1.MaxRegoPolicies)
 	}
 	for i, group := range byEnforcement(policies) {
-		job := &Job{Input: input, Now: review.Now, Unenforced: i > 0}
+		job := &Job{Input: input, Now: review.Now, Unenforced: i > 0, Unreadable: review.UnreadableKinds}
 		var sent []*Policy
 		for _, policy := range group {
-			if fault := errors.Join(err, policy.fault); fault != nil {
+			if fault := errors.Join(err, policy.fault, review.Unknown.faultFor(policy.program)); fault != nil {
 				v.add(policy, failure(fault))
 				continue
 			}

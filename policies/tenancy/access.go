@@ -1,6 +1,7 @@
 package tenancy
 
 import (
+	"slices"
 	"strings"
 	"time"
 
@@ -19,7 +20,7 @@ type accessPolicy struct {
 // accessIndex finds the policies by which an author, the system or a tenant, names a subject.
 type accessIndex struct {
 	byAuthor  persistent.Multi[string, *accessPolicy]
-	bySubject persistent.Multi[authoredSubject, *accessPolicy]
+	bySubject persistent.Map[authoredSubject, []*accessPolicy]
 }
 
 type authoredSubject struct {
@@ -39,16 +40,30 @@ func Author(home string) string {
 }
 
 func (x accessIndex) withPolicy(object *v1alpha1.AccessPolicy) accessIndex {
-	author, origin := Author(object.Namespace), Object{AccessPolicyKind, object.Namespace, object.Name}
+	if len(object.Validate()) > 0 {
+		return x.withBroken(object)
+	}
 	expires, _ := object.Spec.Expiry()
-	if author == "" || len(object.Validate()) > 0 {
-		return x.without(author, origin)
+	return x.withRules(expires, object)
+}
+
+// withBroken keeps the policy as one that has expired. A new tenant of a name in it would inherit once it is mended.
+func (x accessIndex) withBroken(definitions ...*v1alpha1.AccessPolicy) accessIndex {
+	return x.withRules(&time.Time{}, definitions...)
+}
+
+func (x accessIndex) withRules(expires *time.Time, definitions ...*v1alpha1.AccessPolicy) accessIndex {
+	author := Author(definitions[0].Namespace)
+	if author == "" {
+		return x
 	}
-	lines := make([]abac.Line, len(object.Spec.Rules))
-	for i, rule := range object.Spec.Rules {
-		lines[i] = abac.NewLine(rule, author, i)
+	var lines []abac.Line
+	for _, definition := range definitions {
+		for i, rule := range definition.Spec.Rules {
+			lines = append(lines, abac.NewLine(rule, author, i))
+		}
 	}
-	return x.with(author, origin, expires, lines)
+	return x.with(author, ObjectOf(definitions[0]), expires, lines)
 }
 
 func (x accessIndex) with(author string, origin Object, expires *time.Time, lines []abac.Line) accessIndex {
@@ -62,7 +77,8 @@ func (x accessIndex) with(author string, origin Object, expires *time.Time, line
 		policy.lines[key] = append(policy.lines[key], line)
 	}
 	for key := range policy.lines {
-		x.bySubject = x.bySubject.With(authoredSubject{author, key}, origin.String(), policy)
+		named := authoredSubject{author, key}
+		x.bySubject = x.bySubject.With(named, slices.Concat(x.bySubject.Get(named), []*accessPolicy{policy}))
 	}
 	x.byAuthor = x.byAuthor.With(author, origin.String(), policy)
 	return x
@@ -71,7 +87,12 @@ func (x accessIndex) with(author string, origin Object, expires *time.Time, line
 func (x accessIndex) without(author string, origin Object) accessIndex {
 	if policy := x.byAuthor.Get(author).Get(origin.String()); policy != nil {
 		for key := range policy.lines {
-			x.bySubject = x.bySubject.Without(authoredSubject{author, key}, origin.String())
+			named := authoredSubject{author, key}
+			rest := slices.DeleteFunc(slices.Clone(x.bySubject.Get(named)), func(other *accessPolicy) bool { return other == policy })
+			x.bySubject = x.bySubject.Without(named)
+			if len(rest) > 0 {
+				x.bySubject = x.bySubject.With(named, rest)
+			}
 		}
 		x.byAuthor = x.byAuthor.Without(author, origin.String())
 	}
@@ -95,7 +116,7 @@ func accessGrants(s *Snapshot, caller *Caller, place Place, yield func(Grant) bo
 			continue
 		}
 		for key := range caller.subjects() {
-			for policy := range s.access.bySubject.Get(authoredSubject{author, key}).Values() {
+			for _, policy := range s.access.bySubject.Get(authoredSubject{author, key}) {
 				if !policy.grants(key, caller, place, yield) {
 					return false
 				}

@@ -94,8 +94,8 @@ func TestLabelsThatCannotHold(t *testing.T) {
 	for _, c := range []struct{ namespace, label, wantTenant string }{
 		{"shop", "acme", "acme"},
 		{"kube-system", "acme", "system"},
-		{"default", "acme", "system"},
-		{"cni", "acme", "system"},
+		{"default", "acme", ""},
+		{"cni", "acme", ""},
 		{"tenantgate-system", "acme", "system"},
 		{"tenant-globex", "acme", ""},
 		{"shop", "system", ""},

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
+	"github.com/tenantgate/tenantgate/policies/internal/selectors"
 )
 
 // IsAnnotatedPublished reads the annotation, whose value may be empty.
@@ -28,7 +29,7 @@ func (p *Published) ID() string { return p.GroupVersionKind().GroupKind().String
 // Publication is a published object with the namespaces that it goes to.
 type Publication struct {
 	*Published
-	// Selector is nil if its annotation cannot be read.
+	// Selector is nil if the object is broken, or its annotation cannot be read.
 	Selector labels.Selector
 }
 
@@ -40,18 +41,30 @@ func (s *Snapshot) setPublished(object *Published) {
 // Publications yields them in no fixed order.
 func (s *Snapshot) Publications() iter.Seq[*Publication] { return s.published.Values() }
 
-// Template is a valid RoleTemplate.
+// Template is a RoleTemplate. TemplatesFor returns only valid ones.
 type Template struct {
 	*v1alpha1.RoleTemplate
-	selector labels.Selector
+	// selector is nil for a broken one, which applies nowhere but still protects its selectorKeys.
+	selector     labels.Selector
+	selectorKeys []string
 }
 
 func (s *Snapshot) setTemplate(object *v1alpha1.RoleTemplate) {
-	s.templates = s.templates.Without(object.Namespace, object.Name)
-	if len(object.Validate()) == 0 {
-		selector, _ := metav1.LabelSelectorAsSelector(cmp.Or(object.Spec.NamespaceSelector, &metav1.LabelSelector{}))
-		s.templates = s.templates.With(object.Namespace, object.Name, &Template{object, selector})
+	if len(object.Validate()) > 0 {
+		s.setBrokenTemplate(object)
+		return
 	}
+	written := object.Spec.NamespaceSelector
+	selector, _ := metav1.LabelSelectorAsSelector(cmp.Or(written, &metav1.LabelSelector{}))
+	s.templates = s.templates.With(object.Namespace, object.Name, &Template{object, selector, selectors.Keys(written)})
+}
+
+func (s *Snapshot) setBrokenTemplate(definitions ...*v1alpha1.RoleTemplate) {
+	template := &Template{RoleTemplate: definitions[0]}
+	for _, definition := range definitions {
+		template.selectorKeys = append(template.selectorKeys, selectors.Keys(definition.Spec.NamespaceSelector)...)
+	}
+	s.templates = s.templates.With(template.Namespace, template.Name, template)
 }
 
 // CountTemplates returns the number in a home.
@@ -68,29 +81,13 @@ func (s *Snapshot) TemplatesFor(place Place) (found []*Template) {
 	}
 	for _, author := range s.authors(place) {
 		for template := range s.templates.Get(v1alpha1.Home(author)).Values() {
-			if slices.Contains(template.Spec.Scopes, scope) && (scope == v1alpha1.InOrganization || template.selector.Matches(labels.Set(place.Namespace.Labels))) {
+			if template.selector == nil || !slices.Contains(template.Spec.Scopes, scope) {
+				continue
+			}
+			if scope == v1alpha1.InOrganization || template.selector.Matches(labels.Set(place.Namespace.Labels)) {
 				found = append(found, template)
 			}
 		}
 	}
 	return found
-}
-
-// IsSystemSelector reports whether the system's policy picks namespaces by a label.
-// A tenant that could set it would choose its own rules.
-func (s *Snapshot) IsSystemSelector(label string) bool {
-	selectors := s.rego.NamespaceSelectors(v1alpha1.SystemHome)
-	for template := range s.templates.Get(v1alpha1.SystemHome).Values() {
-		selectors = append(selectors, template.selector)
-	}
-	for publication := range s.Publications() {
-		selectors = append(selectors, publication.Selector)
-	}
-	return slices.ContainsFunc(selectors, func(selector labels.Selector) bool {
-		if selector == nil {
-			return false
-		}
-		requirements, _ := selector.Requirements()
-		return slices.ContainsFunc(requirements, func(r labels.Requirement) bool { return r.Key() == label })
-	})
 }

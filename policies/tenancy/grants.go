@@ -1,9 +1,11 @@
 package tenancy
 
 import (
+	"fmt"
 	"iter"
 	"slices"
 
+	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/apiserver/pkg/authorization/authorizer"
 
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
@@ -50,12 +52,39 @@ func (s *Snapshot) Grants(caller *Caller, place Place) iter.Seq[Grant] {
 
 // Granted returns a grant of the caller's that covers the request in that place.
 func (s *Snapshot) Granted(caller *Caller, place Place, request authorizer.Attributes) (Grant, bool) {
+	var tried triedRoles
 	for grant := range s.Grants(caller, place) {
-		if grant.Allows(request) {
+		if !tried.repeats(grant) && grant.Allows(request) {
 			return grant, true
 		}
 	}
 	return Grant{}, false
+}
+
+// triedRoles keeps a thousand bindings of one large role from costing a thousand times its size.
+type triedRoles struct {
+	// A role is known by its first rule. Most callers have few, and their reviews allocate no map.
+	few   [8]*rbacv1.PolicyRule
+	count int
+	more  map[*rbacv1.PolicyRule]bool
+}
+
+func (t *triedRoles) repeats(grant Grant) bool {
+	if grant.Role.Name == "" || len(grant.Rules) == 0 {
+		return false
+	}
+	switch role := &grant.Rules[0]; {
+	case slices.Contains(t.few[:t.count], role) || t.more[role]:
+		return true
+	case t.count < len(t.few):
+		t.few[t.count] = role
+		t.count++
+	case t.more == nil:
+		t.more = map[*rbacv1.PolicyRule]bool{role: true}
+	default:
+		t.more[role] = true
+	}
+	return false
 }
 
 // HasStanding reports whether the place is the caller's own, or one where it
@@ -71,14 +100,31 @@ func (s *Snapshot) HasStanding(caller *Caller, place Place) bool {
 }
 
 // MayCreateNamespaces returns a grant of "create namespaces" that holds
-// throughout an active tenant.
+// throughout an active tenant, under its ceiling.
 func (s *Snapshot) MayCreateNamespaces(caller *Caller, tenant *Tenant) (Grant, bool) {
-	if tenant == nil || tenant.Inactive() != nil {
+	if tenant == nil || tenant.Inactive() != nil || !caller.IsSystem() && s.CheckCeiling(tenant, createNamespaces) != nil {
 		return Grant{}, false
 	}
-	return s.Granted(caller, Place{Tenant: tenant}, authorizer.AttributesRecord{
-		Verb: "create", Resource: "namespaces", ResourceRequest: true,
-	})
+	return s.Granted(caller, Place{Tenant: tenant}, createNamespaces)
+}
+
+var createNamespaces = &authorizer.AttributesRecord{Verb: "create", Resource: "namespaces", ResourceRequest: true}
+
+// CheckCeiling says why a tenant's ceiling forbids a request, or returns nil. With no request, it checks only that the ceiling exists.
+func (s *Snapshot) CheckCeiling(tenant *Tenant, request authorizer.Attributes) error {
+	name := tenant.Spec.Ceiling
+	if name == "" {
+		return nil
+	}
+	switch ceiling := s.Role("", name); {
+	case ceiling == nil && s.FaultOf(Object{Kind: clusterRoleKind, Name: name}) != nil:
+		return fmt.Errorf("the ceiling of tenant %q, ClusterRole %q, is broken: ask the cluster's operator to mend it", tenant.Name, name)
+	case ceiling == nil:
+		return fmt.Errorf("the ceiling of tenant %q, ClusterRole %q, does not exist: ask the cluster's operator to create it", tenant.Name, name)
+	case request == nil || ceiling.Allow(request):
+		return nil
+	}
+	return fmt.Errorf("this is above the ceiling of tenant %q, ClusterRole %q: ask the cluster's operator to raise it", tenant.Name, name)
 }
 
 func ownerGrants(_ *Snapshot, caller *Caller, place Place, yield func(Grant) bool) bool {
@@ -118,25 +164,32 @@ func namespaceBindingGrants(s *Snapshot, caller *Caller, place Place, yield func
 }
 
 // ClusterRBAC yields what the API server's own RBAC would give the caller in a
-// place. It goes by bare names, so not all of it is grants.
+// place. It goes by bare names and honours broken objects, so not all of it is grants.
 func (s *Snapshot) ClusterRBAC(caller *Caller, place Place) iter.Seq[Grant] {
 	return func(yield func(Grant) bool) {
-		if s.bindingGrants("", caller, yield) && place.Name != "" {
-			s.bindingGrants(place.Name, caller, yield)
+		for _, namespace := range slices.Compact([]string{"", place.Name}) {
+			for binding, rules := range s.rbac.Stored(namespace, caller.User) {
+				if !yield(bindingGrant(binding, rules)) {
+					return
+				}
+			}
 		}
 	}
 }
 
 // Holdings returns all that a caller can pass on in a place: its grants and,
 // for a system caller, the bindings there that we leave to the cluster's RBAC.
-func (s *Snapshot) Holdings(caller *Caller, place Place) []Grant {
-	held := slices.Collect(s.Grants(caller, place))
-	if caller.IsSystem() && !caller.IsDelegated() {
-		for grant := range s.ClusterRBAC(caller, place) {
-			if s.inScope(caller, grant, place) {
-				held = append(held, grant)
-			}
+func (s *Snapshot) Holdings(caller *Caller, place Place) (held []Grant) {
+	var tried triedRoles
+	hold := func(grant Grant) bool {
+		if !tried.repeats(grant) {
+			held = append(held, grant)
 		}
+		return true
+	}
+	s.Grants(caller, place)(hold)
+	if caller.IsSystem() && !caller.IsDelegated() && place.Name != "" {
+		s.bindingGrants(place.Name, caller, s.onlyInScope(caller, place, hold))
 	}
 	return held
 }

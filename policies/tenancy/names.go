@@ -11,8 +11,8 @@ import (
 
 // NameInUse says what a new tenant of this name would take over, or returns nil.
 func (s *Snapshot) NameInUse(name string) error {
-	if holder := s.PrefixHolder(name); holder != nil {
-		return fmt.Errorf(`tenant %q would lose the namespace names "%s-..."`, holder.Name, name)
+	if holder := s.PrefixOf(name); holder != "" && (holder != name || s.Tenant(name) != nil) {
+		return fmt.Errorf(`tenant %q would lose the namespace names "%s-..."`, holder, name)
 	}
 	after, home := *s, v1alpha1.Home(name)
 	after.setTenant(&Tenant{Name: name})

@@ -2,6 +2,7 @@ package tenancy
 
 import (
 	"errors"
+	"fmt"
 	"iter"
 	"slices"
 	"strings"
@@ -16,8 +17,10 @@ import (
 type Namespace struct {
 	Name string
 	// Space is the name of the tenant that owns it, which need not exist. It
-	// is empty if the label is one that the namespace cannot have.
+	// is empty if the namespace is broken, unless the cluster depends on it.
 	Space string
+	// Broken says why the Namespace object cannot be used.
+	Broken error
 
 	Labels, Annotations map[string]string
 	// KeystoneProject is the id of the project whose roles hold here, if any.
@@ -26,6 +29,8 @@ type Namespace struct {
 	Terminating     bool
 
 	owners subjects
+	// labelsUnknown is set if two definitions disagree on them.
+	labelsUnknown bool
 }
 
 // IsHome reports whether the namespace is the home of a tenant other than the system.
@@ -90,10 +95,10 @@ func (s *Snapshot) newNamespace(object *corev1.Namespace) *Namespace {
 	}
 	label, labelled := object.Labels[v1alpha1.TenantKey]
 	if !labelled {
-		return namespace
+		return s.unlabelled(namespace)
 	}
-	if s.CheckLabel(object.Name, label) != nil {
-		return s.brokenNamespace(object.Name)
+	if err := s.CheckLabel(object.Name, label); err != nil {
+		return s.brokenNamespace(fmt.Errorf("its label %s must be changed or removed: %w", v1alpha1.TenantKey, err), object)
 	}
 	namespace.Space = label
 	if owners, err := v1alpha1.ParseOwners(object.Annotations[v1alpha1.OwnersAnnotation]); err == nil {
@@ -102,12 +107,43 @@ func (s *Snapshot) newNamespace(object *corev1.Namespace) *Namespace {
 	return namespace
 }
 
-// brokenNamespace is in nobody's space, unless the cluster depends on it.
-func (s *Snapshot) brokenNamespace(name string) *Namespace {
-	if s.reserved(name) {
-		return &Namespace{Name: name, Space: v1alpha1.SystemTenant}
+var errHomeUnlabelled = errors.New("it has the name of a tenant's home, but not its label " +
+	v1alpha1.TenantKey + ": add the label, or delete the namespace")
+
+// unlabelled gives a namespace to the system, unless it is named as a tenant's home.
+// The service accounts of a home that has lost its label would otherwise become system callers.
+func (s *Snapshot) unlabelled(namespace *Namespace) *Namespace {
+	namespace.Space, namespace.Broken = v1alpha1.SystemTenant, nil
+	if s.Tenant(Author(namespace.Name)) != nil && !s.reserved(namespace.Name) {
+		namespace.Space, namespace.Broken = "", errHomeUnlabelled
 	}
-	return &Namespace{Name: name}
+	return namespace
+}
+
+// recheckHome follows the coming or going of a Tenant.
+func (s *Snapshot) recheckHome(tenant string) {
+	home := s.Namespace(v1alpha1.HomePrefix + tenant)
+	if home != nil && (home.IsSystem() && home.Broken == nil || errors.Is(home.Broken, errHomeUnlabelled)) {
+		s.setNamespace(s.unlabelled(new(*home)))
+	}
+}
+
+// brokenNamespace is in nobody's space. It keeps its name, or the name would fall to whoever has the prefix.
+func (s *Snapshot) brokenNamespace(cause error, definitions ...*corev1.Namespace) *Namespace {
+	first := definitions[0]
+	namespace := &Namespace{
+		Name: first.Name, Broken: cause, Labels: first.Labels, Annotations: first.Annotations,
+		labelsUnknown: disagreeOnLabels(definitions),
+	}
+	labelled := slices.ContainsFunc(definitions, func(definition *corev1.Namespace) bool {
+		return metav1.HasLabel(definition.ObjectMeta, v1alpha1.TenantKey)
+	})
+	// Every tenant depends on the service accounts of these two, so not even a stray label takes them from the system.
+	vital := first.Name == metav1.NamespaceSystem || first.Name == v1alpha1.SystemHome
+	if vital || s.reserved(first.Name) && !labelled {
+		namespace.Space = v1alpha1.SystemTenant
+	}
+	return namespace
 }
 
 func (s *Snapshot) setNamespace(namespace *Namespace) {
@@ -121,6 +157,7 @@ func (s *Snapshot) setNamespace(namespace *Namespace) {
 
 func (s *Snapshot) indexNamespace(namespace *Namespace) {
 	s.labelled = s.labelled.With(namespace.Space, namespace.Name, namespace.Name)
+	s.recheckSpace(namespace.Space)
 	for _, owner := range namespace.owners {
 		if owner.tenant != namespace.Space {
 			s.lent = s.lent.With(owner.tenant, namespace.Name, namespace.Name)
@@ -132,6 +169,7 @@ func (s *Snapshot) removeNamespace(name string) {
 	if old := s.Namespace(name); old != nil {
 		s.namespaces = s.namespaces.Without(name)
 		s.labelled = s.labelled.Without(old.Space, name)
+		s.recheckSpace(old.Space)
 		for _, owner := range old.owners {
 			s.lent = s.lent.Without(owner.tenant, name)
 		}

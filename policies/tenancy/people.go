@@ -1,9 +1,9 @@
 package tenancy
 
 import (
-	"cmp"
 	"fmt"
 	"iter"
+	"math"
 	"slices"
 
 	"k8s.io/apiserver/pkg/authentication/serviceaccount"
@@ -30,31 +30,36 @@ func SubjectNamed(name string, isGroup bool) v1alpha1.Subject {
 
 // Members returns the distinct subjects of the RoleBindings in a place, in order.
 func (s *Snapshot) Members(place Place) []v1alpha1.Subject {
-	namespaces := []*Namespace{place.Namespace}
-	if place.Namespace == nil {
-		namespaces = slices.Collect(s.NamespacesOf(place.Tenant.Name))
+	return s.FirstMembers(place, math.MaxInt32)
+}
+
+// FirstMembers returns the first of Members, at a cost that does not depend on how many there are.
+func (s *Snapshot) FirstMembers(place Place, limit int) (members []v1alpha1.Subject) {
+	for _, who := range s.rbac.FirstMembers(s.namespacesIn(place), limit) {
+		members = append(members, SubjectNamed(who.Name, who.IsGroup))
 	}
-	var members []v1alpha1.Subject
-	for _, namespace := range namespaces {
-		for who := range s.rbac.Members(namespace.Name) {
-			members = append(members, SubjectNamed(who.Name, who.IsGroup))
-		}
+	return members
+}
+
+func (s *Snapshot) namespacesIn(place Place) []string {
+	if place.Namespace != nil {
+		return []string{place.Namespace.Name}
 	}
-	slices.SortFunc(members, func(a, b v1alpha1.Subject) int {
-		return cmp.Or(cmp.Compare(b.Kind, a.Kind), cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
-	})
-	return slices.Compact(members)
+	return slices.Collect(s.labelled.Get(place.Tenant.Name).Values())
 }
 
 // People returns the owners and members of a namespace, or of a whole tenant.
 func (s *Snapshot) People(place Place) v1alpha1.People {
-	members := s.Members(place)
-	people := v1alpha1.People{Owners: place.Tenant.Spec.Owners, Members: members[:min(len(members), v1alpha1.MaxMembers)], MemberCount: len(members)}
+	people := v1alpha1.People{
+		Owners:  place.Tenant.Spec.Owners,
+		Members: s.FirstMembers(place, v1alpha1.MaxMembers), MemberCount: s.rbac.CountMembers(s.namespacesIn(place)),
+	}
 	if place.Namespace != nil {
 		people.Owners = place.Namespace.Owners()
 	}
-	for i := range people.Members {
-		people.Members[i].Name = fmt.Sprintf("%.256s", people.Members[i].Name) // a binding's names have no limit
+	for i, member := range people.Members {
+		// A binding's names have no limit.
+		people.Members[i].Name = fmt.Sprintf("%.256s", member.Name)
 	}
 	return people
 }

@@ -51,5 +51,10 @@ func (p Place) Space() string {
 // IsTenants reports whether the place is an existing namespace of a tenant other than the system.
 func (p Place) IsTenants() bool { return p.Namespace != nil && p.Tenant != nil && !p.Tenant.IsSystem() }
 
+// InDoubt reports whether the place is a namespace whose rules are not known: it is broken, or its Tenant is broken or missing.
+func (p Place) InDoubt() bool {
+	return p.Namespace != nil && !p.Tenant.IsSystem() && (p.Tenant == nil || p.Tenant.Broken != nil)
+}
+
 // InOwnSpace reports whether the place is in a namespace of the caller's own tenant, or all of them.
 func (c *Caller) InOwnSpace(place Place) bool { return c.belongsTo(place.Tenant) }

@@ -21,6 +21,7 @@ func (s *Snapshot) Rego() rego.Index { return s.rego }
 // Judge asks the Rego that reaches a place: the system's and, withTenants, that of the place's tenant.
 func (v *View) Judge(ctx context.Context, sandbox rego.Sandbox, review *rego.Review, place Place, withTenants bool) (verdict rego.Verdict) {
 	review.Caller, review.Target = v.Caller.Tenant.asInput(), v.Tenant(place.Space()).asInput()
+	review.Unknown, review.UnreadableKinds = v.unknownAt(place), v.inventory.Unreadable()
 	review.Namespace.Name, review.AllNamespaces, review.Now = place.Name, place.extent == allNamespaces, time.Now()
 	if v.options.Now != nil {
 		review.Now = v.options.Now()
@@ -32,10 +33,24 @@ func (v *View) Judge(ctx context.Context, sandbox rego.Sandbox, review *rego.Rev
 	if fault := verdict.SystemFault(); fault != nil && v.options.PolicyFailed != nil {
 		v.options.PolicyFailed(fault)
 	}
-	if home := v.home(place.Tenant); withTenants && home != nil {
-		verdict.RunIn(ctx, sandbox, v.rego.Matching(home.Name, review), review, func() []*rego.Item { return v.inventoryOf(place.Tenant) })
+	// These can only deny, so they hold whatever has become of the home.
+	if tenant := place.Tenant; withTenants && tenant != nil && !tenant.IsSystem() {
+		policies := v.rego.Matching(v1alpha1.Home(tenant.Name), review)
+		verdict.RunIn(ctx, sandbox, policies, review, func() []*rego.Item { return v.inventoryOf(tenant) })
 	}
 	return verdict
+}
+
+func (v *View) unknownAt(place Place) rego.Unknown {
+	target := v.Tenant(place.Space())
+	// A missing home or Tenant leaves names in doubt. Any caller but the system's must not learn which.
+	isLost := place.Namespace == nil && v.Caller.IsSystem() &&
+		(v.missingTenants.Get(v.PrefixOf(place.Name)) || target == nil && v.Tenant(Author(place.Name)) != nil)
+	return rego.Unknown{
+		Caller:    v.Caller.Tenant != nil && v.Caller.Tenant.labelsUnknown,
+		Target:    isLost || target != nil && target.labelsUnknown || place.Namespace != nil && target == nil,
+		Namespace: isLost || place.Namespace != nil && place.Namespace.labelsUnknown,
+	}
 }
 
 // Mends reports whether writing RegoPolicies in a place is beyond their own reach,
@@ -62,6 +77,14 @@ func (s *Snapshot) inventoryOf(tenant *Tenant) (items []*rego.Item) {
 		items = slices.AppendSeq(items, s.inventory.In(namespace.Name))
 	}
 	return items
+}
+
+// InventorySize returns the bytes of JSON that data.inventory has from a tenant's namespaces.
+func (s *Snapshot) InventorySize(tenant string) (size int) {
+	for namespace := range s.NamespacesOf(tenant) {
+		size += s.inventory.Size(namespace.Name)
+	}
+	return size
 }
 
 // InventoryObject is an object as data.inventory has it. Its type keeps it apart from the same object as policy.

@@ -47,6 +47,13 @@ func newCustomResource(crd *apiextensionsv1.CustomResourceDefinition) *customRes
 	return &customResource{crd.Spec.Scope == apiextensionsv1.ClusterScoped, IsAnnotatedPublished(crd)}
 }
 
+// brokenCustomResource is not published. It stays cluster-scoped, or it would pass for an object of any namespace.
+func brokenCustomResource(definitions ...*apiextensionsv1.CustomResourceDefinition) *customResource {
+	return &customResource{clusterScoped: slices.ContainsFunc(definitions, func(crd *apiextensionsv1.CustomResourceDefinition) bool {
+		return newCustomResource(crd).clusterScoped
+	})}
+}
+
 // IsBuiltIn reports whether an API group is Kubernetes' own or ours.
 func IsBuiltIn(group string) bool {
 	_, ok := builtInGroups[group]

@@ -1,6 +1,7 @@
 package tenancy
 
 import (
+	"cmp"
 	"errors"
 	"strings"
 
@@ -49,10 +50,28 @@ func (c *scope) covers(place Place) bool {
 	return c.tenants != nil && place.Tenant != nil && place.Tenant.Broken == nil && c.tenants.Matches(place.Tenant.labels)
 }
 
-func (s *Snapshot) setScope(role *rbacv1.ClusterRole) {
-	s.scopes = s.scopes.Without(role.Name)
-	if scope, _ := scopeOf(role); scope != nil {
-		s.scopes = s.scopes.With(role.Name, scope)
+// within returns the scope that covers what both do.
+func (c *scope) within(other *scope) *scope {
+	if c == nil || other == nil {
+		return cmp.Or(c, other)
+	}
+	both := &scope{system: c.system && other.system}
+	if c.tenants != nil && other.tenants != nil {
+		requirements, _ := other.tenants.Requirements()
+		both.tenants = c.tenants.Add(requirements...)
+	}
+	return both
+}
+
+func (s *Snapshot) setScope(definitions ...*rbacv1.ClusterRole) {
+	var narrowest *scope
+	for _, role := range definitions {
+		written, _ := scopeOf(role)
+		narrowest = narrowest.within(written)
+	}
+	s.scopes = s.scopes.Without(definitions[0].Name)
+	if narrowest != nil {
+		s.scopes = s.scopes.With(definitions[0].Name, narrowest)
 	}
 }
 
@@ -67,8 +86,9 @@ func (s *Snapshot) OutOfScope(caller *Caller, place Place, request authorizer.At
 	if s.scopes.Len() == 0 {
 		return Grant{}, false
 	}
+	var tried triedRoles
 	for grant := range s.ClusterRBAC(caller, place) {
-		if !grant.Allows(request) {
+		if tried.repeats(grant) || !grant.Allows(request) {
 			continue
 		}
 		if s.inScope(caller, grant, place) {

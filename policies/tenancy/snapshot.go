@@ -54,12 +54,14 @@ type Options struct {
 type Snapshot struct {
 	options         *Options
 	admissionActive bool
+	evictionsUnseen bool
 
 	tenants           persistent.Map[string, *Tenant]
 	claimants         persistent.Multi[v1alpha1.Identity, *Tenant]
 	owned             persistent.Multi[subject, *Tenant]
 	created           persistent.Multi[v1alpha1.Creator, *Tenant]
 	spawned           persistent.Multi[string, *Tenant]
+	ceilings          persistent.Multi[string, *Tenant]
 	lent              persistent.Multi[string, string]
 	templates         persistent.Multi[string, *Template]
 	published         persistent.Map[string, *Publication]
@@ -74,6 +76,12 @@ type Snapshot struct {
 	rego              rego.Index
 	inventory         rego.Inventory
 	crds              persistent.Map[string, *customResource]
+
+	faults persistent.Map[Object, error]
+	// missingTenants has the names that are on a namespace's label and on no Tenant.
+	missingTenants persistent.Map[string, bool]
+	// unknownSelectors has the unreadable kinds that pick namespaces by label.
+	unknownSelectors persistent.Map[string, bool]
 }
 
 // New returns a snapshot that has only the system and the default tenant.
@@ -95,6 +103,7 @@ func (s *Snapshot) With(object metav1.Object) *Snapshot {
 		return s
 	}
 	next := *s
+	next.forgetFault(object)
 	switch o := object.(type) {
 	case *v1alpha1.Tenant:
 		next.setTenant(newTenant(o))
@@ -139,6 +148,7 @@ func (s *Snapshot) Without(object metav1.Object) *Snapshot {
 		return s
 	}
 	next := *s
+	next.forgetFault(object)
 	switch namespace, name := object.GetNamespace(), object.GetName(); o := object.(type) {
 	case *v1alpha1.Tenant:
 		next.removeTenant(name)
@@ -185,22 +195,6 @@ func misplaced(object metav1.Object) bool {
 	return object.GetNamespace() != ""
 }
 
-// WithBroken records that an object exists but cannot be trusted, so that it
-// grants nothing. A Tenant or Namespace keeps its name, or the name would fall
-// to whoever has the prefix. A RegoPolicy fails for all that it matches.
-func (s *Snapshot) WithBroken(object metav1.Object, cause error) *Snapshot {
-	next := s.Without(object)
-	switch o := object.(type) {
-	case *v1alpha1.Tenant:
-		next.setTenant(brokenTenant(o, cause))
-	case *v1alpha1.RegoPolicy:
-		next.rego = s.rego.With(o, cause)
-	case *corev1.Namespace:
-		next.setNamespace(s.brokenNamespace(object.GetName()))
-	}
-	return next
-}
-
 // WithAdmission records whether the API server sends us the admission reviews
 // on which tenants' writes to namespaces and Tenants depend.
 func (s *Snapshot) WithAdmission(active bool) *Snapshot {
@@ -212,7 +206,17 @@ func (s *Snapshot) WithAdmission(active bool) *Snapshot {
 // AdmissionActive reports what WithAdmission recorded; at first, false.
 func (s *Snapshot) AdmissionActive() bool { return s.admissionActive }
 
-// Role returns the rules of a Role, or with no namespace a ClusterRole. They are nil only if it is missing.
+// WithEvictionsUnseen records that the API server does not send evictions to admission. Older manifests do not ask it to.
+func (s *Snapshot) WithEvictionsUnseen(unseen bool) *Snapshot {
+	next := *s
+	next.evictionsUnseen = unseen
+	return &next
+}
+
+// EvictionsUnseen reports what WithEvictionsUnseen recorded; at first, false.
+func (s *Snapshot) EvictionsUnseen() bool { return s.evictionsUnseen }
+
+// Role returns the rules of a Role, or with no namespace a ClusterRole. They are nil only if it is missing or broken.
 func (s *Snapshot) Role(namespace, name string) rbac.Rules { return s.rbac.Role(namespace, name) }
 
 // Provider returns the IdentityProvider of that name, or nil.

@@ -29,7 +29,7 @@ type Source interface {
 	// ClusterRole, that the snapshot lacks. They are nil only if there is none.
 	LookUpRole(ctx context.Context, lookup Lookup, name string) (rbac.Rules, error)
 	// LookUpObjects returns the JSON of the custom resource of that name, or with
-	// none of the system's. It asks nobody if there is no such CRD.
+	// none of the system's. It asks nobody if there is no such CRD. It also finds a pod by name.
 	LookUpObjects(ctx context.Context, lookup Lookup, resource schema.GroupResource, name string) ([][]byte, error)
 	rego.Sandbox
 

@@ -21,18 +21,20 @@ type Tenant struct {
 	Created  metav1.Time
 	// Pending is a self-service tenant that has not been found within its creator's limit.
 	Pending bool
-	// Broken says why the Tenant object cannot be used. Its Spec then has only identities.
+	// Broken says why the Tenant object cannot be used. Its Spec then has only identities and the creator.
 	Broken error
 
 	// stranded is a self-service tenant whose creator's is inactive or gone.
 	stranded bool
 	labels   labels.Set
-	owners   subjects
+	// labelsUnknown is set if two definitions disagree on them.
+	labelsUnknown bool
+	owners        subjects
 }
 
 func newTenant(object *v1alpha1.Tenant) *Tenant {
 	if errs := object.Validate(); len(errs) > 0 {
-		return brokenTenant(object, errs.ToAggregate())
+		return brokenTenant(errs.ToAggregate(), object)
 	}
 	tenant := &Tenant{
 		Name:     object.Name,
@@ -50,9 +52,20 @@ func newTenant(object *v1alpha1.Tenant) *Tenant {
 	return tenant
 }
 
-// brokenTenant keeps its claims, or a contested identity would fall to its rival.
-func brokenTenant(object *v1alpha1.Tenant, cause error) *Tenant {
-	return &Tenant{Name: object.Name, Broken: cause, Spec: v1alpha1.TenantSpec{Identities: object.Spec.Identities}}
+// brokenTenant keeps its name, or the name would fall to whoever has the prefix. It keeps its identities,
+// or a contested one would fall to its rival. It keeps its creator, against whose limit it counts.
+func brokenTenant(cause error, definitions ...*v1alpha1.Tenant) *Tenant {
+	first := definitions[0]
+	tenant := &Tenant{Name: first.Name, Broken: cause, labels: first.Labels, labelsUnknown: disagreeOnLabels(definitions)}
+	for _, definition := range definitions {
+		tenant.Spec.Creator = cmp.Or(tenant.Spec.Creator, definition.Spec.Creator)
+		for _, identity := range definition.Spec.Identities {
+			if !slices.Contains(tenant.Spec.Identities, identity) {
+				tenant.Spec.Identities = append(tenant.Spec.Identities, identity)
+			}
+		}
+	}
+	return tenant
 }
 
 // IsSystem reports whether t is the system tenant. A nil Tenant is not.
@@ -133,19 +146,23 @@ func (s *Snapshot) Contested(tenant string, identities []v1alpha1.Identity) (int
 	return 0, nil
 }
 
-// PrefixHolder returns the tenant that may create a namespace of this name:
-// the longest one that the name equals, or starts with before a '-'. Or nil.
-func (s *Snapshot) PrefixHolder(namespace string) *Tenant {
+// PrefixHolder returns the tenant that may create a namespace of this name, or nil.
+func (s *Snapshot) PrefixHolder(namespace string) *Tenant { return s.Tenant(s.PrefixOf(namespace)) }
+
+// PrefixOf returns the longest tenant name that a namespace's name equals, or starts with before a '-'; or "".
+// A missing Tenant keeps its prefix for as long as a namespace has its label.
+func (s *Snapshot) PrefixOf(namespace string) string {
 	if s.reserved(namespace) || strings.HasPrefix(namespace, v1alpha1.HomePrefix) {
-		return nil
+		return ""
 	}
 	for end := len(namespace); end > 0; end = strings.LastIndexByte(namespace[:end], '-') {
-		tenant := s.Tenant(namespace[:end])
-		if tenant != nil && !tenant.IsSystem() && v1alpha1.ValidateTenantName(tenant.Name) == nil {
-			return tenant
+		name := namespace[:end]
+		known := s.Tenant(name) != nil || s.missingTenants.Get(name)
+		if known && name != v1alpha1.SystemTenant && v1alpha1.ValidateTenantName(name) == nil {
+			return name
 		}
 	}
-	return nil
+	return ""
 }
 
 // IsStopped reports whether the tenant may have no new pods. One that is being deleted still may.
@@ -165,6 +182,11 @@ func (s *Snapshot) setTenant(tenant *Tenant) {
 	for _, owner := range tenant.owners {
 		s.owned = s.owned.With(owner, tenant.Name, tenant)
 	}
+	if tenant.Spec.Ceiling != "" {
+		s.ceilings = s.ceilings.With(tenant.Spec.Ceiling, tenant.Name, tenant)
+	}
+	s.recheckSpace(tenant.Name)
+	s.recheckHome(tenant.Name)
 }
 
 // removeTenant leaves an empty tenant in place of the two that always exist.
@@ -176,7 +198,21 @@ func (s *Snapshot) removeTenant(name string) {
 	s.unindexTenant(name)
 	s.tenants = s.tenants.Without(name)
 	s.restrand(name)
+	s.recheckSpace(name)
+	s.recheckHome(name)
 }
+
+// recheckSpace follows a change to a Tenant, or to the set of namespaces that have its label.
+func (s *Snapshot) recheckSpace(name string) {
+	if name != "" && s.Tenant(name) == nil && s.labelled.Get(name).Len() > 0 {
+		s.missingTenants = s.missingTenants.With(name, true)
+	} else {
+		s.missingTenants = s.missingTenants.Without(name)
+	}
+}
+
+// CappedBy yields the tenants whose ceiling is a ClusterRole.
+func (s *Snapshot) CappedBy(role string) iter.Seq[*Tenant] { return s.ceilings.Get(role).Values() }
 
 func (s *Snapshot) unindexTenant(name string) {
 	old := s.Tenant(name)
@@ -192,4 +228,5 @@ func (s *Snapshot) unindexTenant(name string) {
 	for _, owner := range old.owners {
 		s.owned = s.owned.Without(owner, name)
 	}
+	s.ceilings = s.ceilings.Without(old.Spec.Ceiling, name)
 }

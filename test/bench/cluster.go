@@ -9,14 +9,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/go-logr/logr"
 	"golang.org/x/sync/errgroup"
-	"k8s.io/client-go/kubernetes/scheme"
-	"k8s.io/client-go/tools/clientcmd"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/log"
 
-	"github.com/tenantgate/tenantgate/api/v1alpha1"
 	"github.com/tenantgate/tenantgate/internal/testworld"
 	"github.com/tenantgate/tenantgate/test/stack"
 )
@@ -29,13 +24,7 @@ func (b *bench) cluster(ctx context.Context) error {
 	if _, err := b.Admin.Kubectl(ctx, "delete", "validatingwebhookconfiguration,mutatingwebhookconfiguration", "tenantgate"); err != nil {
 		return err
 	}
-	config, configErr := clientcmd.BuildConfigFromFlags("", b.Admin.Kubeconfig)
-	if err := errors.Join(configErr, v1alpha1.AddToScheme(scheme.Scheme)); err != nil {
-		return err
-	}
-	config.QPS = -1
-	log.SetLogger(logr.Discard())
-	api, err := client.New(config, client.Options{})
+	api, _, err := clientOf(b.Admin)
 	if err != nil {
 		return err
 	}

@@ -22,6 +22,7 @@ var parts = []struct {
 	name string
 	run  func(*bench, context.Context) error
 }{
+	{"neighbour", (*bench).neighbour},
 	{"access", (*bench).access}, {"shapes", (*bench).shapes}, {"tokens", (*bench).tokens}, {"pods", (*bench).pods},
 	{"keystone-auth", (*bench).keystoneAuth}, {"changes", (*bench).changes}, {"apiserver", (*bench).apiServer}, {"cluster", (*bench).cluster},
 }

@@ -128,9 +128,7 @@ func (b *bench) tokens(ctx context.Context) error {
 			if err != nil {
 				return err
 			}
-			q := question{body: encode(authenticationv1.TokenReview{
-				TypeMeta: metav1.TypeMeta{APIVersion: "authentication.k8s.io/v1", Kind: "TokenReview"}, Spec: authenticationv1.TokenReviewSpec{Token: token, Audiences: []string{"https://kubernetes.default.svc"}},
-			})}
+			q := question{body: tokenReview(token)}
 			q.want.Status.Authenticated, q.want.Status.User.Username = true, "keystone:"+strings.Replace(user, "/", ":", 1)
 			asked, tokens = append(asked, q), append(tokens, token)
 		}

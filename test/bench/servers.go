@@ -78,9 +78,11 @@ func (b *bench) nullServer(ctx context.Context) (_ *server, err error) {
 	return b.null, err
 }
 
-// newGate undoes the stack's own settings, which leaves the defaults.
+// newGate undoes the stack's own settings, which leaves the defaults. One tenant's reviews may be all
+// of the load, so its share is raised; they are still charged to it.
 func (b *bench) newGate(name string, flags ...string) (*stack.Gate, error) {
-	return b.NewGate(name, append(flags, "--log-level=info", "--login-listen=", "--tenant-priority-level=", "--self-service=0")...)
+	return b.NewGate(name, append(flags, "--log-level=info", "--login-listen=", "--tenant-priority-level=", "--self-service=0",
+		"--tenant-review-millis=100000")...)
 }
 
 func (b *bench) gate(ctx context.Context, name string, flags ...string) (*stack.Gate, *server, error) {

@@ -51,6 +51,20 @@ func (m Map[K, V]) Values() iter.Seq[V] {
 	return func(yield func(V) bool) { m.Each(yield) }
 }
 
+// All yields the keys with their values, in no fixed order.
+func (m Map[K, V]) All() iter.Seq2[K, V] {
+	return func(yield func(K, V) bool) {
+		if m.trie == nil {
+			return
+		}
+		for it := m.trie.Iterator(); !it.Done(); {
+			if key, value, _ := it.Next(); !yield(key, value) {
+				return
+			}
+		}
+	}
+}
+
 // Each is Values for a caller that must know whether yield stopped it.
 func (m Map[K, V]) Each(yield func(V) bool) (finished bool) {
 	if m.trie == nil {

@@ -1455,10 +1455,20 @@ spec:
               allow:
                 description: Allow lifts limits that protect the tenant's neighbours.
                 properties:
+                  crossTenantAffinity:
+                    description: |-
+                      CrossTenantAffinity lets its pods require affinity or anti-affinity to pods
+                      outside its namespaces, with which it can keep those off any node.
+                    type: boolean
                   endpoints:
                     description: |-
                       Endpoints lets the tenant write Endpoints and EndpointSlices, with which
                       it can point a Service at any address.
+                    type: boolean
+                  existingVolumes:
+                    description: |-
+                      ExistingVolumes lets its claims pick a PersistentVolume by name or by
+                      selector, also one that another tenant has used.
                     type: boolean
                   externalIPs:
                     description: ExternalIPs are the addresses and CIDR ranges that
@@ -1600,8 +1610,22 @@ spec:
                   x-kubernetes-int-or-string: true
                 description: |-
                   Quota limits all of the tenant's namespaces together, by the names of a
-                  ResourceQuota and count/namespaces. If it is empty, the default applies.
+                  ResourceQuota, count/namespaces and bytes/<resource>. If it is empty, the default applies.
                 type: object
+              regoMillisPerSecond:
+                description: |-
+                  RegoMillisPerSecond is the time that each replica spends on the tenant's
+                  own RegoPolicies. The default is the server's --tenant-rego-millis.
+                format: int32
+                minimum: 0
+                type: integer
+              reviewMillisPerSecond:
+                description: |-
+                  ReviewMillisPerSecond is the time that each replica spends on the tenant's
+                  access and admission reviews. The default is the server's --tenant-review-millis.
+                format: int32
+                minimum: 0
+                type: integer
               suspended:
                 description: Suspended refuses the tenant's requests and its new pods.
                   Running pods stay.
@@ -1616,7 +1640,9 @@ spec:
             description: TenantStatus is what the controller last saw of a Tenant.
             properties:
               conditions:
-                description: Conditions has Ready, with the cause when it is false.
+                description: |-
+                  Conditions has Ready and Distributed, with the cause when one is false.
+                  Counted and WithinShare are there only while they are false.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -1678,6 +1704,21 @@ spec:
               fullest:
                 description: Fullest is the amount that is nearest its limit.
                 type: string
+              lastThrottled:
+                description: LastThrottled says when a replica last found that the
+                  tenant had spent a share of time.
+                properties:
+                  share:
+                    description: Share names what was spent, such as reviews or Rego.
+                    type: string
+                  time:
+                    description: Time is at most half a minute before the last refusal.
+                    format: date-time
+                    type: string
+                required:
+                - share
+                - time
+                type: object
               memberCount:
                 description: MemberCount is the number of all of them.
                 type: integer
@@ -1756,7 +1797,8 @@ spec:
                   - type: string
                   pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
                   x-kubernetes-int-or-string: true
-                description: Quota is the one in force.
+                description: Quota is the one in force. A default limit on policy
+                  is shown once half of it is used.
                 type: object
               used:
                 additionalProperties:
@@ -2198,6 +2240,34 @@ webhooks:
     scope: Namespaced
   sideEffects: NoneOnDryRun
   timeoutSeconds: 10
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    url: https://placeholder.invalid/mutate
+  failurePolicy: Ignore
+  matchConditions:
+  - expression: '!(request.userInfo.username in [''system:tenantgate'', ''system:serviceaccount:tenantgate-system:tenantgate'',
+      ''system:apiserver'', ''system:kube-scheduler'', ''system:serviceaccount:kube-system:namespace-controller'',
+      ''system:serviceaccount:kube-system:generic-garbage-collector''])'
+    name: not-the-control-plane
+  name: published-quotas.tenantgate.io
+  namespaceSelector:
+    matchLabels:
+      kubernetes.io/metadata.name: tenantgate-system
+  reinvocationPolicy: IfNeeded
+  rules:
+  - apiGroups:
+    - ""
+    apiVersions:
+    - '*'
+    operations:
+    - CREATE
+    - UPDATE
+    resources:
+    - resourcequotas
+    scope: Namespaced
+  sideEffects: NoneOnDryRun
+  timeoutSeconds: 10
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingWebhookConfiguration
@@ -2327,6 +2397,46 @@ webhooks:
     - UPDATE
     resources:
     - '*/scale'
+    scope: Namespaced
+  sideEffects: NoneOnDryRun
+  timeoutSeconds: 10
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    url: https://placeholder.invalid/validate
+  failurePolicy: Fail
+  matchConditions:
+  - expression: '!(request.userInfo.username in [''system:tenantgate'', ''system:serviceaccount:tenantgate-system:tenantgate'',
+      ''system:apiserver'', ''system:kube-scheduler'', ''system:serviceaccount:kube-system:namespace-controller'',
+      ''system:serviceaccount:kube-system:generic-garbage-collector''])'
+    name: not-the-control-plane
+  - expression: '!(has(request.userInfo.groups) && request.userInfo.groups.exists(g,
+      g in [''system:nodes'']))'
+    name: not-a-node
+  - expression: '!(!!(has(request.userInfo.groups) && request.userInfo.groups.exists(g,
+      g in [''system:masters'', ''kubeadm:cluster-admins''])) || request.userInfo.username
+      == ''system:kube-controller-manager'' || [''system:serviceaccount:kube-system:''].exists(prefix,
+      request.userInfo.username.startsWith(prefix)))'
+    name: not-needed-while-down
+  name: evictions.tenantgate.io
+  namespaceSelector:
+    matchExpressions:
+    - key: tenantgate.io/tenant
+      operator: Exists
+    - key: kubernetes.io/metadata.name
+      operator: NotIn
+      values:
+      - kube-system
+      - tenantgate-system
+  rules:
+  - apiGroups:
+    - ""
+    apiVersions:
+    - '*'
+    operations:
+    - CREATE
+    resources:
+    - pods/eviction
     scope: Namespaced
   sideEffects: NoneOnDryRun
   timeoutSeconds: 10

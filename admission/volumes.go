@@ -1,0 +1,59 @@
+package admission
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apiserver/pkg/authentication/serviceaccount"
+	"k8s.io/apiserver/pkg/authentication/user"
+)
+
+// volumes refuses a claim that picks an existing PersistentVolume, which may hold another tenant's data.
+func volumes(r *request) error {
+	if r.deletes() || r.SubResource != "" || !r.place.IsTenants() {
+		return nil
+	}
+	var before, after []corev1.PersistentVolumeClaimSpec
+	switch {
+	case r.resource == claims:
+		// Decoded whoever asks, since that also refuses a size that quota could not add up.
+		c, err := decode[corev1.PersistentVolumeClaim](r)
+		if err != nil || r.assignsVolumes() {
+			return err
+		}
+		before, after = append(before, c.old.Spec), append(after, c.new.Spec)
+	case slices.Contains(workloads, r.resource):
+		c, err := r.readWorkload()
+		if err != nil {
+			return err
+		}
+		before, after = c.old.claims(r.resource), c.new.claims(r.resource)
+	}
+	if picks := added(volumePicks(before), volumePicks(after)); len(picks) > 0 && !r.place.Tenant.Spec.Allow.ExistingVolumes {
+		return refuse("tenant %q cannot pick an existing volume by %s: leave it out, or ask the cluster's operator "+
+			"to set the volume's claimRef, or for spec.allow.existingVolumes", r.place.Tenant.Name, picks[0])
+	}
+	return nil
+}
+
+// assignsVolumes is true for the binder, which updates a claim, and for an operator in person.
+// A controller that creates a claim may be copying a tenant's template.
+func (r *request) assignsVolumes() bool {
+	name := r.UserInfo.Username
+	isController := name == user.KubeControllerManager || strings.HasPrefix(name, serviceaccount.ServiceAccountUsernamePrefix)
+	return r.view.Caller.IsSystem() && (r.updates() || !isController)
+}
+
+func volumePicks(specs []corev1.PersistentVolumeClaimSpec) (picks []string) {
+	for _, spec := range specs {
+		if spec.VolumeName != "" {
+			picks = append(picks, fmt.Sprintf("volumeName %.253q", spec.VolumeName))
+		}
+		if spec.Selector != nil {
+			picks = append(picks, "a selector")
+		}
+	}
+	return picks
+}

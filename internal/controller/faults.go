@@ -1,0 +1,45 @@
+package controller
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/tenantgate/tenantgate/api/v1alpha1"
+	"github.com/tenantgate/tenantgate/internal/install"
+	"github.com/tenantgate/tenantgate/internal/state"
+	"github.com/tenantgate/tenantgate/policies/tenancy"
+)
+
+// The loop has one item, which every change touches.
+func allFaults(*tenancy.Snapshot) []string { return []string{install.FaultsConfigMap} }
+
+func touchedFaults(state.Change) []string { return allFaults(nil) }
+
+// reconcileFaults keeps a ConfigMap for as long as something is broken. A kind, a Namespace or a
+// binding has no condition of ours to show that in, and doctor sees neither our files nor our flags.
+func (c *Controller) reconcileFaults(ctx context.Context, snapshot *tenancy.Snapshot, name string) (time.Duration, error) {
+	text := strings.Join(state.FaultLines(snapshot), "\n")
+	if c.faultsWritten != nil && *c.faultsWritten == text {
+		return 0, nil
+	}
+	report := &corev1.ConfigMap{
+		ObjectMeta: metav1.ObjectMeta{Namespace: v1alpha1.SystemHome, Name: name},
+		Data:       map[string]string{install.FaultsKey: text},
+	}
+	var err error
+	if text == "" {
+		err = client.IgnoreNotFound(c.Client.Delete(ctx, report))
+	} else if err = c.Client.Update(ctx, report); apierrors.IsNotFound(err) {
+		err = c.Client.Create(ctx, report)
+	}
+	if err == nil {
+		c.faultsWritten = &text
+	}
+	return 0, err
+}

@@ -1,0 +1,123 @@
+package service
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"log/slog"
+	"runtime"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/tenantgate/tenantgate/api/v1alpha1"
+	"github.com/tenantgate/tenantgate/internal/budget"
+	"github.com/tenantgate/tenantgate/internal/sandbox"
+	"github.com/tenantgate/tenantgate/internal/state"
+	"github.com/tenantgate/tenantgate/policies/tenancy"
+)
+
+// accounts has every share of time that a tenant has on this replica.
+type accounts struct {
+	reviews, views *budget.Turns
+	rego           sandbox.Meters
+	// throttled has what is yet to be reported. A notice that does not fit comes again.
+	throttled chan notice
+}
+
+type notice struct{ tenant, share string }
+
+func newAccounts(store *state.Store, config Config) *accounts {
+	a := &accounts{throttled: make(chan notice, 100)}
+	spent := func(tenant, share string) {
+		select {
+		case a.throttled <- notice{tenant, share}:
+		default:
+		}
+	}
+	millis := func(byDefault int, own func(*tenancy.Tenant) int32) func(string) time.Duration {
+		return func(name string) time.Duration {
+			var written int
+			if tenant := store.Latest().Tenant(name); tenant != nil {
+				written = int(own(tenant))
+			}
+			return time.Duration(cmp.Or(written, byDefault)) * time.Millisecond
+		}
+	}
+	reviews := budget.Share{Field: "spec.reviewMillisPerSecond", Spent: spent,
+		PerSecond: millis(config.ReviewMillis, func(t *tenancy.Tenant) int32 { return t.Spec.ReviewMillisPerSecond })}
+	rego := budget.Share{Field: "spec.regoMillisPerSecond", Spent: spent,
+		PerSecond: millis(config.RegoMillis, func(t *tenancy.Tenant) int32 { return t.Spec.RegoMillisPerSecond })}
+	meter := func(share budget.Share, name string, burst int) *budget.Meter {
+		share.Name, share.Burst = name, burst
+		return budget.NewMeter(share)
+	}
+	a.reviews = budget.NewTurns(meter(reviews, "reviews", 20), max(1, runtime.GOMAXPROCS(0)/2))
+	a.views = budget.NewTurns(meter(reviews, "organizations and projects", 8), 1)
+	a.rego = sandbox.Meters{
+		Enforcing: meter(rego, "Rego", 8), Unenforced: meter(rego, "Rego that is not enforced", 8),
+		// Enough to compile a home full of the largest policies at once.
+		Compiling: meter(rego, "compiling Rego", 100),
+	}
+	return a
+}
+
+func (a *accounts) forget(tenant string) {
+	a.reviews.Forget(tenant)
+	a.views.Forget(tenant)
+	for _, meter := range []*budget.Meter{a.rego.Enforcing, a.rego.Unenforced, a.rego.Compiling} {
+		meter.Forget(tenant)
+	}
+}
+
+// followTenants has each tenant's Rego compiled when it changes, and closes the accounts of one that is gone.
+func (s *State) followTenants(ctx context.Context) {
+	prepare := func(snapshot *tenancy.Snapshot, tenant string) {
+		if tenant == "" || tenant == v1alpha1.SystemTenant {
+			return
+		}
+		for _, job := range snapshot.Rego().CompileJobs(v1alpha1.Home(tenant)) {
+			s.pool.Prepare(tenant, job)
+		}
+	}
+	s.Watch(ctx, func(change state.Change) {
+		switch key := change.Key; {
+		case key.Kind == state.RegoKind:
+			prepare(change.After, tenancy.Author(key.Namespace))
+		case key.Kind == state.TenantKind && change.After.Tenant(key.Name) == nil:
+			s.accounts.forget(key.Name)
+		}
+	})
+	// Nothing feeds the store yet, so this is what the files had.
+	for tenant := range s.Latest().Tenants() {
+		prepare(s.Latest(), tenant.Name)
+	}
+}
+
+// reportThrottled writes to the Tenant from whichever replica refused it. The leader makes a condition of that.
+func (s *State) reportThrottled(ctx context.Context, log *slog.Logger) error {
+	for {
+		var n notice
+		select {
+		case <-ctx.Done():
+			return nil
+		case n = <-s.accounts.throttled:
+		}
+		log.Warn("a tenant has spent a share of time, and is refused for a while", "tenant", n.tenant, "share", n.share)
+		if s.cluster == nil {
+			continue
+		}
+		tenant := &v1alpha1.Tenant{ObjectMeta: metav1.ObjectMeta{Name: n.tenant}}
+		patch, _ := json.Marshal(struct { // it has only text and a time
+			Status v1alpha1.TenantStatus `json:"status"`
+		}{v1alpha1.TenantStatus{LastThrottled: &v1alpha1.Throttling{Time: metav1.Now(), Share: n.share}}})
+		call, cancel := context.WithTimeout(ctx, 10*time.Second)
+		// A file's Tenant has no status.
+		if err := client.IgnoreNotFound(s.cluster.Client.Status().Patch(call, tenant, client.RawPatch(types.MergePatchType, patch))); err != nil {
+			log.Warn("could not tell a Tenant that it is throttled", "tenant", n.tenant, "cause", err)
+		}
+		cancel()
+	}
+}
