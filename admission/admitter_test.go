@@ -22,6 +22,8 @@ import (
 const (
 	alice = "alice@acme"
 	ops   = "ops@system"
+	// controller creates what a tenant's template describes.
+	controller = "system:serviceaccount:kube-system:replicaset-controller"
 
 	ofAcme = "T: acme, PSS: baseline"
 )
@@ -52,8 +54,11 @@ func (s scenario) review(t *testing.T) *admissionv1.AdmissionRequest {
 	for key, values := range request.User.GetExtra() {
 		who.Extra[key] = values
 	}
+	var header metav1.TypeMeta
+	_ = yaml.Unmarshal([]byte(s.new), &header) // most scenarios need no kind
 	return &admissionv1.AdmissionRequest{
-		UID: "uid", Operation: admissionv1.Operation(request.Verb), UserInfo: who, Namespace: request.Namespace,
+		UID: "uid", Operation: admissionv1.Operation(request.Verb), UserInfo: who,
+		Namespace: request.Namespace, Name: request.Name, Kind: metav1.GroupVersionKind(header.GroupVersionKind()),
 		Resource: metav1.GroupVersionResource{Group: request.APIGroup, Resource: request.Resource}, SubResource: request.Subresource,
 		OldObject: raw(s.old), Object: raw(s.new),
 	}
@@ -217,7 +222,6 @@ func TestValidity(t *testing.T) {
 }
 
 func TestKinds(t *testing.T) {
-	const controller = "system:serviceaccount:kube-system:replicaset-controller"
 	x := object("x", "")
 	check(t, world(t), []scenario{
 		{controller, "CREATE pods in acme-web", "", x, ""},

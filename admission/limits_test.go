@@ -102,6 +102,8 @@ func TestPlacementAndNeighbours(t *testing.T) {
 		"priorityClassName: batch":                "",
 		"priorityClassName: system-node-critical": "priority class",
 		"tolerations: [{key: x.io/gpu, effect: NoSchedule}], containers: [{resources: {limits: {x.io/gpu: 1}}}]": "",
+		"tolerations: [{key: pool, value: shared, effect: NoSchedule}]": "",
+		"tolerations: [{key: node.kubernetes.io/memory-pressure, operator: Exists, effect: NoSchedule}]": "",
 		"nodeName: n1":                                        "nodeName",
 		"nodeSelector: {pool: gold}":                          "pool=shared",
 		"nodeSelector: {pool: shared, kvm: 'on'}":             "select nodes by kvm=on",

@@ -34,3 +34,14 @@ func TestRenewedCertificatesKeepTheirCA(t *testing.T) {
 		t.Error(err)
 	}
 }
+
+func TestManifestsGrantThePluralOfAPublishedKind(t *testing.T) {
+	t.Chdir(t.TempDir())
+	output(t, "certs")
+	got := output(t, "manifests --publish-kind gateway.networking.k8s.io/v1/Gateway --publish-kind example.com/v1/Cactus=cactuses")
+	for _, want := range []string{"- gateways\n", "- cactuses\n"} {
+		if !strings.Contains(got, want) {
+			t.Errorf("no rule has %q", want)
+		}
+	}
+}

@@ -37,6 +37,8 @@ type World struct {
 	LookupErr error
 	// UnseenRoles has such roles, by "NAMESPACE/NAME".
 	UnseenRoles map[string]rbac.Rules
+	// Objects has the JSON of what only a look-up finds, by "NAMESPACE/NAME".
+	Objects map[string][]byte
 	// Roles has what Keystone would say, by "USER SCOPE:ID". LookupErr fails these too.
 	Roles map[string][]string
 	// NotLoaded, if set, is why there is no snapshot.
@@ -86,7 +88,10 @@ func (c cluster) LookUpRole(_ context.Context, lookup tenancy.Lookup, name strin
 	return c.world.UnseenRoles[lookup.Namespace+"/"+name], c.world.LookupErr
 }
 
-func (c cluster) LookUpObjects(context.Context, tenancy.Lookup, schema.GroupVersionResource, string) ([][]byte, error) {
+func (c cluster) LookUpObjects(_ context.Context, lookup tenancy.Lookup, _ schema.GroupVersionResource, name string) ([][]byte, error) {
+	if found := c.world.Objects[lookup.Namespace+"/"+name]; found != nil {
+		return [][]byte{found}, c.world.LookupErr
+	}
 	return nil, c.world.LookupErr
 }
 

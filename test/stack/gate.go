@@ -100,6 +100,12 @@ func (g *Gate) Metrics(ctx context.Context) (page string, err error) {
 	return page, err
 }
 
+// Readiness returns the page /readyz?verbose of a replica that is ready.
+func (g *Gate) Readiness(ctx context.Context) (page string, err error) {
+	err = send(ctx, http.DefaultClient, call{method: http.MethodGet, url: g.ops + "/readyz?verbose", reply: &page})
+	return page, err
+}
+
 // Client calls it as the API server does.
 func (g *Gate) Client() *http.Client { return g.client }
 
