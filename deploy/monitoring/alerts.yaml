@@ -41,6 +41,11 @@ groups:
     for: 5m
     labels: {severity: warning}
     annotations: {summary: "An older set of policy files is in force, and a restart would fail."}
+  - alert: TenantgateObjectsBroken
+    expr: tenantgate_faults > 0
+    for: 5m
+    labels: {severity: warning}
+    annotations: {summary: "An object is broken or a kind cannot be read, so what depends on it is refused. Run tenantgate doctor."}
   - alert: TenantgateDecisionsDropped
     expr: rate(tenantgate_decision_log_dropped_total[5m]) > 0
     for: 10m
