@@ -36,7 +36,9 @@ func TestIdleWatchDoesNoWork(t *testing.T) {
 		h := &handler{lifetime: t.Context(), source: source, lists: budget.New(1, 1), feed: source.Feed(t.Context())}
 		ctx, stop := context.WithCancel(request.WithUser(t.Context(), testworld.User("alice@acme")))
 		out := httptest.NewRecorder()
-		go func() { _ = h.serve("projects", out, httptest.NewRequestWithContext(ctx, http.MethodGet, "/?watch=true", nil)) }()
+		go func() {
+			_ = h.serve("projects", out, httptest.NewRequestWithContext(ctx, http.MethodGet, "/?watch=true", nil))
+		}()
 		readsAfter := func(tenant string) int64 {
 			before := source.reads.Load()
 			source.Put(&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: tenant + "-new", Labels: map[string]string{v1alpha1.TenantKey: tenant}}})

@@ -39,7 +39,7 @@ func TestUnreadableKindFailsOnlyItsReaders(t *testing.T) {
 	inventory := Inventory{}.WithUnreadable("v1", "Ingress", true)
 	for rules, want := range map[string]bool{
 		hostIsTaken: true,
-		"deny if data.inventory.namespace[_][_][_].web": true,
+		"deny if data.inventory.namespace[_][_][_].web":  true,
 		"deny if data.inventory.namespace[_].v1.Service": false,
 		"deny := false": false,
 	} {
