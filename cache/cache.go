@@ -102,6 +102,7 @@ func New[V any](options Options) (*Cache[V], error) {
 	if err != nil {
 		return nil, fmt.Errorf("creating a cache: %w", err)
 	}
+	config.NumCounters = options.Size // refusals expire too soon for their history to be worth memory
 	refusals, err := ristretto.NewCache(config)
 	if err != nil {
 		successes.Close()

@@ -23,8 +23,8 @@ const (
 	cacheSize   = 50_000
 	loadTimeout = 8 * time.Second
 	// A tenant's users can mint any number of tokens. Each counts at least minIdentitySize against its share.
-	tenantShare     = 10 << 20
-	minIdentitySize = 2 << 10
+	tenantShare     = 5 << 20
+	minIdentitySize = 1 << 10
 )
 
 // Source gives an Authenticator its state.

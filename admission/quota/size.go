@@ -12,25 +12,32 @@ import (
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
 )
 
-// sizeStep stands for what any object costs, and spares most updates a reservation.
-const sizeStep = 512
+const (
+	// sizeStep stands for what any object costs, and spares most updates a reservation.
+	sizeStep = 512
+	// A list's entry takes about this much more of a replica's memory than of the JSON.
+	roleEntrySize  = 24
+	subjectSize    = 256
+	accessRuleSize = 512
+)
 
-// sizeOf returns the length of the JSON of what an object's author chose, rounded up. It is 0 for a
+// sizeOf estimates the memory that a replica needs for what an object's author chose. It is 0 for a
 // kind that is no policy, and for our own copies, which are limited where they come from.
 func sizeOf(object metav1.Object) int64 {
 	var body any
+	var entries int
 	switch o := object.(type) {
 	case *corev1.Namespace:
 	case *rbacv1.Role:
-		body = o.Rules
+		body, entries = o.Rules, roleEntrySize*countEntries(o.Rules)
 	case *rbacv1.RoleBinding:
-		body = []any{o.RoleRef, o.Subjects}
+		body, entries = []any{o.RoleRef, o.Subjects}, subjectSize*len(o.Subjects)
 	case *v1alpha1.AccessPolicy:
-		body = o.Spec
+		body, entries = o.Spec, accessRuleSize*len(o.Spec.Rules)
 	case *v1alpha1.RegoPolicy:
 		body = o.Spec
 	case *v1alpha1.RoleTemplate:
-		body = o.Spec
+		body, entries = o.Spec, roleEntrySize*countEntries(o.Spec.Rules)
 	default:
 		return 0
 	}
@@ -43,5 +50,12 @@ func sizeOf(object metav1.Object) int64 {
 	encoded, _ := json.Marshal([]any{
 		object.GetName(), object.GetLabels(), annotations, object.GetFinalizers(), object.GetOwnerReferences(), body,
 	}, jsontext.AllowInvalidUTF8(true))
-	return (int64(len(encoded))/sizeStep + 1) * sizeStep
+	return (int64(len(encoded)+entries)/sizeStep + 1) * sizeStep
+}
+
+func countEntries(rules []rbacv1.PolicyRule) (count int) {
+	for _, rule := range rules {
+		count += len(rule.Verbs) + len(rule.APIGroups) + len(rule.Resources) + len(rule.ResourceNames)
+	}
+	return count
 }

@@ -26,10 +26,10 @@ var policyLimits = map[schema.GroupResource]policyLimit{
 	{Resource: "namespaces"}:                            {0, 2 << 20, true},
 	{Group: rbacv1.GroupName, Resource: "roles"}:        {5_000, 4 << 20, true},
 	{Group: rbacv1.GroupName, Resource: "rolebindings"}: {10_000, 8 << 20, true},
-	{Group: Group, Resource: "accesspolicies"}:          {500, 1 << 20, false},
+	{Group: Group, Resource: "accesspolicies"}:          {500, 2 << 20, false},
 	{Group: Group, Resource: "regopolicies"}:            {MaxRegoPolicies, 4 << 20, false},
 	// Each is copied to every namespace.
-	{Group: Group, Resource: "roletemplates"}: {MaxRoleTemplates, 64 << 10, false},
+	{Group: Group, Resource: "roletemplates"}: {MaxRoleTemplates, 128 << 10, false},
 }
 
 // IsPolicyResource reports whether every replica keeps a resource's objects in memory, so that every tenant has limits on it.

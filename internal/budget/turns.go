@@ -29,7 +29,7 @@ const minHeld = 4 << 10
 type Turns struct {
 	meter  *Meter
 	slots  int
-	queues sync.Map // tenant name -> *queue
+	queues *sync.Map // tenant name -> *queue
 }
 
 type queue struct {
@@ -38,7 +38,14 @@ type queue struct {
 }
 
 // NewTurns returns turns in which a tenant computes that many requests at once.
-func NewTurns(meter *Meter, slots int) *Turns { return &Turns{meter: meter, slots: slots} }
+func NewTurns(meter *Meter, slots int) *Turns {
+	return &Turns{meter: meter, slots: slots, queues: new(sync.Map)}
+}
+
+// ChargedTo returns turns for another kind of work, in the same slots.
+func (t *Turns) ChargedTo(meter *Meter) *Turns {
+	return &Turns{meter: meter, slots: t.slots, queues: t.queues}
+}
 
 // Forget drops all that is kept for a tenant that is gone.
 func (t *Turns) Forget(tenant string) {
@@ -85,7 +92,7 @@ func (t *Turns) Begin(ctx context.Context, request Request) (*Turn, error) {
 	}
 	request.Size = max(request.Size, minHeld)
 	turn.request, turn.meter = request, t.meter
-	turn.queue = entryOf(&t.queues, request.Tenant, func() *queue { return &queue{slots: make(chan struct{}, t.slots)} })
+	turn.queue = entryOf(t.queues, request.Tenant, func() *queue { return &queue{slots: make(chan struct{}, t.slots)} })
 	if err := turn.begin(); err != nil {
 		turn.End()
 		return nil, err

@@ -76,7 +76,8 @@ func (k kind) sample() metav1.Object {
 // isOptional reports whether the kind's CRD may be missing. Without that of Tenants, we are not installed.
 func (k kind) isOptional() bool { return k.version == ours && k.resource != "tenants" }
 
-// trimCommon is for the kinds that tenants write. It drops what we never read, and shares the strings that repeat.
+// trimCommon is for the kinds that tenants write. It drops what we never read, shares the strings that repeat,
+// and frees the spare room that decoding leaves in long lists.
 func trimCommon(object any) (any, error) {
 	switch o := object.(type) {
 	case *corev1.Namespace:
@@ -92,9 +93,13 @@ func trimCommon(object any) (any, error) {
 		o.Labels = labels
 	case *rbacv1.Role:
 		o.ManagedFields, o.Labels, o.Annotations = nil, nil, nil
+		for i := range o.Rules {
+			rule := &o.Rules[i]
+			rule.Resources, rule.ResourceNames = slices.Clone(rule.Resources), slices.Clone(rule.ResourceNames)
+		}
 	case *rbacv1.RoleBinding:
 		o.ManagedFields, o.Labels, o.Annotations = nil, onlyOurs(o.Labels), onlyOurs(o.Annotations)
-		o.UID = ""
+		o.UID, o.Subjects = "", slices.Clone(o.Subjects)
 		share(&o.Name, &o.RoleRef.APIGroup, &o.RoleRef.Kind, &o.RoleRef.Name)
 		for i := range o.Subjects {
 			share(&o.Subjects[i].APIGroup, &o.Subjects[i].Kind)

@@ -32,30 +32,35 @@ func (c *Controller) keepNamespaces(ctx context.Context, snapshot *tenancy.Snaps
 
 func (c *Controller) keepPodSecurity(ctx context.Context, name string, tenant *tenancy.Tenant) error {
 	var namespace corev1.Namespace
-	if err := c.Cache.Get(ctx, client.ObjectKey{Name: name}, &namespace); err != nil {
+	// Nearly every namespace is in order, and is only read.
+	if err := c.Cache.Get(ctx, client.ObjectKey{Name: name}, &namespace, client.UnsafeDisableDeepCopy); err != nil {
 		return err
 	}
-	before := namespace.DeepCopy()
-	if c.AuditOnly || namespace.Labels[v1alpha1.TenantKey] != tenant.Name || !raisePodSecurity(&namespace, tenant.PodSecurity()) {
+	floor, labels := tenant.PodSecurity(), namespace.Labels
+	isInOrder := enforces(labels, floor) && floor.AllowsVersion(labels[v1alpha1.PodSecurityVersionLabel])
+	if c.AuditOnly || labels[v1alpha1.TenantKey] != tenant.Name || isInOrder {
 		return nil
 	}
-	return c.Client.Patch(ctx, &namespace, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}))
+	raised := namespace.DeepCopy()
+	raisePodSecurity(raised.Labels, floor)
+	return c.Client.Patch(ctx, raised, client.MergeFromWithOptions(&namespace, client.MergeFromWithOptimisticLock{}))
 }
 
-// raisePodSecurity leaves a stricter level alone, and reports whether it changed
-// anything. The warn label lets the author of a Deployment hear what its pods will.
-func raisePodSecurity(namespace *corev1.Namespace, floor v1alpha1.PodSecurityLevel) bool {
-	labels := namespace.Labels
-	pinned := !floor.AllowsVersion(labels[v1alpha1.PodSecurityVersionLabel])
-	if pinned {
+func enforces(labels map[string]string, floor v1alpha1.PodSecurityLevel) bool {
+	level := labels[v1alpha1.PodSecurityEnforceLabel]
+	return level != "" && floor.MetBy(level)
+}
+
+// raisePodSecurity leaves a stricter level alone. The warn label lets the author of a Deployment hear what its pods will.
+func raisePodSecurity(labels map[string]string, floor v1alpha1.PodSecurityLevel) {
+	if !floor.AllowsVersion(labels[v1alpha1.PodSecurityVersionLabel]) {
 		delete(labels, v1alpha1.PodSecurityVersionLabel)
 	}
-	if level := labels[v1alpha1.PodSecurityEnforceLabel]; level != "" && floor.MetBy(level) {
-		return pinned
+	if enforces(labels, floor) {
+		return
 	}
 	labels[v1alpha1.PodSecurityEnforceLabel] = string(floor)
 	if !floor.MetBy(labels[v1alpha1.PodSecurityWarnLabel]) {
 		labels[v1alpha1.PodSecurityWarnLabel] = string(floor)
 	}
-	return true
 }

@@ -55,7 +55,7 @@ func newAccounts(store *state.Store, config Config) *accounts {
 		return budget.NewMeter(share)
 	}
 	a.reviews = budget.NewTurns(meter(reviews, "reviews", 20), max(1, runtime.GOMAXPROCS(0)/2))
-	a.views = budget.NewTurns(meter(reviews, "organizations and projects", 8), 1)
+	a.views = a.reviews.ChargedTo(meter(reviews, "organizations and projects", 8))
 	a.rego = sandbox.Meters{
 		Enforcing: meter(rego, "Rego", 8), Unenforced: meter(rego, "Rego that is not enforced", 8),
 		// Enough to compile a home full of the largest policies at once.

@@ -3,15 +3,18 @@ package state_test
 import (
 	"errors"
 	"fmt"
+	"runtime"
 	"strings"
 	"testing"
 
+	admissionv1 "k8s.io/api/admission/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
 	"github.com/tenantgate/tenantgate/internal/state"
 	"github.com/tenantgate/tenantgate/internal/testworld"
+	"github.com/tenantgate/tenantgate/policies/rego"
 	"github.com/tenantgate/tenantgate/policies/tenancy"
 	"github.com/tenantgate/tenantgate/tokenreview"
 )
@@ -55,5 +58,29 @@ func TestProviderFollowsItsSecret(t *testing.T) {
 		if fault := w.ProviderFault("local"); !strings.Contains(fmt.Sprint(fault), c.wantFault) || ok != (fault == nil) {
 			t.Errorf("%+v: authenticated %v, fault %v", c, ok, fault)
 		}
+	}
+}
+
+// Compiling allocates far more than evaluating does, so the allocations show which of them the first review pays for.
+func TestSystemRegoIsCompiledBeforeItIsPublished(t *testing.T) {
+	w := testworld.New(t, tenancy.Options{})
+	w.Put(&v1alpha1.RegoPolicy{
+		ObjectMeta: metav1.ObjectMeta{Namespace: v1alpha1.SystemHome, Name: "p"},
+		Spec:       v1alpha1.RegoPolicySpec{Modules: []string{"package p\ndeny if input.review.name == \"bad\""}},
+	})
+	review := &rego.Review{Admission: &admissionv1.AdmissionRequest{Name: "bad", Operation: admissionv1.Create}}
+	allocations := func() uint64 {
+		var before, after runtime.MemStats
+		var verdict rego.Verdict
+		runtime.ReadMemStats(&before)
+		verdict.Run(t.Context(), w.Latest().Rego().Matching(v1alpha1.SystemHome, review), review, rego.Inventory{})
+		runtime.ReadMemStats(&after)
+		if len(verdict.Findings) != 1 || verdict.SystemFault() != nil {
+			t.Fatalf("got %+v", verdict)
+		}
+		return after.Mallocs - before.Mallocs
+	}
+	if first, second := allocations(), allocations(); first > 2*second {
+		t.Errorf("the first review made %d allocations, and the second %d", first, second)
 	}
 }

@@ -39,6 +39,7 @@ type bindings struct {
 	bySubject persistent.Sorted[ordered, []*Binding]
 	// members counts those in bySubject.
 	members int
+	version *version
 }
 
 type naming struct {
@@ -71,7 +72,7 @@ func (b *bindings) index(binding *Binding) {
 	if b.byName.Get(binding.Name) == binding {
 		return
 	}
-	b.byName = b.byName.With(binding.Name, binding)
+	b.byName, b.version = b.byName.With(binding.Name, binding), new(version)
 	for _, subject := range binding.subjects {
 		// A binding may name one subject twice.
 		if list := b.bySubject.Get(ordered(subject)); len(list) == 0 || list[len(list)-1] != binding {
@@ -102,7 +103,7 @@ func (b bindings) without(name string) bindings {
 				return other == binding
 			}))
 		}
-		b.byName = b.byName.Without(name)
+		b.byName, b.version = b.byName.Without(name), new(version)
 	}
 	return b
 }

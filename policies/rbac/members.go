@@ -3,8 +3,11 @@ package rbac
 import (
 	"cmp"
 	"iter"
+	"maps"
 	"slices"
 	"strings"
+	"sync/atomic"
+	"weak"
 
 	"k8s.io/apiserver/pkg/authentication/serviceaccount"
 )
@@ -29,8 +32,10 @@ func (s ordered) rank() int {
 	return 0
 }
 
+func compareSubjects(a, b Subject) int { return ordered(a).Compare(ordered(b)) }
+
 func sortDistinct(subjects []Subject) []Subject {
-	slices.SortFunc(subjects, func(a, b Subject) int { return ordered(a).Compare(ordered(b)) })
+	slices.SortFunc(subjects, compareSubjects)
 	return slices.Compact(subjects)
 }
 
@@ -65,37 +70,81 @@ func (x Index) Members(namespace string) iter.Seq[Subject] {
 // FirstMembers returns the first Members of some namespaces together. Its cost does not depend on how many there are.
 func (x Index) FirstMembers(namespaces []string, limit int) (first []Subject) {
 	for _, namespace := range namespaces {
-		end := len(first) + limit
+		kept := len(first)
 		for subject := range x.Members(namespace) {
-			if len(first) == end {
+			if len(first)-kept == limit || kept == limit && compareSubjects(subject, first[kept-1]) >= 0 {
 				break
 			}
 			first = append(first, subject)
 		}
-	}
-	first = sortDistinct(first)
-	return first[:min(len(first), limit)]
-}
-
-// CountMembers returns the number of distinct Members of some namespaces. It does not visit those of the largest.
-func (x Index) CountMembers(namespaces []string) int {
-	var largest bindings
-	var largestName string
-	for _, namespace := range namespaces {
-		if b := x.bindings.Get(namespace); b.members > largest.members {
-			largest, largestName = b, namespace
+		if len(first) > kept {
+			first = sortDistinct(first)
+			first = first[:min(len(first), limit)]
 		}
 	}
-	others := map[Subject]struct{}{}
-	for _, namespace := range namespaces {
-		if namespace == largestName && largest.members > 0 {
+	return first
+}
+
+// tally is the last count of some namespaces' members together. Each of a tenant's watches asks for the same one.
+type tally struct {
+	of    []weak.Pointer[version]
+	count int
+}
+
+// version is one state of a namespace's indexed bindings.
+type version struct{ tally atomic.Pointer[tally] }
+
+// CountMembers returns the number of distinct Members of some namespaces.
+func (x Index) CountMembers(namespaces []string) int {
+	var indexed []bindings
+	few := map[Subject]bool{}
+	for _, namespace := range slices.Sorted(slices.Values(namespaces)) {
+		if b := x.bindings.Get(namespace); b.isIndexed() {
+			indexed = append(indexed, b)
 			continue
 		}
 		for subject := range x.Members(namespace) {
-			if !makeMembers(largest.bySubject.Get(ordered(subject))) {
+			few[subject] = true
+		}
+	}
+	maps.DeleteFunc(few, func(subject Subject, _ bool) bool {
+		return slices.ContainsFunc(indexed, func(b bindings) bool { return b.hasMember(subject) })
+	})
+	return len(few) + countIndexed(indexed)
+}
+
+func (b bindings) hasMember(subject Subject) bool {
+	return makeMembers(b.bySubject.Get(ordered(subject)))
+}
+
+// countIndexed counts once for each change. It does not visit the members of the largest.
+func countIndexed(all []bindings) int {
+	if len(all) == 0 {
+		return 0
+	}
+	largest := slices.MaxFunc(all, func(a, b bindings) int { return cmp.Compare(a.members, b.members) })
+	if len(all) == 1 {
+		return largest.members
+	}
+	next := &tally{}
+	for _, b := range all {
+		next.of = append(next.of, weak.Make(b.version))
+	}
+	if last := largest.version.tally.Load(); last != nil && slices.Equal(last.of, next.of) {
+		return last.count
+	}
+	others := map[ordered]struct{}{}
+	for _, b := range all {
+		if b.version == largest.version {
+			continue
+		}
+		for subject, list := range b.bySubject.All() {
+			if makeMembers(list) && !largest.hasMember(Subject(subject)) {
 				others[subject] = struct{}{}
 			}
 		}
 	}
-	return largest.members + len(others)
+	next.count = largest.members + len(others)
+	largest.version.tally.Store(next)
+	return next.count
 }

@@ -35,7 +35,9 @@ func (s *Snapshot) Members(place Place) []v1alpha1.Subject {
 
 // FirstMembers returns the first of Members, at a cost that does not depend on how many there are.
 func (s *Snapshot) FirstMembers(place Place, limit int) (members []v1alpha1.Subject) {
-	for _, who := range s.rbac.FirstMembers(s.namespacesIn(place), limit) {
+	first := s.rbac.FirstMembers(s.namespacesIn(place), limit)
+	members = slices.Grow(members, len(first))
+	for _, who := range first {
 		members = append(members, SubjectNamed(who.Name, who.IsGroup))
 	}
 	return members
@@ -48,6 +50,8 @@ func (s *Snapshot) namespacesIn(place Place) []string {
 	return slices.Collect(s.labelled.Get(place.Tenant.Name).Values())
 }
 
+const maxShownName = 256
+
 // People returns the owners and members of a namespace, or of a whole tenant.
 func (s *Snapshot) People(place Place) v1alpha1.People {
 	people := v1alpha1.People{
@@ -58,8 +62,9 @@ func (s *Snapshot) People(place Place) v1alpha1.People {
 		people.Owners = place.Namespace.Owners()
 	}
 	for i, member := range people.Members {
-		// A binding's names have no limit.
-		people.Members[i].Name = fmt.Sprintf("%.256s", member.Name)
+		if len(member.Name) > maxShownName { // a binding's names have no limit
+			people.Members[i].Name = fmt.Sprintf("%.*s", maxShownName, member.Name)
+		}
 	}
 	return people
 }

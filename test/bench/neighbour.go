@@ -38,6 +38,7 @@ func (b *bench) neighbour(ctx context.Context) error {
 	if err := lab.Up(ctx); err != nil {
 		return err
 	}
+	defer lab.stopServers()
 	quiet, err := lab.quietTenant(ctx)
 	if err != nil {
 		return err
@@ -66,6 +67,9 @@ func (b *bench) neighbour(ctx context.Context) error {
 		fmt.Printf("| %s | %d | %.2f | %.2f | %.2f | %.2f | %.2f | %d |\n", c.name, len(beside[i].latencies),
 			percentile(idle[i].latencies, 50), percentile(idle[i].latencies, 99),
 			percentile(beside[i].latencies, 50), percentile(beside[i].latencies, 99), ratio, len(beside[i].failures))
+		if c.isNull {
+			continue
+		}
 		b.targets.add("a quiet tenant's "+c.name+" beside a noisy one, p99 against idle", "3", ratio)
 		if failures := append(idle[i].failures, beside[i].failures...); len(failures) > 0 {
 			fmt.Fprintln(os.Stderr, "bench: the first refusal:", failures[0])
@@ -88,7 +92,8 @@ func (b *bench) quietTenant(ctx context.Context) (*quietTenant, error) {
 	token, tokenErr := b.Issuer.Token(ctx, "gina", "globex-ltd")
 	_, policyErr := b.Admin.Apply(ctx, testworld.Rego("tenant-globex", "names", "", `deny if input.review.name == "bad"`))
 	transport, transportErr := b.transport("2")
-	if err := errors.Join(tokenErr, policyErr, transportErr, b.RegisterViews(ctx)); err != nil {
+	null, nullErr := b.nullServer(ctx)
+	if err := errors.Join(tokenErr, policyErr, transportErr, nullErr, b.RegisterViews(ctx)); err != nil {
 		return nil, err
 	}
 	b.Keystone.Kill() // it would only add noise
@@ -100,6 +105,8 @@ func (b *bench) quietTenant(ctx context.Context) (*quietTenant, error) {
 		{name: "TokenReview", server: gate, route: "/authenticate", questions: []question{signIn}},
 		{name: "SubjectAccessReview", server: gate, route: "/authorize", questions: []question{reading(gina, "globex-web", authorizer.DecisionAllow)}},
 		{name: "AdmissionReview", server: gate, route: "/validate", questions: []question{write}},
+		// Its delay is the machine's: the API server, etcd and the noise's sender share the processors.
+		{name: "a null handler, in a process of its own", server: null, route: "/validate", questions: []question{write}, isNull: true},
 	}}
 	for _, c := range q.reviews {
 		if err := stack.Eventually(ctx, time.Minute, func() error { return c.ask(ctx, transport, "2", c.questions[0]) }); err != nil {

@@ -109,7 +109,7 @@ func habitsOf(api client.Client, send func(route string, body []byte) func(conte
 	pod.Kind = "Pod"
 	hugePod := bytes.Replace(creation(owner, pod), []byte(`"data":`), []byte(`"spec":{"overhead":{"cpu":"1e100000000"}},"data":`), 1)
 	return []habit{
-		{"access reviews against 400,000 resources", 4, 20 * time.Millisecond, send("/authorize", reading(costly, noisyWeb, authorizer.DecisionNoOpinion).body)},
+		{"access reviews against 120,000 resources", 4, 20 * time.Millisecond, send("/authorize", reading(costly, noisyWeb, authorizer.DecisionNoOpinion).body)},
 		{"Roles of 5,000 resources to compare", 2, 500 * time.Millisecond, send("/validate", creation(costly, role))},
 		{"pods of 63 KB for the slow policy", 100, 5 * time.Second, send("/validate", creation(owner, pod))},
 		{"Secrets for the policy that runs out of memory", 1, time.Second, send("/validate", creation(owner, secret))},

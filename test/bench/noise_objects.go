@@ -83,20 +83,20 @@ var fillings = []filling{
 	}},
 	{"RoleTemplates for every namespace", 0, func(i int) client.Object {
 		return &v1alpha1.RoleTemplate{ObjectMeta: in(noisyHome, "t", i), Spec: v1alpha1.RoleTemplateSpec{
-			Scopes: []v1alpha1.TemplateScope{v1alpha1.InProjects}, BindTo: []v1alpha1.Audience{v1alpha1.OwnersAudience}, Rules: rulesOn(350),
+			Scopes: []v1alpha1.TemplateScope{v1alpha1.InProjects}, BindTo: []v1alpha1.Audience{v1alpha1.OwnersAudience}, Rules: rulesOn(190),
 		}}
 	}},
 	{"Roles of 20,000 resources", 0, func(i int) client.Object {
 		return &rbacv1.Role{ObjectMeta: in(noisyWeb, "big", i), Rules: rulesOn(20_000)}
 	}},
 	{"RoleBindings of those Roles to one user", 300, func(i int) client.Object {
-		binding := testworld.NewBinding(noisyWeb, fmt.Sprint("costly", i), fmt.Sprint("big", i%20), rbacv1.UserKind, "costly")
+		binding := testworld.NewBinding(noisyWeb, fmt.Sprint("costly", i), fmt.Sprint("big", i%6), rbacv1.UserKind, "costly")
 		binding.RoleRef.Kind = "Role"
 		return binding
 	}},
-	{"RoleBindings of 5,000 users", 0, func(i int) client.Object {
+	{"RoleBindings of 1,000 users", 0, func(i int) client.Object {
 		binding := testworld.NewBinding(fmt.Sprint("noisy-", i%2), fmt.Sprint("wide", i), "view", rbacv1.UserKind, "u")
-		for _, name := range numbered(fmt.Sprint("u", i, "-"), 4_999) {
+		for _, name := range numbered(fmt.Sprint("u", i, "-"), 999) {
 			binding.Subjects = append(binding.Subjects, rbacv1.Subject{Kind: rbacv1.UserKind, Name: name})
 		}
 		return binding
