@@ -30,30 +30,38 @@ func soonReports(t *testing.T, replica *stack.Gate, want string) {
 func TestKindThatCannotBeListedClosesOnlyItsReaders(t *testing.T) {
 	owner, _ := newTenant(t, "partly", "", 1)
 	admin := as(t, "admin")
+	// A stored Dial cannot be listed in v2 while its conversion webhook is down.
+	admin.apply(fmt.Sprintf(`{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: dials.broken.example.com},
+ spec: {group: broken.example.com, scope: Namespaced, names: {kind: Dial, plural: dials},
+  conversion: {strategy: Webhook, webhook: {conversionReviewVersions: [v1], clientConfig: {url: "https://%s"}}},
+  versions: [{name: v1, served: true, storage: true, schema: &s {openAPIV3Schema: {type: object}}},
+   {name: v2, served: true, storage: false, schema: *s}]}}`, stack.FreeAddress()))
+	admin.sending("{apiVersion: broken.example.com/v1, kind: Dial, metadata: {name: d, namespace: default}}").soonCan("create -f -")
 	lab.Gate.Terminate()
 	usual := lab.Gate.Args
 	t.Cleanup(func() {
-		admin.can("-n tenantgate-system delete regopolicy reader")
+		admin.can("-n tenantgate-system delete regopolicy reader --ignore-not-found")
+		admin.can("patch crd dials.broken.example.com --type=merge -p", `{"spec":{"conversion":{"strategy":"None","webhook":null}}}`)
+		admin.can("delete crd dials.broken.example.com")
 		lab.Gate.Terminate()
 		lab.Gate.Args = usual
 		ok(t, lab.Gate.Start())
 		soon(t, stackWorks)
 	})
-	// A Binding can only be created.
-	lab.Gate.Args = append(usual[:len(usual):len(usual)], "--inventory-kind=v1/Binding")
+	lab.Gate.Args = append(usual[:len(usual):len(usual)], "--inventory-kind=broken.example.com/v2/Dial")
 	ok(t, lab.Gate.Up(t.Context()))
-	soonReports(t, lab.Gate, "inventory v1/Binding: it cannot be listed")
+	soonReports(t, lab.Gate, "inventory broken.example.com/v2/Dial: it cannot be listed")
 	admin.apply(ours("RegoPolicy", "reader, namespace: tenantgate-system",
-		`{match: {name: checked}, modules: ["package p\ndeny if data.inventory.namespace[_].v1.Binding.x"]}`))
+		`{match: {name: checked}, modules: ["package p\ndeny if data.inventory.namespace[_][_].Dial.x"]}`))
 	owner.soonCannot("reader", "-n partly-0 create configmap checked --dry-run=server")
 	owner.can("-n partly-0 create configmap other")
 	admin.soonSees("<InventoryUnreadable>", "-n tenantgate-system get regopolicy reader", reasonOf("Ready"))
-	admin.soonCannot("inventory v1/Binding: it cannot be listed", "tenantgate doctor")
+	admin.soonCannot("v2/Dial: it cannot be listed", "tenantgate doctor")
 }
 
 func TestDeletedCRDClosesNothingElse(t *testing.T) {
 	admin := as(t, "admin")
-	replica := startReplica(t, "--kubeconfig=tenantgate.kubeconfig", "--max-staleness=2s")
+	replica := startReplica(t, "--kubeconfig=tenantgate.kubeconfig", "--max-staleness=5s")
 	t.Cleanup(func() {
 		admin.apply(lab.Manifests)
 		admin.can("wait --for=condition=Established crd/roletemplates.tenantgate.io")

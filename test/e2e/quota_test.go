@@ -91,7 +91,10 @@ func TestQuotaIsExactOnThreeReplicas(t *testing.T) {
 	settlesAt := func(pods, namespaces int) {
 		t.Helper()
 		owner.soonSees(fmt.Sprintf(`{"count/namespaces":"%d","pods":"%d"}`, 5+namespaces, pods), "get tenant crowd -o=jsonpath={.status.used}")
-		admin.soonSees(`{"used":{"count/namespaces":"`+fmt.Sprint(5+namespaces)+`","pods":"`+fmt.Sprint(pods)+`"},"seen"`, "-n tenantgate-system get configmap quota-crowd", `-o=jsonpath={.data.ledger\.v1\.json}`)
+		const ledger = `-o=jsonpath={.data.ledger\.v1\.json}`
+		// A reservation would come between these two.
+		admin.soonSees(fmt.Sprintf(`"pods":"%d"},"seen"`, pods), "-n tenantgate-system get configmap quota-crowd", ledger)
+		admin.soonSees(fmt.Sprintf(`"count/namespaces":"%d"`, 5+namespaces), "-n tenantgate-system get configmap quota-crowd", ledger)
 	}
 	removePods := func() {
 		_, err := atOnce(5, func(i int) error {
