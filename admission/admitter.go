@@ -37,6 +37,7 @@ var guards = []namedGuard{
 	{"confirm", confirm},
 	{"owners", owners},
 	{"managed", managed},
+	{"eviction requests", evictionRequests},
 	{"rego authors", regoAuthors},
 	{"escalation", escalation},
 	{"idle subjects", idleSubjects},
@@ -44,6 +45,7 @@ var guards = []namedGuard{
 	{"doubt", doubt},
 	{"placement", placement},
 	{"neighbours", neighbours},
+	{"pod groups", podGroups},
 	{"volumes", volumes},
 	{"cloud identity", cloudIdentity},
 	{"rego", regoDenials},
@@ -64,6 +66,8 @@ type Options struct {
 	Quota quota.Keeper
 	// Inventory has the kinds of data.inventory, of which a tenant can have only so much.
 	Inventory []schema.GroupVersionKind
+	// Ignored, if set, describes the parts of a Tenant or a RegoPolicy that would have no effect. They become warnings.
+	Ignored func(metav1.Object) []string
 }
 
 // Admitter answers AdmissionReviews.

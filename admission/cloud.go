@@ -11,29 +11,6 @@ import (
 	"github.com/tenantgate/tenantgate/policies/tenancy"
 )
 
-const (
-	infrastructure = "infrastructure.cluster.x-k8s.io"
-	controlPlane   = "controlplane.cluster.x-k8s.io"
-)
-
-// A cloudUser is a kind of Cluster API's that acts with a cloud identity.
-type cloudUser struct {
-	mayUse func(*request, identityRef) (bool, error)
-	// inherits is for a machine, which otherwise has its cluster's identity.
-	inherits bool
-}
-
-var cloudUsers = map[schema.GroupResource]cloudUser{
-	{Group: infrastructure, Resource: "azureclusters"}:             {mayUse: mayUseAzure},
-	{Group: infrastructure, Resource: "azuremanagedcontrolplanes"}: {mayUse: mayUseAzure},
-	{Group: infrastructure, Resource: "awsclusters"}:               {mayUse: mayUseAWS},
-	{Group: controlPlane, Resource: "awsmanagedcontrolplanes"}:     {mayUse: mayUseAWS},
-	{Group: controlPlane, Resource: "rosacontrolplanes"}:           {mayUse: mayUseAWS},
-	{Group: infrastructure, Resource: "openstackclusters"}:         {mayUse: mayUseOpenStack},
-	{Group: infrastructure, Resource: "openstackmachines"}:         {mayUse: mayUseOpenStack, inherits: true},
-	{Group: infrastructure, Resource: "openstackservers"}:          {mayUse: mayUseOpenStack},
-}
-
 type identityRef struct {
 	Kind      string `json:"kind"`
 	Type      string `json:"type"`
@@ -46,27 +23,35 @@ func cloudIdentity(r *request) error {
 	if r.deletes() || !r.place.IsTenants() {
 		return nil
 	}
-	if r.resource == azureIdentities {
+	kind, known := cloudKinds[r.resource]
+	switch {
+	case r.resource == azureIdentities:
 		return tenantsAzureIdentity(r)
-	}
-	kind, usesIdentity := cloudUsers[r.resource]
-	if !usesIdentity {
+	case r.resource == vSphereVMs:
+		return tenantsVSphereVM(r)
+	case !known:
+		return unknownCloudKind(r)
+	case kind.mayUse == nil || r.SubResource != "":
 		return nil
 	}
 	c, err := decode[struct {
 		Spec struct {
-			Ref identityRef `json:"identityRef"`
+			Ref       identityRef `json:"identityRef"`
+			OCMSecret identityRef `json:"credentialsSecretRef"`
 		} `json:"spec"`
 	}](r)
 	if err != nil {
 		return err
 	}
+	const fallsBack = "%s is required in a tenant's namespace: without it the controller would use its own credentials"
 	ref := c.new.Spec.Ref
 	switch {
+	case kind.usesOCM && c.new.Spec.OCMSecret.Name == "" && (r.creates() || c.old.Spec.OCMSecret.Name != ""):
+		return refuse(fallsBack, "spec.credentialsSecretRef")
 	case r.updates() && ref == c.old.Spec.Ref, ref == identityRef{} && kind.inherits:
 		return nil
 	case ref.Name == "":
-		return refuse("spec.identityRef is required in a tenant's namespace: without it the controller would use its own credentials")
+		return refuse(fallsBack, "spec.identityRef")
 	}
 	if ok, err := kind.mayUse(r, ref); ok || err != nil {
 		return err
@@ -138,13 +123,34 @@ func mayUseOpenStack(r *request, ref identityRef) (bool, error) {
 	return selector == nil || selects(selector, r.place.Namespace), nil
 }
 
+func mayUseVSphere(r *request, ref identityRef) (bool, error) {
+	if ref.Kind != "VSphereClusterIdentity" {
+		return ref.Kind == "Secret", nil // of the same namespace
+	}
+	found, err := r.identities(vSphereIdentities, "", ref.Name)
+	if len(found) == 0 || found[0].Spec.Allowed == nil {
+		return false, err
+	}
+	selector := found[0].Spec.Allowed.Selector
+	return selector == nil || selects(selector, r.place.Namespace), nil
+}
+
+// tenantsVSphereVM leaves these to the provider. For a VM whose cluster it cannot find, it signs in to the VM's
+// spec.server with its own password.
+func tenantsVSphereVM(r *request) error {
+	if r.view.Caller.IsSystem() || r.changesOnlyLifecycle() {
+		return nil
+	}
+	return refuse("a tenant cannot write a VSphereVM, for which the controller would use its own credentials: write a VSphereMachine")
+}
+
 // cloudSelectorKey returns one of the labels by which an operator's identity
 // picks its namespaces, or "". A tenant that set it would pick itself.
 func (r *request) cloudSelectorKey(labels []string) (string, error) {
 	if len(labels) == 0 {
 		return "", nil
 	}
-	for _, resource := range append(slices.Collect(maps.Values(awsIdentities)), azureIdentities, openStackIdentities) {
+	for _, resource := range append(slices.Collect(maps.Values(awsIdentities)), azureIdentities, openStackIdentities, vSphereIdentities) {
 		all, err := r.identities(resource, "", "")
 		if err != nil {
 			return "", err

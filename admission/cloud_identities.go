@@ -17,6 +17,7 @@ import (
 var (
 	azureIdentities     = schema.GroupResource{Group: infrastructure, Resource: "azureclusteridentities"}
 	openStackIdentities = schema.GroupResource{Group: infrastructure, Resource: "openstackclusteridentities"}
+	vSphereIdentities   = schema.GroupResource{Group: infrastructure, Resource: "vsphereclusteridentities"}
 	awsIdentities       = map[string]schema.GroupResource{
 		"AWSClusterControllerIdentity": {Group: infrastructure, Resource: "awsclustercontrolleridentities"},
 		"AWSClusterRoleIdentity":       {Group: infrastructure, Resource: "awsclusterroleidentities"},
@@ -24,7 +25,7 @@ var (
 	}
 )
 
-// cloudCredential reads the identities of all three providers, which disagree on what an absent field means.
+// cloudCredential reads the identities of all providers, which disagree on what an absent field means.
 type cloudCredential struct {
 	APIVersion string `json:"apiVersion"`
 	Metadata   struct {

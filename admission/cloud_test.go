@@ -69,3 +69,45 @@ func TestCloudIdentitiesStayApart(t *testing.T) {
 		{lee, "UPDATE namespaces", labs, object("labs-x", "T: labs, other: gold"), ""},
 	})
 }
+
+func TestNoKindFallsBackOnItsControllersCredentials(t *testing.T) {
+	const (
+		role, required = "identityRef: {name: id, kind: AWSClusterRoleIdentity}", "identityRef is required"
+		rosa           = "CREATE rosacontrolplanes.controlplane.cluster.x-k8s.io in labs-x"
+	)
+	labs := object("labs-x", "T: labs")
+	check(t, labsWorld(t, "", identity("AWSClusterRoleIdentity", "v1beta2", "", "allowedNamespaces: {}"),
+		identity("AWSClusterControllerIdentity", "v1beta2", "", "allowedNamespaces: {}"),
+		identity("OpenStackClusterIdentity", "v1alpha1", "", "namespaceSelector: {matchLabels: {team: b}}"),
+		identity("VSphereClusterIdentity", "v1beta1", "", "allowedNamespaces: {selector: {matchLabels: {vsphere: gold}}}")), []scenario{
+		uses("vsphereclusters", "", required),
+		uses("vsphereclusters", "name: mine, kind: Secret", ""),
+		uses("vsphereclusters", "name: id, kind: VSphereClusterIdentity", notAllowed),
+		{lee, "UPDATE namespaces", labs, object("labs-x", "T: labs, vsphere: gold"), "cloud identity picks"},
+		uses("vspherevms", "", "cannot write a VSphereVM"),
+		{controller, "CREATE vspherevms" + capi, "", withSpec("v", "{}"), ""},
+		uses("rosanetworks", "", required),
+		uses("rosanetworks", "name: id, kind: AWSClusterControllerIdentity", notAllowed),
+		uses("rosaroleconfigs", "name: id, kind: AWSClusterRoleIdentity", "credentialsSecretRef is required"),
+		{lee, rosa, "", withSpec("c", "{"+role+"}"), "credentialsSecretRef is required"},
+		{lee, rosa, "", withSpec("c", "{credentialsSecretRef: {name: s}, "+role+"}"), ""},
+		uses("openstackfloatingippools", "name: id, type: ClusterIdentity", notAllowed),
+	})
+	for allowed, want := range map[string]string{"null": notAllowed, "{}": "", "{selector: {}}": "", "{selector: {matchLabels: {team: a}}}": ""} {
+		w := labsWorld(t, "", identity("VSphereClusterIdentity", "v1beta1", "", "allowedNamespaces: "+allowed))
+		check(t, w, []scenario{uses("vsphereclusters", "name: id, kind: VSphereClusterIdentity", want)})
+	}
+}
+
+func TestAnUnknownKindOfClusterAPIsIsNotPassedInSilence(t *testing.T) {
+	const unknown = "cannot tell whose cloud credentials"
+	w := labsWorld(t, "", `{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition,
+		metadata: {name: dockerclusters.infrastructure.cluster.x-k8s.io, annotations: {tenantgate.io/cloud-identity: unchecked}}}`)
+	check(t, w, []scenario{
+		uses("gcpclusters", "", unknown), uses("azureasomanagedclusters", "", unknown), uses("dockerclusters", "", ""), uses("awsmachines", "", ""),
+	})
+	review := scenario{controller, "CREATE gcpmachines" + capi, "", withSpec("m", "{}"), ""}.review(t)
+	if response, _ := admitter(w).Validate(t.Context(), review); !response.Allowed || !strings.Contains(fmt.Sprint(response.Warnings), unknown) {
+		t.Errorf("got %+v", response)
+	}
+}

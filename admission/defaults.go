@@ -27,6 +27,7 @@ func fillPod(r *request, p *patch) error {
 	}
 	fillRequests(p, "initContainers", pod.InitContainers, defaults)
 	fillRequests(p, "containers", pod.Containers, defaults)
+	dropZeroDevices(r, p, pod)
 	return nil
 }
 

@@ -1,10 +1,14 @@
 package admission
 
 import (
+	"slices"
+
 	admissionv1 "k8s.io/api/admission/v1"
+	lifecyclev1alpha1 "k8s.io/api/lifecycle/v1alpha1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
+	"github.com/tenantgate/tenantgate/api/v1alpha1"
 	"github.com/tenantgate/tenantgate/policies/tenancy"
 )
 
@@ -25,4 +29,24 @@ func (r *request) becomeDeletion() (exists bool, _ error) {
 	deletion.Object, deletion.OldObject = runtime.RawExtension{}, runtime.RawExtension{Raw: found[len(found)-1]}
 	r.AdmissionRequest = &deletion
 	return true, nil
+}
+
+// evictionRequests refuses to have a controller remove a managed pod, which admission would let that controller do.
+func evictionRequests(r *request) error {
+	if r.resource.Group != lifecyclev1alpha1.GroupName || !r.creates() || r.view.Caller.IsSystem() {
+		return nil
+	}
+	c, err := decode[lifecyclev1alpha1.EvictionRequest](r) // an Eviction has the same target
+	if err != nil {
+		return err
+	}
+	target := c.new.Spec.Target.Pod
+	if target == nil || target.Name == "" {
+		return refuse("a tenant can ask only for a pod to be evicted: set spec.target.pod")
+	}
+	found, err := r.source.LookUpObjects(r.ctx, tenancy.Lookup{Namespace: r.namespace, Payer: r.view.Caller.Tenant.Name}, pods, target.Name)
+	if slices.ContainsFunc(found, func(pod []byte) bool { return isManaged(runtime.RawExtension{Raw: pod}) }) {
+		return refuse("pod %q is labelled %s, so it is not the tenant's to evict: ask the cluster's operator", target.Name, v1alpha1.ManagedLabel)
+	}
+	return err
 }

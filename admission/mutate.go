@@ -10,8 +10,8 @@ import (
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
 )
 
-// Mutate fills in what is absent. The only thing that it moves is the limits of a published ResourceQuota.
-// Judging the result is left to Validate. Its results are as Validate's.
+// Mutate fills in what is absent. It also moves the limits of a published ResourceQuota, and drops a pod's request
+// for no devices. Judging the result is left to Validate. Its results are as Validate's.
 func (a *Admitter) Mutate(ctx context.Context, review *admissionv1.AdmissionRequest) (*admissionv1.AdmissionResponse, error) {
 	var fills patch
 	r, err := a.newRequest(ctx, review)
@@ -50,11 +50,17 @@ type patch struct {
 type operation struct {
 	Op    string `json:"op"`
 	Path  string `json:"path"`
-	Value any    `json:"value"`
+	Value any    `json:"value,omitempty"`
 }
 
 func (p *patch) add(path string, value any) {
 	p.operations = append(p.operations, operation{"add", path, value})
+}
+
+func (p *patch) remove(paths ...string) {
+	for _, path := range paths {
+		p.operations = append(p.operations, operation{Op: "remove", Path: path})
+	}
 }
 
 // fill adds the defaults that a map lacks, and returns their keys. It writes

@@ -15,7 +15,7 @@ import (
 func neighbours(r *request) error {
 	if r.resource != services || r.deletes() || !r.place.IsTenants() {
 		return r.judgePod(func(r *request, pod *corev1.PodSpec) []string {
-			return append(priorityFaults(r, pod), affinityFaults(r, pod)...)
+			return append(priorityFaults(r, pod.PriorityClassName), affinityFaults(r, pod)...)
 		})
 	}
 	c, err := decode[corev1.Service](r)
@@ -34,8 +34,7 @@ func neighbours(r *request) error {
 	return nil
 }
 
-func priorityFaults(r *request, pod *corev1.PodSpec) []string {
-	class := pod.PriorityClassName
+func priorityFaults(r *request, class string) []string {
 	if class == "" || r.view.IsDefaultPriority(class) || slices.Contains(r.place.Tenant.Spec.Allow.PriorityClasses, class) {
 		return nil
 	}

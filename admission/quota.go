@@ -3,10 +3,14 @@ package admission
 import (
 	"crypto/rand"
 	"errors"
+	"fmt"
+	"maps"
 	"strconv"
 
 	corev1 "k8s.io/api/core/v1"
+	resourcev1 "k8s.io/api/resource/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/tenantgate/tenantgate/admission/quota"
@@ -48,7 +52,7 @@ func (r *request) mayUseMore() bool {
 		// No tenant can keep the operator from moving or relabelling its namespaces.
 		return !r.view.Caller.IsSystem()
 	}
-	return r.resource == services || r.resource == claims || v1alpha1.IsPolicyResource(r.resource)
+	return r.resource == services || r.resource == claims || r.resource == deviceClaims || v1alpha1.IsPolicyResource(r.resource)
 }
 
 // limits leaves out the defaults for policy where they cannot apply, which spares a pod the map.
@@ -81,7 +85,16 @@ func (r *request) charge() (tenant *tenancy.Tenant, reservation quota.Reservatio
 			return nil, reservation, refuse("container %q must set resources.%s, which the quota of tenant %q limits", container, field, tenant.Name)
 		}
 	}
-	reservation = quota.Reservation{ID: rand.Text()[:12], Want: quota.Limited(r.resource, object, limit), Write: quota.Write{
+	devices, err := r.limitedDevices(object, limit)
+	if err != nil {
+		return nil, reservation, err
+	}
+	want := quota.Limited(r.resource, object, limit)
+	if devices != nil {
+		want = devices.Fold(quota.Usage(r.resource, object))
+		maps.DeleteFunc(want, func(name corev1.ResourceName, _ resource.Quantity) bool { _, limited := limit[name]; return !limited })
+	}
+	reservation = quota.Reservation{ID: rand.Text()[:12], Want: want, Write: quota.Write{
 		Slot: quota.Slot{Resource: r.resource.String(), Namespace: r.namespace, Name: object.GetName()}, UID: object.GetUID(), Update: r.updates(),
 	}}
 	var before quota.Amounts
@@ -90,7 +103,7 @@ func (r *request) charge() (tenant *tenancy.Tenant, reservation quota.Reservatio
 		if err := decodeSide(r.OldObject, old); err != nil {
 			return nil, reservation, err
 		}
-		before = quota.Usage(r.resource, old)
+		before = devices.Fold(quota.Usage(r.resource, old))
 		reservation.Base, _ = strconv.ParseUint(old.GetResourceVersion(), 10, 64) // a file's object has none
 	}
 	reservation.Extra = quota.Beyond(reservation.Want, before)
@@ -111,13 +124,32 @@ func (r *request) counted() (metav1.Object, error) {
 }
 
 func (r *request) isLimited(tenant *tenancy.Tenant) bool {
-	if v1alpha1.IsPolicyResource(r.resource) {
+	if v1alpha1.IsPolicyResource(r.resource) || r.resource == deviceClaims {
 		return true
 	}
 	for name := range r.view.Quota(tenant) {
-		if resource, _ := v1alpha1.QuotaResource(name); resource == r.resource {
+		if counted, _ := v1alpha1.QuotaResource(name); counted == r.resource || counted == deviceClaims && r.resource == pods {
 			return true
 		}
 	}
 	return false
+}
+
+// limitedDevices returns the quota's names for devices, if the object can ask for any.
+func (r *request) limitedDevices(object metav1.Object, limit quota.Amounts) (quota.Devices, error) {
+	if r.resource != pods && r.resource != deviceClaims {
+		return nil, nil
+	}
+	devices := quota.DevicesOf(limit, r.view.Snapshot)
+	if r.resource == pods {
+		return devices, nil
+	}
+	if err := r.view.FaultOf(tenancy.Object{Kind: tenancy.DeviceClassKind}); err != nil && r.creates() {
+		return nil, fmt.Errorf("a claim's devices cannot be counted without the DeviceClasses: %w", err)
+	}
+	if devices != nil && quota.StandsForPod(object) && !r.view.Caller.IsSystem() {
+		return nil, refuse("only the scheduler can write a ResourceClaim that stands for a pod's extended resources: "+
+			"remove the annotation %s", resourcev1.ExtendedResourceClaimAnnotation)
+	}
+	return devices, nil
 }

@@ -1,6 +1,8 @@
 package admission
 
 import (
+	"slices"
+
 	"k8s.io/apimachinery/pkg/api/equality"
 
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
@@ -31,9 +33,16 @@ func regoAuthors(r *request) error {
 	if r.creates() && r.namespace != v1alpha1.SystemHome && r.view.Rego().Count(r.namespace) >= v1alpha1.MaxRegoPolicies {
 		return refuse("a tenant can have %d RegoPolicies: join some, or delete one", v1alpha1.MaxRegoPolicies)
 	}
-	if fault := rego.Compile(r.ctx, r.source, tenancy.Author(r.namespace), rego.CodeOf(&c.new)); fault != nil {
-		return refuse("the policy does not compile: %v", fault)
+	report := rego.Check(r.ctx, r.source, &c.new, r.options.Inventory)
+	if report.Fault != nil {
+		return refuse("the policy does not compile: %v", report.Fault)
 	}
+	// A policy that was stored with its defect can still be switched off, or have its match changed.
+	if report.Defect != nil && !slices.Equal(c.old.Spec.Modules, c.new.Spec.Modules) {
+		return refuse("the policy cannot work: %v", report.Defect)
+	}
+	r.warnings = append(r.warnings, report.Notes()...)
+	r.warnOfIgnored(&c.new)
 	return nil
 }
 

@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apiserver/pkg/authentication/user"
 
+	"github.com/tenantgate/tenantgate/admission/quota"
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
 	"github.com/tenantgate/tenantgate/policies/tenancy"
 )
@@ -22,6 +23,7 @@ var (
 	services          = schema.GroupResource{Resource: "services"}
 	resourceQuotas    = schema.GroupResource{Resource: "resourcequotas"}
 	claims            = schema.GroupResource{Resource: "persistentvolumeclaims"}
+	deviceClaims      = schema.ParseGroupResource(quota.DeviceClaims)
 	tenants           = schema.GroupResource{Group: v1alpha1.Group, Resource: "tenants"}
 	identityProviders = schema.GroupResource{Group: v1alpha1.Group, Resource: "identityproviders"}
 	accessPolicies    = schema.GroupResource{Group: v1alpha1.Group, Resource: "accesspolicies"}

@@ -49,6 +49,7 @@ func validTenant(r *request) error {
 	if errs := c.new.Validate(); len(errs) > 0 {
 		return invalid(errs)
 	}
+	r.warnOfIgnored(&c.new)
 	before, _ := json.Marshal(c.old.Spec.Owners) // they have only strings
 	after, _ := json.Marshal(c.new.Spec.Owners)
 	if err := r.ownersFit(len(before), len(after)); err != nil {
@@ -150,6 +151,12 @@ func (r *request) ownersFit(before, after int) error {
 		return refuse("a list of owners can take %d KiB: name a group instead of its members", maxOwnerBytes>>10)
 	}
 	return nil
+}
+
+func (r *request) warnOfIgnored(object metav1.Object) {
+	if r.options.Ignored != nil {
+		r.warnings = append(r.warnings, r.options.Ignored(object)...)
+	}
 }
 
 func (r *request) notInFiles(object metav1.Object) error {

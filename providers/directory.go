@@ -17,6 +17,13 @@ type Directory interface {
 	Projects(ctx context.Context, domainIDs []string) (map[string][]Entry, error)
 }
 
+// GroupDirectory is a Directory that also knows the roles of groups whose members it does not know.
+type GroupDirectory interface {
+	Directory
+	// GroupAssignments returns what each member of a group effectively holds through it.
+	GroupAssignments(ctx context.Context, groupID string) (Assignments, error)
+}
+
 // Entry is a domain or a project. Its name may be any text, and may change.
 type Entry struct{ ID, Name string }
 

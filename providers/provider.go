@@ -56,12 +56,19 @@ type Identity struct {
 	Tenant string
 	// Realm, if set, takes the tenant's place in the middle of names.
 	Realm string
+	// NamedByUID is set if another user of the realm may have the same Name.
+	NamedByUID bool
+	// RealmGroups are further groups, which need not be of the user's realm.
+	RealmGroups []Group
 
 	// Extra is passed on to the reviews that follow.
 	Extra map[string][]string
 	// Expires is the end of the token's life; zero if it has none.
 	Expires time.Time
 }
+
+// Group is a group with its own realm. With no Realm, Name is the group's id.
+type Group struct{ Realm, Name string }
 
 // Refusal is a definite "no" to a token.
 type Refusal struct{ Reason string }

@@ -29,6 +29,15 @@ func (s Shape) String() string {
 	return text
 }
 
+// Canonical returns the shape with its issuer as that issuer's discovery document spells it.
+// Only Google has a second spelling.
+func (s Shape) Canonical() Shape {
+	if s.Issuer == "accounts.google.com" {
+		s.Issuer = "https://" + s.Issuer
+	}
+	return s
+}
+
 // ShapeOf returns the shape of a token that has no prefix, or false for a JWT
 // whose issuer cannot be read for certain: that is nobody's.
 func ShapeOf(token string) (Shape, bool) {

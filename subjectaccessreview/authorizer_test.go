@@ -55,6 +55,9 @@ func TestPublic(t *testing.T) {
 		{anybody, "get configmaps cluster-info in kube-public", noOpinion, "public"},
 		{"pat@paused", "create selfsubjectreviews.authentication.k8s.io", noOpinion, "public"},
 		{alice, "list storageclasses.storage.k8s.io", noOpinion, "public"},
+		{alice, "list deviceclasses.resource.k8s.io", noOpinion, "public"},
+		{alice, "list volumeattributesclasses.storage.k8s.io", noOpinion, "public"},
+		{alice, "list gatewayclasses.gateway.networking.k8s.io", noOpinion, "public"},
 		{alice, "get clusterroles.rbac.authorization.k8s.io edit", noOpinion, "public"},
 
 		{anybody, "get /metrics", deny, "no tenant"},

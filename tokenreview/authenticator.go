@@ -3,6 +3,7 @@
 package tokenreview
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -108,7 +109,7 @@ func (a *Authenticator) identify(ctx context.Context, token string) (*Link, prov
 	if ok && shape == loginShape {
 		return a.redeem(chain, token)
 	}
-	link := chain.upstreams[shape]
+	link := cmp.Or(chain.upstreams[shape], chain.upstreams[shape.Canonical()])
 	if !ok || link == nil {
 		return nil, providers.Identity{}, nil
 	}
@@ -157,6 +158,9 @@ func (a *Authenticator) payerOf(link *Link, identity providers.Identity) string 
 func sizeOf(identity providers.Identity) int64 {
 	const stringHeader = 16
 	size := len(identity.Name) + len(identity.UID) + len(identity.Claim) + len(identity.Realm)
+	for _, group := range identity.RealmGroups {
+		size += 2*stringHeader + len(group.Realm) + len(group.Name)
+	}
 	for _, list := range slices.AppendSeq([][]string{identity.Groups}, maps.Values(identity.Extra)) {
 		for _, text := range list {
 			size += stringHeader + len(text)

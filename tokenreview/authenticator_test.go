@@ -72,6 +72,12 @@ func TestNamesAndTenants(t *testing.T) {
 		want            string
 	}{
 		{opaque, "", "", id{Name: "dana", Groups: []string{"devs", ""}, Claim: "acme-inc"}, "corp:acme:dana [corp:acme:devs tenant:acme] [acme] []"},
+		{
+			opaque, "", "", id{Name: "dana", UID: "u1", NamedByUID: true, Realm: "d", Groups: []string{"a"}, Claim: "acme-inc",
+				RealmGroups: []providers.Group{{Realm: "d", Name: "a"}, {Realm: "e", Name: "a"}, {Name: "g1"}}},
+			"corp::u1 [corp:d:a corp:e:a corp::g1 tenant:acme]",
+		},
+		{opaque, "", "", id{Name: ":u1", Claim: "acme-inc"}, "corp:acme::u1 "},
 		{opaque, "", "", id{Name: "a:b", Realm: "50%:x", Claim: "acme-inc"}, "corp:50%25%3Ax:a:b [tenant:acme]"},
 		{opaque, "", "", id{Name: "system:admin", Groups: []string{"system:masters"}, Claim: "acme-inc"}, "corp:acme:system:admin [corp:acme:system:masters tenant:acme]"},
 		{opaque, "", "", id{Name: "dana", Claim: "acme-inc", Tenant: "system", Extra: map[string][]string{"tenantgate.io/tenant": {"system"}}}, "corp:acme:dana [tenant:acme] [acme]"},

@@ -3,6 +3,7 @@ package tokenreview
 import (
 	"cmp"
 	"maps"
+	"slices"
 	"strings"
 
 	"k8s.io/apiserver/pkg/authentication/user"
@@ -16,6 +17,7 @@ import (
 var escapeRealm = strings.NewReplacer("%", "%25", ":", "%3A")
 
 // Name returns that of an upstream's user or group. realm is its Keystone domain, or else its tenant.
+// The empty realm is for ids, so that no name can pass for one.
 func Name(provider, realm, name string) string {
 	return provider + ":" + escapeRealm.Replace(realm) + ":" + name
 }
@@ -27,7 +29,7 @@ func (l *Link) user(snapshot *tenancy.Snapshot, identity providers.Identity) (us
 	if err != nil {
 		return nil, err
 	}
-	if identity.Name == "" {
+	if identity.Name == "" || identity.NamedByUID && identity.UID == "" {
 		return nil, providers.Refuse("the user has no name")
 	}
 	prefix := ""
@@ -35,9 +37,17 @@ func (l *Link) user(snapshot *tenancy.Snapshot, identity providers.Identity) (us
 		prefix = Name(l.name, cmp.Or(identity.Realm, tenant.Name), "")
 	}
 	names := append(make([]string, 0, len(identity.Groups)+2), prefix+identity.Name)
+	if identity.NamedByUID {
+		names[0] = Name(l.name, "", identity.UID)
+	}
 	for _, group := range identity.Groups {
 		if group != "" {
 			names = append(names, prefix+group)
+		}
+	}
+	for _, group := range identity.RealmGroups {
+		if name := Name(l.name, group.Realm, group.Name); group.Name != "" && !slices.Contains(names[1:], name) {
+			names = append(names, name)
 		}
 	}
 	// Only an operator's own file may hand out a reserved name, and only in the system tenant.

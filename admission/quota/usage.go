@@ -9,6 +9,7 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	podresource "k8s.io/component-helpers/resource"
 
@@ -24,6 +25,8 @@ func NewObject(of schema.GroupResource) metav1.Object {
 		return &corev1.Service{}
 	case "persistentvolumeclaims":
 		return &corev1.PersistentVolumeClaim{}
+	case DeviceClaims:
+		return &unstructured.Unstructured{} // its versions differ
 	case Namespaces:
 		return &corev1.Namespace{}
 	case "roles." + rbacv1.GroupName:
@@ -79,6 +82,10 @@ func usage(of schema.GroupResource, object metav1.Object, withLimits bool) Amoun
 		addService(used, o)
 	case *corev1.PersistentVolumeClaim:
 		addClaim(used, o)
+	case *unstructured.Unstructured:
+		if of.String() == DeviceClaims {
+			addDevices(used, o)
+		}
 	}
 	return used
 }
@@ -90,7 +97,10 @@ func addPod(used Amounts, pod *corev1.Pod, withLimits bool) {
 		pod = &corev1.Pod{Spec: pod.Spec, Status: pod.Status}
 		pod.Status.Conditions = nil
 	}
-	options := podresource.PodResourcesOptions{UseStatusResources: len(pod.Status.ContainerStatuses)+len(pod.Status.InitContainerStatuses) > 0}
+	options := podresource.PodResourcesOptions{
+		UseStatusResources: len(pod.Status.ContainerStatuses)+len(pod.Status.InitContainerStatuses) > 0 || pod.Status.Resources != nil,
+		InPlacePodLevelResourcesVerticalScalingEnabled: true,
+	}
 	for name, amount := range podresource.PodRequests(pod, options) {
 		if used["requests."+name] = amount; !strings.Contains(string(name), "/") {
 			used[name] = amount

@@ -19,6 +19,15 @@ func TestUsage(t *testing.T) {
 		{"pods", "spec: {containers: [" + one + "], resources: {requests: {cpu: 4}, limits: {cpu: 6}}}", "count/pods=1,cpu=4,limits.cpu=6,pods=1,requests.cpu=4"},
 		{"pods", "spec: {containers: [{resources: {requests: {x.io/gpu: 1, hugepages-2Mi: 4Mi}}}]}", "count/pods=1,hugepages-2Mi=4Mi,pods=1,requests.hugepages-2Mi=4Mi,requests.x.io/gpu=1"},
 		{"pods", "{spec: {containers: [" + one + "]}, status: {phase: Succeeded}}", "count/pods=1"},
+		{
+			"pods", "{spec: {containers: [{}], resources: {requests: {cpu: 1}}}, status: {resources: {requests: {cpu: 8}}}}",
+			"count/pods=1,cpu=8,pods=1,requests.cpu=8",
+		},
+		{
+			quota.DeviceClaims, `{kind: ResourceClaim, spec: {devices: {requests: [{exactly: {deviceClassName: a, count: 2}}, {deviceClassName: a},
+			{firstAvailable: [{deviceClassName: a, count: 4}, {deviceClassName: a, count: 3}, {deviceClassName: b, allocationMode: All}]}]}}}`,
+			"a.deviceclass.resource.k8s.io/devices=7,b.deviceclass.resource.k8s.io/devices=32,count/resourceclaims.resource.k8s.io=1",
+		},
 		{"services", "spec: {ports: [{}]}", "count/services=1,services=1"},
 		{"services", "spec: {type: NodePort, ports: [{}, {}]}", "count/services=1,services=1,services.nodeports=2"},
 		{"services", "spec: {type: LoadBalancer, allocateLoadBalancerNodePorts: false, ports: [{}, {nodePort: 1}]}", "count/services=1,services=1,services.loadbalancers=1,services.nodeports=1"},

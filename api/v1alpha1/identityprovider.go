@@ -106,6 +106,11 @@ type OIDC struct {
 	// IssuerURL must equal the tokens' iss claim exactly.
 	IssuerURL string `json:"issuerURL"`
 
+	// DiscoveryURL is the whole address of the discovery document, if tenantgate cannot fetch it from
+	// IssuerURL/.well-known/openid-configuration. The document must still name IssuerURL as its issuer.
+	// +optional
+	DiscoveryURL string `json:"discoveryURL,omitempty"`
+
 	// Audiences are the client ids of which a token must name at least one.
 	// +kubebuilder:validation:MinItems=1
 	Audiences []string `json:"audiences"`

@@ -130,6 +130,14 @@ func (c Connection) validateURL(path *field.Path, raw string) field.ErrorList {
 
 func (o *OIDC) validate(path *field.Path) field.ErrorList {
 	errs := o.validateURL(path.Child("issuerURL"), o.IssuerURL)
+	switch discovery := path.Child("discoveryURL"); strings.TrimRight(o.DiscoveryURL, "/") {
+	case "":
+	case strings.TrimRight(o.IssuerURL, "/"):
+		errs = append(errs, field.Invalid(discovery, field.OmitValueType{},
+			"must differ from issuerURL: it is the whole address, which usually ends in /.well-known/openid-configuration"))
+	default:
+		errs = append(errs, o.validateURL(discovery, o.DiscoveryURL)...)
+	}
 	if len(o.Audiences) == 0 || slices.Contains(o.Audiences, "") {
 		errs = append(errs, field.Required(path.Child("audiences"), "at least one client id, and no empty one"))
 	}

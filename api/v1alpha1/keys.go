@@ -29,6 +29,9 @@ const (
 	PublishedAnnotation = "multi-tenancy.k8s.io/published"
 	// HardAnnotation on a published ResourceQuota holds, as JSON, limits that only its copies have.
 	HardAnnotation = Group + "/hard"
+	// CloudIdentityAnnotation set to "unchecked" on a CRD of Cluster API's lets tenants create its objects, although
+	// tenantgate cannot tell which cloud credentials they use.
+	CloudIdentityAnnotation = Group + "/cloud-identity"
 	// LedgerLabel marks the ConfigMap of a tenant's quota.
 	LedgerLabel = Group + "/ledger"
 	// NamespacesFinalizer holds a deleted Tenant until its namespaces are gone.
@@ -50,6 +53,10 @@ const (
 	KeystoneUserExtra = Group + "/keystone-user"
 	// KeystoneDomainExtra goes with it: the id of the domain that the token stands for.
 	KeystoneDomainExtra = Group + "/keystone-domain"
+	// KeystoneGroupsExtra goes with it too: the ids of the groups that a federated token carries.
+	KeystoneGroupsExtra = Group + "/keystone-groups"
+	// DisplayNameExtra is for people to read, where the user is named by its id. It is not unique.
+	DisplayNameExtra = Group + "/display-name"
 	// DelegatedExtra marks an application credential or a trust, which holds
 	// its token's roles and nothing that is granted to its user by name.
 	DelegatedExtra = Group + "/delegated"
@@ -63,6 +70,8 @@ const (
 	ConditionDistributed = "Distributed"
 	// ConditionCounted is false while a Tenant's ledger cannot be kept, so that some of its writes are refused.
 	ConditionCounted = "Counted"
+	// ConditionEffective is false while a part of a Tenant or a RegoPolicy has no effect, such as a quota name that counts nothing.
+	ConditionEffective = "Effective"
 	// ConditionWithinShare is false for a minute after a Tenant has spent a share of time.
 	ConditionWithinShare = "WithinShare"
 	// ConditionProvisioned says how an IdentityProvider's last round of provisioning went.

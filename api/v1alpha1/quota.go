@@ -49,6 +49,9 @@ func QuotaResource(name corev1.ResourceName) (schema.GroupResource, bool) {
 	if _, rest, ofClass := strings.Cut(text, StorageClassInfix); ofClass {
 		return schema.GroupResource{Resource: "persistentvolumeclaims"}, rest == "requests.storage" || rest == "persistentvolumeclaims"
 	}
+	if class, ofClass := strings.CutSuffix(text, corev1.ResourceClaimsPerClass); ofClass {
+		return schema.GroupResource{Group: "resource.k8s.io", Resource: "resourceclaims"}, len(validation.IsDNS1123Subdomain(class)) == 0
+	}
 	switch text {
 	case "configmaps", "persistentvolumeclaims", "pods", "replicationcontrollers", "resourcequotas", "secrets", "services":
 		return schema.GroupResource{Resource: text}, true

@@ -35,14 +35,17 @@ func importCommand() *cobra.Command {
 			pool := sandbox.New(1, slog.New(slog.DiscardHandler))
 			defer pool.Close()
 			options.Home = v1alpha1.Home(tenant)
-			policies, err := files.ConvertGatekeeper(documents, options, pool)
+			converted, err := files.ConvertGatekeeper(documents, options, pool)
 			if err != nil {
 				return err
 			}
-			if len(policies) == 0 {
+			if len(converted.Policies) == 0 {
 				return errors.New("found no Constraint")
 			}
-			return printYAML(command.OutOrStdout(), policies)
+			for _, warning := range converted.Warnings {
+				command.PrintErrln("Warning:", warning)
+			}
+			return printYAML(command.OutOrStdout(), converted.Policies)
 		},
 	}
 	command.Flags().StringVar(&tenant, "tenant", v1alpha1.SystemTenant, "whose policies they become")

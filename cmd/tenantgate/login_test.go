@@ -59,7 +59,8 @@ func TestLoginKeystoneAndItsCache(t *testing.T) {
 	expect("--refresh", "token-4")
 	expect("", "token-5", "OS_PROJECT_NAME=q")
 	expect("--token-prefix east:", "east:token-6")
-	expect("", "has no secret", "OS_APPLICATION_CREDENTIAL_ID=id")
+	expect("", "set OS_AUTH_TYPE", "OS_APPLICATION_CREDENTIAL_ID=id")
+	expect("", "has no secret", "OS_AUTH_TYPE=v3applicationcredential")
 	expect("", "token-7", "OS_APPLICATION_CREDENTIAL_SECRET=right")
 
 	clouds := fmt.Sprintf("clouds: {empty: {}, c: {auth: {auth_url: %q, user_id: id, project_id: p}}}", keystone.URL)
@@ -67,5 +68,10 @@ func TestLoginKeystoneAndItsCache(t *testing.T) {
 		t.Fatal(err)
 	}
 	expect("--os-cloud c", "token-8")
-	expect("--os-cloud empty", "no auth section")
+	expect("--os-cloud empty", `clouds.yaml: cloud "empty": no Keystone is named`)
+
+	expect("", "nothing was sent", "OS_AUTH_TYPE=v3oidcpassword")
+	if calls := keystone.Calls.Load(); calls != 8 {
+		t.Errorf("Keystone had %d calls, want 8", calls)
+	}
 }

@@ -35,8 +35,33 @@ func say(spec string) string {
 	return "---\napiVersion: constraints.gatekeeper.sh/v1beta1\nkind: Say\nmetadata: {name: hi}\nspec: " + spec + "\n"
 }
 
+func withOperations(list string) string {
+	return strings.Replace(sayTemplate, "    rego:", "    operations: ["+list+"]\n    rego:", 1)
+}
+
+func TestATemplateJudgesDeletionsOnlyIfItAsks(t *testing.T) {
+	for operations, want := range map[string]bool{"'*'": false, "CREATE, CONNECT": false, "CREATE, DELETE": true} {
+		got := output(t, "import gatekeeper "+testworld.Dir(t, "g.yaml", withOperations(operations)+say("{}")))
+		if !strings.Contains(got, "kind: RegoPolicy") || strings.Contains(got, "- DELETE") != want || strings.Contains(got, "'*'") {
+			t.Errorf("%s:\n%s", operations, got)
+		}
+	}
+}
+
+func TestTestsWarnOfWhatHasNoEffect(t *testing.T) {
+	t.Chdir(testworld.Dir(t, "s.yaml", sayTemplate+say("{match: {kinds: [{kinds: [PodExecOptions]}]}}")+"---\n"+
+		testworld.Ours("Tenant", "a", "{quota: {count/services.loadbalancers: 0}}")+
+		"---\nkind: Scenario\ncases: [{as: {user: u}, access: get pods, expect: deny}]"))
+	got := output(t, "test s.yaml")
+	for _, want := range []string{`warn s.yaml:11: spec.match.kinds[0]: "PodExecOptions" matches nothing`, "warn s.yaml:16: spec.quota: count/services.loadbalancers"} {
+		if !strings.Contains(got, want) {
+			t.Errorf("want %s in:\n%s", want, got)
+		}
+	}
+}
+
 func TestFailingTestsSayWhatDiffered(t *testing.T) {
-	t.Chdir(testworld.Dir(t, "t.yaml", sayTemplate, "c.yaml", say("{parameters: {text: hi}}"), "o.yaml", "{apiVersion: v1, kind: Secret, metadata: {name: s}}",
+	t.Chdir(testworld.Dir(t, "t.yaml", sayTemplate, "c.yaml", say("{parameters: {text: hi}}"), "o.yaml", "{kind: Secret}",
 		"suite.yaml", `kind: Suite
 tests:
 - name: say
@@ -73,6 +98,10 @@ func TestBrokenRegoFilesNameTheirLine(t *testing.T) {
 		{"p.rego", "package p\nimport data.lib.bad\ndeny if bad.names[input.review.name]\n", "p.rego:3: column 9: data.lib.bad.names is neither"},
 		{"p.rego", "# METADATA\n# custom:\n# tenantgate: {target: authorization}\npackage p\ndeny := true\n", "p.rego:3: column 1: the settings must be indented"},
 		{"p.yaml", testworld.Rego("tenant-acme", "p", "", "deny := true"), "p.yaml:3: the files have no Tenant with the home"},
+		{"p.rego", "package p\ndeny if regex.match(`(`, input.review.name)\n", "p.rego:2: column 21: regex.match: error parsing regexp"},
+		{"p.rego", "package main\ndeny if input.spec.hostPID\n", "p.rego:2: column 9: input.spec is never in the input"},
+		{"main.rego", "package system\nmain := {}\n", "remove this module"},
+		{"g.yaml", withOperations("CONNECT") + say("{}"), "g.yaml:7: spec.targets[0].operations: Forbidden: CONNECT never reaches admission"},
 		{"g.yaml", say("{}"), "g.yaml:3: no ConstraintTemplate"},
 		{"g.yaml", "{apiVersion: mutations.gatekeeper.sh/v1, kind: Assign}", "only ConstraintTemplates and Constraints"},
 	} {

@@ -8,6 +8,7 @@ import (
 	flowcontrolv1 "k8s.io/api/flowcontrol/v1"
 	nodev1 "k8s.io/api/node/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
+	resourcev1 "k8s.io/api/resource/v1"
 	schedulingv1 "k8s.io/api/scheduling/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -32,7 +33,8 @@ func NewClient(config *rest.Config) (client.WithWatch, error) {
 func newScheme() (*runtime.Scheme, error) {
 	scheme := runtime.NewScheme()
 	builder := runtime.NewSchemeBuilder(corev1.AddToScheme, rbacv1.AddToScheme, admissionregistrationv1.AddToScheme,
-		apiextensionsv1.AddToScheme, nodev1.AddToScheme, schedulingv1.AddToScheme, flowcontrolv1.AddToScheme, v1alpha1.AddToScheme)
+		apiextensionsv1.AddToScheme, nodev1.AddToScheme, resourcev1.AddToScheme,
+		schedulingv1.AddToScheme, flowcontrolv1.AddToScheme, v1alpha1.AddToScheme)
 	if err := builder.AddToScheme(scheme); err != nil {
 		return nil, fmt.Errorf("registering kinds: %w", err)
 	}

@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	nodev1 "k8s.io/api/node/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
+	resourcev1 "k8s.io/api/resource/v1"
 	schedulingv1 "k8s.io/api/scheduling/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -53,6 +54,7 @@ var watched = []kind{
 	{&rbacv1.ClusterRoleBinding{}, rbacVersion, "clusterrolebindings", inCluster, all},
 	{&nodev1.RuntimeClass{}, nodev1.SchemeGroupVersion, "runtimeclasses", inCluster, all},
 	{&schedulingv1.PriorityClass{}, schedulingv1.SchemeGroupVersion, "priorityclasses", inCluster, all},
+	{&resourcev1.DeviceClass{}, resourcev1.SchemeGroupVersion, "deviceclasses", inCluster, all},
 	{&v1alpha1.Tenant{}, ours, "tenants", inCluster, all},
 	{&v1alpha1.IdentityProvider{}, ours, "identityproviders", inCluster, all},
 	{&v1alpha1.AccessPolicy{}, ours, "accesspolicies", inANamespace, trimmed},
@@ -73,8 +75,10 @@ func (k kind) sample() metav1.Object {
 	return k.object
 }
 
-// isOptional reports whether the kind's CRD may be missing. Without that of Tenants, we are not installed.
-func (k kind) isOptional() bool { return k.version == ours && k.resource != "tenants" }
+// isOptional reports whether the API server may lack the kind. Without Tenants, we are not installed.
+func (k kind) isOptional() bool {
+	return k.version == ours && k.resource != "tenants" || k.version == resourcev1.SchemeGroupVersion
+}
 
 // trimCommon is for the kinds that tenants write. It drops what we never read, shares the strings that repeat,
 // and frees the spare room that decoding leaves in long lists.

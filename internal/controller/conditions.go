@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -86,6 +87,14 @@ func putShareCondition(tenant *v1alpha1.Tenant) time.Duration {
 		"it has spent its share of time for %s, so some requests are refused for a few seconds: send fewer, make its "+
 			"policies cheaper, or ask the cluster's operator to raise spec.reviewMillisPerSecond or spec.regoMillisPerSecond", last.Share)))
 	return throttledFor - time.Since(last.Time.Time) + time.Millisecond
+}
+
+// putEffective keeps that condition only while some part of the object has no effect.
+func putEffective(object client.Object, conditions *[]metav1.Condition, ignoredParts []string) (changed bool) {
+	if len(ignoredParts) == 0 {
+		return meta.RemoveStatusCondition(conditions, v1alpha1.ConditionEffective)
+	}
+	return putCondition(object, conditions, v1alpha1.ConditionEffective, notReady("PartlyIgnored", strings.Join(ignoredParts, "; ")))
 }
 
 // setCondition writes nothing if nothing changed. conditions points into object.

@@ -37,6 +37,10 @@ type Controller struct {
 	Cluster copies.Cluster
 	Kinds   []schema.GroupVersionKind
 	Sandbox rego.Sandbox
+	// Inventory has the kinds of data.inventory.
+	Inventory []schema.GroupVersionKind
+	// IgnoredInFiles returns the parts of the policy files that have no effect.
+	IgnoredInFiles func() []string
 	// AuditOnly leaves out what would allow or refuse something: Pod Security, copies and FlowSchemas.
 	AuditOnly bool
 	// CanSignLogins reports whether there is a login key.
@@ -51,7 +55,7 @@ type Controller struct {
 	// queues has that of each running loop, by name.
 	queues        sync.Map
 	flowSchemas   sync.Map // tenant name -> what was last written
-	faultsWritten *string
+	faultsWritten map[string]string
 }
 
 const (

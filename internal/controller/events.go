@@ -5,6 +5,9 @@ import (
 	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
 	"github.com/tenantgate/tenantgate/internal/state"
 	"github.com/tenantgate/tenantgate/policies/tenancy"
@@ -25,6 +28,14 @@ func touchedTenants(change state.Change) (names []string) {
 	if change.Key.Kind == state.ClusterRoleKind && (change.Before.Role("", role) == nil) != (change.After.Role("", role) == nil) {
 		for tenant := range change.After.CappedBy(role) {
 			names = append(names, tenant.Name)
+		}
+	}
+	if resource := schema.ParseGroupResource(change.Key.Name); change.Key.Kind == state.CRDKind &&
+		change.Before.IsCustom(resource) != change.After.IsCustom(resource) {
+		for tenant := range change.After.Tenants() {
+			if _, counts := tenant.Spec.Quota[corev1.ResourceName("count/"+resource.String())]; counts {
+				names = append(names, tenant.Name)
+			}
 		}
 	}
 	for _, snapshot := range []*tenancy.Snapshot{change.Before, change.After} {

@@ -2,6 +2,7 @@ package controller
 
 import (
 	"context"
+	"maps"
 	"strings"
 	"time"
 
@@ -21,25 +22,27 @@ func allFaults(*tenancy.Snapshot) []string { return []string{install.FaultsConfi
 
 func touchedFaults(state.Change) []string { return allFaults(nil) }
 
-// reconcileFaults keeps a ConfigMap for as long as something is broken. A kind, a Namespace or a
+// reconcileFaults keeps a ConfigMap for as long as something is broken or ignored. A kind, a Namespace or a
 // binding has no condition of ours to show that in, and doctor sees neither our files nor our flags.
 func (c *Controller) reconcileFaults(ctx context.Context, snapshot *tenancy.Snapshot, name string) (time.Duration, error) {
-	text := strings.Join(state.FaultLines(snapshot), "\n")
-	if c.faultsWritten != nil && *c.faultsWritten == text {
-		return 0, nil
+	// What the files ignore is worked out apart from the change that causes it.
+	const again = 5 * time.Second
+	data := map[string]string{
+		install.FaultsKey: strings.Join(state.FaultLines(snapshot), "\n"), install.IgnoredKey: strings.Join(c.IgnoredInFiles(), "\n"),
 	}
-	report := &corev1.ConfigMap{
-		ObjectMeta: metav1.ObjectMeta{Namespace: v1alpha1.SystemHome, Name: name},
-		Data:       map[string]string{install.FaultsKey: text},
+	maps.DeleteFunc(data, func(_, text string) bool { return text == "" })
+	if c.faultsWritten != nil && maps.Equal(c.faultsWritten, data) {
+		return again, nil
 	}
+	report := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: v1alpha1.SystemHome, Name: name}, Data: maps.Clone(data)}
 	var err error
-	if text == "" {
+	if len(data) == 0 {
 		err = client.IgnoreNotFound(c.Client.Delete(ctx, report))
 	} else if err = c.Client.Update(ctx, report); apierrors.IsNotFound(err) {
 		err = c.Client.Create(ctx, report)
 	}
 	if err == nil {
-		c.faultsWritten = &text
+		c.faultsWritten = data
 	}
-	return 0, err
+	return again, err
 }

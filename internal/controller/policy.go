@@ -84,14 +84,22 @@ func (c *Controller) reconcileRego(ctx context.Context, snapshot *tenancy.Snapsh
 		return 0, client.IgnoreNotFound(err)
 	}
 	condition, again := c.policyCondition(snapshot, &policy, policy.Validate())
+	var parts []string
 	if condition == ready {
-		if fault := rego.Compile(ctx, c.Sandbox, tenancy.Author(policy.Namespace), rego.CodeOf(&policy)); fault != nil {
-			condition, again = notReady("DoesNotCompile", fault.Error()), checkInterval // the sandbox may have been busy
+		report := rego.Check(ctx, c.Sandbox, &policy, c.Inventory)
+		if report.Fault != nil {
+			condition, again = notReady("DoesNotCompile", report.Fault.Error()), checkInterval // the sandbox may have been busy
 		} else if fault := inventoryFault(snapshot, &policy); fault != nil {
 			condition = notReady("InventoryUnreadable", "it fails wherever it reads "+fault.String())
 		}
+		if parts = append(report.Notes(), c.Store.IgnoredParts(&policy)...); len(parts) > 0 {
+			again = checkInterval // the webhooks may change
+		}
 	}
-	return again, c.setCondition(ctx, &policy, &policy.Status.Conditions, v1alpha1.ConditionReady, condition)
+	return again, c.editStatus(ctx, &policy, func() bool {
+		changed := putCondition(&policy, &policy.Status.Conditions, v1alpha1.ConditionReady, condition)
+		return putEffective(&policy, &policy.Status.Conditions, parts) || changed
+	})
 }
 
 // inventoryFault returns that of a kind which the policy may look for in data.inventory, or nil.

@@ -70,6 +70,7 @@ func (c *Controller) describe(snapshot *tenancy.Snapshot, tenant *tenancy.Tenant
 			distributed = notReady("Failing", fault.Error())
 		}
 		putCondition(object, &status.Conditions, v1alpha1.ConditionDistributed, distributed)
+		putEffective(object, &status.Conditions, c.Store.IgnoredParts(object))
 		if again := putShareCondition(object); again > 0 {
 			c.touch(tenantsLoop, tenant.Name, again)
 		}

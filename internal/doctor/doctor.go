@@ -68,6 +68,8 @@ type Patient struct {
 	State            inspect.Objects
 	ExemptNamespaces []string
 	CertificateFiles []string
+	// IgnoredInFiles has the parts of doctor's own policy files that have no effect.
+	IgnoredInFiles []string
 }
 
 type examination struct {
@@ -95,6 +97,7 @@ var checks = []struct {
 	{"state", "every kind can be read, and no object is broken or defined twice", (*examination).faults},
 	{"home", "nothing in " + v1alpha1.SystemHome + " limits tenantgate's own ledgers or pods", (*examination).home},
 	{"objects", "all providers, Tenants and policies are ready", (*examination).conditions},
+	{"ignored", "every part of the policy files has an effect, and every published kind of Cluster API's is known", (*examination).ignored},
 	{"bindings", "their subjects have a tenant, and stay in it", (*examination).bindings},
 	{"workloads", "no add-on needs exempting, and tenants have nothing that they could not create", (*examination).workloads},
 }

@@ -8,10 +8,12 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/tenantgate/tenantgate/admission"
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
 	"github.com/tenantgate/tenantgate/internal/install"
 	"github.com/tenantgate/tenantgate/internal/state"
@@ -20,14 +22,11 @@ import (
 
 // faults joins what we find with what the leader reports, which has the server's own files, flags and rights.
 func (e *examination) faults(ctx context.Context) error {
-	lines := state.FaultLines(e.snapshot)
-	report, err := e.typed.CoreV1().ConfigMaps(v1alpha1.SystemHome).Get(ctx, install.FaultsConfigMap, metav1.GetOptions{})
-	if err == nil {
-		lines = append(lines, strings.Split(report.Data[install.FaultsKey], "\n")...)
-	} else if !apierrors.IsNotFound(err) {
+	lines, err := e.withLeaders(ctx, install.FaultsKey, state.FaultLines(e.snapshot))
+	if err != nil {
 		return err
 	}
-	for _, line := range slices.Compact(slices.Sorted(slices.Values(lines))) {
+	for _, line := range lines {
 		e.found(Failure, "what depends on it is refused until it is mended", "%s", line)
 	}
 	for _, resource := range []string{"tenants", "identityproviders", "accesspolicies", "regopolicies", "roletemplates"} {
@@ -36,6 +35,35 @@ func (e *examination) faults(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// withLeaders adds the lines under one key of the leader's report.
+func (e *examination) withLeaders(ctx context.Context, key string, lines []string) ([]string, error) {
+	report, err := e.typed.CoreV1().ConfigMaps(v1alpha1.SystemHome).Get(ctx, install.FaultsConfigMap, metav1.GetOptions{})
+	if err == nil && report.Data[key] != "" {
+		lines = slices.Concat(lines, strings.Split(report.Data[key], "\n"))
+	}
+	return slices.Compact(slices.Sorted(slices.Values(lines))), client.IgnoreNotFound(err)
+}
+
+// ignored lists what has no condition to show in. That of the cluster's Tenants and RegoPolicies is listed with their others.
+func (e *examination) ignored(ctx context.Context) error {
+	lines, err := e.withLeaders(ctx, install.IgnoredKey, state.FirstLines(e.IgnoredInFiles))
+	for _, line := range lines {
+		e.found(Warning, "change or remove that part", "%s", line)
+	}
+	var crds metav1.PartialObjectMetadataList
+	crds.SetGroupVersionKind(apiextensionsv1.SchemeGroupVersion.WithKind("CustomResourceDefinitionList"))
+	err = errors.Join(err, e.objects.List(ctx, &crds))
+	for _, crd := range crds.Items {
+		resource := schema.ParseGroupResource(crd.Name)
+		if admission.IsUnknownCloudKind(resource) && e.snapshot.IsPublished(resource) &&
+			!e.snapshot.IsClusterScoped(resource) && !e.snapshot.IsCloudUnchecked(resource) {
+			e.found(Warning, "if its controller has no credentials of its own, annotate the CRD "+v1alpha1.CloudIdentityAnnotation+"=unchecked",
+				"tenants cannot create %s, because it is not known whose cloud credentials they use", resource)
+		}
+	}
+	return err
 }
 
 // home finds the limits that were published for tenants, and hold where they are written too.

@@ -8,15 +8,15 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	nodev1 "k8s.io/api/node/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
+	resourcev1 "k8s.io/api/resource/v1"
 	schedulingv1 "k8s.io/api/scheduling/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/client-go/kubernetes/scheme"
 
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
 	"github.com/tenantgate/tenantgate/internal/gatekeeper"
-	"github.com/tenantgate/tenantgate/policies/tenancy"
+	"github.com/tenantgate/tenantgate/internal/kubekinds"
 )
 
 type kind struct {
@@ -41,6 +41,7 @@ var kinds = map[string]kind{
 	"Pod":                      {"v1", true, func() metav1.Object { return &corev1.Pod{} }},
 	"Service":                  {"v1", true, func() metav1.Object { return &corev1.Service{} }},
 	"PriorityClass":            {"scheduling.k8s.io/v1", false, func() metav1.Object { return &schedulingv1.PriorityClass{} }},
+	"DeviceClass":              {"resource.k8s.io/v1", false, func() metav1.Object { return &resourcev1.DeviceClass{} }},
 	"RuntimeClass":             {"node.k8s.io/v1", false, func() metav1.Object { return &nodev1.RuntimeClass{} }},
 	"Namespace":                {"v1", false, func() metav1.Object { return &corev1.Namespace{} }},
 	"Role":                     {rbacVersion, true, func() metav1.Object { return &rbacv1.Role{} }},
@@ -50,45 +51,58 @@ var kinds = map[string]kind{
 }
 
 func decodeObject(doc *Document) error {
-	header := doc.TypeMeta
-	kind, known := kinds[header.Kind]
+	written := doc.GroupVersionKind()
+	kind, known := kinds[doc.Kind]
 	switch {
-	case strings.HasSuffix(header.GroupVersionKind().Group, gatekeeper.Suffix):
+	case strings.HasSuffix(written.Group, gatekeeper.Suffix):
 		return nil // it needs the other files
-	case !known && isOnlyCounted(header):
-		other := &unstructured.Unstructured{}
-		if err := other.UnmarshalJSON(doc.JSON); err != nil || other.GetName() == "" {
-			return doc.fault([]string{"metadata"}, "metadata.name: a %s needs one", header.Kind)
-		}
-		doc.object = other
-		return nil
-	case !known:
-		return doc.fault([]string{"kind"}, "kind %q is not one of %s", header.Kind, strings.Join(slices.Sorted(maps.Keys(kinds)), ", "))
-	case header.APIVersion != kind.apiVersion:
-		return doc.fault([]string{"apiVersion"}, "the apiVersion of a %s is %s", header.Kind, kind.apiVersion)
+	case doc.Kind == "" || doc.APIVersion == "":
+		return doc.fault([]string{"kind"}, "expected an object with apiVersion and kind")
+	case known && doc.APIVersion == kind.apiVersion:
+		return decodeKnown(doc, kind)
+	case written.GroupKind() == resourcev1.SchemeGroupVersion.WithKind("DeviceClass").GroupKind():
+		return decodeKnown(doc, kind) // its beta versions have the same fields
+	case known && !isOthersGroup(written.Group):
+		return doc.fault([]string{"apiVersion"}, "the apiVersion of a %s is %s", doc.Kind, kind.apiVersion)
+	case strings.Contains(written.Group, "tenantgate"):
+		return doc.fault([]string{"kind"}, "kind %q is not one of %s", doc.Kind, strings.Join(ourKinds(), ", "))
+	case !kubekinds.MayExist(written.GroupKind()):
+		return doc.fault([]string{"kind"}, "kind %q is not one of those of %s: check its spelling and its apiVersion", doc.Kind, doc.APIVersion)
 	}
-	// Kubernetes' kinds are read strictly too: a misspelt resourceNames would widen a role.
+	// Quota may count it, or a guard look it up.
+	other := &unstructured.Unstructured{}
+	if err := other.UnmarshalJSON(doc.JSON); err != nil || other.GetName() == "" {
+		return doc.fault([]string{"metadata"}, "metadata.name: a %s needs one", doc.Kind)
+	}
+	doc.object = other
+	return nil
+}
+
+// isOthersGroup tells another project's Tenant or Role from one of ours or Kubernetes' with a misspelt apiVersion.
+func isOthersGroup(group string) bool {
+	return strings.Contains(group, ".") && !strings.HasSuffix(group, ".k8s.io") &&
+		!strings.Contains(group, "tenantgate") && !strings.HasPrefix(group, "rbac.auth")
+}
+
+func ourKinds() []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(kinds)), func(name string) bool { return kinds[name].apiVersion != ourVersion })
+}
+
+// decodeKnown reads Kubernetes' kinds strictly too: a misspelt resourceNames would widen a role.
+func decodeKnown(doc *Document, kind kind) error {
 	doc.object = kind.empty()
 	if err := doc.Decode(doc.object); err != nil {
 		return err
 	}
-	switch namespace := doc.object.GetNamespace(); {
+	switch {
 	case doc.object.GetName() == "":
-		return doc.fault([]string{"metadata", "name"}, "metadata.name: a %s needs one", header.Kind)
-	case kind.namespaced && namespace == "":
-		return doc.fault([]string{"metadata", "namespace"}, "metadata.namespace: a %s needs one", header.Kind)
-	case !kind.namespaced && namespace != "":
-		return doc.fault([]string{"metadata", "namespace"}, "metadata.namespace: a %s has none", header.Kind)
+		return doc.fault([]string{"metadata", "name"}, "metadata.name: a %s needs one", doc.Kind)
+	case !kind.namespaced || doc.object.GetNamespace() != "":
+	case kind.apiVersion == "v1":
+		doc.object.SetNamespace(metav1.NamespaceDefault)
+	default:
+		// kubectl would take it from its context, and policy must not depend on whose that is.
+		return doc.fault([]string{"metadata", "namespace"}, "metadata.namespace: a %s needs one", doc.Kind)
 	}
 	return nil
-}
-
-// isOnlyCounted reports whether an unknown kind can be taken for an object that
-// quota counts or a guard looks up, and not for a misspelt piece of policy.
-func isOnlyCounted(header metav1.TypeMeta) bool {
-	gvk := header.GroupVersionKind()
-	if gvk.Group == "" || tenancy.IsBuiltIn(gvk.Group) {
-		return gvk.Group != rbacv1.GroupName && !strings.HasSuffix(gvk.Kind, "List") && scheme.Scheme.Recognizes(gvk)
-	}
-	return gvk.Kind != "" && !strings.Contains(gvk.Group, "tenantgate") && !strings.Contains(gvk.Group, "rbac")
 }

@@ -23,6 +23,8 @@ type Document struct {
 	object metav1.Object
 	// modules has where each module of a RegoPolicy starts.
 	modules []textStart
+	// warnings say which parts of it have no effect.
+	warnings []string
 }
 
 // Position returns "file:line" for the deepest part of the path that is written down.

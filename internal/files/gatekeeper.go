@@ -6,19 +6,32 @@ import (
 
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
 	"github.com/tenantgate/tenantgate/internal/gatekeeper"
+	"github.com/tenantgate/tenantgate/internal/ignored"
 	"github.com/tenantgate/tenantgate/policies/rego"
+	"github.com/tenantgate/tenantgate/policies/tenancy"
 )
 
-// ConvertGatekeeper returns the RegoPolicies of the Constraints among the documents, and ignores what is not Gatekeeper's.
-func ConvertGatekeeper(documents []*Document, options gatekeeper.Options, sandbox rego.Sandbox) (policies []*v1alpha1.RegoPolicy, _ error) {
+// Converted is what Gatekeeper's Constraints become.
+type Converted struct {
+	Policies []*v1alpha1.RegoPolicy
+	// Warnings say which parts of them would have no effect.
+	Warnings []string
+}
+
+// ConvertGatekeeper converts the Constraints among the documents, and ignores what is not Gatekeeper's.
+func ConvertGatekeeper(documents []*Document, options gatekeeper.Options, sandbox rego.Sandbox) (all Converted, _ error) {
 	converted, errs := convertGatekeeper(documents, options)
 	source := &Source{Sandbox: sandbox}
 	for _, doc := range converted {
 		if policy, ok := doc.object.(*v1alpha1.RegoPolicy); ok && doc.modules != nil {
-			policies, errs = append(policies, policy), append(errs, source.check(doc, nil)...)
+			all.Policies, errs = append(all.Policies, policy), append(errs, source.check(doc, nil)...)
+			for _, part := range ignored.Parts(tenancy.New(tenancy.Options{}), policy, true) {
+				doc.warnings = append(doc.warnings, doc.Position(nil)+": "+part)
+			}
+			all.Warnings = append(all.Warnings, doc.warnings...)
 		}
 	}
-	return policies, errors.Join(errs...)
+	return all, errors.Join(errs...)
 }
 
 type template struct {
@@ -93,5 +106,8 @@ func readConstraint(doc *Document, t *template, options gatekeeper.Options) erro
 		return doc.fieldFault(err)
 	}
 	doc.object, doc.modules = policy, t.modules
+	if t.ListsConnect() {
+		doc.warnings = append(doc.warnings, t.doc.Position(steps("spec.targets[0].operations"))+": "+gatekeeper.NoConnect)
+	}
 	return nil
 }

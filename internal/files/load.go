@@ -70,6 +70,8 @@ func (s *Source) Load() (state.Files, error) {
 		return state.Files{}, errors.Join(errs...)
 	}
 
+	asStored(documents)
+
 	files := state.Files{Objects: map[state.Key]metav1.Object{}, Inputs: map[string][]byte{}, Positions: map[state.Key]string{}}
 	snapshot := tenancy.New(s.Options)
 	for _, doc := range documents {
@@ -79,9 +81,14 @@ func (s *Source) Load() (state.Files, error) {
 			continue
 		}
 		errs = append(errs, s.check(doc, snapshot)...)
+		files.Warnings = append(files.Warnings, doc.warnings...)
 		if slices.Contains(s.Rego.Inventory, doc.GroupVersionKind()) {
 			item := &tenancy.InventoryObject{Unstructured: &unstructured.Unstructured{}}
 			errs = append(errs, item.UnmarshalJSON(doc.JSON))
+			item.SetNamespace(doc.object.GetNamespace())
+			if doc.Kind == state.NamespaceKind {
+				item.SetLabels(doc.object.GetLabels())
+			}
 			files.Objects[state.KeyOf(item)] = item
 		}
 		files.Positions[key], files.Objects[key], snapshot = doc.Position(nil), doc.object, snapshot.With(doc.object)

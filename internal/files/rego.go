@@ -1,6 +1,7 @@
 package files
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"path/filepath"
@@ -13,7 +14,6 @@ import (
 	"github.com/tenantgate/tenantgate/api/text"
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
 	"github.com/tenantgate/tenantgate/policies/rego"
-	"github.com/tenantgate/tenantgate/policies/tenancy"
 )
 
 // textStart is where a piece of text lies in a file. Its first line follows line.
@@ -76,12 +76,19 @@ func (s *Source) readRego(paths []string) (documents []*Document, errs []error) 
 
 // compile has a tenant's policy compiled in the sandbox, even though an operator put it here.
 func (s *Source) compile(doc *Document, policy *v1alpha1.RegoPolicy) error {
-	fault := rego.Compile(context.Background(), s.Sandbox, tenancy.Author(policy.Namespace), rego.CodeOf(policy))
-	switch {
-	case fault == nil:
-		return nil
-	case fault.Module < len(doc.modules):
-		return doc.modules[fault.Module].fault(fault)
+	report := rego.Check(context.Background(), s.Sandbox, policy, s.Rego.Inventory)
+	for _, warning := range report.Warnings {
+		doc.warnings = append(doc.warnings, doc.regoFault(warning).Error())
 	}
-	return doc.startOf(field.NewPath("spec", "modules").Index(fault.Module)).fault(fault)
+	if fault := cmp.Or(report.Fault, report.Defect); fault != nil {
+		return doc.regoFault(fault)
+	}
+	return nil
+}
+
+func (d *Document) regoFault(fault *rego.Fault) error {
+	if fault.Module < len(d.modules) {
+		return d.modules[fault.Module].fault(fault)
+	}
+	return d.startOf(field.NewPath("spec", "modules").Index(fault.Module)).fault(fault)
 }

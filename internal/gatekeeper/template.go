@@ -78,6 +78,9 @@ func (t *Template) Source() (Source, *field.Error) {
 		return Source{}, field.Required(path, "exactly one, for admission.k8s"+Suffix)
 	}
 	written, path := t.Spec.Targets[0], path.Index(0)
+	if t.ListsConnect() && len(t.operations(Source{}, false)) == 0 {
+		return Source{}, field.Forbidden(path.Child("operations"), NoConnect)
+	}
 	main, libs, version := written.Rego, written.Libs, "v0"
 	for i, code := range written.Code {
 		if code.Engine == "Rego" && written.Rego == "" {
@@ -97,16 +100,23 @@ func (t *Template) Source() (Source, *field.Error) {
 	return source, nil
 }
 
-// Gatekeeper is sent no deletions by default, and most templates would keep a bad object from being deleted.
+// NoConnect says what to do about an operation that admission is never asked about.
+const NoConnect = "CONNECT never reaches admission: to limit exec, attach or port-forward, " +
+	"write a RegoPolicy with the target authorization and resources such as pods/exec"
+
+// ListsConnect reports whether a template with one target asks for that operation.
+func (t *Template) ListsConnect() bool {
+	return slices.Contains(t.Spec.Targets[0].Operations, "CONNECT")
+}
+
+// Gatekeeper is sent no deletions by default, even with "*", and most templates would keep a bad object from being deleted.
 func (t *Template) operations(source Source, allDeletes bool) []string {
-	if listed := t.Spec.Targets[0].Operations; len(listed) > 0 {
-		// Admission is not asked about CONNECT.
-		if known := slices.DeleteFunc(slices.Clone(listed), func(op string) bool { return op == "CONNECT" }); len(known) > 0 {
-			return known
-		}
-		return listed
+	listed := t.Spec.Targets[0].Operations
+	if len(listed) > 0 && !slices.Contains(listed, "*") {
+		return slices.DeleteFunc(slices.Clone(listed), func(operation string) bool { return operation == "CONNECT" })
 	}
-	if allDeletes || slices.ContainsFunc(source.Modules, func(module string) bool { return strings.Contains(module, `"DELETE"`) }) {
+	mentionsDelete := func(module string) bool { return strings.Contains(module, `"DELETE"`) }
+	if allDeletes || slices.Contains(listed, "DELETE") || slices.ContainsFunc(source.Modules, mentionsDelete) {
 		return []string{"CREATE", "UPDATE", "DELETE"}
 	}
 	return nil

@@ -24,6 +24,12 @@ func CheckEvictions(stored *registration.ValidatingWebhookConfiguration) error {
 	return check(stored, evictions)
 }
 
+// AsksEverywhere reports whether the configuration has the webhook for what lies outside tenants' namespaces.
+func AsksEverywhere(stored *registration.ValidatingWebhookConfiguration) bool {
+	name := everywhere(nil)[0].name + "." + v1alpha1.Group
+	return slices.ContainsFunc(stored.Webhooks, func(got registration.ValidatingWebhook) bool { return got.Name == name })
+}
+
 func check(stored *registration.ValidatingWebhookConfiguration, hooks ...hook) error {
 	if stored == nil {
 		return errors.New("the ValidatingWebhookConfiguration " + Name + " is missing")

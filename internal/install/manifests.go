@@ -24,6 +24,8 @@ const (
 	// FaultsConfigMap is in the system's home while the leader knows of something broken. FaultsKey has a line for each.
 	FaultsConfigMap = "tenantgate-faults"
 	FaultsKey       = "faults"
+	// IgnoredKey has a line for each part of the policy files that has no effect.
+	IgnoredKey = "ignored"
 )
 
 //go:embed crds/*.yaml

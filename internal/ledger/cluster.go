@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/watch"
+	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/rest"
@@ -32,14 +33,15 @@ func InCluster(config *rest.Config, api *kube.Cluster, store *state.Store, log *
 	config = rest.CopyConfig(config)
 	config.QPS = -1 // batching bounds each tenant by itself
 	partial, partialErr := metadata.NewForConfig(config)
+	untyped, untypedErr := dynamic.NewForConfig(config)
 	config.ContentType = runtime.ContentTypeProtobuf
 	typed, typedErr := kubernetes.NewForConfig(config)
-	if err := errors.Join(partialErr, typedErr); err != nil {
+	if err := errors.Join(partialErr, untypedErr, typedErr); err != nil {
 		return nil, fmt.Errorf("creating the quota clients: %w", err)
 	}
 	return &Ledgers{
 		storage:   configMaps{typed.CoreV1().ConfigMaps(v1alpha1.SystemHome)},
-		world:     &cluster{typed: typed, partial: partial, tenants: api.Cache, objects: api.Client},
+		world:     &cluster{typed: typed, partial: partial, untyped: untyped, tenants: api.Cache, objects: api.Client},
 		mayLookUp: api.MayLookUp, store: store, log: log, waiting: map[string][]*claim{},
 	}, nil
 }
@@ -47,26 +49,27 @@ func InCluster(config *rest.Config, api *kube.Cluster, store *state.Store, log *
 type cluster struct {
 	typed    kubernetes.Interface
 	partial  metadata.Interface
+	untyped  dynamic.Interface
 	tenants  client.Reader
 	objects  client.WithWatch
-	versions sync.Map // resource -> its client
+	versions sync.Map // resource -> its served version
 }
 
 var errNotServed = errors.New("the API server has no such resource")
 
 func isAbsent(err error) bool { return errors.Is(err, errNotServed) || apierrors.IsNotFound(err) }
 
-// client remembers which version is served until forget is told of a 404, so that a CRD may come and go.
-func (c *cluster) client(resource schema.GroupResource) (metadata.Getter, error) {
+// served remembers which version is served until forget is told of a 404, so that a CRD may come and go.
+func (c *cluster) served(resource schema.GroupResource) (schema.GroupVersionResource, error) {
 	stored, _ := c.versions.Load(resource)
-	if api, known := stored.(metadata.Getter); known {
-		return api, nil
+	if version, known := stored.(string); known {
+		return resource.WithVersion(version), nil
 	}
-	api, err := c.discover(resource)
+	version, err := c.discover(resource)
 	if err == nil {
-		c.versions.Store(resource, api)
+		c.versions.Store(resource, version)
 	}
-	return api, err
+	return resource.WithVersion(version), err
 }
 
 func (c *cluster) forget(resource schema.GroupResource, err error) {
@@ -75,37 +78,37 @@ func (c *cluster) forget(resource schema.GroupResource, err error) {
 	}
 }
 
-func (c *cluster) discover(resource schema.GroupResource) (metadata.Getter, error) {
+func (c *cluster) discover(resource schema.GroupResource) (version string, _ error) {
 	if resource.Group == "" {
-		return c.partial.Resource(resource.WithVersion("v1")), nil
+		return "v1", nil
 	}
 	groups, err := c.typed.Discovery().ServerGroups()
 	if err != nil {
-		return nil, err
+		return "", err
 	}
 	for _, group := range groups.Groups {
 		for i := 0; group.Name == resource.Group && i < len(group.Versions); i++ {
 			served, err := c.typed.Discovery().ServerResourcesForGroupVersion(group.Versions[i].GroupVersion)
 			if err != nil {
-				return nil, err
+				return "", err
 			}
 			for _, candidate := range served.APIResources {
 				if candidate.Name == resource.Resource {
-					return c.partial.Resource(resource.WithVersion(group.Versions[i].Version)), nil
+					return group.Versions[i].Version, nil
 				}
 			}
 		}
 	}
-	return nil, fmt.Errorf("%s: %w", resource, errNotServed)
+	return "", fmt.Errorf("%s: %w", resource, errNotServed)
 }
 
 func (c *cluster) fetch(ctx context.Context, slot quota.Slot) (quota.Object, error) {
 	resource := schema.ParseGroupResource(slot.Resource)
-	api, err := c.client(resource)
+	served, err := c.served(resource)
 	var list *metav1.PartialObjectMetadataList
 	if err == nil {
 		// Not a get: the right to get every kind would include the kubelets' API.
-		list, err = api.Namespace(slot.Namespace).List(ctx, metav1.ListOptions{FieldSelector: fields.OneTermEqualSelector("metadata.name", slot.Name).String()})
+		list, err = c.partial.Resource(served).Namespace(slot.Namespace).List(ctx, metav1.ListOptions{FieldSelector: fields.OneTermEqualSelector("metadata.name", slot.Name).String()})
 	}
 	// A 404 proves nothing: the object may be served under another version now.
 	c.forget(resource, err)
@@ -122,25 +125,33 @@ func (c *cluster) listWatch(resource schema.GroupResource, namespace string) *ca
 	switch {
 	case v1alpha1.IsPolicyResource(resource):
 		return c.policyListWatch(resource)
-	case isWhole(resource):
+	case isWhole(resource) && resource.Group == "":
 		return cache.NewListWatchFromClient(c.typed.CoreV1().RESTClient(), resource.Resource, namespace, fields.Everything())
 	}
 	return &cache.ListWatch{
 		ListWithContextFunc: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
-			api, err := c.client(resource)
+			served, err := c.served(resource)
 			if err != nil {
 				return nil, err
 			}
-			list, err := api.Namespace(namespace).List(ctx, options)
+			var list runtime.Object
+			if isWhole(resource) {
+				list, err = c.untyped.Resource(served).Namespace(namespace).List(ctx, options)
+			} else {
+				list, err = c.partial.Resource(served).Namespace(namespace).List(ctx, options)
+			}
 			c.forget(resource, err)
 			return list, err
 		},
 		WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
-			api, err := c.client(resource)
-			if err != nil {
+			served, err := c.served(resource)
+			switch {
+			case err != nil:
 				return nil, err
+			case isWhole(resource):
+				return c.untyped.Resource(served).Namespace(namespace).Watch(ctx, options)
 			}
-			return api.Namespace(namespace).Watch(ctx, options)
+			return c.partial.Resource(served).Namespace(namespace).Watch(ctx, options)
 		},
 	}
 }

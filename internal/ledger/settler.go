@@ -14,6 +14,7 @@ import (
 	"github.com/tenantgate/tenantgate/admission/quota"
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
 	"github.com/tenantgate/tenantgate/internal/state"
+	"github.com/tenantgate/tenantgate/policies/tenancy"
 )
 
 const (
@@ -72,6 +73,13 @@ func (l *Ledgers) Settle(ctx context.Context) error {
 	l.store.Watch(ctx, func(change state.Change) {
 		if change.Key.Kind == state.TenantKind {
 			s.touch(change.Key.Name)
+		}
+		if change.Key.Kind == tenancy.DeviceClassKind {
+			for tenant := range change.After.Tenants() {
+				if limit := change.After.Quota(tenant); quota.DevicesOf(limit, change.Before) != nil || quota.DevicesOf(limit, change.After) != nil {
+					s.touch(tenant.Name)
+				}
+			}
 		}
 	})
 	snapshot, err := l.store.Snapshot()
@@ -139,12 +147,13 @@ func (s *settler) settle(term context.Context, name string) error {
 		return nil
 	}
 	limit := v1alpha1.WithPolicyLimits(snapshot.Quota(tenant))
-	if !s.watches.start(limit) {
+	devices := quota.DevicesOf(limit, snapshot)
+	if !s.watches.start(limit, devices) {
 		return errLater
 	}
-	usage, err := s.count(ctx, name, snapshot.Quota(tenant), limit)
+	usage, err := s.count(ctx, name, snapshot.Quota(tenant), limit, devices)
 	if err == nil {
-		err = s.watches.trouble(limit)
+		err = s.watches.trouble(limit, devices)
 	}
 	fault, isTrouble := errors.AsType[*trouble](err)
 	if err != nil && !isTrouble {
@@ -154,7 +163,7 @@ func (s *settler) settle(term context.Context, name string) error {
 }
 
 // count settles a tenant's ledger. written is its quota without the default limits on policy.
-func (s *settler) count(ctx context.Context, name string, written, limit quota.Amounts) (*Usage, error) {
+func (s *settler) count(ctx context.Context, name string, written, limit quota.Amounts, devices quota.Devices) (*Usage, error) {
 	ledger, err := s.read(ctx, name)
 	if err != nil {
 		return nil, err
@@ -170,7 +179,7 @@ func (s *settler) count(ctx context.Context, name string, written, limit quota.A
 	if err := s.catchUp(name, ledger.Ledger, listed, seen); err != nil {
 		return nil, err
 	}
-	if err := ledger.Settle(limit, seen, lapsed); err != nil {
+	if err := ledger.Settle(withDevices(limit, devices, seen), seen, lapsed); err != nil {
 		return nil, err
 	}
 	if !equality.Semantic.DeepEqual(before, ledger.Ledger) {

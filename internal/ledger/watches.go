@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/tenantgate/tenantgate/admission/quota"
@@ -38,12 +39,11 @@ type resourceWatch struct {
 }
 
 // start reports whether every resource of the quota has been listed, has failed, or has had its time.
-func (w *watches) start(limit quota.Amounts) (ready bool) {
+func (w *watches) start(limit quota.Amounts, devices quota.Devices) (ready bool) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	ready = true
-	for name := range limit {
-		resource, _ := v1alpha1.QuotaResource(name)
+	for _, resource := range resourcesOf(devices, slices.Collect(maps.Keys(limit))...) {
 		watch := w.byResource[resource.String()]
 		if watch == nil {
 			watch = &resourceWatch{began: time.Now(), stop: func() {}}
@@ -53,6 +53,38 @@ func (w *watches) start(limit quota.Amounts) (ready bool) {
 		ready = ready && (!watch.listed.IsZero() || watch.failure != nil || time.Since(watch.began) > maxFirstList)
 	}
 	return ready
+}
+
+// resourcesOf returns those whose objects use some names of a quota. It may have one twice.
+func resourcesOf(devices quota.Devices, names ...corev1.ResourceName) (resources []schema.GroupResource) {
+	for _, name := range names {
+		for _, same := range append([]corev1.ResourceName{name}, devices[name]...) {
+			resource, _ := v1alpha1.QuotaResource(same)
+			resources = append(resources, resource)
+		}
+	}
+	return resources
+}
+
+// withDevices folds the observed devices into the limited names. It returns the limit without
+// those names that cannot be counted yet, because only the pods or only the claims are known.
+func withDevices(limit quota.Amounts, devices quota.Devices, seen quota.Observation) quota.Amounts {
+	if devices == nil {
+		return limit
+	}
+	for slot, object := range seen.Objects {
+		object.Usage = devices.Fold(object.Usage)
+		seen.Objects[slot] = object
+	}
+	countable := maps.Clone(limit)
+	for name := range devices {
+		for _, resource := range resourcesOf(devices, name) {
+			if _, known := seen.Reached[resource.String()]; !known {
+				delete(countable, name)
+			}
+		}
+	}
+	return countable
 }
 
 func (w *watches) run(resource schema.GroupResource, watch *resourceWatch) {
@@ -94,15 +126,16 @@ func (w *watches) listed() map[string]time.Time {
 }
 
 // trouble returns one for the first name of a quota whose resource exists and cannot be listed, or nil.
-func (w *watches) trouble(limit quota.Amounts) error {
+func (w *watches) trouble(limit quota.Amounts, devices quota.Devices) error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	for _, name := range slices.Sorted(maps.Keys(limit)) {
-		resource, _ := v1alpha1.QuotaResource(name)
-		if failure := w.byResource[resource.String()].failure; failure != nil && !isAbsent(failure) {
-			return &trouble{"CannotCount", fmt.Sprintf(
-				"%s cannot be listed, so %s is not counted: %.500v; ask the cluster's operator to mend what serves them",
-				resource, name, failure)}
+		for _, resource := range resourcesOf(devices, name) {
+			if failure := w.byResource[resource.String()].failure; failure != nil && !isAbsent(failure) {
+				return &trouble{"CannotCount", fmt.Sprintf(
+					"%s cannot be listed, so %s is not counted: %.500v; ask the cluster's operator to mend what serves them",
+					resource, name, failure)}
+			}
 		}
 	}
 	return nil

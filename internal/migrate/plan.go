@@ -46,7 +46,7 @@ func (t *today) plan(connection *v1alpha1.Keystone, assign map[string]string) (*
 	p := &planner{today: t, spaces: map[string]space{}}
 	for _, bare := range t.Logins {
 		if identity, err := dropin.IdentityOf(bare); err == nil {
-			p.logins = append(p.logins, login{bare, t.sync.MapRoles(identity), tokenreview.Name(providerName, bare.Domain.Name, bare.User.Name)})
+			p.logins = append(p.logins, login{bare, t.sync.MapRoles(identity), p.newName(bare)})
 		}
 	}
 	p.noteTwins("project", t.Projects)
@@ -62,6 +62,16 @@ func (t *today) plan(connection *v1alpha1.Keystone, assign map[string]string) (*
 	p.note("Application credentials and trusts hold only what the provider's table of roles gives in their project's namespace, and none of these bindings.")
 	p.note("Users who do not come from Keystone need a tenant too. After you apply this, tenantgate doctor lists the bindings that stop working.")
 	return &p.Plan, nil
+}
+
+func (p *planner) newName(bare keystone.Bare) string {
+	if !bare.Federated {
+		return tokenreview.Name(providerName, bare.Domain.Name, bare.User.Name)
+	}
+	name := tokenreview.Name(providerName, "", bare.User.ID)
+	p.note("The federated user %q of domain %q becomes %s. It gets what its old name is granted today, "+
+		"which may have been meant for another user of that name.", bare.User.Name, bare.Domain.Name, name)
+	return name
 }
 
 func (p *planner) domainName(id string) string {

@@ -20,6 +20,7 @@ func TestPlanTakesNothingThatIsNotTheDomains(t *testing.T) {
 	state := &today{hasCluster: true, sync: &dropin.SyncConfig{}, Census: &keystone.Census{Domains: []providers.Entry{acme, globex}, Logins: []keystone.Bare{
 		{User: providers.Entry{ID: "u1", Name: "alice"}, Domain: acme, Project: web, ProjectDomain: acme.ID},
 		{User: providers.Entry{ID: "u2", Name: "alice"}, Domain: globex, Project: web, ProjectDomain: acme.ID},
+		{User: providers.Entry{ID: "u3", Name: "alice"}, Domain: acme, Project: web, ProjectDomain: acme.ID, Federated: true},
 	}}}
 	for name, labels := range map[string]map[string]string{"db": nil, "monitoring": nil, "default": nil, "pay": {v1alpha1.TenantKey: "other"}} {
 		state.namespaces.Items = append(state.namespaces.Items, corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: labels}})
@@ -31,6 +32,9 @@ func TestPlanTakesNothingThatIsNotTheDomains(t *testing.T) {
 	plan, err := state.plan(&v1alpha1.Keystone{}, nil)
 	if err != nil {
 		t.Fatal(err)
+	}
+	if !strings.Contains(strings.Join(plan.Notes, " "), "becomes keystone::u3") {
+		t.Errorf("the notes lack the federated user: %q", plan.Notes)
 	}
 	encoded, _ := json.Marshal(plan.Objects)
 	for text, want := range map[string]bool{`"db"`: true, "keystone:acme:alice": true, "keystone:globex:alice": false, "monitoring": false, "default": false, "pay": false} {

@@ -30,31 +30,31 @@ const (
 type Lookups struct {
 	provider func(name string) state.Provider
 	ttl      time.Duration
-	users    *cache.Cache[providers.Assignments]
+	holders  *cache.Cache[providers.Assignments]
 	domains  *cache.Cache[bool]
 	budgets  *budget.Budgets
 }
 
 // New returns look-ups whose answers last for ttl. Close them after use.
 func New(provider func(name string) state.Provider, ttl time.Duration) (*Lookups, error) {
-	users, err := cache.New[providers.Assignments](cache.Options{Size: 50_000, LoadTimeout: loadTimeout})
+	holders, err := cache.New[providers.Assignments](cache.Options{Size: 50_000, LoadTimeout: loadTimeout})
 	if err != nil {
 		return nil, err
 	}
 	domains, err := cache.New[bool](cache.Options{Size: 10_000, LoadTimeout: loadTimeout})
 	if err != nil {
-		users.Close()
+		holders.Close()
 		return nil, err
 	}
-	return &Lookups{provider, ttl, users, domains, budget.New(loadsPerSecond, loadBurst)}, nil
+	return &Lookups{provider, ttl, holders, domains, budget.New(loadsPerSecond, loadBurst)}, nil
 }
 
-// CacheStats returns those of users' roles.
-func (l *Lookups) CacheStats() cache.Stats { return l.users.Stats() }
+// CacheStats returns those of users' and groups' roles.
+func (l *Lookups) CacheStats() cache.Stats { return l.holders.Stats() }
 
 // Close frees the caches.
 func (l *Lookups) Close() {
-	l.users.Close()
+	l.holders.Close()
 	l.domains.Close()
 }
 
@@ -77,7 +77,15 @@ func (l *Lookups) lookUp(ctx context.Context, lookup tenancy.RoleLookup) ([]stri
 	defer cancel()
 	// The payer is in the keys so that no tenant waits on another's empty budget.
 	scope := client.Generation + lookup.Payer + "/"
-	assignments, err := l.users.Get(ctx, scope+lookup.User, loader(l, lookup.Payer, lookup.User, directory.Assignments))
+	key, load := "user/"+lookup.User, loader(l, lookup.Payer, lookup.User, directory.Assignments)
+	if lookup.Group != "" {
+		groups, ok := directory.(providers.GroupDirectory)
+		if !ok {
+			return nil, errors.New("it cannot look up the roles of groups")
+		}
+		key, load = "group/"+lookup.Group, loader(l, lookup.Payer, lookup.Group, groups.GroupAssignments)
+	}
+	assignments, err := l.holders.Get(ctx, scope+key, load)
 	if err != nil {
 		return nil, err
 	}

@@ -10,14 +10,18 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/go-json-experiment/json/jsontext"
 	admissionv1 "k8s.io/api/admission/v1"
 	authenticationv1 "k8s.io/api/authentication/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apiserver/pkg/authentication/user"
 	"k8s.io/apiserver/pkg/authorization/authorizer"
 
 	"github.com/tenantgate/tenantgate/admission"
+	"github.com/tenantgate/tenantgate/internal/files"
 	"github.com/tenantgate/tenantgate/internal/inspect"
 	"github.com/tenantgate/tenantgate/internal/ledger"
 	"github.com/tenantgate/tenantgate/internal/plural"
@@ -36,13 +40,18 @@ type outcome struct {
 	warnings []string
 }
 
-func newPipeline(ctx context.Context, state *service.State, log *slog.Logger) *pipeline {
+func newPipeline(ctx context.Context, state *service.State, inventory []schema.GroupVersionKind, log *slog.Logger) *pipeline {
 	ledgers := ledger.InMemory(state.Store, log)
 	go func() { _ = ledgers.Settle(ctx) }() // it ends with ctx
-	return &pipeline{state, admission.New(state, admission.Options{Quota: ledgers})}
+	return &pipeline{state, admission.New(state, admission.Options{Quota: ledgers, Inventory: inventory, Ignored: state.IgnoredParts})}
 }
 
 func (p *pipeline) send(ctx context.Context, c *testCase) (outcome, error) {
+	for _, object := range []*jsontext.Value{&c.Create, &c.Update, &c.Delete, &c.Old} {
+		if err := p.asStored(object); err != nil {
+			return outcome{}, err
+		}
+	}
 	request, review, err := c.request()
 	if err != nil {
 		return outcome{}, err
@@ -71,6 +80,20 @@ func (p *pipeline) send(ctx context.Context, c *testCase) (outcome, error) {
 		review.UserInfo.Extra[key] = values
 	}
 	return p.admit(ctx, review), nil
+}
+
+// asStored fills in what the API server does before it asks admission.
+func (p *pipeline) asStored(written *jsontext.Value) (err error) {
+	if *written == nil {
+		return nil
+	}
+	var object unstructured.Unstructured
+	if object.UnmarshalJSON(*written) != nil || object.GetAPIVersion() == "" {
+		return errors.New("an object needs apiVersion, kind and valid metadata")
+	}
+	files.AsStored(&object, object.GroupVersionKind(), p.state.Latest())
+	*written, err = object.MarshalJSON()
+	return err
 }
 
 func (p *pipeline) admit(ctx context.Context, review *admissionv1.AdmissionRequest) outcome {
@@ -126,8 +149,8 @@ func reviewOf(operation admissionv1.Operation, object, old []byte) (*admissionv1
 	if len(raw) == 0 {
 		raw = old
 	}
-	if err := json.Unmarshal(raw, &header); err != nil || header.Kind == "" || header.APIVersion == "" {
-		return nil, errors.New("an object needs apiVersion, kind and valid metadata")
+	if err := json.Unmarshal(raw, &header); err != nil || header.Kind == "" {
+		return nil, errors.New("an object needs a kind and valid metadata")
 	}
 	resource := plural.Of(header.GroupVersionKind())
 	return &admissionv1.AdmissionRequest{

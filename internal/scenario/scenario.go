@@ -90,7 +90,10 @@ func (r *Runner) runScenario(ctx context.Context, path string, doc *files.Docume
 		return err
 	}
 	defer state.Close()
-	pipeline := newPipeline(ctx, state, config.Log)
+	for _, line := range state.IgnoredInFiles() {
+		_, _ = fmt.Fprintln(r.Out, "warn", line) // the summary reports a broken output
+	}
+	pipeline := newPipeline(ctx, state, config.Rego.Inventory, config.Log)
 	for i, c := range s.Cases {
 		if now = c.Now; now.IsZero() {
 			now = time.Now()

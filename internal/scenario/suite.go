@@ -96,11 +96,11 @@ func (t *suiteTest) policy(dir string) (*v1alpha1.RegoPolicy, error) {
 	if err != nil {
 		return nil, err
 	}
-	policies, err := files.ConvertGatekeeper(documents, gatekeeper.Options{Deletes: true}, nil)
-	if err != nil || len(policies) != 1 {
+	converted, err := files.ConvertGatekeeper(documents, gatekeeper.Options{Deletes: true}, nil)
+	if err != nil || len(converted.Policies) != 1 {
 		return nil, cmp.Or(err, fmt.Errorf("%s must have one Constraint", t.Constraint))
 	}
-	return policies[0], nil
+	return converted.Policies[0], nil
 }
 
 func (c *suiteCase) check(ctx context.Context, dir string, policy *v1alpha1.RegoPolicy) error {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"runtime/debug"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/time/rate"
@@ -34,6 +35,7 @@ type State struct {
 	// Either may be nil.
 	cluster *cluster.Cluster
 	files   *files.Source
+	ignored atomic.Pointer[[]string]
 }
 
 // Read returns the state as it is now, and does not follow it. Without

@@ -86,7 +86,7 @@ func Run(ctx context.Context, config Config) error {
 		return err
 	}
 	config.Admission.InFiles, config.Admission.Quota = state.InFiles, pausingLedgers{ledgers}
-	config.Admission.Inventory = config.Rego.Inventory
+	config.Admission.Inventory, config.Admission.Ignored = config.Rego.Inventory, state.IgnoredParts
 	state.followTenants(ctx)
 	servers, err := listenAll(ctx, config, &server.Webhooks{
 		Authenticator: state.Authenticator,
@@ -106,13 +106,17 @@ func Run(ctx context.Context, config Config) error {
 
 // followers returns the tasks that keep the state, and the cluster, up to date.
 func (s *State) followers(config Config, ledgers *ledger.Ledgers) (tasks []task, err error) {
-	tasks = append(tasks, func(ctx context.Context) error { return s.reportThrottled(ctx, config.Log) })
+	tasks = append(tasks,
+		func(ctx context.Context) error { return s.reportThrottled(ctx, config.Log) },
+		func(ctx context.Context) error { return s.followIgnored(ctx, config.Log) },
+	)
 	if s.cluster == nil {
 		tasks = append(tasks, ledgers.Settle)
 	} else {
 		leader := &controller.Controller{
 			Client: s.cluster.Client, Cache: s.cluster.Cache, Store: s.Store, CanSignLogins: s.loginKeys.Present,
 			Cluster: s.cluster, Kinds: s.cluster.Publishable, Sandbox: s.pool, PriorityLevel: config.PriorityLevel, Settle: ledgers.Settle, AuditOnly: config.AuditOnly,
+			Inventory: config.Rego.Inventory, IgnoredInFiles: s.lastIgnored,
 		}
 		tasks = append(tasks,
 			func(ctx context.Context) error { return s.cluster.Run(ctx, s.Store) },

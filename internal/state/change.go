@@ -25,7 +25,9 @@ const (
 	PublishedKind   = "published "
 	SecretKind      = "Secret"
 	ClusterRoleKind = "ClusterRole"
-	crdKind         = "CustomResourceDefinition"
+	CRDKind         = "CustomResourceDefinition"
+	// WebhooksKind has no objects. It changes with SetAskedEverywhere.
+	WebhooksKind = "webhooks"
 )
 
 // Key identifies an object.

@@ -8,14 +8,16 @@ import (
 )
 
 // FaultLines describes the first faults of a snapshot, each on one line.
-func FaultLines(snapshot *tenancy.Snapshot) (lines []string) {
+func FaultLines(snapshot *tenancy.Snapshot) []string { return FirstLines(snapshot.Faults()) }
+
+// FirstLines describes as many items as fit in a report, each on one line.
+func FirstLines[T any](items []T) (lines []string) {
 	const shown = 100
-	faults := snapshot.Faults()
-	for _, fault := range faults[:min(len(faults), shown)] {
-		lines = append(lines, fmt.Sprintf("%.1000s", strings.Join(strings.Fields(fault.String()), " ")))
+	for _, item := range items[:min(len(items), shown)] {
+		lines = append(lines, fmt.Sprintf("%.1000s", strings.Join(strings.Fields(fmt.Sprint(item)), " ")))
 	}
-	if len(faults) > shown {
-		lines = append(lines, fmt.Sprintf("and %d more", len(faults)-shown))
+	if len(items) > shown {
+		lines = append(lines, fmt.Sprintf("and %d more", len(items)-shown))
 	}
 	return lines
 }

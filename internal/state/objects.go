@@ -37,8 +37,8 @@ func (s *Store) LookUpObjects(ctx context.Context, lookup tenancy.Lookup, resour
 		return append(found, more...), err
 	}
 	s.mu.Lock()
-	crd, _ := s.inCluster.get(Key{Kind: crdKind, Name: resource.String()}).(*apiextensionsv1.CustomResourceDefinition)
-	unreadable := s.unreadable[crdKind]
+	crd, _ := s.inCluster.get(Key{Kind: CRDKind, Name: resource.String()}).(*apiextensionsv1.CustomResourceDefinition)
+	unreadable := s.unreadable[CRDKind]
 	s.mu.Unlock()
 	if unreadable != nil || crd == nil || len(crd.Spec.Versions) == 0 {
 		return found, unreadable

@@ -33,6 +33,8 @@ type Files struct {
 	Inputs map[string][]byte
 	// Positions has "file:line" for each object.
 	Positions map[Key]string
+	// Warnings say, with file and line, which parts of the Rego have no effect.
+	Warnings []string
 }
 
 // Cluster is what a Store needs from the API server besides its objects.
@@ -54,6 +56,8 @@ type Store struct {
 	log       *slog.Logger
 	cluster   Cluster
 	published atomic.Pointer[published]
+	// onlyTenants is set once admission is known not to be asked about what lies outside tenants' namespaces.
+	onlyTenants atomic.Bool
 
 	mu          sync.Mutex
 	files       Files

@@ -58,7 +58,7 @@ func drawWorld(t *testing.T, draw *rapid.T) map[state.Key]metav1.Object {
 		testworld.Binding("a-1", "ClusterRole/support", "User/tom"), testworld.Binding("a-1", "ClusterRole/all", "User/bob"),
 		testworld.Binding("", "ClusterRole/all", "Group/system:serviceaccounts"),
 		testworld.Policy("tenant-a", "share", "tenant: a-b, user: own, namespace: a-1, resource: "+one("pods", "secrets")),
-		"{apiVersion: v1, kind: ConfigMap, metadata: {name: " + one("x", "y") + ", namespace: a-1}}",
+		"{apiVersion: v1, kind: ConfigMap, metadata: {name: " + one("x", "z") + ", namespace: a-1}}",
 	}, policies(v1alpha1.SystemHome, "deny := true", `deny if input.targetTenant.labels.tier == "free"`,
 		`deny if input.review.namespaceObject.metadata.labels.stage == "prod"`, "deny if data.inventory.namespace[_].v1.ConfigMap.x"))
 	for _, name := range []string{"a", "a-b"} {

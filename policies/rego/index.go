@@ -34,9 +34,10 @@ type Policy struct {
 // CodeOf returns what must compile for a policy to work.
 func CodeOf(object *v1alpha1.RegoPolicy) Code {
 	system := object.Namespace == v1alpha1.SystemHome
+	inAuthorization := object.Spec.Target == v1alpha1.AuthorizationTarget
 	return Code{
 		Modules: object.Spec.Modules, V0: object.Spec.RegoVersion == "v0", Rule: object.Spec.Rule,
-		Restricted: !system, MayAllow: system && object.Spec.Target == v1alpha1.AuthorizationTarget,
+		Restricted: !system, MayAllow: system && inAuthorization, InAuthorization: inAuthorization,
 	}
 }
 

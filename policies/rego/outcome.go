@@ -21,6 +21,8 @@ type Outcome struct {
 	Allow   bool
 	// Fault is set if it could not say.
 	Fault *Fault
+	// Flaws is set for a policy that was only compiled.
+	Flaws *Flaws
 }
 
 func failure(err error) Outcome {

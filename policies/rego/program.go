@@ -29,13 +29,15 @@ type Code struct {
 	Restricted bool
 	// MayAllow is set for the system's code in authorization.
 	MayAllow bool
+	// InAuthorization is set for code whose input is an access review.
+	InAuthorization bool
 }
 
 type hash [sha256.Size]byte
 
 func (c Code) hash() hash {
 	digest := sha256.New()
-	_, _ = fmt.Fprint(digest, c.V0, c.Rule, c.Restricted, c.MayAllow) // a hash cannot fail
+	_, _ = fmt.Fprint(digest, c.V0, c.Rule, c.Restricted, c.MayAllow, c.InAuthorization) // a hash cannot fail
 	for _, module := range c.Modules {
 		_, _ = fmt.Fprintf(digest, "%d:%s", len(module), module)
 	}
@@ -88,8 +90,9 @@ type program struct {
 }
 
 func newProgram(code Code) *program {
+	modules := append(slices.Clip(code.Modules), code.replicatedData())
 	mentions := func(word string) bool {
-		return slices.ContainsFunc(code.Modules, func(module string) bool { return strings.Contains(module, word) })
+		return slices.ContainsFunc(modules, func(module string) bool { return strings.Contains(module, word) })
 	}
 	return &program{
 		Code: code, hash: code.hash(), compiled: sync.OnceValues(code.compile),
@@ -108,6 +111,7 @@ type compiled struct {
 
 type query struct {
 	rule string
+	path ast.Ref
 	body ast.Body
 }
 
@@ -130,6 +134,13 @@ func (c Code) compile() (*compiled, error) {
 	}
 	if modules["0"] == nil {
 		return nil, errors.New("it has no module")
+	}
+	if source := c.replicatedData(); source != "" {
+		module, err := ast.ParseModuleWithOpts(replicatedModule, source, options)
+		if err != nil {
+			return nil, err
+		}
+		modules[replicatedModule] = module
 	}
 	compiler := ast.NewCompiler().WithCapabilities(options.Capabilities).WithDefaultRegoVersion(options.RegoVersion)
 	if compiler.Compile(modules); compiler.Failed() {
@@ -186,7 +197,10 @@ func (c Code) queries(compiler *ast.Compiler, pkg ast.Ref) (queries []query, err
 		if err != nil {
 			return nil, err
 		}
-		queries = append(queries, query{rule, body})
+		queries = append(queries, query{rule, path, body})
+	}
+	if len(queries) == 0 && len(compiler.GetRulesExact(tutorialsMain)) > 0 {
+		return nil, errors.New("system.main only gathers the denials for OPA's webhook, as tenantgate does itself: remove this module")
 	}
 	if len(queries) == 0 {
 		return nil, fmt.Errorf("the package of the first module has no rule %s", cmp.Or(c.Rule, "deny, violation or allow"))
@@ -197,8 +211,11 @@ func (c Code) queries(compiler *ast.Compiler, pkg ast.Ref) (queries []query, err
 // run returns when ctx ends only if the built-in at work notices.
 func (p *program) run(ctx context.Context, input ast.Object, inventory Inventory, unreadable []string, now time.Time) (outcome Outcome) {
 	code, err := p.compiled()
-	if err != nil || input == nil {
+	if err != nil {
 		return failure(err)
+	}
+	if input == nil {
+		return Outcome{Flaws: code.flaws(p.InAuthorization)}
 	}
 	data := &store{noData, inventory.root, code.firstRead(unreadable)}
 	txn, err := data.NewTransaction(ctx)

@@ -176,7 +176,9 @@ func (r *Review) admissionInput() admissionInput {
 	if a.Operation == admissionv1.Delete {
 		input.Object = input.OldObject
 	}
-	if r.Namespace.Name != "" && !r.isAboutNamespace() {
+	if r.isAboutNamespace() {
+		input.Namespace = ""
+	} else if r.Namespace.Name != "" {
 		input.NamespaceObject = &namespaceObject{"v1", "Namespace", r.Namespace}
 	}
 	return input

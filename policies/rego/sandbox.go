@@ -54,9 +54,12 @@ func (j *Job) runIn(ctx context.Context, sandbox Sandbox, tenant string) []Outco
 
 // Compile returns why the code does not compile, or nil. A tenant's goes to the sandbox.
 func Compile(ctx context.Context, sandbox Sandbox, tenant string, code Code) *Fault {
+	return compileIn(ctx, sandbox, tenant, code).Fault
+}
+
+func compileIn(ctx context.Context, sandbox Sandbox, tenant string, code Code) Outcome {
 	if code.Restricted {
-		return (&Job{Tasks: []Task{{Code: code}}}).runIn(ctx, sandbox, tenant)[0].Fault
+		return (&Job{Tasks: []Task{{Code: code}}}).runIn(ctx, sandbox, tenant)[0]
 	}
-	_, err := code.compile()
-	return failure(err).Fault
+	return newProgram(code).run(ctx, nil, Inventory{}, nil, time.Time{})
 }

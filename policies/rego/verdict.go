@@ -102,7 +102,7 @@ func (v *Verdict) Run(ctx context.Context, policies []*Policy, review *Review, i
 	ctx, cancel := context.WithTimeout(ctx, systemTimeout)
 	defer cancel()
 	encoded, encodeErr := review.encode(review.Caller)
-	shared, parseErr := parse(encoded)
+	shared, parseErr := parseInput(encoded)
 	groups := byEnforcement(policies)
 	for _, policy := range slices.Concat(groups[:]...) {
 		parameters, err := policy.parameters()

@@ -18,7 +18,7 @@ func NewWorker() *Worker { return &Worker{lru.New(maxPrograms)} }
 
 // Run compiles what it has to, and returns an outcome for each task.
 func (w *Worker) Run(ctx context.Context, job *Job) []Outcome {
-	shared, inputErr := parse(job.Input)
+	shared, inputErr := parseInput(job.Input)
 	var inventory Inventory
 	for _, item := range job.Inventory {
 		inventory = inventory.With(item)

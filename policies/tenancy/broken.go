@@ -9,6 +9,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
+	resourcev1 "k8s.io/api/resource/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -51,6 +52,8 @@ func (s *Snapshot) withBroken(cause error, definitions ...metav1.Object) *Snapsh
 		next.access = s.access.withBroken(each(o, definitions)...)
 	case *Published:
 		next.published = s.published.With(o.ID(), &Publication{Published: o})
+	case *resourcev1.DeviceClass:
+		next.setDeviceClass(each(o, definitions)...)
 	case *InventoryObject:
 		item := rego.NewItem(o.Unstructured)
 		item.Broken = true

@@ -66,14 +66,17 @@ func keystoneGrants(s *Snapshot, caller *Caller, place Place, yield func(Grant) 
 		Provider: held.provider.Name, Payer: caller.Tenant.Name,
 		User: soleExtra(caller.User, v1alpha1.KeystoneUserExtra), TokenDomain: soleExtra(caller.User, v1alpha1.KeystoneDomainExtra),
 	}
-	for _, scope := range scopes {
-		if held.lookUp == nil || held.lookupErr != nil || lookup.User == "" || scope.kind == v1alpha1.SystemScope {
-			continue
-		}
-		var roles []string
-		lookup.Scope, lookup.ID = scope.kind, scope.id
-		if roles, held.lookupErr = held.lookUp(lookup); held.lookupErr == nil && !s.mapRoles(held.provider, scope.kind, roles, yield) {
-			return false
+	// Keystone does not count a federated user among the members of the groups in its token.
+	for _, group := range append([]string{""}, caller.User.GetExtra()[v1alpha1.KeystoneGroupsExtra]...) {
+		for _, scope := range scopes {
+			if held.lookUp == nil || held.lookupErr != nil || lookup.User == "" || scope.kind == v1alpha1.SystemScope {
+				continue
+			}
+			var roles []string
+			lookup.Group, lookup.Scope, lookup.ID = group, scope.kind, scope.id
+			if roles, held.lookupErr = held.lookUp(lookup); held.lookupErr == nil && !s.mapRoles(held.provider, scope.kind, roles, yield) {
+				return false
+			}
 		}
 	}
 	return true

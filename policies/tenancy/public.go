@@ -19,10 +19,13 @@ func PublicClasses() []PublicClass { return slices.Clone(publicClasses) }
 func PublicRoles() []string { return []string{"view", "edit", "admin"} }
 
 var publicClasses = []PublicClass{
+	{schema.GroupResource{Group: "gateway.networking.k8s.io", Resource: "gatewayclasses"}, "GatewayClass"},
 	{schema.GroupResource{Group: "networking.k8s.io", Resource: "ingressclasses"}, "IngressClass"},
 	{schema.GroupResource{Group: "node.k8s.io", Resource: "runtimeclasses"}, "RuntimeClass"},
+	{schema.GroupResource{Group: "resource.k8s.io", Resource: "deviceclasses"}, "DeviceClass"},
 	{schema.GroupResource{Group: "scheduling.k8s.io", Resource: "priorityclasses"}, "PriorityClass"},
 	{schema.GroupResource{Group: "storage.k8s.io", Resource: "storageclasses"}, "StorageClass"},
+	{schema.GroupResource{Group: "storage.k8s.io", Resource: "volumeattributesclasses"}, "VolumeAttributesClass"},
 }
 
 // IsPublicClass reports whether a resource is one of PublicClasses.

@@ -31,20 +31,23 @@ var builtInGroups = map[string][]string{
 	"events.k8s.io":                nil,
 	"flowcontrol.apiserver.k8s.io": {"flowschemas", "prioritylevelconfigurations"},
 	"internal.apiserver.k8s.io":    {"storageversions"},
+	"lifecycle.k8s.io":             nil,
 	"networking.k8s.io":            {"ingressclasses", "ipaddresses", "servicecidrs"},
 	"node.k8s.io":                  {"runtimeclasses"},
 	"policy":                       nil,
 	"rbac.authorization.k8s.io":    {"clusterrolebindings", "clusterroles"},
-	"resource.k8s.io":              {"deviceclasses", "devicetaintrules", "resourceslices"},
+	"resource.k8s.io":              {"deviceclasses", "devicetaintrules", "resourcepoolstatusrequests", "resourceslices"},
 	"scheduling.k8s.io":            {"priorityclasses"},
 	"storage.k8s.io":               {"csidrivers", "csinodes", "storageclasses", "volumeattachments", "volumeattributesclasses"},
 	"storagemigration.k8s.io":      {"storageversionmigrations"},
 }
 
-type customResource struct{ clusterScoped, published bool }
+type customResource struct{ clusterScoped, published, cloudUnchecked bool }
 
 func newCustomResource(crd *apiextensionsv1.CustomResourceDefinition) *customResource {
-	return &customResource{crd.Spec.Scope == apiextensionsv1.ClusterScoped, IsAnnotatedPublished(crd)}
+	return &customResource{
+		crd.Spec.Scope == apiextensionsv1.ClusterScoped, IsAnnotatedPublished(crd), crd.Annotations[v1alpha1.CloudIdentityAnnotation] == "unchecked",
+	}
 }
 
 // brokenCustomResource is not published. It stays cluster-scoped, or it would pass for an object of any namespace.
@@ -81,4 +84,10 @@ func (s *Snapshot) IsPublished(resource schema.GroupResource) bool {
 	}
 	crd := s.crds.Get(resource.String())
 	return crd != nil && crd.published
+}
+
+// IsCloudUnchecked reports whether a resource's CRD has v1alpha1.CloudIdentityAnnotation.
+func (s *Snapshot) IsCloudUnchecked(resource schema.GroupResource) bool {
+	crd := s.crds.Get(resource.String())
+	return crd != nil && crd.cloudUnchecked
 }

@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	nodev1 "k8s.io/api/node/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
+	resourcev1 "k8s.io/api/resource/v1"
 	schedulingv1 "k8s.io/api/scheduling/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -72,6 +73,7 @@ type Snapshot struct {
 	scopes            persistent.Map[string, *scope]
 	runtimes          persistent.Map[string, *nodev1.Scheduling]
 	defaultPriorities persistent.Map[string, bool]
+	deviceClasses     persistent.Map[string, []corev1.ResourceName]
 	access            accessIndex
 	rego              rego.Index
 	inventory         rego.Inventory
@@ -96,7 +98,7 @@ func New(options Options) *Snapshot {
 }
 
 // With adds or replaces an object of our kinds or RBAC's, a Namespace, a CRD,
-// a RuntimeClass, a PriorityClass, an *abac.File, an *InventoryObject or a *Published.
+// a RuntimeClass, a PriorityClass, a DeviceClass, an *abac.File, an *InventoryObject or a *Published.
 // It ignores other kinds, and an object whose scope is not its kind's.
 func (s *Snapshot) With(object metav1.Object) *Snapshot {
 	if misplaced(object) {
@@ -132,6 +134,8 @@ func (s *Snapshot) With(object metav1.Object) *Snapshot {
 		next.crds = s.crds.With(o.Name, newCustomResource(o))
 	case *nodev1.RuntimeClass:
 		next.runtimes = s.runtimes.With(o.Name, o.Scheduling)
+	case *resourcev1.DeviceClass:
+		next.setDeviceClass(o)
 	case *schedulingv1.PriorityClass:
 		next.defaultPriorities = s.defaultPriorities.With(o.Name, o.GlobalDefault)
 	case *rbacv1.RoleBinding:
@@ -176,6 +180,8 @@ func (s *Snapshot) Without(object metav1.Object) *Snapshot {
 		next.crds = s.crds.Without(name)
 	case *nodev1.RuntimeClass:
 		next.runtimes = s.runtimes.Without(name)
+	case *resourcev1.DeviceClass:
+		next.deviceClasses = s.deviceClasses.Without(name)
 	case *schedulingv1.PriorityClass:
 		next.defaultPriorities = s.defaultPriorities.Without(name)
 	case *rbacv1.RoleBinding, *rbacv1.ClusterRoleBinding:

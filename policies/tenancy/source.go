@@ -40,6 +40,8 @@ type Source interface {
 // RoleLookup is a question for Source.LookUpKeystoneRoles.
 type RoleLookup struct {
 	Provider, User string
+	// Group, if set, is the id of a group whose roles are asked for in place of the user's own.
+	Group string
 	// TokenDomain is known to be enabled, since the user's token for it is good.
 	TokenDomain string
 	// Payer is the tenant whose budget of look-ups this spends.

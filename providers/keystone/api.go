@@ -45,6 +45,13 @@ type call struct {
 	subject string
 }
 
+// forUser returns a getter that falls back on a user's own token.
+func (a *api) forUser(token string) getter {
+	return func(ctx context.Context, path string, into any) error {
+		return a.get(ctx, call{path: path, userToken: token}, into)
+	}
+}
+
 func (a *api) get(ctx context.Context, c call, into any) error {
 	if a.service == nil {
 		return a.getAs(ctx, c.userToken, c, into)
@@ -62,31 +69,12 @@ func (a *api) get(ctx context.Context, c call, into any) error {
 	return a.getAs(ctx, token, c, into)
 }
 
-// listing is the part of a reply that says whether it is all there is.
-type listing struct {
-	Truncated bool `json:"truncated"`
-	Links     struct {
-		Next string `json:"next"`
-	} `json:"links"`
-}
-
-func (l *listing) partial() bool { return l.Truncated || l.Links.Next != "" }
-
-var errTruncated = upstream.Errorf("the list is truncated: raise Keystone's list_limit")
-
-// list refuses part of a list, which would read as "has no such role" or "was deleted".
-func (a *api) list(ctx context.Context, c call, into interface{ partial() bool }) error {
-	err := a.get(ctx, c, into)
-	if err == nil && into.partial() {
-		return errTruncated
-	}
-	return err
-}
-
 func (a *api) getAs(ctx context.Context, token string, c call, into any) error {
 	headers := map[string]string{"X-Auth-Token": token}
 	if c.subject != "" {
 		headers["X-Subject-Token"] = c.subject
+		// Without this header, Keystone answers as if a credential with access rules did not exist.
+		headers["OpenStack-Identity-Access-Rules"] = "1"
 	}
 	//nolint:bodyclose // gophercloud closes a body that it decodes
 	_, err := a.client.Get(ctx, a.client.Endpoint+c.path, into, &gophercloud.RequestOpts{MoreHeaders: headers})

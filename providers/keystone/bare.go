@@ -16,6 +16,8 @@ type Bare struct {
 	Groups, Roles []string
 	// Delegated is set for an application credential or a trust.
 	Delegated bool
+	// Federated is set for a user whose name another user of its domain may have too.
+	Federated bool
 }
 
 // NewBare returns a provider that takes only tokens with a project, and has name make their identities.
@@ -39,7 +41,7 @@ func NewBare(config providers.Config, name func(Bare) (providers.Identity, error
 		}
 		identity, err := name(Bare{
 			providers.Entry(body.User.named), providers.Entry(body.User.Domain), providers.Entry(body.Project.named), body.Project.Domain.ID,
-			groups, whole.Extra[v1alpha1.KeystoneRolesExtra], body.delegated(),
+			groups, whole.Extra[v1alpha1.KeystoneRolesExtra], body.delegated(), body.User.Federation != nil,
 		})
 		identity.Expires = whole.Expires
 		return identity, err

@@ -19,7 +19,7 @@ type Census struct {
 	Logins []Bare
 }
 
-// TakeCensus needs a system reader's credential, and makes three calls for each user.
+// TakeCensus needs a system reader's credential, and makes four calls for each user.
 func TakeCensus(ctx context.Context, config providers.Config) (*Census, error) {
 	api, err := newAPI(config)
 	if err != nil {
@@ -41,14 +41,11 @@ func TakeCensus(ctx context.Context, config providers.Config) (*Census, error) {
 		return nil, err
 	}
 	for _, domain := range c.Domains {
-		var reply struct {
-			Users []entry `json:"users"`
-			listing
-		}
-		if err := d.list(ctx, "users?domain_id="+url.QueryEscape(domain.ID), &reply); err != nil {
+		users, err := list[entry](ctx, d.get, "users?domain_id="+url.QueryEscape(domain.ID))
+		if err != nil {
 			return nil, upstream.Outage("listing users at Keystone", err)
 		}
-		for _, user := range enabled(reply.Users) {
+		for _, user := range enabled(users) {
 			if err := c.count(ctx, d, providers.Entry(user.named), domain); err != nil {
 				return nil, err
 			}
@@ -64,10 +61,17 @@ func (c *Census) count(ctx context.Context, d *directory, user, domain providers
 		return err
 	}
 	groups, err := d.groups(ctx, "", user.ID, "")
+	if err != nil {
+		return err
+	}
+	federated, err := isFederated(ctx, d.get, user.ID)
 	for _, id := range slices.Sorted(maps.Keys(assignments.Projects)) {
 		roles := assignments.Projects[id]
 		if i := slices.IndexFunc(c.Projects[roles.DomainID], func(project providers.Entry) bool { return project.ID == id }); i >= 0 && len(roles.Names) > 0 {
-			c.Logins = append(c.Logins, Bare{User: user, Domain: domain, Project: c.Projects[roles.DomainID][i], ProjectDomain: roles.DomainID, Groups: groups, Roles: roles.Names})
+			c.Logins = append(c.Logins, Bare{
+				User: user, Domain: domain, Project: c.Projects[roles.DomainID][i], ProjectDomain: roles.DomainID,
+				Groups: groups, Roles: roles.Names, Federated: federated,
+			})
 		}
 	}
 	return err

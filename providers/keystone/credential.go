@@ -2,6 +2,7 @@ package keystone
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"maps"
 	"regexp"
@@ -18,6 +19,9 @@ import (
 
 var yamlLine = regexp.MustCompile(`line (\d+)`)
 
+// With another auth_type, such as v3oidcpassword, the password is not Keystone's to see.
+var keystonesOwn = []string{"", "password", "v3password", "v3applicationcredential"}
+
 // readCredential takes only the auth section of one cloud. The rest of a
 // clouds.yaml can name local files and turn off TLS checks; the spec decides those.
 func readCredential(config providers.Config, input *v1alpha1.Input, cloud string) (gophercloud.AuthOptions, error) {
@@ -29,8 +33,26 @@ func readCredential(config providers.Config, input *v1alpha1.Input, cloud string
 		return gophercloud.AuthOptions{}, &providers.InputError{Input: input, Line: line, Cause: fmt.Sprintf(format, args...)}
 	}
 
-	var file clouds.Clouds
-	if err := yaml.Unmarshal(content, &file); err != nil {
+	// Only the cloud that is used is decoded, so that another's settings cannot get in the way.
+	var file struct {
+		Clouds map[string]yaml.Node `yaml:"clouds"`
+	}
+	var chosen struct {
+		Auth     *clouds.AuthInfo `yaml:"auth"`
+		AuthType string           `yaml:"auth_type"`
+		Plugin   string           `yaml:"auth_plugin"`
+		Dashed   string           `yaml:"auth-type"`
+	}
+	err = yaml.Unmarshal(content, &file)
+	names := slices.Sorted(maps.Keys(file.Clouds))
+	if cloud == "" && len(names) == 1 {
+		cloud = names[0]
+	}
+	node, exists := file.Clouds[cloud]
+	if err == nil && exists {
+		err = node.Decode(&chosen)
+	}
+	if err != nil {
 		// The parser's own message can quote a password.
 		var line int
 		if match := yamlLine.FindStringSubmatch(err.Error()); match != nil {
@@ -38,13 +60,13 @@ func readCredential(config providers.Config, input *v1alpha1.Input, cloud string
 		}
 		return fail(line, "is not a clouds.yaml: bad syntax, a key twice, or a value of the wrong type")
 	}
-	names := slices.Sorted(maps.Keys(file.Clouds))
-	if cloud == "" && len(names) == 1 {
-		cloud = names[0]
-	}
-	auth := file.Clouds[cloud].AuthInfo
+	auth := chosen.Auth
 	if auth == nil {
 		return fail(0, "has the clouds %q: spec.keystone.cloud must name one that has an auth section", names)
+	}
+	if authType := cmp.Or(chosen.AuthType, chosen.Dashed, chosen.Plugin); !slices.Contains(keystonesOwn, authType) {
+		return fail(node.Line, "cloud %q has auth_type %q, and only a password or an application credential of Keystone's own "+
+			"can be used", cloud, authType)
 	}
 
 	if auth.ApplicationCredentialSecret != "" {
@@ -61,7 +83,8 @@ func readCredential(config providers.Config, input *v1alpha1.Input, cloud string
 	}
 	options, _, _, err := clouds.Parse(clouds.WithCloudsYAML(bytes.NewReader(only)), clouds.WithCloudName("only"))
 	if err != nil || !complete(options) {
-		return fail(0, "cloud %q needs a username, user_domain_name, password and scope (system_scope: all), or an application credential", cloud)
+		return fail(0, "cloud %q needs a username, user_domain_name, password and scope (system_scope: all) in its auth section, "+
+			"or an application credential", cloud)
 	}
 	return options, nil
 }

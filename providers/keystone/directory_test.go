@@ -12,12 +12,12 @@ import (
 	"github.com/tenantgate/tenantgate/providers/providertest"
 )
 
-// directory answers each "path?query" with a fixed body, and anything else with 404.
+// directory answers each "path?query" with a fixed body, whatever the limit, and anything else with 404.
 func directory(t *testing.T, replies map[string]string) (providers.Directory, *providertest.Upstream) {
 	t.Helper()
 	upstream := providertest.NewUpstream(t)
 	newFake(upstream).HandleFunc("GET /v3/", func(out http.ResponseWriter, in *http.Request) {
-		body, ok := replies[strings.TrimPrefix(in.URL.RequestURI(), "/v3/")]
+		body, ok := replies[strings.NewReplacer("/v3/", "", "?limit=1000", "", "&limit=1000", "").Replace(in.URL.RequestURI())]
 		if !ok {
 			out.WriteHeader(http.StatusNotFound)
 		}
@@ -94,5 +94,37 @@ func TestDomainEnabled(t *testing.T) {
 		if enabled, err := d.DomainEnabled(t.Context(), id); fmt.Sprint(enabled, err != nil) != want {
 			t.Errorf("%s: got %v, %v", id, enabled, err)
 		}
+	}
+}
+
+func TestAGroupsRolesAreExpanded(t *testing.T) {
+	row := func(group, role, scope string) string {
+		return fmt.Sprintf(`{"group": {"id": %q}, "role": {"id": %q, "name": "admin"}, "scope": {%s}}`, group, role, scope)
+	}
+	project := func(id string) string { return fmt.Sprintf(`"project": {"id": %q, "domain": {"id": "d"}}`, id) }
+	const below = `, "OS-INHERIT:inherited_to": "projects"`
+	d, _ := directory(t, map[string]string{
+		"role_assignments?include_names&group.id=g": `{"role_assignments": [` + strings.Join([]string{
+			row("g", "r-member", project("top")+below),
+			row("g", "r-own", project("top")),
+			row("g", "r-admin", project("off")),
+			row("g", "r-audit", `"domain": {"id": "d"}`+below),
+			row("g", "r-reader", `"domain": {"id": "d"}`),
+			row("g", "r-admin", `"system": {"all": true}`),
+			row("other", "r-admin", project("top")),
+		}, ",") + `]}`,
+		"roles": `{"roles": [{"id": "r-admin", "name": "admin"}, {"id": "r-member", "name": "member"}, {"id": "r-reader", "name": "reader"},
+			{"id": "r-audit", "name": "audit"}]}`,
+		"role_inferences": `{"role_inferences": [{"prior_role": {"id": "r-member"}, "implies": [{"id": "r-reader"}]},
+			{"prior_role": {"id": "r-own"}, "implies": [{"id": "r-reader"}]}]}`,
+		"projects?domain_id=d": `{"projects": [{"id": "top", "parent_id": "d", "domain_id": "d", "enabled": true},
+			{"id": "child", "parent_id": "top", "domain_id": "d", "enabled": true}, {"id": "off", "parent_id": "d", "domain_id": "d"},
+			{"id": "leaf", "parent_id": "child", "domain_id": "d", "enabled": true}]}`,
+	})
+	groups, _ := d.(providers.GroupDirectory)
+	got, err := groups.GroupAssignments(t.Context(), "g")
+	const want = "{map[child:{d [member reader audit]} leaf:{d [member reader audit]} top:{d [reader audit]}] map[d:{d [reader]}]}"
+	if fmt.Sprint(got) != want || err != nil {
+		t.Errorf("got %v, %v", got, err)
 	}
 }

@@ -6,10 +6,9 @@ import (
 	"context"
 	"errors"
 	"net/http"
-	"net/url"
 	"regexp"
-	"slices"
-	"time"
+
+	"k8s.io/apimachinery/pkg/util/cache"
 
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
 	"github.com/tenantgate/tenantgate/providers"
@@ -30,6 +29,8 @@ type provider struct {
 	throttle *upstream.Throttle
 	// looksUp says whether a token's user may be credited with its other roles.
 	looksUp bool
+	// groupNames has those of the groups in federated tokens, by id.
+	groupNames *cache.LRUExpireCache
 	// describe makes an identity of a good token.
 	describe func(ctx context.Context, token string, body *tokenBody) (providers.Identity, error)
 }
@@ -40,41 +41,13 @@ func New(config providers.Config) (providers.Provider, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &provider{api: api, throttle: upstream.NewThrottle()}
+	p := &provider{api: api, throttle: upstream.NewThrottle(), groupNames: cache.NewLRUExpireCache(maxGroupNames)}
 	p.describe = p.identity
 	if api.service == nil {
 		return p, nil
 	}
 	p.looksUp = !config.Spec.Keystone.TokenRolesOnly
 	return &directory{provider: p}, nil
-}
-
-type named struct {
-	ID   string `json:"id"`
-	Name string `json:"name"`
-}
-
-type inDomain struct {
-	named
-	Domain named `json:"domain"`
-}
-
-// tokenBody is what Keystone says of a token. At most one scope is set.
-type tokenBody struct {
-	ExpiresAt time.Time `json:"expires_at"`
-	User      inDomain  `json:"user"`
-	Roles     []named   `json:"roles"`
-
-	Methods               []string  `json:"methods"`
-	ApplicationCredential *struct{} `json:"application_credential"`
-	Trust                 *struct{} `json:"OS-TRUST:trust"`
-	OAuth                 *struct{} `json:"OS-OAUTH1"`
-
-	Project *inDomain `json:"project"`
-	Domain  *named    `json:"domain"`
-	System  *struct {
-		All bool `json:"all"`
-	} `json:"system"`
 }
 
 func (p *provider) Authenticate(ctx context.Context, token string) (providers.Identity, bool, error) {
@@ -104,16 +77,11 @@ func (p *provider) identity(ctx context.Context, token string, body *tokenBody) 
 		identity.Extra[v1alpha1.KeystoneUserExtra] = []string{body.User.ID}
 		identity.Extra[v1alpha1.KeystoneDomainExtra] = []string{identity.Claim}
 	}
-	identity.Groups, err = p.groups(ctx, token, body.User.ID, body.User.Domain.ID)
+	if identity.Groups, err = p.groups(ctx, token, body.User.ID, body.User.Domain.ID); err != nil {
+		return providers.Identity{}, err
+	}
+	err = p.addFederation(ctx, token, body, &identity)
 	return identity, err
-}
-
-// delegated reports whether the token carries only some of its user's rights.
-func (t *tokenBody) delegated() bool {
-	return t.ApplicationCredential != nil || t.Trust != nil || t.OAuth != nil ||
-		slices.ContainsFunc(t.Methods, func(method string) bool {
-			return method == "application_credential" || method == "oauth1" || method == "ec2credential"
-		})
 }
 
 // Check implements providers.Checker.
@@ -130,8 +98,6 @@ func (p *provider) Check(ctx context.Context) error {
 	return nil
 }
 
-// validate does not send OpenStack-Identity-Access-Rules, so Keystone refuses
-// application credentials with access rules, which we could not enforce.
 func (p *provider) validate(ctx context.Context, token string) (*tokenBody, error) {
 	var reply struct {
 		Token tokenBody `json:"token"`
@@ -142,64 +108,15 @@ func (p *provider) validate(ctx context.Context, token string) (*tokenBody, erro
 	}
 	switch status := upstream.Status(err); {
 	case err == nil:
-		return &reply.Token, nil
+		return &reply.Token, reply.Token.checkLimits()
 	// With a service credential, 401 and 403 are about us and not about the token.
-	case status == http.StatusNotFound, status == http.StatusUnauthorized && p.api.service == nil:
+	case status == http.StatusNotFound:
 		return nil, providers.Refuse("Keystone does not accept the token: it is expired, revoked or unknown; sign in again")
+	case status == http.StatusUnauthorized && p.api.service == nil:
+		return nil, providers.Refuse("Keystone does not accept the token: it is expired, revoked or unknown, " +
+			"or its application credential has access rules; sign in again")
 	case status == http.StatusForbidden && p.api.service == nil:
 		return nil, providers.Refuse("Keystone does not let this token validate itself: the provider needs a credential")
 	}
 	return nil, upstream.Outage("validating a token at Keystone", err)
-}
-
-func (t *tokenBody) identity() (providers.Identity, error) {
-	var scope string
-	domain := t.User.Domain.ID
-	switch {
-	case t.Project != nil:
-		scope, domain = string(v1alpha1.ProjectScope)+":"+t.Project.ID, t.Project.Domain.ID
-	case t.Domain != nil:
-		scope, domain = string(v1alpha1.DomainScope)+":"+t.Domain.ID, t.Domain.ID
-	}
-	if t.User.ID == "" || t.User.Name == "" || t.User.Domain.Name == "" || domain == "" || domain == systemClaim || t.ExpiresAt.IsZero() {
-		return providers.Identity{}, errors.New("validating a token at Keystone: the reply lacks the user, the domain or the expiry")
-	}
-	identity := providers.Identity{Name: t.User.Name, UID: t.User.ID, Realm: t.User.Domain.Name, Claim: domain, Expires: t.ExpiresAt}
-	identity.Extra = map[string][]string{}
-	if scope == "" && t.System != nil && t.System.All {
-		scope, identity.Claim = string(v1alpha1.SystemScope), systemClaim
-	}
-	if scope != "" {
-		roles := make([]string, len(t.Roles))
-		for i, role := range t.Roles {
-			roles[i] = role.Name
-		}
-		// Keystone's order varies, and the API server caches by the whole user.
-		slices.Sort(roles)
-		identity.Extra[v1alpha1.KeystoneScopeExtra], identity.Extra[v1alpha1.KeystoneRolesExtra] = []string{scope}, roles
-	}
-	return identity, nil
-}
-
-// groups returns a user's groups in one domain, or with none in all. Names carry the
-// user's domain, so another domain's "admins" would pass for that one's.
-func (p *provider) groups(ctx context.Context, token, userID, domainID string) ([]string, error) {
-	var reply struct {
-		Groups []struct {
-			Name     string `json:"name"`
-			DomainID string `json:"domain_id"`
-		} `json:"groups"`
-		listing
-	}
-	if err := p.api.list(ctx, call{path: "users/" + url.PathEscape(userID) + "/groups", userToken: token}, &reply); err != nil {
-		return nil, upstream.Outage("listing a user's groups at Keystone", err)
-	}
-	var groups []string
-	for _, group := range reply.Groups {
-		if domainID == "" || group.DomainID == domainID {
-			groups = append(groups, group.Name)
-		}
-	}
-	slices.Sort(groups)
-	return groups, nil
 }

@@ -28,6 +28,10 @@ var scopes = map[string]string{
 	"gAAAAAsystem":   `, "system": {"all": true}, "roles": [{"name": "reader"}]`,
 	"gAAAAAappcred":  `, "project": {"id": "p1", "domain": {"id": "d-acme"}}, "application_credential": {"id": "c"}`,
 	"gAAAAAtrust":    `, "project": {"id": "p1", "domain": {"id": "d-acme"}}, "OS-TRUST:trust": {"id": "t"}`,
+	"gAAAAAbound": `, "oauth2_credential": {"x5t#S256": "t"}`,
+	"gAAAAArules": `, "application_credential": {"id": "c", "access_rules": [{"path": "/"}]}`,
+	"gAAAAAcode": `, "methods": ["totp"]`,
+	"gAAAAApassword": `, "methods": ["token", "password"]`,
 	"gAAAAAodd":      `, "project": {"id": "p1"}`,
 }
 
@@ -162,10 +166,39 @@ func TestBadCredentialFiles(t *testing.T) {
 		"clouds:\n  c:\n    auth: s3cret\n":                    "clouds.yaml:3: is not a clouds.yaml",
 		"clouds: {a: {auth: {password: s3cret}}, b: {}}":       `has the clouds ["a" "b"]`,
 		"clouds: {a: {auth: {username: u, password: s3cret}}}": "needs a username",
+		strings.Replace(cloudsYAML, "{auth:", "{auth_type: v3oidcpassword, auth:", 1): `clouds.yaml:1: cloud "c" has auth_type "v3oidcpassword"`,
 		"clouds:\n  c: {}\n  c: {auth: {password: s3cret}}\n":  "clouds.yaml:3:",
 	} {
 		if _, err := keystone.New(config("https://keystone.example.com", clouds)); !strings.Contains(fmt.Sprint(err), want) || strings.Contains(fmt.Sprint(err), "s3cret") {
 			t.Errorf("%q: got %v, want %q and no secret", clouds, err, want)
+		}
+	}
+}
+
+func TestTokensWithConditionsAreRefused(t *testing.T) {
+	upstream := providertest.NewUpstream(t)
+	newFake(upstream)
+	for token, want := range map[string]string{"gAAAAAbound": "bound to a client certificate", "gAAAAArules": "has access rules"} {
+		_, ok, err := build(t, upstream.URL, cloudsYAML).Authenticate(t.Context(), token)
+		if refusal, refused := errors.AsType[*providers.Refusal](err); ok || !refused || !strings.Contains(refusal.Reason, want) {
+			t.Errorf("%s: got %v, %v", token, ok, err)
+		}
+	}
+}
+
+func TestWhoIsNamedByID(t *testing.T) {
+	for user, want := range map[string]bool{`{"id": "u1"}`: false, `{"id": "u1", "federated": [{"idp_id": "i"}]}`: true, "forbidden": true} {
+		upstream := providertest.NewUpstream(t)
+		newFake(upstream).HandleFunc("GET /v3/users/u1", func(out http.ResponseWriter, _ *http.Request) {
+			if user == "forbidden" {
+				out.WriteHeader(http.StatusForbidden)
+			}
+			_, _ = fmt.Fprintf(out, `{"user": %s}`, user)
+		})
+		for token, want := range map[string]bool{"gAAAAAappcred": want, "gAAAAAtrust": want, "gAAAAAcode": want, "gAAAAApassword": false} {
+			if got, _, err := build(t, upstream.URL, cloudsYAML).Authenticate(t.Context(), token); err != nil || got.NamedByUID != want {
+				t.Errorf("%s of %s: got %+v, %v", token, user, got, err)
+			}
 		}
 	}
 }

@@ -76,3 +76,9 @@ func (s *serviceLogin) logIn(ctx context.Context) *login {
 	// Renewed before its end, so that no review pays for a rejected call.
 	return &login{token: issued.ID, until: time.Now().Add(max(time.Until(issued.ExpiresAt)*9/10, loginGap))}
 }
+
+// isAnswer reports whether Keystone gave that status to the call itself, and not to our login.
+func isAnswer(err error, status int) bool {
+	_, login := errors.AsType[loginError](err)
+	return !login && upstream.Status(err) == status
+}

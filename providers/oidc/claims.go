@@ -1,6 +1,7 @@
 package oidc
 
 import (
+	"bytes"
 	"encoding/json"
 	"maps"
 	"slices"
@@ -29,18 +30,31 @@ func (c claimSet) find(name string) json.RawMessage {
 	return nil
 }
 
-// strings reads a claim that is a string or a list of them. Absent and null are empty.
+// strings reads a claim that is a string, a list of them, or an object that is keyed by them. Absent and null are empty.
 func (c claimSet) strings(name string) ([]string, error) {
 	raw := c.find(name)
 	var many []string
 	if raw == nil || json.Unmarshal(raw, &many) == nil {
-		return many, nil
+		return slices.Clone(many), nil // without the decoder's spare room, since it is cached
 	}
 	var one string
-	if json.Unmarshal(raw, &one) != nil {
-		return nil, providers.Refuse("claim %q is neither a string nor a list of strings", name)
+	if json.Unmarshal(raw, &one) == nil {
+		return []string{one}, nil
 	}
-	return []string{one}, nil
+	// Each key must hold an object. The keys of {"id": "42"} or {"admin": false} are not values.
+	var keyed map[string]*struct{}
+	if json.Unmarshal(raw, &keyed) != nil || slices.Contains(slices.Collect(maps.Values(keyed)), nil) {
+		return nil, providers.Refuse("claim %q is neither a string, nor a list of strings, nor an object of objects", name)
+	}
+	return slices.Sorted(maps.Keys(keyed)), nil
+}
+
+// username takes no object: with a claim such as "user", everybody could have the same key.
+func (c claimSet) username(name string) (string, error) {
+	if bytes.HasPrefix(c.find(name), []byte("{")) {
+		return "", providers.Refuse("claim %q is an object, and the user's name must be a string", name)
+	}
+	return c.single(name)
 }
 
 func (c claimSet) single(name string) (string, error) {
@@ -65,10 +79,14 @@ func (c claimSet) groups(name string) ([]string, error) {
 	return c.strings(name)
 }
 
-func (c claimSet) check(required map[string]string) error {
-	if verified := c["email_verified"]; verified != nil && string(verified) != "null" && !c.has("email_verified", "true") {
+func (c claimSet) checkEmail() error {
+	if c["email_verified"] != nil && !c.has("email_verified", "true") {
 		return providers.Refuse(`claim "email_verified" is not true: verify the address with the issuer`)
 	}
+	return nil
+}
+
+func (c claimSet) check(required map[string]string) error {
 	for _, name := range slices.Sorted(maps.Keys(required)) {
 		if !c.has(name, required[name]) {
 			return providers.Refuse("claim %q does not have the required value %q", name, required[name])

@@ -1,18 +1,20 @@
 package oidc
 
 import (
+	"cmp"
 	"context"
 	"crypto"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
+	"strings"
 	"sync"
 	"time"
 
-	gooidc "github.com/coreos/go-oidc/v3/oidc"
 	"github.com/go-jose/go-jose/v4"
 
+	"github.com/tenantgate/tenantgate/api/v1alpha1"
 	"github.com/tenantgate/tenantgate/providers/internal/upstream"
 )
 
@@ -28,9 +30,9 @@ const (
 // keySet holds an issuer's keys. go-oidc's own keeps a withdrawn key for ever,
 // fetches for every unknown one, and quotes the issuer's replies in its errors.
 type keySet struct {
-	issuer string
-	client *http.Client
-	now    func() time.Time
+	issuer, discoveryURL string
+	client               *http.Client
+	now                  func() time.Time
 
 	mu             sync.Mutex
 	keys           []jose.JSONWebKey
@@ -39,8 +41,9 @@ type keySet struct {
 	fetching       chan struct{} // closed when the fetch under way ends
 }
 
-func newKeySet(issuer string, client *http.Client) *keySet {
-	return &keySet{issuer: issuer, client: client, now: time.Now}
+func newKeySet(spec *v1alpha1.OIDC, client *http.Client) *keySet {
+	usual := strings.TrimSuffix(spec.IssuerURL, "/") + "/.well-known/openid-configuration"
+	return &keySet{issuer: spec.IssuerURL, discoveryURL: cmp.Or(spec.DiscoveryURL, usual), client: client, now: time.Now}
 }
 
 // matching returns the keys with that id, or all for an empty one. No keys and
@@ -121,18 +124,15 @@ func (s *keySet) fetch(ctx context.Context) ([]jose.JSONWebKey, error) {
 }
 
 func (s *keySet) discover(ctx context.Context) (keysURL string, err error) {
-	discovered, err := gooidc.NewProvider(gooidc.ClientContext(ctx, s.client), s.issuer)
-	if mismatch, ok := errors.AsType[*gooidc.IssuerMismatchError](err); ok {
-		return "", fmt.Errorf("issuerURL is %q but the issuer calls itself %.200q: they must be equal", s.issuer, mismatch.Discovered)
-	}
 	var metadata struct {
+		Issuer  string `json:"issuer"`
 		KeysURL string `json:"jwks_uri"`
 	}
-	if err == nil {
-		err = discovered.Claims(&metadata)
-	}
-	if err != nil {
+	if err := s.getJSON(ctx, s.discoveryURL, &metadata); err != nil {
 		return "", upstream.Outage("discovering the issuer", err)
+	}
+	if metadata.Issuer != s.issuer {
+		return "", fmt.Errorf("issuerURL is %q but the issuer calls itself %.200q: they must be equal", s.issuer, metadata.Issuer)
 	}
 	return metadata.KeysURL, nil
 }

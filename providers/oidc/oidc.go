@@ -38,7 +38,7 @@ func New(config providers.Config) (providers.Provider, error) {
 	for _, algorithm := range algorithms {
 		verification.SupportedSigningAlgs = append(verification.SupportedSigningAlgs, string(algorithm))
 	}
-	return &provider{spec: spec, keys: newKeySet(spec.IssuerURL, client), config: verification}, nil
+	return &provider{spec: spec, keys: newKeySet(spec, client), config: verification}, nil
 }
 
 // Check implements providers.Checker.
@@ -51,7 +51,7 @@ func (p *provider) Check(ctx context.Context) error {
 }
 
 func (p *provider) Authenticate(ctx context.Context, token string) (providers.Identity, bool, error) {
-	if shape, _ := providers.ShapeOf(token); shape.Issuer != p.spec.IssuerURL {
+	if shape, _ := providers.ShapeOf(token); shape.Issuer != p.spec.IssuerURL && shape.Canonical().Issuer != p.spec.IssuerURL {
 		return providers.Identity{}, false, nil
 	}
 	verified, err := p.verify(ctx, token)
@@ -93,8 +93,12 @@ func (p *provider) identify(token *gooidc.IDToken) (providers.Identity, error) {
 	}
 	identity := providers.Identity{UID: token.Subject, Expires: token.Expiry}
 	err := claims.check(p.spec.RequiredClaims)
+	// As in the API server, an unverified address matters only where it says who the user is.
+	if err == nil && slices.Contains([]string{p.spec.UsernameClaim, p.spec.TenantClaim, p.spec.GroupsClaim}, "email") {
+		err = claims.checkEmail()
+	}
 	if err == nil {
-		identity.Name, err = claims.single(cmp.Or(p.spec.UsernameClaim, "sub"))
+		identity.Name, err = claims.username(cmp.Or(p.spec.UsernameClaim, "sub"))
 	}
 	if err == nil && p.spec.TenantClaim != "" {
 		identity.Claim, err = claims.single(p.spec.TenantClaim)

@@ -130,7 +130,6 @@ func TestRefusals(t *testing.T) {
 	for claims, want := range map[string]string{
 		`"org": ["a"], "aud": ["x", "kubernetes"]`: "ok",
 		`"mfa": ["pwd", "true"]`:                   "ok",
-		`"email_verified": "true"`:                 "ok",
 		`"mfa": false`:                             `refused: claim "mfa"`,
 		`"aud": "vault"`:                           `refused: the token is for ["vault"]`,
 		`"exp": 1`:                                 "refused: the token has expired",
@@ -140,8 +139,12 @@ func TestRefusals(t *testing.T) {
 		`"org": ["a", "b"]`:                        `refused: claim "org" has 2 values`,
 		`"org": 7`:                                 `refused: claim "org" is neither`,
 		`"groups": [1]`:                            `refused: claim "groups" is neither`,
-		`"email_verified": false`:                  `refused: claim "email_verified"`,
-		`"email_verified": "false"`:                `refused: claim "email_verified"`,
+		`"org": {"a": {"id": "42"}}`: "ok",
+		`"org": {"a": {}, "b": {}}`: `refused: claim "org" has 2 values`,
+		`"org": {}`: `refused: claim "org" is missing`,
+		`"org": {"id": "42"}`: `refused: claim "org" is neither`,
+		`"groups": {"admins": false}`: `refused: claim "groups" is neither`,
+		`"groups": {"admins": null}`: `refused: claim "groups" is neither`,
 		`"hasgroups": true`:                        "refused: group overage",
 		`"_claim_names": {"groups": "s"}, "_claim_sources": {"s": {}}`: "refused: group overage",
 	} {
@@ -154,15 +157,46 @@ func TestRefusals(t *testing.T) {
 
 func TestClaimNames(t *testing.T) {
 	i := newIssuer(t, providertest.NewUpstream(t))
-	token := i.token(`{"one": "a", "realm_access": {"roles": ["b"]}, "https://x.example.com/g": ["c"], "access": {"my.app": {"roles": "d"}}}`)
+	token := i.token(`{"one": "a", "realm_access": {"roles": ["b"]}, "https://x.example.com/g": ["c"], "access": {"my.app": {"roles": "d"}},
+		"keyed": {"f": {}, "e": {"id": "1"}}}`)
 	for claim, want := range map[string][]string{
 		"one": {"a"}, "realm_access.roles": {"b"}, "https://x.example.com/g": {"c"}, "access.my.app.roles": {"d"}, "one.two": nil, "One": nil,
+"keyed": {"e", "f"},
 	} {
 		p, _ := i.provider(v1alpha1.OIDC{GroupsClaim: claim})
 		if got, _, err := p.Authenticate(t.Context(), token); err != nil || !reflect.DeepEqual(got.Groups, want) {
 			t.Errorf("%s: got %q, %v; want %q", claim, got.Groups, err, want)
 		}
 	}
+}
+
+func TestAnAddressMustBeVerifiedOnlyIfItIsUsed(t *testing.T) {
+	i := newIssuer(t, providertest.NewUpstream(t))
+	byAddress, _ := i.provider(v1alpha1.OIDC{UsernameClaim: "email"})
+	tenantByAddress, _ := i.provider(v1alpha1.OIDC{TenantClaim: "email"})
+	bySubject, _ := i.provider(v1alpha1.OIDC{})
+	const refused = `refused: claim "email_verified"`
+	for verified, want := range map[string]string{`true`: "ok", `"true"`: "ok", `false`: refused, `"false"`: refused, `null`: refused} {
+		token := i.token(`{"email": "d@example.com", "email_verified": ` + verified + `}`)
+		expect(t, byAddress, token, want)
+		expect(t, tenantByAddress, token, want)
+		expect(t, bySubject, token, "ok")
+	}
+	expect(t, byAddress, i.token(`{"email": {"a": {}}}`), `refused: claim "email" is an object`)
+}
+
+func TestDiscoveryAtAnotherAddress(t *testing.T) {
+	i := newIssuer(t, providertest.NewUpstream(t))
+	discovery := i.URL + "/inside/configuration"
+	// Nothing is sent to this address, which only names the issuer.
+	i.Upstream = &providertest.Upstream{URL: "https://accounts.google.com"}
+	p, _ := i.provider(v1alpha1.OIDC{DiscoveryURL: discovery})
+	expect(t, p, i.token(`{}`), "outage: issuerURL is")
+
+	i.name = i.URL
+	p, _ = i.provider(v1alpha1.OIDC{DiscoveryURL: discovery})
+	expect(t, p, i.token(`{}`), "ok")
+	expect(t, p, i.token(`{"iss": "accounts.google.com"}`), "ok")
 }
 
 func TestKeyRotation(t *testing.T) {

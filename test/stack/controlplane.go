@@ -64,6 +64,7 @@ func (s *Stack) defineControlPlane(webhookFlags []string) error {
 		Args: append([]string{
 			"kube-apiserver", "--etcd-servers=" + etcd, "--bind-address=127.0.0.1", "--advertise-address=127.0.0.1", "--secure-port=" + apiPort,
 			"--endpoint-reconciler-type=none", "--service-cluster-ip-range=10.96.0.0/16",
+			"--enable-admission-plugins=ExtendedResourceToleration",
 			"--tls-cert-file=apiserver.crt", "--tls-private-key-file=apiserver.key", "--client-ca-file=cluster-ca.crt",
 			"--service-account-issuer=" + s.apiURL, "--service-account-key-file=service-accounts.crt",
 			"--service-account-signing-key-file=service-accounts.key",

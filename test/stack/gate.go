@@ -19,6 +19,7 @@ import (
 	"strings"
 	"time"
 
+	admissionv1 "k8s.io/api/admission/v1"
 	authenticationv1 "k8s.io/api/authentication/v1"
 	authorizationv1 "k8s.io/api/authorization/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -92,6 +93,13 @@ func (g *Gate) Authorize(ctx context.Context, who authenticationv1.UserInfo, req
 	}
 	err := send(ctx, g.client, call{method: http.MethodPost, url: g.URL + "/authorize", body: review, reply: &review})
 	return review.Status, err
+}
+
+// Validate sends an AdmissionReview.
+func (g *Gate) Validate(ctx context.Context, request *admissionv1.AdmissionRequest) (*admissionv1.AdmissionResponse, error) {
+	review := admissionv1.AdmissionReview{TypeMeta: metav1.TypeMeta{APIVersion: "admission.k8s.io/v1", Kind: "AdmissionReview"}, Request: request}
+	err := send(ctx, g.client, call{method: http.MethodPost, url: g.URL + "/validate", body: review, reply: &review})
+	return review.Response, err
 }
 
 // Metrics returns them all.

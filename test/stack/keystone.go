@@ -56,12 +56,12 @@ func newKeystone(dir string) *Keystone {
 	url := "http://" + address + "/v3"
 	return &Keystone{URL: url, ids: map[string]string{"domain:Default": "default"}, Process: &Process{
 		Name: "keystone", dir: dir, ready: answers(http.DefaultClient, url),
-		Args: []string{keystonePython(), "-c", keystoneServer, port, "--config-file", filepath.Join(dir, "keystone.conf")},
+		Args: []string{KeystonePython(), "-c", keystoneServer, port, "--config-file", filepath.Join(dir, "keystone.conf")},
 	}}
 }
 
-// keystonePython is the interpreter beside keystone-manage: the first on PATH may lack the package.
-func keystonePython() string {
+// KeystonePython is the interpreter beside keystone-manage: the first on PATH may lack the package.
+func KeystonePython() string {
 	manage, _ := exec.LookPath("keystone-manage") // running it reports that it is missing
 	return filepath.Join(filepath.Dir(manage), "python3")
 }
@@ -82,7 +82,7 @@ func (k *Keystone) setUp(ctx context.Context) error {
 		return append([]string{"keystone-manage", "--config-file", conf}, args...)
 	}
 	for _, args := range [][]string{
-		{keystonePython(), "-c", keystoneDatabase},
+		{KeystonePython(), "-c", keystoneDatabase},
 		manage("db_sync"),
 		manage("fernet_setup", "--keystone-user", me.Uid, "--keystone-group", me.Gid),
 		manage("bootstrap", "--bootstrap-password", Password("Default/admin"), "--bootstrap-region-id", "RegionOne", "--bootstrap-public-url", k.URL),

@@ -1,9 +1,9 @@
 apiVersion: v1
 kind: List
 items:
-- &rocket {apiVersion: tenantgate.io/v1alpha1, kind: Tenant, metadata: {name: rocket}, spec: {creator: {tenant: acme, name: ann}, owners: [{kind: User, name: ann}]}}
+- {apiVersion: tenantgate.io/v1alpha1, kind: Tenant, metadata: {name: rocket}, spec: {creator: {tenant: acme, name: ann}, owners: [{kind: User, name: ann}]}}
 - {apiVersion: v1, kind: Namespace, metadata: {name: tenant-rocket, labels: {tenantgate.io/tenant: rocket}}}
-- &web {apiVersion: v1, kind: Namespace, metadata: {name: rocket-web, labels: {tenantgate.io/tenant: rocket}, annotations: {tenantgate.io/owners: '[{"kind":"User","name":"wes"}]'}}}
+- {apiVersion: v1, kind: Namespace, metadata: {name: rocket-web, labels: {tenantgate.io/tenant: rocket}, annotations: {tenantgate.io/owners: '[{"kind":"User","name":"wes"}]'}}}
 - {apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, metadata: {name: ben, namespace: rocket-web}, roleRef: {kind: ClusterRole, name: cluster-admin}, subjects: [{kind: User, name: ben}]}
 - {apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, metadata: {name: vic, namespace: tenant-rocket}, roleRef: {kind: ClusterRole, name: view}, subjects: [{kind: User, name: vic}]}
 - {apiVersion: rbac.authorization.k8s.io/v1, kind: Role, metadata: {name: t, namespace: tenant-rocket}, rules: [{apiGroups: [tenantgate.io], resources: [roletemplates], verbs: [create]}]}
@@ -41,7 +41,7 @@ cases:
 - {name: a name that is still granted to, as: *ben, create: &former {<<: *new, metadata: {name: former}}, expect: deny, message: not available}
 - {name: which an operator must confirm, as: &ops {user: ops, tenant: system}, create: *former, expect: deny, message: 'AccessPolicy "tenant-acme/old" already names'}
 - {name: and can, as: *ops, create: {<<: *new, metadata: {name: former, annotations: {tenantgate.io/confirm: former}}}, expect: allow}
-- {name: deleting with projects, as: *ann, delete: *rocket, expect: deny, message: still has projects}
+- {name: deleting with projects, as: *ann, delete: &rocket {apiVersion: tenantgate.io/v1alpha1, kind: Tenant, metadata: {name: rocket}, spec: {creator: {tenant: acme, name: ann}, owners: [{kind: User, name: ann}]}}, expect: deny, message: still has projects}
 - {name: deleting the operator's, as: {user: alice, tenant: acme}, access: delete tenants acme, expect: deny}
 
 - {name: the last owner, as: *ann, old: *rocket, update: &orphan {<<: *rocket, spec: {creator: {tenant: acme, name: ann}}}, expect: deny, message: no owner}
@@ -49,7 +49,7 @@ cases:
 - {name: even for an operator, as: *ops, old: *rocket, update: *orphan, expect: deny, message: last owner}
 - name: a project's last owner
   as: *wes
-  old: *web
+  old: &web {apiVersion: v1, kind: Namespace, metadata: {name: rocket-web, labels: {tenantgate.io/tenant: rocket}, annotations: {tenantgate.io/owners: '[{"kind":"User","name":"wes"}]'}}}
   update: &unowned {<<: *web, metadata: {name: rocket-web, labels: {tenantgate.io/tenant: rocket}, annotations: {tenantgate.io/owners: "[]"}}}
   expect: deny
   message: no owner

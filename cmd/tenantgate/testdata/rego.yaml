@@ -38,7 +38,7 @@ spec: {rules: [{tenant: guests, user: gus, namespace: globex-web, resource: pods
 ---
 apiVersion: tenantgate.io/v1alpha1
 kind: RegoPolicy
-metadata: &policy {name: no-objects, namespace: tenant-acme}
+metadata: {name: no-objects, namespace: tenant-acme}
 spec:
   match: {operations: ["*"]}
   modules: ["package p\ndeny contains sprintf(\"sees %v\", [{name | data.inventory.namespace[_].v1.ConfigMap[name]}])"]
@@ -86,7 +86,7 @@ cases:
 - {name: it judges what the system creates there, as: *ops, create: *secret, expect: deny, message: sees}
 - {name: but not what it deletes, as: *ops, delete: *secret, expect: allow}
 - {name: nor namespaces unless it names them, as: *alice, delete: {apiVersion: v1, kind: Namespace, metadata: {name: acme-web, labels: {tenantgate.io/tenant: acme}}}, expect: allow}
-- {name: an owner deletes it, as: *alice, delete: &mine {apiVersion: tenantgate.io/v1alpha1, kind: RegoPolicy, metadata: *policy}, expect: allow}
+- {name: an owner deletes it, as: *alice, delete: &mine {apiVersion: tenantgate.io/v1alpha1, kind: RegoPolicy, metadata: {name: no-objects, namespace: tenant-acme}}, expect: allow}
 - {name: an admin does not, as: {user: ada, tenant: acme}, delete: *mine, expect: deny, message: only an owner}
 - name: a policy that does not compile
   as: *alice

@@ -1,0 +1,95 @@
+package clouds
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+)
+
+// choose returns the named cloud, or else the variables, or else the only cloud that there is.
+func choose(name string) (*cloud, error) {
+	variables := fromVariables()
+	name = cmp.Or(name, os.Getenv("OS_CLOUD"))
+	if name == cmp.Or(os.Getenv("OS_CLOUD_NAME"), "envvars") || name == "" && variables.namesAnAccount() {
+		return withProfile(variables)
+	}
+	public, publicErr := find("clouds", "OS_CLIENT_CONFIG_FILE")
+	secure, secureErr := find("secure", "OS_CLIENT_SECURE_FILE")
+	if err := errors.Join(publicErr, secureErr); err != nil {
+		return nil, err
+	}
+	names := slices.Compact(slices.Sorted(slices.Values(
+		slices.AppendSeq(slices.Collect(maps.Keys(public.Clouds)), maps.Keys(secure.Clouds)))))
+	if name == "" && len(names) == 1 {
+		name = names[0]
+	}
+	switch path := cmp.Or(public.path, secure.path); {
+	case name == "":
+		return nil, errors.New("no Keystone is named: give --os-cloud, or set OS_CLOUD or OS_AUTH_URL")
+	case path == "":
+		return nil, fmt.Errorf("cloud %q: there is no clouds.yaml here, in ~/.config/openstack or in /etc/openstack", name)
+	case !slices.Contains(names, name):
+		return nil, fmt.Errorf("%s: clouds: there is no cloud %q; the file has %q", path, name, names)
+	}
+	chosen := newCloud(fmt.Sprintf("%s: cloud %q", cmp.Or(public.path, secure.path), name))
+	for _, f := range []*file{public, secure} {
+		layer, err := f.layer(f.Clouds[name])
+		if err != nil {
+			return nil, err
+		}
+		chosen.overlay(layer)
+	}
+	// A file that is shared often leaves these out.
+	for _, key := range []string{"application_credential_secret", "cacert", "cert", "key"} {
+		if chosen.get(key) == "" && (key != "application_credential_secret" || chosen.namesApplicationCredential()) {
+			chosen.beside[key] = variables.setting(key)
+		}
+	}
+	return withProfile(chosen)
+}
+
+func fromVariables() *cloud {
+	c := newCloud("")
+	for _, variable := range os.Environ() {
+		name, value, _ := strings.Cut(variable, "=")
+		key, isOurs := strings.CutPrefix(strings.ToLower(name), "os_")
+		if isOurs && value != "" && key != "cloud" && isKnownKey(key) {
+			c.beside[key] = setting{value: value, where: name}
+		}
+	}
+	return c
+}
+
+// namesAnAccount is false if the variables only add a secret or a certificate to a file's cloud.
+func (c *cloud) namesAnAccount() bool {
+	return c.get("profile") != "" || slices.ContainsFunc(authKeys, func(key string) bool {
+		return c.get(key) != "" && !slices.Contains(secretKeys, key)
+	})
+}
+
+// withProfile puts a vendor's settings under the cloud's. Those that are built into openstacksdk are not known here.
+func withProfile(c *cloud) (*cloud, error) {
+	profile := c.setting("profile")
+	if profile.value == "" {
+		return c, nil
+	}
+	vendors, err := find("clouds-public", "")
+	if err != nil {
+		return nil, err
+	}
+	entry, known := vendors.Vendors[profile.value]
+	if !known && c.get("auth_url") == "" {
+		return nil, profile.fault("it is not in clouds-public.yaml: add it there, or give the cloud its auth_url")
+	}
+	whole, err := vendors.layer(entry)
+	if err != nil {
+		return nil, err
+	}
+	whole.where = c.where
+	whole.overlay(c)
+	return whole, nil
+}

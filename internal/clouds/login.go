@@ -1,0 +1,146 @@
+package clouds
+
+import (
+	"cmp"
+	"crypto/tls"
+	"maps"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/gophercloud/gophercloud/v2/openstack/identity/v3/tokens"
+
+	"github.com/tenantgate/tenantgate/api/v1alpha1"
+)
+
+// Login is one request for a token.
+type Login struct {
+	URL     string
+	TLS     *tls.Config
+	Request tokens.AuthOptions
+	// NeedsPassword is set if the user must still be asked for it.
+	NeedsPassword bool
+}
+
+// Load reads the settings of a cloud. With no name, OS_CLOUD or the other variables decide.
+func Load(name string, allowPlainHTTP bool) (*Login, error) {
+	c, err := choose(name)
+	if err != nil {
+		return nil, err
+	}
+	method, err := c.method()
+	if err != nil {
+		return nil, err
+	}
+	if err := cmp.Or(c.checkAuthKeys(), c.checkDisputes()); err != nil {
+		return nil, err
+	}
+	address, err := c.address(allowPlainHTTP)
+	if err != nil {
+		return nil, err
+	}
+	login := &Login{URL: address.String()}
+	if address.Scheme == "https" {
+		login.TLS, err = c.tlsConfig()
+	}
+	return login, cmp.Or(err, method(c, login))
+}
+
+// A method fills in the request for one auth_type.
+type method func(*cloud, *Login) error
+
+var methods = map[string]method{
+	"password": (*cloud).withPassword, "v3password": (*cloud).withPassword,
+	"token": (*cloud).withToken, "v3token": (*cloud).withToken,
+	"v3applicationcredential": (*cloud).withApplicationCredential,
+}
+
+func (c *cloud) method() (method, error) {
+	written := lookUp(c.beside, "auth_type")
+	hasUser := c.get("username") != "" || c.get("user_id") != ""
+	isInAuth := c.auth["application_credential_id"].value != "" || c.auth["application_credential_name"].value != ""
+	switch {
+	case methods[written.value] != nil:
+		return methods[written.value], nil
+	case written.value != "":
+		// With v3oidcpassword and its like, the password is another server's.
+		return nil, written.fault("%q is not one of %q, so nothing was sent: get a token with \"openstack token issue\", "+
+			"and use it with auth_type v3token", written.value, slices.Sorted(maps.Keys(methods)))
+	case c.namesApplicationCredential() && c.get("password") != "" && !isInAuth:
+		// openstacksdk would use the password, and so give all of the user's rights.
+		return nil, c.lacks("there is both a password and an application credential", "auth_type")
+	case c.namesApplicationCredential() || c.get("application_credential_secret") != "" && c.get("password") == "":
+		return (*cloud).withApplicationCredential, nil
+	case c.get("token") != "" && !hasUser:
+		return (*cloud).withToken, nil
+	}
+	return (*cloud).withPassword, nil
+}
+
+func (c *cloud) namesApplicationCredential() bool {
+	return c.get("application_credential_id") != "" || c.get("application_credential_name") != ""
+}
+
+// checkAuthKeys refuses what openstacksdk does. A misspelt project_name would give a token with no scope.
+func (c *cloud) checkAuthKeys() error {
+	for _, key := range slices.Sorted(maps.Keys(c.auth)) {
+		if !isAuthKey(key) && key != "allow_reauth" { // that one is gophercloud's, and changes no token
+			return c.auth[key].fault("the auth section has no such key")
+		}
+	}
+	return nil
+}
+
+func (c *cloud) address(allowPlainHTTP bool) (*url.URL, error) {
+	written := c.setting("auth_url")
+	if written.value == "" {
+		return nil, c.lacks("no Keystone is named", "auth_url")
+	}
+	text := written.value
+	if region, _, _ := strings.Cut(c.get("region_name"), ","); region != "" {
+		text = strings.ReplaceAll(text, "{region_name}", region)
+	}
+	address, err := url.Parse(text)
+	if err != nil || strings.ContainsAny(text, "{}") {
+		return nil, written.fault("it is not a URL; only {region_name} is filled in, from region_name")
+	}
+	if (v1alpha1.Connection{AllowPlainHTTP: allowPlainHTTP}).Permits(address) != nil {
+		return nil, written.fault("it must be https://, unless it is on loopback or --allow-plain-http is given")
+	}
+	return address, nil
+}
+
+func (c *cloud) withPassword(login *Login) (err error) {
+	// An application credential is there to give less than the password would.
+	if secret := c.auth["application_credential_secret"]; secret.value != "" {
+		return secret.fault("it needs auth_type v3applicationcredential")
+	}
+	login.Request.Password, login.NeedsPassword = c.get("password"), c.get("password") == ""
+	login.Request.Scope, err = c.scope()
+	return cmp.Or(c.user(&login.Request), err)
+}
+
+func (c *cloud) withToken(login *Login) (err error) {
+	if login.Request.TokenID = c.get("token"); login.Request.TokenID == "" {
+		return c.lacks("there is no token", "token")
+	}
+	login.Request.Scope, err = c.scope()
+	return err
+}
+
+// withApplicationCredential asks for no scope. The credential has one, and Keystone refuses a login that asks.
+func (c *cloud) withApplicationCredential(login *Login) error {
+	request := &login.Request
+	request.ApplicationCredentialSecret = c.get("application_credential_secret")
+	switch {
+	case request.ApplicationCredentialSecret == "":
+		return c.lacks("the application credential has no secret", "application_credential_secret", "OS_APPLICATION_CREDENTIAL_SECRET")
+	case c.get("application_credential_id") != "":
+		request.ApplicationCredentialID = c.get("application_credential_id")
+		return nil
+	case c.get("application_credential_name") != "":
+		request.ApplicationCredentialName = c.get("application_credential_name")
+		return c.user(request)
+	}
+	return c.lacks("no application credential is named", "application_credential_id", "application_credential_name")
+}

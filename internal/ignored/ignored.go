@@ -1,0 +1,62 @@
+// Package ignored decides which parts of a valid Tenant or RegoPolicy have no effect, so that their author can be told.
+package ignored
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/tenantgate/tenantgate/api/v1alpha1"
+	"github.com/tenantgate/tenantgate/internal/kubekinds"
+	"github.com/tenantgate/tenantgate/policies/tenancy"
+)
+
+// Parts describes each such part. isAskedEverywhere says whether admission also sees what lies outside tenants' namespaces.
+func Parts(snapshot *tenancy.Snapshot, object metav1.Object, isAskedEverywhere bool) []string {
+	switch o := object.(type) {
+	case *v1alpha1.Tenant:
+		return Quota(snapshot, "spec.quota", o.Spec.Quota)
+	case *v1alpha1.RegoPolicy:
+		return match{snapshot, o, isAskedEverywhere}.parts()
+	}
+	return nil
+}
+
+// Quota describes each name of a quota that counts nothing.
+func Quota(snapshot *tenancy.Snapshot, field string, quota corev1.ResourceList) (parts []string) {
+	for _, name := range slices.Sorted(maps.Keys(quota)) {
+		if cause := uncounted(snapshot, name); cause != "" {
+			parts = append(parts, fmt.Sprintf("%s: %s counts nothing: %s", field, name, cause))
+		}
+	}
+	return parts
+}
+
+func uncounted(snapshot *tenancy.Snapshot, name corev1.ResourceName) (cause string) {
+	if size, ok := strings.CutPrefix(strings.TrimPrefix(string(name), "requests."), corev1.ResourceHugePagesPrefix); ok {
+		if _, err := resource.ParseQuantity(size); err != nil {
+			return "a size of page is written like 2Mi or 1Gi"
+		}
+	}
+	bare, isCount := strings.CutPrefix(string(name), "count/")
+	counted, _ := v1alpha1.QuotaResource(name)
+	_, isNameByItself := v1alpha1.QuotaResource(corev1.ResourceName(bare))
+	switch {
+	case !isCount || counted.Group == "":
+		return ""
+	case isNameByItself:
+		return fmt.Sprintf(`write %s, without "count/"`, bare)
+	case snapshot.IsClusterScoped(counted):
+		return "that resource is cluster-scoped, and so in no tenant's namespaces"
+	case kubekinds.IsStored(counted) || snapshot.IsCustom(counted):
+		return ""
+	case kubekinds.IsCustom(counted.Group):
+		return "no CRD has that name; unless an aggregated API serves it, check the spelling or install the CRD"
+	}
+	return `there is no such resource; write count/<plural>.<group>, as "kubectl api-resources -o name" prints them`
+}

@@ -1,0 +1,60 @@
+package rego
+
+import (
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/open-policy-agent/opa/v1/ast"
+)
+
+// shape has the keys that an object of the input can have. It is nil for a value that can have any.
+type shape map[string]shape
+
+var (
+	accessShape    = inputShape[accessInput]()
+	admissionShape = func() shape {
+		input := inputShape[admissionInput]()
+		input["request"], input["apiVersion"], input["kind"] = input["review"], nil, nil
+		return input
+	}()
+)
+
+// inputShape comes from the types that are encoded, so that the two cannot differ.
+func inputShape[Review any]() shape {
+	input := shapeOf(reflect.TypeFor[inputDocument[Review]]())
+	input["parameters"] = nil
+	return input
+}
+
+func shapeOf(t reflect.Type) shape {
+	if t.Kind() == reflect.Pointer {
+		t = t.Elem()
+	}
+	if t.Kind() != reflect.Struct {
+		return nil
+	}
+	fields := shape{}
+	for field := range t.Fields() {
+		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+		fields[name] = shapeOf(field.Type)
+	}
+	return fields
+}
+
+// firstUnsent returns the shortest part of a reference that is never there, and the keys that its parent has.
+func (s shape) firstUnsent(ref ast.Ref) (unsent ast.Ref, has []string) {
+	for i := 1; i < len(ref) && s != nil; i++ {
+		key, isLiteral := ref[i].Value.(ast.String)
+		if !isLiteral {
+			break
+		}
+		inner, sent := s[string(key)]
+		if !sent {
+			return ref[:i+1], slices.Sorted(maps.Keys(s))
+		}
+		s = inner
+	}
+	return nil, nil
+}
