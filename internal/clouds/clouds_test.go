@@ -32,9 +32,9 @@ func cloud(auth, beside string) string {
 
 func TestSettingsBesideAuthCount(t *testing.T) {
 	for content, want := range map[string]string{
-		cloud("user_domain_name: d", "project_id: p"):                              "d p  ",
+		cloud("user_domain_name: d", "project_id: p"):                                 "d p  ",
 		cloud("project_name: web", "user_domain_name: d\n    project-domain-name: e"): "d  web e",
-		cloud("tenant_name: 123", "domain_name: d"):                                "d  123 d",
+		cloud("tenant_name: 123", "domain_name: d"):                                   "d  123 d",
 	} {
 		login, err := load(t, "\uFEFF"+strings.ReplaceAll(content, "\n", "\r\n"))
 		if err != nil {
@@ -50,17 +50,17 @@ func TestSettingsBesideAuthCount(t *testing.T) {
 func TestRefusalsNameFileAndKey(t *testing.T) {
 	const domain = "user_domain_name: d"
 	for content, want := range map[string]string{
-		"":                                                  `clouds.yaml: clouds: there is no cloud "c"`,
-		"clouds:\n  c:\n    auth: s3cret":                   "clouds.yaml:3: bad syntax",
-		cloud(domain, "auth_type: v3oidcpassword"):          `clouds.yaml:5: auth_type: "v3oidcpassword" is not one of`,
-		cloud(domain+", project_nmae: p", ""):               "clouds.yaml:4: project_nmae: the auth section has no such key",
-		cloud(domain+", project_id: p", "project_id: q"):    "clouds.yaml:5: project_id: the auth section has another value",
-		cloud(domain+", project_id: 010", ""):               "clouds.yaml:4: project_id: YAML does not read this value as text",
-		cloud(domain+", project_name: p", ""):               `clouds.yaml: cloud "c": a project name needs its domain`,
-		cloud(domain+", system_scope: everything", ""):      "clouds.yaml:4: system_scope: the only system scope",
-		cloud(domain, `verify: "false"`):                    "clouds.yaml:5: verify: open false",
+		"":                                `clouds.yaml: clouds: there is no cloud "c"`,
+		"clouds:\n  c:\n    auth: s3cret": "clouds.yaml:3: bad syntax",
+		cloud(domain, "auth_type: v3oidcpassword"):            `clouds.yaml:5: auth_type: "v3oidcpassword" is not one of`,
+		cloud(domain+", project_nmae: p", ""):                 "clouds.yaml:4: project_nmae: the auth section has no such key",
+		cloud(domain+", project_id: p", "project_id: q"):      "clouds.yaml:5: project_id: the auth section has another value",
+		cloud(domain+", project_id: 010", ""):                 "clouds.yaml:4: project_id: YAML does not read this value as text",
+		cloud(domain+", project_name: p", ""):                 `clouds.yaml: cloud "c": a project name needs its domain`,
+		cloud(domain+", system_scope: everything", ""):        "clouds.yaml:4: system_scope: the only system scope",
+		cloud(domain, `verify: "false"`):                      "clouds.yaml:5: verify: open false",
 		cloud(domain, "regions: [{values: {project_id: p}}]"): "clouds.yaml:5: project_id: a region cannot change",
-		"clouds: {c: {profile: vendor}}":                    "clouds.yaml:1: profile: it is not in clouds-public.yaml",
+		"clouds: {c: {profile: vendor}}":                      "clouds.yaml:1: profile: it is not in clouds-public.yaml",
 	} {
 		if _, err := load(t, content); !strings.Contains(fmt.Sprint(err), want) || strings.Contains(fmt.Sprint(err), "s3cret") {
 			t.Errorf("%s\n got %v\nwant %s", content, err, want)

@@ -91,6 +91,9 @@ func (c *Cluster) watchKind(ctx context.Context, w KindWatch, h *health) toolsca
 		ListerWatcher: h.follow(&toolscache.ListWatch{
 			ListWithContextFunc: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
 				options.LabelSelector, options.FieldSelector = w.LabelSelector, w.FieldSelector
+				// Ask for a consistent list. While a conversion webhook is down, the API server's cache stays
+				// behind and reports no error.
+				options.ResourceVersion = ""
 				return c.listKind(ctx, w.Kind, options)
 			},
 			WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {

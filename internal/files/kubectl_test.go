@@ -19,23 +19,23 @@ func TestWhatKubectlAppliesIsRead(t *testing.T) {
 		return fmt.Sprintf("{apiVersion: %s, kind: %s, metadata: {%s}}", apiVersion, kind, metadata)
 	}
 	const (
-		rbac      = "rbac.authorization.k8s.io/v1"
-		namespace = `{"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": %q, "annotations": {"a": "\ud83d\ude00\/"}}}`
+		rbac        = "rbac.authorization.k8s.io/v1"
+		namespace   = `{"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": %q, "annotations": {"a": "\ud83d\ude00\/"}}}`
 		clusterWide = `{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: dials.x.io}, spec: {scope: Cluster}}`
 	)
 	for content, want := range map[string]string{
 		"{apiVersion: " + rbac + ", kind: RoleList, items: [{metadata: {name: a, namespace: x}}, " + object(rbac, "Role", "name: b, namespace: x") + "]}": "Role x/a, Role x/b",
-		"{apiVersion: v1, kind: List, items: [{apiVersion: v1, kind: NamespaceList, items: [{metadata: {name: a}}]}]}": "Namespace a",
-		"{apiVersion: v1, kind: PodList, items: null}": "",
-		fmt.Sprintf(namespace+"\n"+namespace+namespace, "a", "b", "c"): "Namespace a, Namespace b, Namespace c",
-		object("apiregistration.k8s.io/v1", "APIService", "name: a"): "APIService.apiregistration.k8s.io a",
-		object("capsule.clastix.io/v1beta2", "Tenant", "name: a"): "Tenant.capsule.clastix.io a",
-		object("serving.knative.dev/v1", "Service", "name: a, namespace: x"): "Service.serving.knative.dev x/a",
-		object("rbacmanager.reactiveops.io/v1beta1", "RBACDefinition", "name: a"): "RBACDefinition.rbacmanager.reactiveops.io a",
-		object("x.io/v1", "AllowList", "name: a"): "AllowList.x.io a",
-		object("v1", "Service", "name: a"): "Service default/a",
-		object(rbac, "ClusterRole", "name: a, namespace: x"): "ClusterRole a",
-		object("storage.k8s.io/v1", "StorageClass", "name: a, namespace: x"): "StorageClass.storage.k8s.io a",
+		"{apiVersion: v1, kind: List, items: [{apiVersion: v1, kind: NamespaceList, items: [{metadata: {name: a}}]}]}":                                    "Namespace a",
+		"{apiVersion: v1, kind: PodList, items: null}":                               "",
+		fmt.Sprintf(namespace+"\n"+namespace+namespace, "a", "b", "c"):               "Namespace a, Namespace b, Namespace c",
+		object("apiregistration.k8s.io/v1", "APIService", "name: a"):                 "APIService.apiregistration.k8s.io a",
+		object("capsule.clastix.io/v1beta2", "Tenant", "name: a"):                    "Tenant.capsule.clastix.io a",
+		object("serving.knative.dev/v1", "Service", "name: a, namespace: x"):         "Service.serving.knative.dev x/a",
+		object("rbacmanager.reactiveops.io/v1beta1", "RBACDefinition", "name: a"):    "RBACDefinition.rbacmanager.reactiveops.io a",
+		object("x.io/v1", "AllowList", "name: a"):                                    "AllowList.x.io a",
+		object("v1", "Service", "name: a"):                                           "Service default/a",
+		object(rbac, "ClusterRole", "name: a, namespace: x"):                         "ClusterRole a",
+		object("storage.k8s.io/v1", "StorageClass", "name: a, namespace: x"):         "StorageClass.storage.k8s.io a",
 		object("x.io/v1", "Dial", "name: a, namespace: x") + "\n---\n" + clusterWide: "CustomResourceDefinition dials.x.io, Dial.x.io a",
 	} {
 		loaded, fault := load(t, "a.json", content)

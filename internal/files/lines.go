@@ -71,10 +71,10 @@ func (e excerpt) place(node *yaml.Node) *yaml.Node {
 }
 
 var (
-	yamlMessage = regexp.MustCompile(`^(?:error converting YAML to JSON: )?(?:yaml: )?(?:unmarshal errors:\s+)?(?:line (\d+): )?(.*)`)
-	earlierLine = regexp.MustCompile(`(already defined at line) (\d+)$`)
+	yamlMessage   = regexp.MustCompile(`^(?:error converting YAML to JSON: )?(?:yaml: )?(?:unmarshal errors:\s+)?(?:line (\d+): )?(.*)`)
+	earlierLine   = regexp.MustCompile(`(already defined at line) (\d+)$`)
 	unknownAnchor = regexp.MustCompile(`^unknown anchor '(.*)' referenced`)
-	badMarker   = regexp.MustCompile(`(?m)^---[ \t]*[^#\s]`)
+	badMarker     = regexp.MustCompile(`(?m)^---[ \t]*[^#\s]`)
 )
 
 func (e excerpt) syntaxFault(err error) error {

@@ -45,7 +45,8 @@ func drawWorld(t *testing.T, draw *rapid.T) map[state.Key]metav1.Object {
 	policies := func(home string, rules ...string) []string {
 		return []string{
 			testworld.Rego(home, "access", "target: authorization, match: {"+selector()+"resources: ["+one("secrets", "pods")+"]}", one(rules...)),
-			testworld.Rego(home, "objects", "match: {"+selector()+"kinds: [{kinds: ["+one("ConfigMap", "Pod", "Namespace")+"]}]}", one(rules...)),
+			testworld.Rego(home, "objects", "match: {"+selector()+"kinds: [{kinds: ["+one("ConfigMap", "Pod", "Namespace")+"]}]}",
+				one(append(rules, `deny if input.review.namespaceObject.metadata.labels.stage == "prod"`)...)),
 			testworld.Ours("RoleTemplate", "t, namespace: "+home, "{scopes: [Project], namespaceSelector: {matchLabels: {"+one("team", "zone")+": x}}, rules: ["+testworld.Rule("get", "", "pods")+"]}"),
 		}
 	}
@@ -60,7 +61,7 @@ func drawWorld(t *testing.T, draw *rapid.T) map[state.Key]metav1.Object {
 		testworld.Policy("tenant-a", "share", "tenant: a-b, user: own, namespace: a-1, resource: "+one("pods", "secrets")),
 		"{apiVersion: v1, kind: ConfigMap, metadata: {name: " + one("x", "z") + ", namespace: a-1}}",
 	}, policies(v1alpha1.SystemHome, "deny := true", `deny if input.targetTenant.labels.tier == "free"`,
-		`deny if input.review.namespaceObject.metadata.labels.stage == "prod"`, "deny if data.inventory.namespace[_].v1.ConfigMap.x"))
+		"deny if data.inventory.namespace[_].v1.ConfigMap.x"))
 	for _, name := range []string{"a", "a-b"} {
 		label := v1alpha1.TenantKey + ": " + name + ","
 		documents = append(documents, namespace(v1alpha1.Home(name), label), namespace(name+"-1", label),

@@ -1,12 +1,15 @@
 package rego
 
 import (
-"context"
-"k8s.io/apimachinery/pkg/runtime/schema"
+	"context"
+	"maps"
+	"slices"
+	"strings"
 
-"github.com/tenantgate/tenantgate/api/v1alpha1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/tenantgate/tenantgate/api/v1alpha1"
 )
-
 
 // Report is what can be told of a policy's code without running it.
 type Report struct {
@@ -42,4 +45,3 @@ func Check(ctx context.Context, sandbox Sandbox, policy *v1alpha1.RegoPolicy, in
 	}
 	return report
 }
-

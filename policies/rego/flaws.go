@@ -2,17 +2,12 @@ package rego
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"maps"
 	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/open-policy-agent/opa/v1/ast"
-	"k8s.io/apimachinery/pkg/runtime/schema"
-
-	"github.com/tenantgate/tenantgate/api/v1alpha1"
 )
 
 const maxWarnings = 10
@@ -64,8 +59,8 @@ func (c *compiled) reachable() (rules []*ast.Rule) {
 type flawFinder struct {
 	Flaws
 	compiler *ast.Compiler
-	input shape
-	rule  *ast.Rule
+	input    shape
+	rule     *ast.Rule
 	// assigned has the values of the rule's local variables. The compiler has given each a name of its own.
 	assigned map[ast.Var]ast.Value
 	// readsSent is set if the code reads any part of the input that is sent.

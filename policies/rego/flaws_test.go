@@ -54,8 +54,8 @@ func TestInputOfTheTutorialAndOfGatekeeper(t *testing.T) {
 	object := runtime.RawExtension{Raw: []byte(`{"metadata": {"name": "web"}}`)}
 	pod, namespace := metav1.GroupVersionKind{Version: "v1", Kind: "Pod"}, metav1.GroupVersionKind{Version: "v1", Kind: "Namespace"}
 	for _, c := range []struct {
-		kind      metav1.GroupVersionKind
-		operation admissionv1.Operation
+		kind        metav1.GroupVersionKind
+		operation   admissionv1.Operation
 		value, want string
 	}{
 		{pod, admissionv1.Create, "[input.kind, input.request.object.metadata.name, input.request.namespace]", `["AdmissionReview","web","web"]`},

@@ -28,9 +28,9 @@ var scopes = map[string]string{
 	"gAAAAAsystem":   `, "system": {"all": true}, "roles": [{"name": "reader"}]`,
 	"gAAAAAappcred":  `, "project": {"id": "p1", "domain": {"id": "d-acme"}}, "application_credential": {"id": "c"}`,
 	"gAAAAAtrust":    `, "project": {"id": "p1", "domain": {"id": "d-acme"}}, "OS-TRUST:trust": {"id": "t"}`,
-	"gAAAAAbound": `, "oauth2_credential": {"x5t#S256": "t"}`,
-	"gAAAAArules": `, "application_credential": {"id": "c", "access_rules": [{"path": "/"}]}`,
-	"gAAAAAcode": `, "methods": ["totp"]`,
+	"gAAAAAbound":    `, "oauth2_credential": {"x5t#S256": "t"}`,
+	"gAAAAArules":    `, "application_credential": {"id": "c", "access_rules": [{"path": "/"}]}`,
+	"gAAAAAcode":     `, "methods": ["totp"]`,
 	"gAAAAApassword": `, "methods": ["token", "password"]`,
 	"gAAAAAodd":      `, "project": {"id": "p1"}`,
 }
@@ -163,11 +163,11 @@ func TestOurOwnFaultIsNoVerdict(t *testing.T) {
 
 func TestBadCredentialFiles(t *testing.T) {
 	for clouds, want := range map[string]string{
-		"clouds:\n  c:\n    auth: s3cret\n":                    "clouds.yaml:3: is not a clouds.yaml",
-		"clouds: {a: {auth: {password: s3cret}}, b: {}}":       `has the clouds ["a" "b"]`,
-		"clouds: {a: {auth: {username: u, password: s3cret}}}": "needs a username",
+		"clouds:\n  c:\n    auth: s3cret\n":                                           "clouds.yaml:3: is not a clouds.yaml",
+		"clouds: {a: {auth: {password: s3cret}}, b: {}}":                              `has the clouds ["a" "b"]`,
+		"clouds: {a: {auth: {username: u, password: s3cret}}}":                        "needs a username",
 		strings.Replace(cloudsYAML, "{auth:", "{auth_type: v3oidcpassword, auth:", 1): `clouds.yaml:1: cloud "c" has auth_type "v3oidcpassword"`,
-		"clouds:\n  c: {}\n  c: {auth: {password: s3cret}}\n":  "clouds.yaml:3:",
+		"clouds:\n  c: {}\n  c: {auth: {password: s3cret}}\n":                         "clouds.yaml:3:",
 	} {
 		if _, err := keystone.New(config("https://keystone.example.com", clouds)); !strings.Contains(fmt.Sprint(err), want) || strings.Contains(fmt.Sprint(err), "s3cret") {
 			t.Errorf("%q: got %v, want %q and no secret", clouds, err, want)

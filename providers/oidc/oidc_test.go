@@ -139,12 +139,12 @@ func TestRefusals(t *testing.T) {
 		`"org": ["a", "b"]`:                        `refused: claim "org" has 2 values`,
 		`"org": 7`:                                 `refused: claim "org" is neither`,
 		`"groups": [1]`:                            `refused: claim "groups" is neither`,
-		`"org": {"a": {"id": "42"}}`: "ok",
-		`"org": {"a": {}, "b": {}}`: `refused: claim "org" has 2 values`,
-		`"org": {}`: `refused: claim "org" is missing`,
-		`"org": {"id": "42"}`: `refused: claim "org" is neither`,
-		`"groups": {"admins": false}`: `refused: claim "groups" is neither`,
-		`"groups": {"admins": null}`: `refused: claim "groups" is neither`,
+		`"org": {"a": {"id": "42"}}`:               "ok",
+		`"org": {"a": {}, "b": {}}`:                `refused: claim "org" has 2 values`,
+		`"org": {}`:                                `refused: claim "org" is missing`,
+		`"org": {"id": "42"}`:                      `refused: claim "org" is neither`,
+		`"groups": {"admins": false}`:              `refused: claim "groups" is neither`,
+		`"groups": {"admins": null}`:               `refused: claim "groups" is neither`,
 		`"hasgroups": true`:                        "refused: group overage",
 		`"_claim_names": {"groups": "s"}, "_claim_sources": {"s": {}}`: "refused: group overage",
 	} {
@@ -161,7 +161,7 @@ func TestClaimNames(t *testing.T) {
 		"keyed": {"f": {}, "e": {"id": "1"}}}`)
 	for claim, want := range map[string][]string{
 		"one": {"a"}, "realm_access.roles": {"b"}, "https://x.example.com/g": {"c"}, "access.my.app.roles": {"d"}, "one.two": nil, "One": nil,
-"keyed": {"e", "f"},
+		"keyed": {"e", "f"},
 	} {
 		p, _ := i.provider(v1alpha1.OIDC{GroupsClaim: claim})
 		if got, _, err := p.Authenticate(t.Context(), token); err != nil || !reflect.DeepEqual(got.Groups, want) {

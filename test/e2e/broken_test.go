@@ -67,14 +67,14 @@ func TestDeletedCRDClosesNothingElse(t *testing.T) {
 		admin.can("wait --for=condition=Established crd/roletemplates.tenantgate.io")
 		soon(t, func() error {
 			page, err := lab.Gate.Readiness(context.Background())
-			if strings.Contains(page, "RoleTemplate") {
+			if strings.Contains(page, "roletemplates") {
 				return errors.New(page)
 			}
 			return err
 		})
 	})
 	admin.can("delete crd roletemplates.tenantgate.io")
-	soonReports(t, replica, "RoleTemplate")
+	soonReports(t, replica, "roletemplates")
 	as(t, "acme-alice").can("-n acme-web create configmap x --dry-run=server")
 	if out, _ := admin.try("tenantgate doctor"); !strings.Contains(out, "the CRD roletemplates.tenantgate.io is missing") {
 		t.Errorf("doctor says:\n%s", out)

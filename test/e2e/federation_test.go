@@ -97,7 +97,7 @@ func TestAFederatedUserHasItsTokensGroupsAndTheirRoles(t *testing.T) {
 	ok(t, k.Create(t.Context(), "group:acme/staff", "group:Default/staff"))
 	keystoneCall(t, http.MethodPut, "project:acme/data group:acme/staff role:member")
 	ok(t, k.Call(t.Context(), http.MethodPut, "/OS-INHERIT"+k.Path("domain:acme", "group:Default/staff", "role:reader")+"/inherited_to_projects", nil, nil))
-	token, _ := federate(t, "group:acme/staff", "group:Default/staff")("one", "fay")
+	token, _ := federate(t, "group:acme/staff", "group:Default/staff")("three", "fay")
 
 	groups := slices.Sorted(slices.Values(must(lab.Gate.Authenticate(t.Context(), token))(t).User.Groups))
 	if got := strings.Join(groups, " "); got != "keystone:Default:staff keystone:acme:staff tenant:acme" {

@@ -72,7 +72,8 @@ func (d dice) twinFiles(t *testing.T) (files []string) {
 	})
 	for range 6 {
 		add(rbac, "RoleBinding", 2, func(i int) string {
-			return fmt.Sprintf(`{"metadata": {"name": "b%d", "namespace": %q}, "roleRef": {"kind": "ClusterRole", "name": "twin-%d"},
+			return fmt.Sprintf(`{"metadata": {"name": "b%d", "namespace": %q},
+				"roleRef": {"apiGroup": "rbac.authorization.k8s.io", "kind": "ClusterRole", "name": "twin-%d"},
 				"subjects": [{"kind": "User", "name": "%s"}]}`, i, pick(d, twinSpaces), d.IntN(3), pick(d, twinUsers))
 		})
 		add(ours, "RegoPolicy", 1, func(i int) string {
@@ -106,7 +107,7 @@ func decisions(t *testing.T, gate *stack.Gate) (all []string) {
 				UID: "u", Operation: admissionv1.Create, Namespace: space, Name: name, DryRun: new(true),
 				UserInfo: authenticationv1.UserInfo{Username: "ann", Groups: []string{"tenant:twin"}},
 				Kind:     metav1.GroupVersionKind{Version: "v1", Kind: "Secret"}, Resource: metav1.GroupVersionResource{Version: "v1", Resource: "secrets"},
-				Object:   runtime.RawExtension{Raw: []byte("{}")},
+				Object: runtime.RawExtension{Raw: []byte("{}")},
 			}))(t)
 			all = append(all, fmt.Sprintln(name, space, "admitted:", got.Allowed, got.Result))
 		}

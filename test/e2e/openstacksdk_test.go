@@ -60,7 +60,7 @@ var openStackSettings = []openStackSetting{
 	{cloud: "auth: {$URL, application_credential_id: $ID, application_credential_secret: $SECRET}, auth_type: v3applicationcredential"},
 	{cloud: "auth: {$URL, username: alice, user_domain_name: acme, project_id: other}", secure: "auth: {password: acme-alice-pw, project_id: $WEB}"},
 	{cloud: "profile: vendor, auth: {project_id: $WEB}", vendor: "auth: {$ALICE}"},
-	{cloud: "profile: vexxhost, auth: {$ALICE}"},
+	{cloud: "profile: ovh, auth: {$ALICE}"},
 	{variables: "OS_AUTH_URL=$KEYSTONE OS_USERNAME=carol OS_PASSWORD=globex-carol-pw OS_USER_DOMAIN_NAME=globex OS_TENANT_ID=$WEB"},
 	{variables: "OS_AUTH_URL=$KEYSTONE OS_USERNAME=alice OS_PASSWORD=acme-alice-pw OS_USER_DOMAIN_ID=$ACME OS_USER_DOMAIN_NAME=globex"},
 	{variables: "OS_AUTH_URL=$KEYSTONE OS_AUTH_TYPE=token OS_TOKEN=$TOKEN OS_DOMAIN_NAME=acme"},

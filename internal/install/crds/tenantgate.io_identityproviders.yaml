@@ -303,6 +303,11 @@ spec:
                         - name
                         type: object
                     type: object
+                  discoveryURL:
+                    description: |-
+                      DiscoveryURL is the whole address of the discovery document, if tenantgate cannot fetch it from
+                      IssuerURL/.well-known/openid-configuration. The document must still name IssuerURL as its issuer.
+                    type: string
                   groupsClaim:
                     description: GroupsClaim holds the user's groups.
                     type: string

@@ -484,6 +484,11 @@ spec:
                         - name
                         type: object
                     type: object
+                  discoveryURL:
+                    description: |-
+                      DiscoveryURL is the whole address of the discovery document, if tenantgate cannot fetch it from
+                      IssuerURL/.well-known/openid-configuration. The document must still name IssuerURL as its issuer.
+                    type: string
                   groupsClaim:
                     description: GroupsClaim holds the user's groups.
                     type: string
@@ -2020,6 +2025,14 @@ metadata:
   name: tenantgate:public
 rules:
 - apiGroups:
+  - gateway.networking.k8s.io
+  resources:
+  - gatewayclasses
+  verbs:
+  - get
+  - list
+  - watch
+- apiGroups:
   - networking.k8s.io
   resources:
   - ingressclasses
@@ -2036,6 +2049,14 @@ rules:
   - list
   - watch
 - apiGroups:
+  - resource.k8s.io
+  resources:
+  - deviceclasses
+  verbs:
+  - get
+  - list
+  - watch
+- apiGroups:
   - scheduling.k8s.io
   resources:
   - priorityclasses
@@ -2047,6 +2068,14 @@ rules:
   - storage.k8s.io
   resources:
   - storageclasses
+  verbs:
+  - get
+  - list
+  - watch
+- apiGroups:
+  - storage.k8s.io
+  resources:
+  - volumeattributesclasses
   verbs:
   - get
   - list
