@@ -99,7 +99,7 @@ func brokenForms(object metav1.Object) map[string]metav1.Object {
 func TestNoMishapTurnsARefusalIntoAnAllow(t *testing.T) {
 	var refusals, allows int
 	all := attempts(t)
-	testworld.Check(t, 12, func(draw *rapid.T) {
+	testworld.Check(t, 14, func(draw *rapid.T) {
 		objects, twins := drawWorld(t, draw), drawWorld(t, draw)
 		keys := slices.SortedFunc(maps.Keys(objects), func(a, b state.Key) int { return strings.Compare(a.String(), b.String()) })
 		build := func() *source {
