@@ -1,6 +1,7 @@
 package admission
 
 import (
+	"errors"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -23,10 +24,20 @@ func regoDenials(r *request) error {
 	if unenforced := verdict.Unenforced(); len(unenforced) > 0 {
 		r.annotate("not-enforced", rego.Summary(unenforced))
 	}
-	if denials := verdict.Of(v1alpha1.Enforce); len(denials) > 0 {
+	denials := verdict.Of(v1alpha1.Enforce)
+	switch {
+	case len(denials) == 0:
+		return nil
+	case slices.ContainsFunc(denials, isFinal):
 		return refuse("%s", rego.Summary(denials))
 	}
-	return nil
+	return retryShortly("%s", denials[0].Message)
+}
+
+// isFinal is false for a policy that was not run because its tenant has spent its share of time.
+func isFinal(finding rego.Finding) bool {
+	fault, failed := errors.AsType[*rego.Fault](finding.Fault)
+	return !failed || fault.RetryAfter == 0
 }
 
 func (r *request) askRego() (rego.Verdict, error) {

@@ -34,6 +34,9 @@ func regoAuthors(r *request) error {
 		return refuse("a tenant can have %d RegoPolicies: join some, or delete one", v1alpha1.MaxRegoPolicies)
 	}
 	report := rego.Check(r.ctx, r.source, &c.new, r.options.Inventory)
+	if report.Fault != nil && report.Fault.RetryAfter > 0 {
+		return retryShortly("%v", report.Fault)
+	}
 	if report.Fault != nil {
 		return refuse("the policy does not compile: %v", report.Fault)
 	}

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
 	"github.com/tenantgate/tenantgate/internal/testworld"
 )
 
@@ -109,6 +111,20 @@ func TestPublishedQuotaDoesNotBindItsHome(t *testing.T) {
 		isMoved := strings.Contains(patch, `"path":"/spec/hard","value":{}`) && len(response.Warnings) == 1
 		if err != nil || !response.Allowed || !strings.Contains(patch, c.want) || isMoved != (c.want != "") {
 			t.Errorf("%s: got %s, %q, %v", c.annotations, patch, response.Warnings, err)
+		}
+	}
+}
+
+func TestAuditFindsClaimsThatWaitForAnExistingVolume(t *testing.T) {
+	for phase, want := range map[string]int{"Pending": 1, "Bound": 0} {
+		claim := &unstructured.Unstructured{Object: map[string]any{
+			"apiVersion": "v1", "kind": "PersistentVolumeClaim",
+			"metadata": map[string]any{"namespace": "labs-x", "name": "c"},
+			"spec":     map[string]any{"volumeName": "v"}, "status": map[string]any{"phase": phase},
+		}}
+		breaches, err := admitter(labsWorld(t, "")).Audit(t.Context(), "persistentvolumeclaims", claim)
+		if len(breaches) != want || err != nil {
+			t.Errorf("%s: got %v, %v", phase, breaches, err)
 		}
 	}
 }

@@ -1,8 +1,10 @@
 package admission_test
 
 import (
+	"context"
 	"fmt"
 	"log/slog"
+	"net/http"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -12,14 +14,17 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/tenantgate/tenantgate/admission"
+	"github.com/tenantgate/tenantgate/internal/budget"
 	"github.com/tenantgate/tenantgate/internal/ledger"
+	"github.com/tenantgate/tenantgate/internal/testworld"
+	"github.com/tenantgate/tenantgate/policies/rego"
 	"github.com/tenantgate/tenantgate/policies/tenancy"
 )
 
 // roleOf returns a Role of a little under that many KiB.
 func roleOf(name string, kibibytes int) string {
 	return fmt.Sprintf(`{apiVersion: rbac.authorization.k8s.io/v1, kind: Role, metadata: {name: %s, uid: %[1]s, namespace: labs-x},
-		rules: [{verbs: [get], apiGroups: [""], resources: [pods], resourceNames: [%s]}]}`, name, strings.Repeat("x", kibibytes<<10-200))
+		rules: [{verbs: [get], apiGroups: [""], resources: [pods], resourceNames: [%s]}]}`, name, strings.Repeat("x", kibibytes<<10-250))
 }
 
 func TestOnlyGrowthPastALimitOnPolicyIsRefused(t *testing.T) {
@@ -103,4 +108,25 @@ func TestRefusedWritesCountAgainstTheRate(t *testing.T) {
 			{lee, newPod, "", pinned, "may make 1 writes a second"},
 		})
 	})
+}
+
+// spentWorld is a world whose tenants have all spent their time for Rego.
+type spentWorld struct{ *testworld.World }
+
+func (spentWorld) RunJob(context.Context, string, *rego.Job) ([]rego.Outcome, error) {
+	return nil, &budget.Refusal{Reason: "the share is spent", Wait: time.Second}
+}
+
+func TestSpentRegoShareAsksForARetry(t *testing.T) {
+	policy := testworld.Rego("tenant-acme", "p", "", `deny contains "no" if input.review.name == "x"`)
+	gate := admission.New(spentWorld{testworld.New(t, tenancy.Options{}, policy)}, admission.Options{})
+	for _, s := range []scenario{
+		{who: alice, request: "CREATE configmaps in acme-web", new: object("c", "")},
+		{who: alice, request: "CREATE regopolicies.tenantgate.io in tenant-acme", new: policy},
+	} {
+		response, _ := gate.Validate(t.Context(), s.review(t))
+		if got := response.Result; got == nil || got.Code != http.StatusTooManyRequests || got.Message != "the share is spent" {
+			t.Errorf("%s: got %v", s.request, got)
+		}
+	}
 }

@@ -20,7 +20,7 @@ func volumes(r *request) error {
 	case r.resource == claims:
 		// Decoded whoever asks, since that also refuses a size that quota could not add up.
 		c, err := decode[corev1.PersistentVolumeClaim](r)
-		if err != nil || r.assignsVolumes() {
+		if err != nil || r.assignsVolumes(&c.new) {
 			return err
 		}
 		before, after = append(before, c.old.Spec), append(after, c.new.Spec)
@@ -40,7 +40,11 @@ func volumes(r *request) error {
 
 // assignsVolumes is true for the binder, which updates a claim, and for an operator in person.
 // A controller that creates a claim may be copying a tenant's template.
-func (r *request) assignsVolumes() bool {
+// An audit cannot know who wrote a claim, so it leaves out only the claims that have been bound.
+func (r *request) assignsVolumes(claim *corev1.PersistentVolumeClaim) bool {
+	if r.auditing {
+		return claim.Status.Phase == corev1.ClaimBound || claim.Status.Phase == corev1.ClaimLost
+	}
 	name := r.UserInfo.Username
 	isController := name == user.KubeControllerManager || strings.HasPrefix(name, serviceaccount.ServiceAccountUsernamePrefix)
 	return r.view.Caller.IsSystem() && (r.updates() || !isController)

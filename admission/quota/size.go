@@ -48,7 +48,8 @@ func sizeOf(object metav1.Object) int64 {
 	delete(annotations, corev1.LastAppliedConfigAnnotation) // no replica keeps it
 	// Protobuf lets a client store invalid UTF-8, which is all that could fail here.
 	encoded, _ := json.Marshal([]any{
-		object.GetName(), object.GetLabels(), annotations, object.GetFinalizers(), object.GetOwnerReferences(), body,
+		object.GetName(), object.GetGenerateName(), object.GetSelfLink(), object.GetLabels(), annotations,
+		object.GetFinalizers(), object.GetOwnerReferences(), body,
 	}, jsontext.AllowInvalidUTF8(true))
 	return (int64(len(encoded)+entries)/sizeStep + 1) * sizeStep
 }

@@ -1,8 +1,12 @@
 package quota_test
 
 import (
+	"strings"
 	"testing"
 
+	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/yaml"
 
@@ -51,6 +55,21 @@ func TestUsage(t *testing.T) {
 			if of, ok := v1alpha1.QuotaResource(name); !ok || of != resource {
 				t.Errorf("%s is a name for %v, %v", name, of, ok)
 			}
+		}
+	}
+}
+
+func TestAllTextInMetadataHasASize(t *testing.T) {
+	long := strings.Repeat("x", 4096)
+	roles := schema.GroupResource{Group: rbacv1.GroupName, Resource: "roles"}
+	for field, meta := range map[string]metav1.ObjectMeta{
+		"name": {Name: long}, "generateName": {GenerateName: long}, "selfLink": {SelfLink: long},
+		"labels": {Labels: map[string]string{"a": long}}, "annotations": {Annotations: map[string]string{"a": long}},
+		"finalizers": {Finalizers: []string{long}}, "ownerReferences": {OwnerReferences: []metav1.OwnerReference{{Name: long}}},
+	} {
+		size := quota.Usage(roles, &rbacv1.Role{ObjectMeta: meta})[corev1.ResourceName("bytes/"+roles.String())]
+		if size.Value() < int64(len(long)) {
+			t.Errorf("a Role with 4 KiB in metadata.%s has the size %s", field, &size)
 		}
 	}
 }

@@ -50,6 +50,9 @@ type Refusal struct {
 
 func (r *Refusal) Error() string { return r.Reason }
 
+// RetryAfter lets packages that cannot import this one see that waiting helps.
+func (r *Refusal) RetryAfter() time.Duration { return r.Wait }
+
 // Check returns a *Refusal while a tenant has spent its share. Call it before the costly work.
 func (m *Meter) Check(tenant string) error {
 	if m == nil {

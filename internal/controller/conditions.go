@@ -48,7 +48,10 @@ func tenantCondition(snapshot *tenancy.Snapshot, tenant *tenancy.Tenant) metav1.
 	case errors.Is(home.Broken, state.ErrDefinedTwice):
 		return notReady("DefinedTwice", fmt.Sprintf("its home, namespace %q: %v", home.Name, home.Broken))
 	case !home.IsHome():
-		return notReady("HomeTaken", fmt.Sprintf("namespace %q exists but is not this tenant's: delete it, or label it %s=%s", home.Name, v1alpha1.TenantKey, tenant.Name))
+		return notReady("HomeTaken", fmt.Sprintf(
+			"namespace %q exists but is not labelled as this tenant's; if it is the tenant's home, run: "+
+				"kubectl label --overwrite namespace %[1]s %s=%s; deleting it would also delete all policy in it",
+			home.Name, v1alpha1.TenantKey, tenant.Name))
 	case broken != nil:
 		return notReady("NamespaceBroken", fmt.Sprintf("nothing can be written in namespace %q: %v", broken.Name, broken.Broken))
 	case ceilingFault != nil:

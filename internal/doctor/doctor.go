@@ -135,14 +135,15 @@ func (e *examination) conditions(ctx context.Context) error {
 		var typed v1alpha1.AccessPolicyStatus // any of ours has its conditions there
 		status, _, _ := unstructured.NestedMap(object.Object, "status")
 		_ = runtime.DefaultUnstructuredConverter.FromUnstructured(status, &typed) // it then has none
-		name, level := tenancy.Object{Kind: object.GetKind(), Namespace: object.GetNamespace(), Name: object.GetName()}, Warning
-		if object.GetKind() == state.ProviderKind {
-			level = Failure
-		}
+		name := tenancy.Object{Kind: object.GetKind(), Namespace: object.GetNamespace(), Name: object.GetName()}
 		if len(typed.Conditions) == 0 {
 			e.found(Warning, "see that a replica is running, and read its log", "%s has no status", name)
 		}
 		for _, condition := range typed.Conditions {
+			level := Warning
+			if object.GetKind() == state.ProviderKind || condition.Type == v1alpha1.ConditionCounted {
+				level = Failure
+			}
 			if condition.Status != metav1.ConditionTrue {
 				e.found(level, "mend the object, its Secret or its upstream, as the message says", "%s is not %s: %s", name, condition.Type, condition.Message)
 			}

@@ -112,3 +112,14 @@ func TestRefusedCreatesSpendTheTenantsLookUps(t *testing.T) {
 		}
 	})
 }
+
+func TestRefusalNamesAConfigMapThatHasTheLedgersName(t *testing.T) {
+	api := fake.NewSimpleClientset(&corev1.ConfigMap{
+		ObjectMeta: metav1.ObjectMeta{Namespace: v1alpha1.SystemHome, Name: "quota-acme"},
+	})
+	_, err := configMaps{api.CoreV1().ConfigMaps(v1alpha1.SystemHome)}.read(t.Context(), "acme")
+	fault, isTrouble := errors.AsType[*trouble](err)
+	if !isTrouble || fault.reason != "LedgerTaken" || !errors.Is(err, quota.ErrUnsettled) {
+		t.Errorf("got %v", err)
+	}
+}

@@ -58,9 +58,9 @@ func (c configMaps) read(ctx context.Context, tenant string) (stored, error) {
 	}
 	content, hasKey := object.Data[formatKey]
 	if !hasKey && object.Labels[v1alpha1.LedgerLabel] == "" {
-		return stored{}, &trouble{"LedgerTaken", fmt.Sprintf(
-			"the ConfigMap %s/%s has the name of its ledger, but is none: ask the cluster's operator to delete it",
-			v1alpha1.SystemHome, object.Name)}
+		return stored{}, fmt.Errorf("%w: %w", quota.ErrUnsettled, &trouble{"LedgerTaken", fmt.Sprintf(
+			"the ConfigMap %s/%s has the name of its ledger, but is not one; ask the cluster's operator to delete it",
+			v1alpha1.SystemHome, object.Name)})
 	}
 	if json.Unmarshal([]byte(content), ledger) != nil || hasNegative(ledger) {
 		return stored{version: object.ResourceVersion}, errGarbled

@@ -48,6 +48,14 @@ func (c Code) hash() hash {
 type Fault struct {
 	Module, Line, Column int
 	Cause                string
+	// RetryAfter is set if the policy was not run, because its tenant has to wait this long.
+	RetryAfter time.Duration
+}
+
+// postponed is an error of a Sandbox that goes away by waiting.
+type postponed interface {
+	error
+	RetryAfter() time.Duration
 }
 
 func (f *Fault) Error() string {
@@ -61,6 +69,8 @@ func faultOf(err error) *Fault {
 	fault, at := &Fault{Cause: err.Error()}, (*ast.Location)(nil)
 	if known, ok := errors.AsType[*Fault](err); ok {
 		return known
+	} else if wait, ok := errors.AsType[postponed](err); ok {
+		fault.RetryAfter = wait.RetryAfter()
 	} else if list, ok := errors.AsType[ast.Errors](err); ok && len(list) > 0 {
 		fault.Cause, at = list[0].Message, list[0].Location
 	} else if one, ok := errors.AsType[*ast.Error](err); ok {

@@ -70,6 +70,8 @@ func Summary(findings []Finding) string {
 
 func (v *Verdict) add(policy *Policy, outcome Outcome) {
 	switch {
+	case outcome.Fault != nil && outcome.Fault.RetryAfter > 0:
+		v.Findings = append(v.Findings, Finding{policy, outcome.Fault.Cause, outcome.Fault})
 	case outcome.Fault != nil && policy.program.Restricted:
 		v.Findings = append(v.Findings, Finding{policy, fmt.Sprintf("it failed: %v: try again, or ask an owner to mend it", outcome.Fault), outcome.Fault})
 	case outcome.Fault != nil:

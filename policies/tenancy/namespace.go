@@ -107,8 +107,8 @@ func (s *Snapshot) newNamespace(object *corev1.Namespace) *Namespace {
 	return namespace
 }
 
-var errHomeUnlabelled = errors.New("it has the name of a tenant's home, but not its label " +
-	v1alpha1.TenantKey + ": add the label, or delete the namespace")
+var errHomeUnlabelled = errors.New("it has the name of a tenant's home, but not the label " + v1alpha1.TenantKey +
+	`: put the label back with "kubectl label"; deleting the namespace would also delete the tenant's policies`)
 
 // unlabelled gives a namespace to the system, unless it is named as a tenant's home.
 // The service accounts of a home that has lost its label would otherwise become system callers.
