@@ -12,7 +12,7 @@ import (
 	"k8s.io/client-go/util/homedir"
 
 	"github.com/tenantgate/tenantgate/api/text"
-	"github.com/tenantgate/tenantgate/internal/credential"
+	"github.com/tenantgate/tenantgate/internal/cli/credential"
 )
 
 type loginFlags struct {

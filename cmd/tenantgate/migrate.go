@@ -3,7 +3,7 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/tenantgate/tenantgate/internal/migrate"
+	"github.com/tenantgate/tenantgate/internal/cli/migrate"
 )
 
 func migrateCommand() *cobra.Command {

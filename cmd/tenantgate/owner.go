@@ -10,7 +10,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
-	"github.com/tenantgate/tenantgate/internal/member"
+	"github.com/tenantgate/tenantgate/internal/cli/member"
 	"github.com/tenantgate/tenantgate/policies/tenancy"
 )
 

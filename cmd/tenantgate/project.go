@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tenantgate/tenantgate/internal/member"
+	"github.com/tenantgate/tenantgate/internal/cli/member"
 )
 
 func projectCommand() *cobra.Command {

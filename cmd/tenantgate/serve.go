@@ -11,8 +11,8 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
+	"github.com/tenantgate/tenantgate/internal/cli/dev"
 	"github.com/tenantgate/tenantgate/internal/cluster"
-	"github.com/tenantgate/tenantgate/internal/dev"
 	"github.com/tenantgate/tenantgate/internal/sandbox"
 	"github.com/tenantgate/tenantgate/internal/service"
 )

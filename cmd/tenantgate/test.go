@@ -3,7 +3,7 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/tenantgate/tenantgate/internal/scenario"
+	"github.com/tenantgate/tenantgate/internal/cli/scenario"
 )
 
 func testCommand() *cobra.Command {

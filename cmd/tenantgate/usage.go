@@ -5,8 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/tenantgate/tenantgate/internal/cli/inspect"
 	"github.com/tenantgate/tenantgate/internal/cluster"
-	"github.com/tenantgate/tenantgate/internal/inspect"
 )
 
 func usageCommand() *cobra.Command {

@@ -21,8 +21,8 @@ import (
 	"k8s.io/apiserver/pkg/authorization/authorizer"
 
 	"github.com/tenantgate/tenantgate/admission"
+	"github.com/tenantgate/tenantgate/internal/cli/inspect"
 	"github.com/tenantgate/tenantgate/internal/files"
-	"github.com/tenantgate/tenantgate/internal/inspect"
 	"github.com/tenantgate/tenantgate/internal/ledger"
 	"github.com/tenantgate/tenantgate/internal/plural"
 	"github.com/tenantgate/tenantgate/internal/service"

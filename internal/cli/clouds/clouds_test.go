@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tenantgate/tenantgate/internal/clouds"
+	"github.com/tenantgate/tenantgate/internal/cli/clouds"
 	"github.com/tenantgate/tenantgate/internal/testworld"
 )
 

@@ -11,7 +11,7 @@ import (
 	"github.com/gophercloud/gophercloud/v2/openstack/identity/v3/tokens"
 
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
-	"github.com/tenantgate/tenantgate/internal/clouds"
+	"github.com/tenantgate/tenantgate/internal/cli/clouds"
 	"github.com/tenantgate/tenantgate/internal/server"
 )
 
