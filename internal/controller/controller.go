@@ -21,7 +21,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"github.com/tenantgate/tenantgate/internal/budget"
-	"github.com/tenantgate/tenantgate/internal/copies"
+	"github.com/tenantgate/tenantgate/internal/controller/copies"
 	"github.com/tenantgate/tenantgate/internal/state"
 	"github.com/tenantgate/tenantgate/policies/rego"
 	"github.com/tenantgate/tenantgate/policies/tenancy"

@@ -9,8 +9,8 @@ import (
 	"k8s.io/apiserver/pkg/authentication/user"
 
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
+	"github.com/tenantgate/tenantgate/internal/controller/provision"
 	"github.com/tenantgate/tenantgate/internal/dropin"
-	"github.com/tenantgate/tenantgate/internal/provision"
 	"github.com/tenantgate/tenantgate/policies/tenancy"
 	"github.com/tenantgate/tenantgate/providers"
 	"github.com/tenantgate/tenantgate/providers/keystone"
