@@ -16,7 +16,7 @@ import (
 
 	"github.com/tenantgate/tenantgate/admission/quota"
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
-	"github.com/tenantgate/tenantgate/internal/files"
+	"github.com/tenantgate/tenantgate/internal/state/files"
 )
 
 // kubeconfigFlags find a cluster as kubectl does.

@@ -10,9 +10,9 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
-	"github.com/tenantgate/tenantgate/internal/files"
-	"github.com/tenantgate/tenantgate/internal/gatekeeper"
 	"github.com/tenantgate/tenantgate/internal/sandbox"
+	"github.com/tenantgate/tenantgate/internal/state/files"
+	"github.com/tenantgate/tenantgate/internal/state/files/gatekeeper"
 )
 
 func importCommand() *cobra.Command {

@@ -12,9 +12,9 @@ import (
 
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
 	"github.com/tenantgate/tenantgate/internal/cli/dev"
-	"github.com/tenantgate/tenantgate/internal/cluster"
 	"github.com/tenantgate/tenantgate/internal/sandbox"
 	"github.com/tenantgate/tenantgate/internal/service"
+	"github.com/tenantgate/tenantgate/internal/state/cluster"
 )
 
 const defaultQuota = "count/namespaces=50,pods=200,requests.cpu=20,requests.memory=64Gi," +

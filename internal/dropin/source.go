@@ -11,9 +11,9 @@ import (
 	"k8s.io/client-go/kubernetes"
 	toolscache "k8s.io/client-go/tools/cache"
 
-	"github.com/tenantgate/tenantgate/internal/cluster"
 	"github.com/tenantgate/tenantgate/internal/reload"
 	"github.com/tenantgate/tenantgate/internal/server"
+	"github.com/tenantgate/tenantgate/internal/state/cluster"
 )
 
 // Source is where a policy or a sync configuration is. With both, the ConfigMap wins, as in k8s-keystone-auth.

@@ -24,8 +24,8 @@ import (
 
 	"github.com/tenantgate/tenantgate/admission/quota"
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
-	kube "github.com/tenantgate/tenantgate/internal/cluster"
 	"github.com/tenantgate/tenantgate/internal/state"
+	kube "github.com/tenantgate/tenantgate/internal/state/cluster"
 )
 
 // InCluster returns ledgers that all replicas share.

@@ -12,13 +12,13 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/tenantgate/tenantgate/internal/cluster"
-	"github.com/tenantgate/tenantgate/internal/files"
 	"github.com/tenantgate/tenantgate/internal/install"
-	"github.com/tenantgate/tenantgate/internal/roles"
 	"github.com/tenantgate/tenantgate/internal/sandbox"
 	"github.com/tenantgate/tenantgate/internal/server"
 	"github.com/tenantgate/tenantgate/internal/state"
+	"github.com/tenantgate/tenantgate/internal/state/cluster"
+	"github.com/tenantgate/tenantgate/internal/state/files"
+	"github.com/tenantgate/tenantgate/internal/state/keystoneroles"
 	"github.com/tenantgate/tenantgate/tokenreview"
 )
 
@@ -27,7 +27,7 @@ type State struct {
 	*state.Store
 	Authenticator *tokenreview.Authenticator
 
-	roles     *roles.Lookups
+	roles     *keystoneroles.Lookups
 	pool      *sandbox.Pool
 	accounts  *accounts
 	metrics   *server.Metrics
@@ -95,7 +95,7 @@ func open(ctx context.Context, config Config) (_ *State, err error) {
 	config.Tokens.LoginKeys = s.loginKeys
 	var lookupsErr error
 	s.Authenticator, err = tokenreview.New(s.Store, config.Tokens)
-	s.roles, lookupsErr = roles.New(s.Provider, config.RoleCacheTTL)
+	s.roles, lookupsErr = keystoneroles.New(s.Provider, config.RoleCacheTTL)
 	if err = errors.Join(err, lookupsErr); err != nil {
 		return nil, err
 	}

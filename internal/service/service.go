@@ -15,9 +15,9 @@ import (
 
 	"github.com/tenantgate/tenantgate/admission"
 	"github.com/tenantgate/tenantgate/internal/controller"
-	"github.com/tenantgate/tenantgate/internal/files"
 	"github.com/tenantgate/tenantgate/internal/ledger"
 	"github.com/tenantgate/tenantgate/internal/server"
+	"github.com/tenantgate/tenantgate/internal/state/files"
 	"github.com/tenantgate/tenantgate/policies/tenancy"
 	"github.com/tenantgate/tenantgate/subjectaccessreview"
 	"github.com/tenantgate/tenantgate/tokenreview"

@@ -5,7 +5,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/tenantgate/tenantgate/internal/ignored"
+	"github.com/tenantgate/tenantgate/internal/state/ignored"
 	"github.com/tenantgate/tenantgate/policies/tenancy"
 )
 

@@ -19,9 +19,9 @@ import (
 
 	"github.com/tenantgate/tenantgate/admission"
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
-	"github.com/tenantgate/tenantgate/internal/files"
 	"github.com/tenantgate/tenantgate/internal/plural"
 	"github.com/tenantgate/tenantgate/internal/state"
+	"github.com/tenantgate/tenantgate/internal/state/files"
 	"github.com/tenantgate/tenantgate/internal/testworld"
 	"github.com/tenantgate/tenantgate/policies/rbac"
 	"github.com/tenantgate/tenantgate/policies/rego"

@@ -19,7 +19,7 @@ import (
 	"k8s.io/apiserver/pkg/authentication/user"
 	"k8s.io/apiserver/pkg/endpoints/request"
 
-	"github.com/tenantgate/tenantgate/internal/cluster"
+	"github.com/tenantgate/tenantgate/internal/state/cluster"
 )
 
 // Proxy knows the API server's front proxy, the only client whose word on a user counts.

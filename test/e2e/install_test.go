@@ -19,7 +19,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 
-	"github.com/tenantgate/tenantgate/internal/files"
+	"github.com/tenantgate/tenantgate/internal/state/files"
 )
 
 func objectsOf(t *testing.T, manifests string) map[string]*unstructured.Unstructured {

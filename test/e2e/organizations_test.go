@@ -11,7 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
-	"github.com/tenantgate/tenantgate/internal/cluster"
+	"github.com/tenantgate/tenantgate/internal/state/cluster"
 )
 
 func TestAnOrganizationRunsItself(t *testing.T) {

@@ -20,8 +20,8 @@ import (
 
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
 	"github.com/tenantgate/tenantgate/internal/cli/inspect"
-	"github.com/tenantgate/tenantgate/internal/cluster"
 	"github.com/tenantgate/tenantgate/internal/state"
+	"github.com/tenantgate/tenantgate/internal/state/cluster"
 	"github.com/tenantgate/tenantgate/policies/tenancy"
 )
 

@@ -9,7 +9,7 @@ import (
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/tenantgate/tenantgate/internal/cluster"
+	"github.com/tenantgate/tenantgate/internal/state/cluster"
 )
 
 // Client acts as one user.

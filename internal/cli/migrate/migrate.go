@@ -15,8 +15,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
-	"github.com/tenantgate/tenantgate/internal/cluster"
 	"github.com/tenantgate/tenantgate/internal/dropin"
+	"github.com/tenantgate/tenantgate/internal/state/cluster"
 	"github.com/tenantgate/tenantgate/policies/keystoneauth"
 	"github.com/tenantgate/tenantgate/providers/keystone"
 )

@@ -22,10 +22,10 @@ import (
 
 	"github.com/tenantgate/tenantgate/admission"
 	"github.com/tenantgate/tenantgate/internal/cli/inspect"
-	"github.com/tenantgate/tenantgate/internal/files"
 	"github.com/tenantgate/tenantgate/internal/ledger"
 	"github.com/tenantgate/tenantgate/internal/plural"
 	"github.com/tenantgate/tenantgate/internal/service"
+	"github.com/tenantgate/tenantgate/internal/state/files"
 )
 
 // pipeline stands in for the API server: it asks the three webhooks in its order.

@@ -13,7 +13,7 @@ import (
 	"strings"
 
 	"github.com/tenantgate/tenantgate/api/text"
-	"github.com/tenantgate/tenantgate/internal/files"
+	"github.com/tenantgate/tenantgate/internal/state/files"
 	"github.com/tenantgate/tenantgate/policies/tenancy"
 )
 

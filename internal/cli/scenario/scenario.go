@@ -15,8 +15,8 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/tenantgate/tenantgate/internal/files"
 	"github.com/tenantgate/tenantgate/internal/service"
+	"github.com/tenantgate/tenantgate/internal/state/files"
 )
 
 // scenario is a document of kind Scenario. The other documents of its file are policy.

@@ -17,8 +17,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
-	"github.com/tenantgate/tenantgate/internal/files"
-	"github.com/tenantgate/tenantgate/internal/gatekeeper"
+	"github.com/tenantgate/tenantgate/internal/state/files"
+	"github.com/tenantgate/tenantgate/internal/state/files/gatekeeper"
 	"github.com/tenantgate/tenantgate/policies/rego"
 )
 

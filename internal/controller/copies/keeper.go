@@ -17,8 +17,8 @@ import (
 	toolscache "k8s.io/client-go/tools/cache"
 
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
-	"github.com/tenantgate/tenantgate/internal/cluster"
 	"github.com/tenantgate/tenantgate/internal/state"
+	"github.com/tenantgate/tenantgate/internal/state/cluster"
 	"github.com/tenantgate/tenantgate/policies/tenancy"
 )
 

@@ -16,7 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
-	"github.com/tenantgate/tenantgate/internal/cluster"
+	"github.com/tenantgate/tenantgate/internal/state/cluster"
 )
 
 // place makes one copy as it is wanted, and returns its name. have is nil if none is known.

@@ -14,8 +14,8 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/tenantgate/tenantgate/internal/files"
 	"github.com/tenantgate/tenantgate/internal/state"
+	"github.com/tenantgate/tenantgate/internal/state/files"
 	"github.com/tenantgate/tenantgate/internal/testworld"
 	"github.com/tenantgate/tenantgate/policies/abac"
 )

@@ -15,8 +15,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
-	"github.com/tenantgate/tenantgate/internal/gatekeeper"
 	"github.com/tenantgate/tenantgate/internal/kubekinds"
+	"github.com/tenantgate/tenantgate/internal/state/files/gatekeeper"
 )
 
 type kind struct {

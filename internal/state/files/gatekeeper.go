@@ -5,8 +5,8 @@ import (
 	"strings"
 
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
-	"github.com/tenantgate/tenantgate/internal/gatekeeper"
-	"github.com/tenantgate/tenantgate/internal/ignored"
+	"github.com/tenantgate/tenantgate/internal/state/files/gatekeeper"
+	"github.com/tenantgate/tenantgate/internal/state/ignored"
 	"github.com/tenantgate/tenantgate/policies/rego"
 	"github.com/tenantgate/tenantgate/policies/tenancy"
 )

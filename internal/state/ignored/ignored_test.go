@@ -8,7 +8,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
-	"github.com/tenantgate/tenantgate/internal/ignored"
+	"github.com/tenantgate/tenantgate/internal/state/ignored"
 	"github.com/tenantgate/tenantgate/internal/testworld"
 	"github.com/tenantgate/tenantgate/policies/tenancy"
 )

@@ -1,7 +1,7 @@
-// Package roles decides when Keystone is asked for a user's roles: once for
+// Package keystoneroles decides when Keystone is asked for a user's roles: once for
 // each cache lifetime, ahead of time while they are in use, and no more often
 // for one tenant than its budget allows.
-package roles
+package keystoneroles
 
 import (
 	"context"
