@@ -63,6 +63,71 @@ linters:
           deny:
             - {pkg: github.com/tenantgate/tenantgate/policies, desc: imports point down}
             - {pkg: github.com/tenantgate/tenantgate/providers, desc: imports point down}
+        # The layers of internal, from the top. docs/contributing/architecture.md describes them.
+        assembly:
+          files: ["${config-path}/internal/{service,dropin}/**", "!$test"]
+          deny:
+            - {pkg: github.com/tenantgate/tenantgate/internal/cli, desc: imports point down}
+        serving:
+          files: ["${config-path}/internal/serving/**", "!$test"]
+          deny:
+            - {pkg: github.com/tenantgate/tenantgate/internal/cli, desc: imports point down}
+            - {pkg: github.com/tenantgate/tenantgate/internal/service, desc: imports point down}
+            - {pkg: github.com/tenantgate/tenantgate/internal/dropin, desc: imports point down}
+            - {pkg: github.com/tenantgate/tenantgate/internal/controller, desc: imports point down}
+            - {pkg: github.com/tenantgate/tenantgate/internal/ledger, desc: imports point down}
+        controller:
+          files: ["${config-path}/internal/controller/**", "!$test"]
+          deny:
+            - {pkg: github.com/tenantgate/tenantgate/internal/cli, desc: imports point down}
+            - {pkg: github.com/tenantgate/tenantgate/internal/service, desc: imports point down}
+            - {pkg: github.com/tenantgate/tenantgate/internal/dropin, desc: imports point down}
+            - {pkg: github.com/tenantgate/tenantgate/internal/serving, desc: imports point down}
+        ledger:
+          files: ["${config-path}/internal/ledger/**", "!$test"]
+          deny:
+            - {pkg: github.com/tenantgate/tenantgate/internal/cli, desc: imports point down}
+            - {pkg: github.com/tenantgate/tenantgate/internal/service, desc: imports point down}
+            - {pkg: github.com/tenantgate/tenantgate/internal/dropin, desc: imports point down}
+            - {pkg: github.com/tenantgate/tenantgate/internal/serving, desc: imports point down}
+            - {pkg: github.com/tenantgate/tenantgate/internal/controller, desc: imports point down}
+        state-and-sandbox:
+          files: ["${config-path}/internal/{state,sandbox}/**", "!$test"]
+          deny:
+            - {pkg: github.com/tenantgate/tenantgate/internal/cli, desc: imports point down}
+            - {pkg: github.com/tenantgate/tenantgate/internal/service, desc: imports point down}
+            - {pkg: github.com/tenantgate/tenantgate/internal/dropin, desc: imports point down}
+            - {pkg: github.com/tenantgate/tenantgate/internal/serving, desc: imports point down}
+            - {pkg: github.com/tenantgate/tenantgate/internal/controller, desc: imports point down}
+            - {pkg: github.com/tenantgate/tenantgate/internal/ledger, desc: imports point down}
+        install-and-telemetry:
+          files: ["${config-path}/internal/{install,telemetry}/**", "!$test"]
+          deny:
+            - {pkg: github.com/tenantgate/tenantgate/internal/cli, desc: imports point down}
+            - {pkg: github.com/tenantgate/tenantgate/internal/service, desc: imports point down}
+            - {pkg: github.com/tenantgate/tenantgate/internal/dropin, desc: imports point down}
+            - {pkg: github.com/tenantgate/tenantgate/internal/serving, desc: imports point down}
+            - {pkg: github.com/tenantgate/tenantgate/internal/controller, desc: imports point down}
+            - {pkg: github.com/tenantgate/tenantgate/internal/ledger, desc: imports point down}
+            - {pkg: github.com/tenantgate/tenantgate/internal/state, desc: imports point down}
+            - {pkg: github.com/tenantgate/tenantgate/internal/sandbox, desc: imports point down}
+        helpers:
+          files: ["${config-path}/internal/{budget,config,document,kinds,kube,pki,reload,secretfile}/**", "!$test"]
+          deny:
+            - {pkg: github.com/tenantgate/tenantgate/internal/cli, desc: imports point down}
+            - {pkg: github.com/tenantgate/tenantgate/internal/service, desc: imports point down}
+            - {pkg: github.com/tenantgate/tenantgate/internal/dropin, desc: imports point down}
+            - {pkg: github.com/tenantgate/tenantgate/internal/serving, desc: imports point down}
+            - {pkg: github.com/tenantgate/tenantgate/internal/controller, desc: imports point down}
+            - {pkg: github.com/tenantgate/tenantgate/internal/ledger, desc: imports point down}
+            - {pkg: github.com/tenantgate/tenantgate/internal/state, desc: imports point down}
+            - {pkg: github.com/tenantgate/tenantgate/internal/sandbox, desc: imports point down}
+            - {pkg: github.com/tenantgate/tenantgate/internal/install, desc: imports point down}
+            - {pkg: github.com/tenantgate/tenantgate/internal/telemetry, desc: imports point down}
+        testworld-is-for-tests:
+          files: ["!$test", "!${config-path}/test/**"]
+          deny:
+            - {pkg: github.com/tenantgate/tenantgate/internal/testworld, desc: only tests may import it}
   exclusions:
     rules:
       # Tests hold made-up credentials, and run and read what they set up themselves.
@@ -75,8 +140,13 @@ linters:
         text: G304
 
 formatters:
-  enable: [gofmt, goimports]
+  enable: [gofmt, goimports, golines]
   settings:
+    golines:
+      max-len: 120
+      tab-len: 4
+      reformat-tags: false
+      chain-split-dots: false
     goimports:
       local-prefixes: [github.com/tenantgate/tenantgate]
 

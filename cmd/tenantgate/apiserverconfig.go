@@ -12,7 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tenantgate/tenantgate/internal/install"
-	"github.com/tenantgate/tenantgate/internal/private"
+	"github.com/tenantgate/tenantgate/internal/secretfile"
 )
 
 const apiServerAdvice = `Wrote %d files to %s; the kubeconfigs hold the client key.
@@ -93,7 +93,7 @@ func writeFiles(dir string, files map[string][]byte) error {
 		return err
 	}
 	for name, content := range files {
-		if err := private.WriteFile(filepath.Join(dir, name), content); err != nil {
+		if err := secretfile.WriteFile(filepath.Join(dir, name), content); err != nil {
 			return err
 		}
 	}

@@ -16,7 +16,7 @@ import (
 
 	"github.com/tenantgate/tenantgate/admission/quota"
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
-	"github.com/tenantgate/tenantgate/internal/state/files"
+	"github.com/tenantgate/tenantgate/internal/kinds"
 )
 
 // kubeconfigFlags find a cluster as kubectl does.
@@ -93,7 +93,7 @@ func (f kindsFlag) String() string {
 }
 
 func (f kindsFlag) Set(text string) error {
-	kinds, err := files.ParseKinds(strings.Split(text, ","))
+	kinds, err := kinds.Parse(strings.Split(text, ","))
 	*f.kinds = append(*f.kinds, kinds...)
 	return err
 }

@@ -14,7 +14,7 @@ import (
 	"k8s.io/klog/v2"
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 
-	"github.com/tenantgate/tenantgate/internal/server"
+	"github.com/tenantgate/tenantgate/internal/telemetry"
 )
 
 type logFlags struct {
@@ -27,15 +27,15 @@ func (f *logFlags) register(flags *pflag.FlagSet) {
 	flags.StringVar(&f.format, "log-format", "text", "text or json")
 	flags.TextVar(&f.level, "log-level", slog.LevelInfo, "`level` of the log: debug, info, warn or error")
 	flags.StringVar(&f.decisionFile, "decision-log", "-", `file that decisions are appended to as JSON; "-" is standard output`)
-	flags.StringVar(&f.decisions, "log-decisions", string(server.LogRefusals), "none, refusals or all")
+	flags.StringVar(&f.decisions, "log-decisions", string(telemetry.LogRefusals), "none, refusals or all")
 }
 
 // decisionLog leaves a file open for the life of the process.
-func (f *logFlags) decisionLog(stdout io.Writer) (io.Writer, server.Verbosity, error) {
+func (f *logFlags) decisionLog(stdout io.Writer) (io.Writer, telemetry.Verbosity, error) {
 	// Otherwise the process would end with whatever reads its output.
 	signal.Ignore(syscall.SIGPIPE)
-	verbosity := server.Verbosity(f.decisions)
-	if !slices.Contains([]server.Verbosity{server.LogNone, server.LogRefusals, server.LogAll}, verbosity) {
+	verbosity := telemetry.Verbosity(f.decisions)
+	if !slices.Contains([]telemetry.Verbosity{telemetry.LogNone, telemetry.LogRefusals, telemetry.LogAll}, verbosity) {
 		return nil, "", fmt.Errorf("--log-decisions %q: must be none, refusals or all", f.decisions)
 	}
 	if f.decisionFile == "-" {

@@ -18,7 +18,9 @@ import (
 
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
 	"github.com/tenantgate/tenantgate/cache"
-	"github.com/tenantgate/tenantgate/internal/server"
+	"github.com/tenantgate/tenantgate/internal/serving/listen"
+	"github.com/tenantgate/tenantgate/internal/serving/webhooks"
+	"github.com/tenantgate/tenantgate/internal/telemetry"
 	"github.com/tenantgate/tenantgate/policies/keystoneauth"
 	"github.com/tenantgate/tenantgate/providers"
 	"github.com/tenantgate/tenantgate/providers/keystone"
@@ -29,7 +31,7 @@ type Config struct {
 	Listen string
 	// OpsListen is empty for no metrics.
 	OpsListen string
-	TLS       server.TLSFiles
+	TLS       listen.TLSFiles
 	Keystone  Keystone
 
 	Policy, Sync Source
@@ -37,7 +39,7 @@ type Config struct {
 	Cluster     func() (*rest.Config, error)
 	CacheTTL    time.Duration
 	DecisionLog io.Writer
-	Verbosity   server.Verbosity
+	Verbosity   telemetry.Verbosity
 	Log         *slog.Logger
 }
 
@@ -56,7 +58,7 @@ func (k Keystone) ProviderConfig() providers.Config {
 // Run serves until ctx ends.
 func Run(ctx context.Context, config Config) (err error) {
 	r := &reviews{ttl: config.CacheTTL, log: config.Log}
-	metrics, connection := server.NewMetrics(), config.Keystone.ProviderConfig()
+	metrics, connection := telemetry.NewMetrics(), config.Keystone.ProviderConfig()
 	connection.Observe = func(status int, took time.Duration) { metrics.ObserveUpstream("keystone", status, took) }
 	if r.provider, err = keystone.NewBare(connection, IdentityOf); err != nil {
 		return err
@@ -70,27 +72,27 @@ func Run(ctx context.Context, config Config) (err error) {
 	if err != nil {
 		return err
 	}
-	webhooks := &server.Webhooks{
+	hooks := &webhooks.Webhooks{
 		Authenticator: r, Authorizer: r, Metrics: metrics, Loaded: func() error { return nil },
-		Decisions: server.NewDecisionLog(config.DecisionLog, config.Verbosity, metrics, config.Log),
+		Decisions: telemetry.NewDecisionLog(config.DecisionLog, config.Verbosity, metrics, config.Log),
 	}
-	certificates, err := config.TLS.Load(webhooks.Metrics, config.Log)
+	certificates, err := config.TLS.Load(hooks.Metrics, config.Log)
 	if err != nil {
 		return err
 	}
-	endpoints := []server.Endpoint{{Flag: "--listen", Address: config.Listen, TLS: certificates.Config(), Handler: webhooks.OneRoute()}}
+	endpoints := []listen.Endpoint{{Flag: "--listen", Address: config.Listen, TLS: certificates.Config(), Handler: hooks.OneRoute()}}
 	if config.OpsListen != "" {
-		endpoints = append(endpoints, server.Endpoint{Flag: "--ops-listen", Address: config.OpsListen, Handler: server.OpsHandler(ctx.Err, webhooks.Metrics)})
+		endpoints = append(endpoints, listen.Endpoint{Flag: "--ops-listen", Address: config.OpsListen, Handler: listen.OpsHandler(ctx.Err, hooks.Metrics)})
 	}
-	servers, _, err := server.ListenAll(ctx, endpoints, config.Log)
+	servers, _, err := listen.All(ctx, endpoints, config.Log)
 	if err != nil {
 		return err
 	}
-	return server.RunAll(ctx, 0, append(append(tasks, certificates.Follow, webhooks.Decisions.Run), servers...))
+	return listen.RunAll(ctx, 0, append(append(tasks, certificates.Follow, hooks.Decisions.Run), servers...))
 }
 
 // load needs a cluster only for a ConfigMap, or to sync more than role mappings.
-func (r *reviews) load(ctx context.Context, config Config) ([]server.Task, error) {
+func (r *reviews) load(ctx context.Context, config Config) ([]listen.Task, error) {
 	connection, noCluster := config.Cluster()
 	if noCluster == nil {
 		connection.QPS = -1 // the cache bounds our calls
@@ -118,5 +120,5 @@ func (r *reviews) load(ctx context.Context, config Config) ([]server.Task, error
 		}
 		return err
 	})
-	return []server.Task{followPolicy, followSync}, errors.Join(policyErr, syncErr)
+	return []listen.Task{followPolicy, followSync}, errors.Join(policyErr, syncErr)
 }

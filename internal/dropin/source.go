@@ -12,7 +12,7 @@ import (
 	toolscache "k8s.io/client-go/tools/cache"
 
 	"github.com/tenantgate/tenantgate/internal/reload"
-	"github.com/tenantgate/tenantgate/internal/server"
+	"github.com/tenantgate/tenantgate/internal/serving/listen"
 	"github.com/tenantgate/tenantgate/internal/state/cluster"
 )
 
@@ -27,7 +27,7 @@ const (
 
 // Load calls apply now, unless there is no source, and returns what calls it
 // after each change. A deleted ConfigMap is applied as nil. api is needed for a ConfigMap.
-func (s Source) Load(ctx context.Context, api kubernetes.Interface, key string, log *slog.Logger, apply func(name string, content []byte) error) (follow server.Task, _ error) {
+func (s Source) Load(ctx context.Context, api kubernetes.Interface, key string, log *slog.Logger, apply func(name string, content []byte) error) (follow listen.Task, _ error) {
 	if s.ConfigMap == "" && s.File == "" {
 		return func(context.Context) error { return nil }, nil
 	}

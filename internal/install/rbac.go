@@ -5,15 +5,12 @@ import (
 	"slices"
 	"strings"
 
-	corev1 "k8s.io/api/core/v1"
-	networkingv1 "k8s.io/api/networking/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apiserver/pkg/authentication/user"
 
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
-	"github.com/tenantgate/tenantgate/internal/plural"
+	"github.com/tenantgate/tenantgate/internal/kinds"
 	"github.com/tenantgate/tenantgate/policies/tenancy"
 )
 
@@ -31,7 +28,7 @@ var (
 		rule("", "namespaces", "get create patch delete"),
 		rule("flowcontrol.apiserver.k8s.io", "flowschemas", "create patch delete"),
 		rule(v1alpha1.Group, "tenants", "create patch"),
-		rule(v1alpha1.Group, "tenants/status identityproviders/status accesspolicies/status regopolicies/status roletemplates/status", "patch"),
+		statusRule(),
 	}
 	homeRules = []rbacv1.PolicyRule{
 		rule("", "configmaps", "get"),
@@ -48,25 +45,19 @@ func publicRules() (rules []rbacv1.PolicyRule) {
 	return append(rules, rule(rbacv1.GroupName, "clusterroles", "get", tenancy.PublicRoles()...))
 }
 
-// PublishableKinds returns the usual ones, and the operator's.
-func PublishableKinds(more []schema.GroupVersionKind) []schema.GroupVersionKind {
-	core, rbac := corev1.SchemeGroupVersion, rbacv1.SchemeGroupVersion
-	kinds := []schema.GroupVersionKind{
-		networkingv1.SchemeGroupVersion.WithKind("NetworkPolicy"), core.WithKind("LimitRange"), core.WithKind("ResourceQuota"),
-		core.WithKind("ConfigMap"), rbac.WithKind("Role"), rbac.WithKind("RoleBinding"),
+// Each of our kinds has a status, which the leader writes.
+func statusRule() rbacv1.PolicyRule {
+	var resources []string
+	for _, kind := range kinds.Ours() {
+		resources = append(resources, kind.Resource+"/status")
 	}
-	for _, kind := range more {
-		if !slices.ContainsFunc(kinds, func(known schema.GroupVersionKind) bool { return known.GroupKind() == kind.GroupKind() }) {
-			kinds = append(kinds, kind)
-		}
-	}
-	return kinds
+	return rule(v1alpha1.Group, strings.Join(resources, " "), "patch")
 }
 
 func roles(options Options) []metav1.Object {
 	ours := slices.Clone(clusterRules)
-	for _, kind := range PublishableKinds(options.PublishKinds) {
-		resource := cmp.Or(options.Plurals[kind], plural.Of(kind).Resource)
+	for _, kind := range kinds.Publishable(options.PublishKinds) {
+		resource := cmp.Or(options.Plurals[kind], kinds.ResourceOf(kind).Resource)
 		ours = append(ours, rule(kind.Group, resource, "create update delete"))
 	}
 	const public = Name + ":public"

@@ -25,11 +25,11 @@ import (
 	"github.com/tenantgate/tenantgate/admission/quota"
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
 	"github.com/tenantgate/tenantgate/internal/state"
-	kube "github.com/tenantgate/tenantgate/internal/state/cluster"
+	watching "github.com/tenantgate/tenantgate/internal/state/cluster"
 )
 
 // InCluster returns ledgers that all replicas share.
-func InCluster(config *rest.Config, api *kube.Cluster, store *state.Store, log *slog.Logger) (*Ledgers, error) {
+func InCluster(config *rest.Config, api *watching.Cluster, store *state.Store, log *slog.Logger) (*Ledgers, error) {
 	config = rest.CopyConfig(config)
 	config.QPS = -1 // batching bounds each tenant by itself
 	partial, partialErr := metadata.NewForConfig(config)
@@ -188,7 +188,7 @@ func (c *cluster) watch(ctx context.Context, resource schema.GroupResource, into
 		},
 		WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
 			w, err := source.WatchWithContext(ctx, options)
-			return w, kube.RelistAfterOutage(err)
+			return w, watching.RelistAfterOutage(err)
 		},
 	}, quota.NewObject(resource), feed{
 		changed: func(object metav1.Object, exists bool) { into.update(resource, object, exists) },

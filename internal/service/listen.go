@@ -5,14 +5,16 @@ import (
 	"crypto/tls"
 	"errors"
 
-	"github.com/tenantgate/tenantgate/internal/server"
+	"github.com/tenantgate/tenantgate/internal/serving/listen"
+	"github.com/tenantgate/tenantgate/internal/serving/login"
+	"github.com/tenantgate/tenantgate/internal/serving/views"
+	"github.com/tenantgate/tenantgate/internal/serving/webhooks"
 	"github.com/tenantgate/tenantgate/internal/state"
-	"github.com/tenantgate/tenantgate/internal/views"
 )
 
 // listenAll returns the tasks that serve the listeners and reload their certificates.
-func listenAll(ctx context.Context, config Config, webhooks *server.Webhooks, state *State) ([]task, error) {
-	certificates, err := config.TLS.Load(webhooks.Metrics, config.Log)
+func listenAll(ctx context.Context, config Config, hooks *webhooks.Webhooks, state *State) ([]task, error) {
+	certificates, err := config.TLS.Load(hooks.Metrics, config.Log)
 	if err != nil {
 		return nil, err
 	}
@@ -20,34 +22,34 @@ func listenAll(ctx context.Context, config Config, webhooks *server.Webhooks, st
 		if ctx.Err() != nil {
 			return errors.New("shutting down")
 		}
-		return webhooks.Loaded()
+		return hooks.Loaded()
 	}
 	tasks := []task{certificates.Follow}
-	endpoints := []server.Endpoint{
-		{Flag: "--listen", Address: config.Listen, TLS: certificates.Config(), Handler: webhooks.Handler()},
-		{Flag: "--ops-listen", Address: config.OpsListen, Handler: server.OpsHandler(ready, webhooks.Metrics, state.details)},
+	endpoints := []listen.Endpoint{
+		{Flag: "--listen", Address: config.Listen, TLS: certificates.Config(), Handler: hooks.Handler()},
+		{Flag: "--ops-listen", Address: config.OpsListen, Handler: listen.OpsHandler(ready, hooks.Metrics, state.details)},
 	}
 	if config.ViewsListen != "" {
 		// The API server's front proxy has a CA of its own, which the cluster tells us.
-		endpoints = append(endpoints, server.Endpoint{
+		endpoints = append(endpoints, listen.Endpoint{
 			Flag: "--views-listen", Address: config.ViewsListen, TLS: certificates.ConfigWith(tls.RequireAnyClientCert),
 			Handler: views.Handler(ctx, state, state.Feed(ctx), state.accounts.views, views.FollowProxy(ctx, state.cluster, config.Log)),
 		})
 	}
 	if config.LoginListen != "" {
 		if config.LoginTLS.Cert != "" {
-			if certificates, err = config.LoginTLS.Load(webhooks.Metrics, config.Log); err != nil {
+			if certificates, err = config.LoginTLS.Load(hooks.Metrics, config.Log); err != nil {
 				return nil, err
 			}
 			tasks = append(tasks, certificates.Follow)
 		}
 		// The handshake proves the key; the providers, which change as we run, verify the chain.
-		endpoints = append(endpoints, server.Endpoint{
+		endpoints = append(endpoints, listen.Endpoint{
 			Flag: "--login-listen", Address: config.LoginListen, TLS: certificates.ConfigWith(tls.RequestClientCert),
-			Handler: server.LoginHandler(state.Authenticator.LogIn, webhooks.Metrics, config.Log),
+			Handler: login.Handler(state.Authenticator.LogIn, hooks.Metrics, config.Log),
 		})
 	}
-	servers, address, err := server.ListenAll(ctx, endpoints, config.Log)
+	servers, address, err := listen.All(ctx, endpoints, config.Log)
 	if err == nil && config.Listening != nil {
 		config.Listening(address)
 	}

@@ -1,9 +1,14 @@
 package service
 
-import "github.com/tenantgate/tenantgate/internal/ledger"
+import (
+	"iter"
+
+	"github.com/tenantgate/tenantgate/internal/ledger"
+	"github.com/tenantgate/tenantgate/internal/telemetry"
+)
 
 func (s *State) export(ledgers *ledger.Ledgers) {
-	s.metrics.ExportQuota(ledgers)
+	s.metrics.ExportQuota(ledgers.Writes, quotaSamples(ledgers))
 	s.metrics.ExportCache("tokens", s.Authenticator.CacheStats)
 	s.metrics.ExportCache("roles", s.roles.CacheStats)
 	flag := func(name, help string, holds func() bool) {
@@ -29,4 +34,20 @@ func (s *State) export(ledgers *ledger.Ledgers) {
 		}
 		return s.cluster.Age().Seconds()
 	})
+}
+
+func quotaSamples(ledgers *ledger.Ledgers) iter.Seq[telemetry.QuotaSample] {
+	return func(yield func(telemetry.QuotaSample) bool) {
+		for tenant, usage := range ledgers.Usage() {
+			for name, used := range usage.Used {
+				limit := usage.Limit[name]
+				if !yield(telemetry.QuotaSample{
+					Tenant: tenant, Resource: string(name),
+					Used: used.AsApproximateFloat64(), Limit: limit.AsApproximateFloat64(),
+				}) {
+					return
+				}
+			}
+		}
+	}
 }

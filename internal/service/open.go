@@ -12,13 +12,13 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/tenantgate/tenantgate/internal/install"
+	"github.com/tenantgate/tenantgate/internal/kinds"
 	"github.com/tenantgate/tenantgate/internal/sandbox"
-	"github.com/tenantgate/tenantgate/internal/server"
 	"github.com/tenantgate/tenantgate/internal/state"
 	"github.com/tenantgate/tenantgate/internal/state/cluster"
 	"github.com/tenantgate/tenantgate/internal/state/files"
 	"github.com/tenantgate/tenantgate/internal/state/keystoneroles"
+	"github.com/tenantgate/tenantgate/internal/telemetry"
 	"github.com/tenantgate/tenantgate/tokenreview"
 )
 
@@ -30,7 +30,7 @@ type State struct {
 	roles     *keystoneroles.Lookups
 	pool      *sandbox.Pool
 	accounts  *accounts
-	metrics   *server.Metrics
+	metrics   *telemetry.Metrics
 	loginKeys *tokenreview.LoginKeys
 	// Either may be nil.
 	cluster *cluster.Cluster
@@ -54,7 +54,7 @@ func Read(ctx context.Context, config Config, withSecrets bool) (*State, error) 
 
 // open reads the files, and does not yet contact the cluster.
 func open(ctx context.Context, config Config) (_ *State, err error) {
-	s := &State{loginKeys: &tokenreview.LoginKeys{}, metrics: server.NewMetrics(), pool: sandbox.New(cmp.Or(config.RegoWorkers, sandbox.DefaultWorkers), config.Log)}
+	s := &State{loginKeys: &tokenreview.LoginKeys{}, metrics: telemetry.NewMetrics(), pool: sandbox.New(cmp.Or(config.RegoWorkers, sandbox.DefaultWorkers), config.Log)}
 	defer func() {
 		if err != nil {
 			s.Close()
@@ -69,7 +69,7 @@ func open(ctx context.Context, config Config) (_ *State, err error) {
 			return nil, err
 		}
 		s.cluster.AssumeAdmission = config.AuditOnly
-		s.cluster.Inventory, s.cluster.Publishable = config.Rego.Inventory, install.PublishableKinds(config.PublishKinds)
+		s.cluster.Inventory, s.cluster.Publishable = config.Rego.Inventory, kinds.Publishable(config.PublishKinds)
 		s.Store = state.New(config.Tenancy, s.cluster, config.Log)
 	}
 	s.SetAdmission(config.AuditOnly || config.AssumeAdmission && s.cluster == nil)

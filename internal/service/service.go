@@ -16,8 +16,10 @@ import (
 	"github.com/tenantgate/tenantgate/admission"
 	"github.com/tenantgate/tenantgate/internal/controller"
 	"github.com/tenantgate/tenantgate/internal/ledger"
-	"github.com/tenantgate/tenantgate/internal/server"
+	"github.com/tenantgate/tenantgate/internal/serving/listen"
+	"github.com/tenantgate/tenantgate/internal/serving/webhooks"
 	"github.com/tenantgate/tenantgate/internal/state/files"
+	"github.com/tenantgate/tenantgate/internal/telemetry"
 	"github.com/tenantgate/tenantgate/policies/tenancy"
 	"github.com/tenantgate/tenantgate/subjectaccessreview"
 	"github.com/tenantgate/tenantgate/tokenreview"
@@ -26,10 +28,10 @@ import (
 // Config is what "tenantgate serve" was told.
 type Config struct {
 	Listen, OpsListen string
-	TLS               server.TLSFiles
+	TLS               listen.TLSFiles
 	// LoginListen is empty for no login listener.
 	LoginListen  string
-	LoginTLS     server.TLSFiles
+	LoginTLS     listen.TLSFiles
 	LoginKeyFile string
 	// ShutdownDelay is how long /readyz fails before the listeners close.
 	ShutdownDelay time.Duration
@@ -58,13 +60,13 @@ type Config struct {
 	// AuditOnly changes no outcome, and nothing in the cluster that could.
 	AuditOnly   bool
 	DecisionLog io.Writer
-	Verbosity   server.Verbosity
+	Verbosity   telemetry.Verbosity
 	Log         *slog.Logger
 	// Listening, if set, is told the webhooks' address.
 	Listening func(net.Addr)
 }
 
-type task = server.Task
+type task = listen.Task
 
 // Run serves until ctx ends or a listener fails.
 func Run(ctx context.Context, config Config) error {
@@ -80,7 +82,7 @@ func Run(ctx context.Context, config Config) error {
 		}
 	}
 	state.export(ledgers)
-	decisions := server.NewDecisionLog(config.DecisionLog, config.Verbosity, state.metrics, config.Log)
+	decisions := telemetry.NewDecisionLog(config.DecisionLog, config.Verbosity, state.metrics, config.Log)
 	followers, err := state.followers(config, ledgers)
 	if err != nil {
 		return err
@@ -88,12 +90,12 @@ func Run(ctx context.Context, config Config) error {
 	config.Admission.InFiles, config.Admission.Quota = state.InFiles, pausingLedgers{ledgers}
 	config.Admission.Inventory, config.Admission.Ignored = config.Rego.Inventory, state.IgnoredParts
 	state.followTenants(ctx)
-	servers, err := listenAll(ctx, config, &server.Webhooks{
+	servers, err := listenAll(ctx, config, &webhooks.Webhooks{
 		Authenticator: state.Authenticator,
 		Authorizer:    subjectaccessreview.New(state),
 		Admitter:      admission.New(state, config.Admission),
 		Loaded:        func() error { _, err := state.Snapshot(); return err },
-		Accounts:      server.Accounts{Turns: state.accounts.reviews, Snapshot: state.Snapshot},
+		Accounts:      webhooks.Accounts{Turns: state.accounts.reviews, Snapshot: state.Snapshot},
 		Metrics:       state.metrics,
 		Decisions:     decisions,
 		AuditOnly:     config.AuditOnly,
@@ -101,7 +103,7 @@ func Run(ctx context.Context, config Config) error {
 	if err != nil {
 		return err
 	}
-	return server.RunAll(ctx, config.ShutdownDelay, slices.Concat(followers, servers, []task{decisions.Run}))
+	return listen.RunAll(ctx, config.ShutdownDelay, slices.Concat(followers, servers, []task{decisions.Run}))
 }
 
 // followers returns the tasks that keep the state, and the cluster, up to date.

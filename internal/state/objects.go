@@ -10,7 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/tenantgate/tenantgate/internal/plural"
+	"github.com/tenantgate/tenantgate/internal/kinds"
 	"github.com/tenantgate/tenantgate/policies/tenancy"
 )
 
@@ -21,7 +21,7 @@ func (s *Store) FileObjects(resource schema.GroupResource, namespace, name strin
 		if _, isCopy := object.(*tenancy.InventoryObject); isCopy || !ok || namespace != "" && key.Namespace != namespace || name != "" && key.Name != name {
 			continue
 		}
-		if plural.Of(typed.GetObjectKind().GroupVersionKind()).GroupResource() == resource {
+		if kinds.ResourceOf(typed.GetObjectKind().GroupVersionKind()).GroupResource() == resource {
 			raw, _ := json.Marshal(object) // it came from JSON
 			found = append(found, raw)
 		}
@@ -60,7 +60,7 @@ func (s *Store) EachFileObject(namespace string, wanted func(schema.GroupResourc
 		if _, isCopy := object.(*tenancy.InventoryObject); isCopy || namespace != "" && key.Namespace != namespace || whole.UnmarshalJSON(raw) != nil {
 			continue // an ABAC or .rego file has no kind
 		}
-		resource := plural.Of(whole.GroupVersionKind())
+		resource := kinds.ResourceOf(whole.GroupVersionKind())
 		if !wanted(resource.GroupResource()) {
 			continue
 		}

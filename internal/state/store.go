@@ -17,6 +17,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
+	"github.com/tenantgate/tenantgate/internal/kinds"
+	"github.com/tenantgate/tenantgate/internal/state/providerset"
 	"github.com/tenantgate/tenantgate/policies/rbac"
 	"github.com/tenantgate/tenantgate/policies/tenancy"
 	"github.com/tenantgate/tenantgate/tokenreview"
@@ -64,7 +66,7 @@ type Store struct {
 	aggregators []Key
 	inCluster   byKind
 	unreadable  map[string]error
-	providers   providerSet
+	providers   providerset.Set
 	watchers    map[*func(Change)]struct{}
 }
 
@@ -76,7 +78,7 @@ func (b byKind) get(key Key) metav1.Object { return b[key.Kind][key] }
 type published struct {
 	snapshot  *tenancy.Snapshot
 	chain     *tokenreview.Chain
-	providers map[string]Provider
+	providers map[string]providerset.Provider
 	inFiles   map[Key]metav1.Object
 }
 
@@ -84,8 +86,9 @@ type published struct {
 func New(options tenancy.Options, cluster Cluster, log *slog.Logger) *Store {
 	s := &Store{
 		log: log, cluster: cluster, inCluster: byKind{}, unreadable: map[string]error{},
-		providers: providerSet{}, watchers: map[*func(Change)]struct{}{},
+		watchers: map[*func(Change)]struct{}{},
 	}
+	s.providers = providerset.Set{Read: s.readInput, IsTenant: s.isTenant, Observe: s.observeUpstream, Log: log}
 	s.published.Store(&published{snapshot: tenancy.New(options), chain: tokenreview.NewChain()})
 	return s
 }
@@ -209,7 +212,7 @@ func (s *Store) publish(changed []metav1.Object, replaced metav1.Object, rebuild
 		next.snapshot.Rego().CompileSystem()
 	}
 	if rebuildProviders {
-		next.chain, next.providers = s.buildChain()
+		next.chain, next.providers = s.providers.Build()
 	}
 	s.published.Store(&next)
 	for _, object := range changed {
@@ -234,7 +237,8 @@ func (s *Store) apply(snapshot *tenancy.Snapshot, changed metav1.Object) *tenanc
 	key := KeyOf(changed)
 	object, err := s.effective(key)
 	if key.Kind == ProviderKind {
-		s.providers.declare(key.Name, object, err)
+		provider, _ := object.(*v1alpha1.IdentityProvider)
+		s.providers.Declare(key.Name, provider, err)
 	}
 	switch {
 	case object == nil:
@@ -263,17 +267,5 @@ func (s *Store) effective(key Key) (metav1.Object, error) {
 	case s.unreadable[key.Kind] != nil:
 		return fromCluster, s.unreadable[key.Kind]
 	}
-	switch object := fromCluster.(type) {
-	case *v1alpha1.Tenant:
-		return object, object.Validate().ToAggregate()
-	case *v1alpha1.IdentityProvider:
-		return object, object.ValidateInCluster().ToAggregate()
-	case *v1alpha1.RegoPolicy:
-		return object, object.Validate().ToAggregate()
-	case *v1alpha1.RoleTemplate:
-		return object, object.Validate().ToAggregate()
-	case *v1alpha1.AccessPolicy:
-		return object, object.Validate().ToAggregate()
-	}
-	return fromCluster, nil
+	return fromCluster, kinds.ValidateInCluster(fromCluster).ToAggregate()
 }

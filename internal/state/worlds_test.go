@@ -19,7 +19,7 @@ import (
 
 	"github.com/tenantgate/tenantgate/admission"
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
-	"github.com/tenantgate/tenantgate/internal/plural"
+	"github.com/tenantgate/tenantgate/internal/kinds"
 	"github.com/tenantgate/tenantgate/internal/state"
 	"github.com/tenantgate/tenantgate/internal/state/files"
 	"github.com/tenantgate/tenantgate/internal/testworld"
@@ -169,7 +169,7 @@ func writing(t *testing.T, who, old, object string) attempt {
 	caller := testworld.User(who)
 	review := &admissionv1.AdmissionRequest{
 		Operation: admissionv1.Create, Namespace: header.Namespace, Name: header.Name, Object: runtime.RawExtension{Raw: raw},
-		Kind: metav1.GroupVersionKind(header.GroupVersionKind()), Resource: metav1.GroupVersionResource(plural.Of(header.GroupVersionKind())),
+		Kind: metav1.GroupVersionKind(header.GroupVersionKind()), Resource: metav1.GroupVersionResource(kinds.ResourceOf(header.GroupVersionKind())),
 		UserInfo: authenticationv1.UserInfo{Username: caller.Name, Extra: map[string]authenticationv1.ExtraValue{v1alpha1.TenantKey: caller.Extra[v1alpha1.TenantKey]}},
 	}
 	if old != "" {

@@ -22,7 +22,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apiserver/pkg/authorization/authorizer"
 
-	"github.com/tenantgate/tenantgate/internal/plural"
+	"github.com/tenantgate/tenantgate/internal/kinds"
 	"github.com/tenantgate/tenantgate/internal/testworld"
 	"github.com/tenantgate/tenantgate/test/stack"
 )
@@ -170,7 +170,7 @@ func creation(who authenticationv1.UserInfo, object typedObject) []byte {
 		TypeMeta: metav1.TypeMeta{APIVersion: "admission.k8s.io/v1", Kind: "AdmissionReview"},
 		Request: &admissionv1.AdmissionRequest{
 			UID: "u", Operation: admissionv1.Create, Namespace: object.GetNamespace(), Name: object.GetName(), DryRun: new(true),
-			Kind: metav1.GroupVersionKind(kind), Resource: metav1.GroupVersionResource(plural.Of(kind)),
+			Kind: metav1.GroupVersionKind(kind), Resource: metav1.GroupVersionResource(kinds.ResourceOf(kind)),
 			UserInfo: who, Object: runtime.RawExtension{Raw: encode(object)},
 		},
 	})

@@ -19,12 +19,12 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 
-	"github.com/tenantgate/tenantgate/internal/state/files"
+	"github.com/tenantgate/tenantgate/internal/document"
 )
 
 func objectsOf(t *testing.T, manifests string) map[string]*unstructured.Unstructured {
 	t.Helper()
-	documents, errs := files.Parse("manifests", []byte(manifests))
+	documents, errs := document.Parse("manifests", []byte(manifests))
 	ok(t, errors.Join(errs...))
 	objects := map[string]*unstructured.Unstructured{}
 	for _, doc := range documents {

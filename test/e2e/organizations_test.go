@@ -11,7 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
-	"github.com/tenantgate/tenantgate/internal/state/cluster"
+	"github.com/tenantgate/tenantgate/internal/kube"
 )
 
 func TestAnOrganizationRunsItself(t *testing.T) {
@@ -83,7 +83,7 @@ func TestOwnersWhoLeaveTogetherLeaveOne(t *testing.T) {
 
 func TestSelfServiceLimitIsExact(t *testing.T) {
 	greedy, admin := withCertificate(t, "greedy", "tenant:globex"), as(t, "admin")
-	api := must(cluster.NewClient(configOf(t, greedy)))(t)
+	api := must(kube.NewClient(configOf(t, greedy)))(t)
 	created, _ := atOnce(10, func(i int) error {
 		return api.Create(t.Context(), &v1alpha1.Tenant{ObjectMeta: metav1.ObjectMeta{Name: fmt.Sprint("greed", i)}})
 	})

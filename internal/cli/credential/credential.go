@@ -19,8 +19,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clientauthenticationv1 "k8s.io/client-go/pkg/apis/clientauthentication/v1"
 
-	"github.com/tenantgate/tenantgate/internal/private"
-	"github.com/tenantgate/tenantgate/internal/server"
+	"github.com/tenantgate/tenantgate/api/wire"
+	"github.com/tenantgate/tenantgate/internal/secretfile"
 )
 
 const (
@@ -34,7 +34,7 @@ const (
 type Method struct {
 	// account holds all that decides whose token comes back, and no secret.
 	account []string
-	signIn  func(context.Context) (server.LoginReply, error)
+	signIn  func(context.Context) (wire.LoginReply, error)
 }
 
 // Plugin answers kubectl.
@@ -81,7 +81,7 @@ func (p Plugin) apiVersion() (string, error) {
 }
 
 // readCache passes over a file that others could have read or written.
-func readCache(path string) (token server.LoginReply, ok bool) {
+func readCache(path string) (token wire.LoginReply, ok bool) {
 	info, err := os.Stat(path)
 	if err != nil || time.Since(info.ModTime()) > maxReuse || runtime.GOOS != "windows" && info.Mode().Perm() != 0o600 {
 		return token, false
@@ -91,12 +91,12 @@ func readCache(path string) (token server.LoginReply, ok bool) {
 	return token, ok
 }
 
-func writeCache(path string, token server.LoginReply) error {
+func writeCache(path string, token wire.LoginReply) error {
 	content, err := json.Marshal(token)
 	if err = errors.Join(err, os.MkdirAll(filepath.Dir(path), 0o700)); err != nil {
 		return err
 	}
-	return private.WriteFile(path, content)
+	return secretfile.WriteFile(path, content)
 }
 
 func removeCache(path string) error {

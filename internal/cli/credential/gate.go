@@ -14,7 +14,7 @@ import (
 
 	"k8s.io/client-go/util/cert"
 
-	"github.com/tenantgate/tenantgate/internal/server"
+	"github.com/tenantgate/tenantgate/api/wire"
 )
 
 // Gate is tenantgate's login listener.
@@ -26,14 +26,14 @@ type Gate struct {
 
 // Password signs in with a password, which is asked for only if it is needed.
 func (g Gate) Password(username, tenant string, password func() (string, error)) Method {
-	return Method{[]string{"password", g.URL, g.CAFile, username, tenant}, func(ctx context.Context) (server.LoginReply, error) {
+	return Method{[]string{"password", g.URL, g.CAFile, username, tenant}, func(ctx context.Context) (wire.LoginReply, error) {
 		request, err := g.request(ctx)
 		if err != nil {
-			return server.LoginReply{}, err
+			return wire.LoginReply{}, err
 		}
 		secret, err := password()
 		if err != nil {
-			return server.LoginReply{}, err
+			return wire.LoginReply{}, err
 		}
 		request.SetBasicAuth(username, secret)
 		if tenant != "" {
@@ -49,10 +49,10 @@ func (g Gate) Certificate(certFile, keyFile string) (Method, error) {
 	if err != nil {
 		return Method{}, fmt.Errorf("loading %s and %s: %w", certFile, keyFile, err)
 	}
-	return Method{[]string{"certificate", g.URL, g.CAFile, string(pair.Certificate[0])}, func(ctx context.Context) (server.LoginReply, error) {
+	return Method{[]string{"certificate", g.URL, g.CAFile, string(pair.Certificate[0])}, func(ctx context.Context) (wire.LoginReply, error) {
 		request, err := g.request(ctx)
 		if err != nil {
-			return server.LoginReply{}, err
+			return wire.LoginReply{}, err
 		}
 		return g.send(request, pair)
 	}}, nil
@@ -67,7 +67,7 @@ func (g Gate) request(ctx context.Context) (*http.Request, error) {
 	return request, nil
 }
 
-func (g Gate) send(request *http.Request, identities ...tls.Certificate) (token server.LoginReply, err error) {
+func (g Gate) send(request *http.Request, identities ...tls.Certificate) (token wire.LoginReply, err error) {
 	config := &tls.Config{MinVersion: tls.VersionTLS12, Certificates: identities}
 	if g.CAFile != "" {
 		if config.RootCAs, err = cert.NewPool(g.CAFile); err != nil {

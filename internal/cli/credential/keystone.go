@@ -11,8 +11,8 @@ import (
 	"github.com/gophercloud/gophercloud/v2/openstack/identity/v3/tokens"
 
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
+	"github.com/tenantgate/tenantgate/api/wire"
 	"github.com/tenantgate/tenantgate/internal/cli/clouds"
-	"github.com/tenantgate/tenantgate/internal/server"
 )
 
 // Keystone signs in as OpenStack's own clients do: with a cloud of
@@ -37,10 +37,10 @@ func (k Keystone) Method() (Method, error) {
 		request.ApplicationCredentialID, request.ApplicationCredentialName, fmt.Sprintf("%#v", request.Scope),
 		fmt.Sprintf("%x", sha256.Sum256([]byte(request.TokenID))),
 	}
-	return Method{account, func(ctx context.Context) (server.LoginReply, error) { return k.signIn(ctx, login) }}, nil
+	return Method{account, func(ctx context.Context) (wire.LoginReply, error) { return k.signIn(ctx, login) }}, nil
 }
 
-func (k Keystone) signIn(ctx context.Context, login *clouds.Login) (reply server.LoginReply, err error) {
+func (k Keystone) signIn(ctx context.Context, login *clouds.Login) (reply wire.LoginReply, err error) {
 	if login.NeedsPassword {
 		if login.Request.Password, err = k.Password(); err != nil {
 			return reply, err
@@ -64,5 +64,5 @@ func (k Keystone) signIn(ctx context.Context, login *clouds.Login) (reply server
 	if token.ID == "" {
 		return reply, errors.New("signing in: Keystone answered without a token")
 	}
-	return server.LoginReply{Token: k.TokenPrefix + token.ID, Expires: token.ExpiresAt}, nil
+	return wire.LoginReply{Token: k.TokenPrefix + token.ID, Expires: token.ExpiresAt}, nil
 }

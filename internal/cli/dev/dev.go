@@ -16,8 +16,8 @@ import (
 
 	"github.com/tenantgate/tenantgate/examples"
 	"github.com/tenantgate/tenantgate/internal/pki"
-	"github.com/tenantgate/tenantgate/internal/server"
 	"github.com/tenantgate/tenantgate/internal/service"
+	"github.com/tenantgate/tenantgate/internal/serving/listen"
 )
 
 // Run serves the example, or config.PolicyDir if it is set, and prints requests to try.
@@ -42,7 +42,7 @@ func Run(ctx context.Context, config service.Config, out io.Writer) (err error) 
 		config.PolicyDir = filepath.Join(dir, "dev")
 	}
 	config.AssumeAdmission = true
-	config.TLS = server.TLSFiles{Cert: filepath.Join(dir, "server.crt"), Key: filepath.Join(dir, "server.key"), ClientCA: filepath.Join(dir, "ca.crt")}
+	config.TLS = listen.TLSFiles{Cert: filepath.Join(dir, "server.crt"), Key: filepath.Join(dir, "server.key"), ClientCA: filepath.Join(dir, "ca.crt")}
 	config.Listening = func(address net.Addr) {
 		_, _ = fmt.Fprintf(out, tour, config.PolicyDir, shellQuote(dir), address)
 	}

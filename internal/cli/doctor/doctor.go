@@ -20,8 +20,8 @@ import (
 
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
 	"github.com/tenantgate/tenantgate/internal/cli/inspect"
+	"github.com/tenantgate/tenantgate/internal/kube"
 	"github.com/tenantgate/tenantgate/internal/state"
-	"github.com/tenantgate/tenantgate/internal/state/cluster"
 	"github.com/tenantgate/tenantgate/policies/tenancy"
 )
 
@@ -107,7 +107,7 @@ func Examine(ctx context.Context, patient Patient) (_ Findings, err error) {
 	e := &examination{Patient: patient}
 	var typedErr, objectsErr error
 	e.typed, typedErr = kubernetes.NewForConfig(patient.Cluster)
-	e.objects, objectsErr = cluster.NewClient(patient.Cluster)
+	e.objects, objectsErr = kube.NewClient(patient.Cluster)
 	if e.snapshot, err = patient.State.Snapshot(); errors.Join(err, typedErr, objectsErr) != nil {
 		return nil, errors.Join(err, typedErr, objectsErr)
 	}

@@ -16,7 +16,7 @@ import (
 
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
 	"github.com/tenantgate/tenantgate/internal/install"
-	"github.com/tenantgate/tenantgate/internal/server"
+	"github.com/tenantgate/tenantgate/internal/serving/webhooks"
 	"github.com/tenantgate/tenantgate/tokenreview"
 )
 
@@ -51,7 +51,7 @@ func (e *examination) authorizer(ctx context.Context) error {
 	switch err := errors.Join(aloneErr, boundErr); {
 	case err != nil:
 		return err
-	case strings.Contains(alone.Reason, server.AuditPrefix):
+	case strings.Contains(alone.Reason, webhooks.AuditPrefix):
 		e.found(Warning, "when the decision log shows nothing that you want to keep, leave audit mode", "it is in audit mode, so nothing keeps tenants apart")
 	case alone.EvaluationError != "":
 		e.unreachable(alone.EvaluationError)

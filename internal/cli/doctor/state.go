@@ -16,6 +16,7 @@ import (
 	"github.com/tenantgate/tenantgate/admission"
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
 	"github.com/tenantgate/tenantgate/internal/install"
+	"github.com/tenantgate/tenantgate/internal/kinds"
 	"github.com/tenantgate/tenantgate/internal/state"
 	"github.com/tenantgate/tenantgate/policies/tenancy"
 )
@@ -29,8 +30,8 @@ func (e *examination) faults(ctx context.Context) error {
 	for _, line := range lines {
 		e.found(Failure, "what depends on it is refused until it is mended", "%s", line)
 	}
-	for _, resource := range []string{"tenants", "identityproviders", "accesspolicies", "regopolicies", "roletemplates"} {
-		if crd := (schema.GroupResource{Group: v1alpha1.Group, Resource: resource}); !e.snapshot.IsCustom(crd) {
+	for _, kind := range kinds.Ours() {
+		if crd := kind.GroupResource(); !e.snapshot.IsCustom(crd) {
 			e.found(Warning, mendManifests, "the CRD %s is missing, so the cluster has none of them", crd)
 		}
 	}

@@ -9,7 +9,7 @@ import (
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/tenantgate/tenantgate/internal/state/cluster"
+	"github.com/tenantgate/tenantgate/internal/kube"
 )
 
 // Client acts as one user.
@@ -20,7 +20,7 @@ type Client struct {
 
 // New does no I/O.
 func New(config *rest.Config) (*Client, error) {
-	objects, objectsErr := cluster.NewClient(config)
+	objects, objectsErr := kube.NewClient(config)
 	typed, typedErr := kubernetes.NewForConfig(config)
 	return &Client{objects, typed}, errors.Join(objectsErr, typedErr)
 }

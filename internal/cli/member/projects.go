@@ -15,7 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
-	"github.com/tenantgate/tenantgate/internal/views"
+	"github.com/tenantgate/tenantgate/api/wire"
 )
 
 // CreateProject needs a tenant only from a system caller: a member's follows from the name.
@@ -40,11 +40,11 @@ func (c *Client) DeleteProject(ctx context.Context, name string) error {
 }
 
 // Projects can be printed.
-type Projects []views.Item
+type Projects []wire.View
 
 // Rows implements inspect.Report.
 func (p Projects) Rows() [][]string {
-	rows := views.Rows("Project", p)
+	rows := wire.ViewRows("Project", p)
 	for i, heading := range rows[0] {
 		rows[0][i] = strings.ToUpper(heading)
 	}
@@ -63,7 +63,7 @@ func (c *Client) ListProjects(ctx context.Context, tenant string) (Projects, err
 	} else if err != nil {
 		return nil, err
 	}
-	var list views.List
+	var list wire.ViewList
 	raw, _ := result.Raw()
 	err := json.Unmarshal(raw, &list)
 	return list.Items, err
@@ -87,9 +87,9 @@ func (c *Client) listNamespaces(ctx context.Context, tenant string) (Projects, e
 	projects := Projects{}
 	for _, namespace := range namespaces.Items {
 		if owners, _ := v1alpha1.ParseOwners(namespace.Annotations[v1alpha1.OwnersAnnotation]); namespace.Name != v1alpha1.Home(tenant) {
-			projects = append(projects, views.Item{
+			projects = append(projects, wire.View{
 				ObjectMeta: metav1.ObjectMeta{Name: namespace.Name, CreationTimestamp: namespace.CreationTimestamp},
-				Status:     views.Status{Organization: tenant, Phase: string(namespace.Status.Phase), People: v1alpha1.People{Owners: owners}},
+				Status:     wire.ViewStatus{Organization: tenant, Phase: string(namespace.Status.Phase), People: v1alpha1.People{Owners: owners}},
 			})
 		}
 	}

@@ -16,7 +16,7 @@ import (
 
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
 	"github.com/tenantgate/tenantgate/internal/dropin"
-	"github.com/tenantgate/tenantgate/internal/state/cluster"
+	"github.com/tenantgate/tenantgate/internal/kube"
 	"github.com/tenantgate/tenantgate/policies/keystoneauth"
 	"github.com/tenantgate/tenantgate/providers/keystone"
 )
@@ -88,7 +88,7 @@ func (t *today) readCluster(ctx context.Context, config Config) (kubernetes.Inte
 		}
 		return nil, nil
 	}
-	objects, err := cluster.NewClient(config.Cluster)
+	objects, err := kube.NewClient(config.Cluster)
 	if err != nil {
 		return nil, err
 	}

@@ -22,8 +22,8 @@ import (
 
 	"github.com/tenantgate/tenantgate/admission"
 	"github.com/tenantgate/tenantgate/internal/cli/inspect"
+	"github.com/tenantgate/tenantgate/internal/kinds"
 	"github.com/tenantgate/tenantgate/internal/ledger"
-	"github.com/tenantgate/tenantgate/internal/plural"
 	"github.com/tenantgate/tenantgate/internal/service"
 	"github.com/tenantgate/tenantgate/internal/state/files"
 )
@@ -152,7 +152,7 @@ func reviewOf(operation admissionv1.Operation, object, old []byte) (*admissionv1
 	if err := json.Unmarshal(raw, &header); err != nil || header.Kind == "" {
 		return nil, errors.New("an object needs a kind and valid metadata")
 	}
-	resource := plural.Of(header.GroupVersionKind())
+	resource := kinds.ResourceOf(header.GroupVersionKind())
 	return &admissionv1.AdmissionRequest{
 		UID: "test", Operation: operation, Name: header.Name, Namespace: header.Namespace,
 		Kind: metav1.GroupVersionKind(header.GroupVersionKind()), Resource: metav1.GroupVersionResource(resource),

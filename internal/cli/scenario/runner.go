@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/tenantgate/tenantgate/api/text"
+	"github.com/tenantgate/tenantgate/internal/document"
 	"github.com/tenantgate/tenantgate/internal/state/files"
 	"github.com/tenantgate/tenantgate/policies/tenancy"
 )
@@ -53,7 +54,7 @@ func (r *Runner) runFile(ctx context.Context, path string, named bool) {
 	if err == nil && !named && !looksLikeATest.Match(text.Clean(content)) {
 		return
 	}
-	documents, errs := files.Parse(path, content)
+	documents, errs := document.Parse(path, content)
 	if err = errors.Join(append(errs, err)...); err != nil {
 		r.report(path, "", err)
 		return

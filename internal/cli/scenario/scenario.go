@@ -15,8 +15,9 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/tenantgate/tenantgate/internal/document"
+	"github.com/tenantgate/tenantgate/internal/kinds"
 	"github.com/tenantgate/tenantgate/internal/service"
-	"github.com/tenantgate/tenantgate/internal/state/files"
 )
 
 // scenario is a document of kind Scenario. The other documents of its file are policy.
@@ -62,7 +63,7 @@ type caller struct {
 	Token  string              `json:"token"`
 }
 
-func (r *Runner) runScenario(ctx context.Context, path string, doc *files.Document) error {
+func (r *Runner) runScenario(ctx context.Context, path string, doc *document.Document) error {
 	var s scenario
 	if err := doc.Decode(&s); err != nil {
 		return err
@@ -80,7 +81,7 @@ func (r *Runner) runScenario(ctx context.Context, path string, doc *files.Docume
 		config.ABACFile = beside(config.PolicyDir, s.ABACFile)
 	}
 	var err error
-	if config.Rego.Inventory, err = files.ParseKinds(s.InventoryKinds); err != nil {
+	if config.Rego.Inventory, err = kinds.Parse(s.InventoryKinds); err != nil {
 		return fmt.Errorf("%s: %w", doc.Position([]string{"inventoryKinds"}), err)
 	}
 	ctx, stop := context.WithCancel(ctx)

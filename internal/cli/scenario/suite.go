@@ -17,6 +17,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
+	"github.com/tenantgate/tenantgate/internal/document"
 	"github.com/tenantgate/tenantgate/internal/state/files"
 	"github.com/tenantgate/tenantgate/internal/state/files/gatekeeper"
 	"github.com/tenantgate/tenantgate/policies/rego"
@@ -53,7 +54,7 @@ type assertion struct {
 	Message    string         `json:"message"`
 }
 
-func (r *Runner) runSuite(ctx context.Context, dir string, doc *files.Document) error {
+func (r *Runner) runSuite(ctx context.Context, dir string, doc *document.Document) error {
 	var s suite
 	if err := doc.Decode(&s); err != nil {
 		return err
@@ -111,7 +112,7 @@ func (c *suiteCase) check(ctx context.Context, dir string, policy *v1alpha1.Rego
 	review := &rego.Review{Admission: admissionReview, Namespace: rego.Namespace{Name: admissionReview.Namespace}, Now: time.Now()}
 	var inventory rego.Inventory
 	for _, path := range c.Inventory {
-		documents, err := files.Read(beside(dir, path))
+		documents, err := document.Read(beside(dir, path))
 		for i := 0; err == nil && i < len(documents); i++ {
 			var object unstructured.Unstructured
 			err = object.UnmarshalJSON(documents[i].JSON)
@@ -137,7 +138,7 @@ func (c *suiteCase) check(ctx context.Context, dir string, policy *v1alpha1.Rego
 
 // readReview takes an AdmissionReview, or an object that is being created.
 func readReview(path string) (*admissionv1.AdmissionRequest, error) {
-	documents, err := files.Read(path)
+	documents, err := document.Read(path)
 	if err != nil || len(documents) == 0 {
 		return nil, cmp.Or(err, fmt.Errorf("%s is empty", path))
 	}

@@ -28,6 +28,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
+	"github.com/tenantgate/tenantgate/internal/kinds"
+	"github.com/tenantgate/tenantgate/internal/kube"
 	"github.com/tenantgate/tenantgate/internal/state"
 )
 
@@ -68,7 +70,7 @@ func New(config *rest.Config, maxStaleness time.Duration, log *slog.Logger) (_ *
 	// A limiter shared by all would let one tenant's look-ups delay another's.
 	config.QPS = -1
 	c := &Cluster{contact: newContact(maxStaleness), health: map[string]*health{}, log: log}
-	if c.Client, err = NewClient(config); err != nil {
+	if c.Client, err = kube.NewClient(config); err != nil {
 		return nil, fmt.Errorf("creating the cluster client: %w", err)
 	}
 
@@ -86,7 +88,7 @@ func New(config *rest.Config, maxStaleness time.Duration, log *slog.Logger) (_ *
 		NewInformer: c.newInformer,
 	}
 	for _, kind := range watched {
-		options.ByObject[kind.object], c.health[kind.resource] = kind.only, c.contact.add(kind.resource, kind.sample())
+		options.ByObject[kind.New()], c.health[kind.Resource] = cacheOptions(kind), c.contact.add(kind.Resource, sampleOf(kind))
 	}
 	if c.informers, err = ctrlcache.New(config, options); err != nil {
 		return nil, fmt.Errorf("creating the informers: %w", err)
@@ -105,15 +107,15 @@ func (c *Cluster) Run(ctx context.Context, store *state.Store) error {
 	c.watchInventory(ctx, store)
 	c.watchPublished(ctx, store)
 	for _, kind := range watched {
-		informer, err := c.informers.GetInformer(ctx, kind.object, ctrlcache.BlockUntilSynced(false))
+		informer, err := c.informers.GetInformer(ctx, kind.New(), ctrlcache.BlockUntilSynced(false))
 		if err != nil {
-			return fmt.Errorf("watching %s: %w", kind.resource, err)
+			return fmt.Errorf("watching %s: %w", kind.Resource, err)
 		}
 		registration, err := informer.AddEventHandler(HandlerOf(func(object any, exists bool) { c.deliver(store, object, exists) }))
 		if err != nil {
-			return fmt.Errorf("watching %s: %w", kind.resource, err)
+			return fmt.Errorf("watching %s: %w", kind.Resource, err)
 		}
-		h := c.health[kind.resource]
+		h := c.health[kind.Resource]
 		h.update(func() { h.synced = registration.HasSynced })
 	}
 	go c.supervise(ctx, store)
@@ -122,32 +124,32 @@ func (c *Cluster) Run(ctx context.Context, store *state.Store) error {
 
 // newInformer has no index by namespace: nothing lists by one, and it would have a set for each.
 func (c *Cluster) newInformer(source toolscache.ListerWatcher, object runtime.Object, resync time.Duration, _ toolscache.Indexers) toolscache.SharedIndexInformer {
-	kind := watched[slices.IndexFunc(watched, func(k kind) bool { return reflect.TypeOf(k.object) == reflect.TypeOf(object) })]
-	followed := c.health[kind.resource].follow(toolscache.ToListerWatcherWithContext(source), func(ctx context.Context, err error) bool {
-		return apierrors.IsNotFound(err) && kind.isOptional() && c.lacksCRD(ctx, kind)
+	kind := watched[slices.IndexFunc(watched, func(k kinds.Kind) bool { return reflect.TypeOf(k.New()) == reflect.TypeOf(object) })]
+	followed := c.health[kind.Resource].follow(toolscache.ToListerWatcherWithContext(source), func(ctx context.Context, err error) bool {
+		return apierrors.IsNotFound(err) && kind.Is(kinds.Optional) && c.lacksCRD(ctx, kind)
 	})
 	return toolscache.NewSharedIndexInformer(followed, object, resync, nil)
 }
 
 // lacksCRD confirms a 404. A CRD that exists and is not served may have objects, and they may restrict.
-func (c *Cluster) lacksCRD(ctx context.Context, kind kind) bool {
+func (c *Cluster) lacksCRD(ctx context.Context, kind kinds.Kind) bool {
 	var crds apiextensionsv1.CustomResourceDefinitionList
-	err := c.Client.List(ctx, &crds, client.MatchingFields{"metadata.name": kind.resource + "." + kind.version.Group})
+	err := c.Client.List(ctx, &crds, client.MatchingFields{"metadata.name": kind.GroupResource().String()})
 	return err == nil && len(crds.Items) == 0
 }
 
 // ReadOnce fills the store in place of Run, for a command that then exits.
 func (c *Cluster) ReadOnce(ctx context.Context, store *state.Store, withSecrets bool) error {
 	for _, kind := range watched {
-		name := state.KeyOf(kind.object).Kind
+		name := kind.Kind
 		if name == state.SecretKind && !withSecrets {
 			continue
 		}
-		options := &client.ListOptions{FieldSelector: kind.only.Field}
+		options := &client.ListOptions{FieldSelector: cacheOptions(kind).Field}
 		if name == state.SecretKind {
 			options.Namespace = v1alpha1.SystemHome
 		}
-		empty, err := c.Client.Scheme().New(kind.version.WithKind(name + "List"))
+		empty, err := c.Client.Scheme().New(kind.GroupVersion().WithKind(name + "List"))
 		list, _ := empty.(client.ObjectList)
 		if err == nil {
 			err = client.IgnoreNotFound(c.Client.List(ctx, list, options)) // before we are installed
@@ -155,8 +157,8 @@ func (c *Cluster) ReadOnce(ctx context.Context, store *state.Store, withSecrets 
 		if err == nil {
 			err = meta.EachListItem(list, func(item runtime.Object) error { c.deliver(store, item, true); return nil })
 		}
-		if err = c.carryOn(store, kind.sample(), err); err != nil {
-			return fmt.Errorf("listing %s: %w", kind.resource, err)
+		if err = c.carryOn(store, sampleOf(kind), err); err != nil {
+			return fmt.Errorf("listing %s: %w", kind.Resource, err)
 		}
 	}
 	c.synced.Store(true)

@@ -8,76 +8,42 @@ import (
 
 	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
-	nodev1 "k8s.io/api/node/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
-	resourcev1 "k8s.io/api/resource/v1"
-	schedulingv1 "k8s.io/api/scheduling/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	ctrlcache "sigs.k8s.io/controller-runtime/pkg/cache"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
 	"github.com/tenantgate/tenantgate/internal/install"
+	"github.com/tenantgate/tenantgate/internal/kinds"
+	"github.com/tenantgate/tenantgate/internal/state"
 )
 
-type kind struct {
-	object   client.Object
-	version  schema.GroupVersion
-	resource string
-	scope    meta.RESTScope
-	only     ctrlcache.ByObject
+var watched = kinds.With(kinds.Watched)
+
+// cacheOptions says which objects of a kind a replica keeps, and how much of each.
+func cacheOptions(kind kinds.Kind) ctrlcache.ByObject {
+	switch kind.New().(type) {
+	case *corev1.Secret:
+		return ctrlcache.ByObject{Namespaces: map[string]ctrlcache.Config{v1alpha1.SystemHome: {}}}
+	case *admissionregistrationv1.ValidatingWebhookConfiguration:
+		return ctrlcache.ByObject{Field: fields.OneTermEqualSelector("metadata.name", install.Name)}
+	case *apiextensionsv1.CustomResourceDefinition:
+		return ctrlcache.ByObject{Transform: trimCRD}
+	}
+	if kind.Is(kinds.Namespaced) || kind.Kind == state.NamespaceKind {
+		return ctrlcache.ByObject{Transform: trimCommon}
+	}
+	return ctrlcache.ByObject{}
 }
 
-var (
-	all               = ctrlcache.ByObject{}
-	inSystemHome      = ctrlcache.ByObject{Namespaces: map[string]ctrlcache.Config{v1alpha1.SystemHome: {}}}
-	namedAsWeAre      = ctrlcache.ByObject{Field: fields.OneTermEqualSelector("metadata.name", install.Name)}
-	trimmed           = ctrlcache.ByObject{Transform: trimCommon}
-	withoutSchemas    = ctrlcache.ByObject{Transform: trimCRD}
-	inCluster         = meta.RESTScopeRoot
-	inANamespace      = meta.RESTScopeNamespace
-	core, rbacVersion = corev1.SchemeGroupVersion, rbacv1.SchemeGroupVersion
-	ours, webhooks    = v1alpha1.GroupVersion, admissionregistrationv1.SchemeGroupVersion
-)
-
-// watched is all that every replica reads.
-var watched = []kind{
-	{&corev1.Namespace{}, core, "namespaces", inCluster, trimmed},
-	{&corev1.Secret{}, core, "secrets", inANamespace, inSystemHome},
-	{&rbacv1.Role{}, rbacVersion, "roles", inANamespace, trimmed},
-	{&rbacv1.RoleBinding{}, rbacVersion, "rolebindings", inANamespace, trimmed},
-	{&rbacv1.ClusterRole{}, rbacVersion, "clusterroles", inCluster, all},
-	{&rbacv1.ClusterRoleBinding{}, rbacVersion, "clusterrolebindings", inCluster, all},
-	{&nodev1.RuntimeClass{}, nodev1.SchemeGroupVersion, "runtimeclasses", inCluster, all},
-	{&schedulingv1.PriorityClass{}, schedulingv1.SchemeGroupVersion, "priorityclasses", inCluster, all},
-	{&resourcev1.DeviceClass{}, resourcev1.SchemeGroupVersion, "deviceclasses", inCluster, all},
-	{&v1alpha1.Tenant{}, ours, "tenants", inCluster, all},
-	{&v1alpha1.IdentityProvider{}, ours, "identityproviders", inCluster, all},
-	{&v1alpha1.AccessPolicy{}, ours, "accesspolicies", inANamespace, trimmed},
-	{&v1alpha1.RegoPolicy{}, ours, "regopolicies", inANamespace, trimmed},
-	{&v1alpha1.RoleTemplate{}, ours, "roletemplates", inANamespace, trimmed},
-	{&apiextensionsv1.CustomResourceDefinition{}, apiextensionsv1.SchemeGroupVersion, "customresourcedefinitions", inCluster, withoutSchemas},
-	{&admissionregistrationv1.ValidatingWebhookConfiguration{}, webhooks, "validatingwebhookconfigurations", inCluster, namedAsWeAre},
-}
-
-// vital has the kinds on which any review may depend. Without one of the others, only what depends on that is refused.
-var vital = []string{"namespaces", "roles", "rolebindings", "clusterroles", "clusterrolebindings", "tenants", "regopolicies"}
-
-// sample is nil for a vital kind.
-func (k kind) sample() metav1.Object {
-	if slices.Contains(vital, k.resource) {
+// sampleOf returns the object by which the store is told that a kind cannot be read. It is nil for a vital kind.
+func sampleOf(kind kinds.Kind) metav1.Object {
+	if kind.Is(kinds.Vital) {
 		return nil
 	}
-	return k.object
-}
-
-// isOptional reports whether the API server may lack the kind. Without Tenants, we are not installed.
-func (k kind) isOptional() bool {
-	return k.version == ours && k.resource != "tenants" || k.version == resourcev1.SchemeGroupVersion
+	return kind.New()
 }
 
 // trimCommon is for the kinds that tenants write. It drops what we never read, shares the strings that repeat,

@@ -7,11 +7,12 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
+	"github.com/tenantgate/tenantgate/internal/kube"
 )
 
 // ReadTenants gets the named Tenants, as a member may, or with no names lists all.
 func ReadTenants(ctx context.Context, config *rest.Config, names []string) ([]v1alpha1.Tenant, error) {
-	api, err := NewClient(config)
+	api, err := kube.NewClient(config)
 	list := v1alpha1.TenantList{Items: make([]v1alpha1.Tenant, len(names))}
 	if err == nil && len(names) == 0 {
 		err = api.List(ctx, &list)

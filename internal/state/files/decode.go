@@ -1,78 +1,60 @@
 package files
 
 import (
-	"maps"
 	"slices"
 	"strings"
 
-	corev1 "k8s.io/api/core/v1"
-	nodev1 "k8s.io/api/node/v1"
-	rbacv1 "k8s.io/api/rbac/v1"
 	resourcev1 "k8s.io/api/resource/v1"
-	schedulingv1 "k8s.io/api/scheduling/v1"
-	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/tenantgate/tenantgate/api/v1alpha1"
-	"github.com/tenantgate/tenantgate/internal/kubekinds"
+	"github.com/tenantgate/tenantgate/internal/document"
+	"github.com/tenantgate/tenantgate/internal/kinds"
 	"github.com/tenantgate/tenantgate/internal/state/files/gatekeeper"
 )
 
-type kind struct {
-	apiVersion string
-	namespaced bool
-	empty      func() metav1.Object
+// entry is a document with the object that it stands for.
+type entry struct {
+	*document.Document
+	object metav1.Object
+	// modules says where each module of a RegoPolicy starts.
+	modules []textStart
+	// warnings say which parts of the object have no effect.
+	warnings []string
 }
 
-var (
-	ourVersion  = v1alpha1.GroupVersion.String()
-	rbacVersion = rbacv1.SchemeGroupVersion.String()
-)
+// typedKinds is by name alone, so that a misspelt apiVersion can be pointed out.
+var typedKinds = func() map[string]kinds.Kind {
+	byName := map[string]kinds.Kind{}
+	for _, kind := range kinds.With(kinds.InFiles) {
+		byName[kind.Kind] = kind
+	}
+	return byName
+}()
 
-var kinds = map[string]kind{
-	"Tenant":                   {ourVersion, false, func() metav1.Object { return &v1alpha1.Tenant{} }},
-	"IdentityProvider":         {ourVersion, false, func() metav1.Object { return &v1alpha1.IdentityProvider{} }},
-	"AccessPolicy":             {ourVersion, true, func() metav1.Object { return &v1alpha1.AccessPolicy{} }},
-	"RoleTemplate":             {ourVersion, true, func() metav1.Object { return &v1alpha1.RoleTemplate{} }},
-	"RegoPolicy":               {ourVersion, true, func() metav1.Object { return &v1alpha1.RegoPolicy{} }},
-	"CustomResourceDefinition": {"apiextensions.k8s.io/v1", false, func() metav1.Object { return &apiextensionsv1.CustomResourceDefinition{} }},
-	"PersistentVolumeClaim":    {"v1", true, func() metav1.Object { return &corev1.PersistentVolumeClaim{} }},
-	"Pod":                      {"v1", true, func() metav1.Object { return &corev1.Pod{} }},
-	"Service":                  {"v1", true, func() metav1.Object { return &corev1.Service{} }},
-	"PriorityClass":            {"scheduling.k8s.io/v1", false, func() metav1.Object { return &schedulingv1.PriorityClass{} }},
-	"DeviceClass":              {"resource.k8s.io/v1", false, func() metav1.Object { return &resourcev1.DeviceClass{} }},
-	"RuntimeClass":             {"node.k8s.io/v1", false, func() metav1.Object { return &nodev1.RuntimeClass{} }},
-	"Namespace":                {"v1", false, func() metav1.Object { return &corev1.Namespace{} }},
-	"Role":                     {rbacVersion, true, func() metav1.Object { return &rbacv1.Role{} }},
-	"RoleBinding":              {rbacVersion, true, func() metav1.Object { return &rbacv1.RoleBinding{} }},
-	"ClusterRole":              {rbacVersion, false, func() metav1.Object { return &rbacv1.ClusterRole{} }},
-	"ClusterRoleBinding":       {rbacVersion, false, func() metav1.Object { return &rbacv1.ClusterRoleBinding{} }},
-}
-
-func decodeObject(doc *Document) error {
+func decodeObject(doc *entry) error {
 	written := doc.GroupVersionKind()
-	kind, known := kinds[doc.Kind]
+	kind, known := typedKinds[doc.Kind]
 	switch {
 	case strings.HasSuffix(written.Group, gatekeeper.Suffix):
 		return nil // it needs the other files
 	case doc.Kind == "" || doc.APIVersion == "":
-		return doc.fault([]string{"kind"}, "expected an object with apiVersion and kind")
-	case known && doc.APIVersion == kind.apiVersion:
+		return doc.Errorf([]string{"kind"}, "expected an object with apiVersion and kind")
+	case known && written == kind.GroupVersionKind:
 		return decodeKnown(doc, kind)
 	case written.GroupKind() == resourcev1.SchemeGroupVersion.WithKind("DeviceClass").GroupKind():
 		return decodeKnown(doc, kind) // its beta versions have the same fields
 	case known && !isOthersGroup(written.Group):
-		return doc.fault([]string{"apiVersion"}, "the apiVersion of a %s is %s", doc.Kind, kind.apiVersion)
+		return doc.Errorf([]string{"apiVersion"}, "the apiVersion of a %s is %s", doc.Kind, kind.GroupVersion())
 	case strings.Contains(written.Group, "tenantgate"):
-		return doc.fault([]string{"kind"}, "kind %q is not one of %s", doc.Kind, strings.Join(ourKinds(), ", "))
-	case !kubekinds.MayExist(written.GroupKind()):
-		return doc.fault([]string{"kind"}, "kind %q is not one of those of %s: check its spelling and its apiVersion", doc.Kind, doc.APIVersion)
+		return doc.Errorf([]string{"kind"}, "kind %q is not one of %s", doc.Kind, strings.Join(ourKinds(), ", "))
+	case !kinds.MayExist(written.GroupKind()):
+		return doc.Errorf([]string{"kind"}, "kind %q is not one of those of %s: check its spelling and its apiVersion", doc.Kind, doc.APIVersion)
 	}
 	// Quota may count it, or a guard look it up.
 	other := &unstructured.Unstructured{}
 	if err := other.UnmarshalJSON(doc.JSON); err != nil || other.GetName() == "" {
-		return doc.fault([]string{"metadata"}, "metadata.name: a %s needs one", doc.Kind)
+		return doc.Errorf([]string{"metadata"}, "metadata.name: a %s needs one", doc.Kind)
 	}
 	doc.object = other
 	return nil
@@ -84,25 +66,36 @@ func isOthersGroup(group string) bool {
 		!strings.Contains(group, "tenantgate") && !strings.HasPrefix(group, "rbac.auth")
 }
 
-func ourKinds() []string {
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(kinds)), func(name string) bool { return kinds[name].apiVersion != ourVersion })
+func ourKinds() (names []string) {
+	for _, kind := range kinds.Ours() {
+		names = append(names, kind.Kind)
+	}
+	return slices.Sorted(slices.Values(names))
 }
 
 // decodeKnown reads Kubernetes' kinds strictly too: a misspelt resourceNames would widen a role.
-func decodeKnown(doc *Document, kind kind) error {
-	doc.object = kind.empty()
+func decodeKnown(doc *entry, kind kinds.Kind) error {
+	doc.object = kind.New()
 	if err := doc.Decode(doc.object); err != nil {
 		return err
 	}
 	switch {
 	case doc.object.GetName() == "":
-		return doc.fault([]string{"metadata", "name"}, "metadata.name: a %s needs one", doc.Kind)
-	case !kind.namespaced || doc.object.GetNamespace() != "":
-	case kind.apiVersion == "v1":
+		return doc.Errorf([]string{"metadata", "name"}, "metadata.name: a %s needs one", doc.Kind)
+	case !kind.Is(kinds.Namespaced) || doc.object.GetNamespace() != "":
+	case kind.Group == "":
 		doc.object.SetNamespace(metav1.NamespaceDefault)
 	default:
 		// kubectl would take it from its context, and policy must not depend on whose that is.
-		return doc.fault([]string{"metadata", "namespace"}, "metadata.namespace: a %s needs one", doc.Kind)
+		return doc.Errorf([]string{"metadata", "namespace"}, "metadata.namespace: a %s needs one", doc.Kind)
 	}
 	return nil
+}
+
+func entriesOf(documents []*document.Document) []*entry {
+	entries := make([]*entry, len(documents))
+	for i, doc := range documents {
+		entries[i] = &entry{Document: doc}
+	}
+	return entries
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
+	"github.com/tenantgate/tenantgate/internal/document"
 	"github.com/tenantgate/tenantgate/internal/state/files/gatekeeper"
 	"github.com/tenantgate/tenantgate/internal/state/ignored"
 	"github.com/tenantgate/tenantgate/policies/rego"
@@ -19,8 +20,8 @@ type Converted struct {
 }
 
 // ConvertGatekeeper converts the Constraints among the documents, and ignores what is not Gatekeeper's.
-func ConvertGatekeeper(documents []*Document, options gatekeeper.Options, sandbox rego.Sandbox) (all Converted, _ error) {
-	converted, errs := convertGatekeeper(documents, options)
+func ConvertGatekeeper(documents []*document.Document, options gatekeeper.Options, sandbox rego.Sandbox) (all Converted, _ error) {
+	converted, errs := convertGatekeeper(entriesOf(documents), options)
 	source := &Source{Sandbox: sandbox}
 	for _, doc := range converted {
 		if policy, ok := doc.object.(*v1alpha1.RegoPolicy); ok && doc.modules != nil {
@@ -36,12 +37,12 @@ func ConvertGatekeeper(documents []*Document, options gatekeeper.Options, sandbo
 
 type template struct {
 	gatekeeper.Template
-	doc     *Document
+	doc     *entry
 	modules []textStart
 }
 
 // convertGatekeeper makes each Constraint a RegoPolicy, and leaves the templates out.
-func convertGatekeeper(documents []*Document, options gatekeeper.Options) (kept []*Document, errs []error) {
+func convertGatekeeper(documents []*entry, options gatekeeper.Options) (kept []*entry, errs []error) {
 	templates := map[string]*template{}
 	for _, doc := range documents {
 		if doc.GroupVersionKind().Group == gatekeeper.TemplateGroup {
@@ -61,7 +62,7 @@ func convertGatekeeper(documents []*Document, options gatekeeper.Options) (kept 
 		case group == gatekeeper.ConstraintGroup:
 			err = readConstraint(doc, templates[doc.Kind], options)
 		case strings.HasSuffix(group, gatekeeper.Suffix):
-			err = doc.fault([]string{"kind"}, "of Gatekeeper's kinds, only ConstraintTemplates and Constraints work here; --inventory-kind fills data.inventory")
+			err = doc.Errorf([]string{"kind"}, "of Gatekeeper's kinds, only ConstraintTemplates and Constraints work here; --inventory-kind fills data.inventory")
 		}
 		if err != nil {
 			errs = append(errs, err)
@@ -72,17 +73,17 @@ func convertGatekeeper(documents []*Document, options gatekeeper.Options) (kept 
 	return kept, errs
 }
 
-func readTemplate(doc *Document, into map[string]*template) error {
+func readTemplate(doc *entry, into map[string]*template) error {
 	t := &template{doc: doc}
 	if err := doc.Decode(&t.Template); err != nil {
 		return err
 	}
 	source, err := t.Source()
 	if err != nil {
-		return doc.fieldFault(err)
+		return doc.FieldError(err)
 	}
 	if earlier := into[t.ConstraintKind()]; earlier != nil {
-		return doc.fault(nil, "the template of %s is already defined at %s", t.ConstraintKind(), earlier.doc.Position(nil))
+		return doc.Errorf(nil, "the template of %s is already defined at %s", t.ConstraintKind(), earlier.doc.Position(nil))
 	}
 	for _, path := range source.Fields {
 		t.modules = append(t.modules, doc.startOf(path))
@@ -91,23 +92,23 @@ func readTemplate(doc *Document, into map[string]*template) error {
 	return nil
 }
 
-func readConstraint(doc *Document, t *template, options gatekeeper.Options) error {
+func readConstraint(doc *entry, t *template, options gatekeeper.Options) error {
 	var constraint gatekeeper.Constraint
 	switch err := doc.Decode(&constraint); {
 	case err != nil:
 		return err
 	case t == nil:
-		return doc.fault([]string{"kind"}, "no ConstraintTemplate defines the kind %q", doc.Kind)
+		return doc.Errorf([]string{"kind"}, "no ConstraintTemplate defines the kind %q", doc.Kind)
 	case constraint.Metadata.Name == "":
-		return doc.fault([]string{"metadata"}, "metadata.name: a Constraint needs one")
+		return doc.Errorf([]string{"metadata"}, "metadata.name: a Constraint needs one")
 	}
 	policy, err := t.Policy(&constraint, options)
 	if err != nil {
-		return doc.fieldFault(err)
+		return doc.FieldError(err)
 	}
 	doc.object, doc.modules = policy, t.modules
 	if t.ListsConnect() {
-		doc.warnings = append(doc.warnings, t.doc.Position(steps("spec.targets[0].operations"))+": "+gatekeeper.NoConnect)
+		doc.warnings = append(doc.warnings, t.doc.Position(document.Path("spec.targets[0].operations"))+": "+gatekeeper.NoConnect)
 	}
 	return nil
 }

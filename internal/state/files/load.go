@@ -16,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
+	"github.com/tenantgate/tenantgate/internal/document"
 	"github.com/tenantgate/tenantgate/internal/state"
 	"github.com/tenantgate/tenantgate/internal/state/files/gatekeeper"
 	"github.com/tenantgate/tenantgate/policies/abac"
@@ -77,7 +78,7 @@ func (s *Source) Load() (state.Files, error) {
 	for _, doc := range documents {
 		key := state.KeyOf(doc.object)
 		if earlier := files.Positions[key]; earlier != "" {
-			errs = append(errs, doc.fault(nil, "%s is already defined at %s", key, earlier))
+			errs = append(errs, doc.Errorf(nil, "%s is already defined at %s", key, earlier))
 			continue
 		}
 		errs = append(errs, s.check(doc, snapshot)...)
@@ -96,7 +97,7 @@ func (s *Source) Load() (state.Files, error) {
 	for _, doc := range documents {
 		// Without a cluster, no controller makes the home, and the policy would deny nothing.
 		if policy, ok := doc.object.(*v1alpha1.RegoPolicy); ok && !s.HasCluster && policy.Namespace != v1alpha1.SystemHome && snapshot.PlaceOf(policy.Namespace).Space() != tenancy.Author(policy.Namespace) {
-			errs = append(errs, doc.fault([]string{"metadata", "namespace"}, "the files have no Tenant with the home %q: add that Namespace, with the label %s", policy.Namespace, v1alpha1.TenantKey))
+			errs = append(errs, doc.Errorf([]string{"metadata", "namespace"}, "the files have no Tenant with the home %q: add that Namespace, with the label %s", policy.Namespace, v1alpha1.TenantKey))
 		}
 		if provider, ok := doc.object.(*v1alpha1.IdentityProvider); ok && len(provider.Validate()) == 0 {
 			errs = append(errs, s.readInputs(doc, &provider.Spec, files.Inputs, snapshot))
@@ -109,9 +110,9 @@ func (s *Source) Load() (state.Files, error) {
 }
 
 // check returns what is wrong with an object, given those that came before it.
-func (s *Source) check(doc *Document, earlier *tenancy.Snapshot) (errs []error) {
+func (s *Source) check(doc *entry, earlier *tenancy.Snapshot) (errs []error) {
 	for _, err := range validate(doc.object, earlier) {
-		errs = append(errs, doc.fieldFault(err))
+		errs = append(errs, doc.FieldError(err))
 	}
 	if policy, ok := doc.object.(*v1alpha1.RegoPolicy); ok && errs == nil {
 		errs = append(errs, s.compile(doc, policy))
@@ -121,9 +122,9 @@ func (s *Source) check(doc *Document, earlier *tenancy.Snapshot) (errs []error) 
 
 // decode leaves out the files that an IdentityProvider names as inputs, such as
 // a clouds.yaml, and the ABAC file. Which those are is known only when all have been tried.
-func (s *Source) decode(paths []string) ([]*Document, []error) {
+func (s *Source) decode(paths []string) ([]*entry, []error) {
 	type result struct {
-		documents []*Document
+		documents []*entry
 		errs      []error
 	}
 	results := make([]result, len(paths))
@@ -154,9 +155,9 @@ func (s *Source) decode(paths []string) ([]*Document, []error) {
 	return all.documents, all.errs
 }
 
-func (s *Source) decodeFile(path string, content []byte) (decoded []*Document, errs []error) {
-	documents, errs := Parse(path, content)
-	for _, doc := range documents {
+func (s *Source) decodeFile(path string, content []byte) (decoded []*entry, errs []error) {
+	documents, errs := document.Parse(path, content)
+	for _, doc := range entriesOf(documents) {
 		if doc.Kind == ScenarioKind && s.Paths != nil {
 			continue
 		}
@@ -170,18 +171,18 @@ func (s *Source) decodeFile(path string, content []byte) (decoded []*Document, e
 }
 
 // readInputs also builds the provider, to find the faults in their content.
-func (s *Source) readInputs(doc *Document, spec *v1alpha1.IdentityProviderSpec, contents map[string][]byte, snapshot *tenancy.Snapshot) error {
+func (s *Source) readInputs(doc *entry, spec *v1alpha1.IdentityProviderSpec, contents map[string][]byte, snapshot *tenancy.Snapshot) error {
 	needsSecret := false
 	for path, input := range spec.Inputs() {
 		if input.Secret != nil {
 			if needsSecret = true; !s.HasCluster {
-				return doc.fieldFault(field.Forbidden(path.Child("secret"), "there is no cluster to read it from; use file"))
+				return doc.FieldError(field.Forbidden(path.Child("secret"), "there is no cluster to read it from; use file"))
 			}
 			continue
 		}
 		content, err := s.readFile(s.resolve(input.File))
 		if err != nil {
-			return doc.fieldFault(field.Invalid(path.Child("file"), input.File, err.Error()))
+			return doc.FieldError(field.Invalid(path.Child("file"), input.File, err.Error()))
 		}
 		contents[input.File] = content
 	}
@@ -196,7 +197,7 @@ func (s *Source) readInputs(doc *Document, spec *v1alpha1.IdentityProviderSpec, 
 	if fault, ok := errors.AsType[*providers.InputError](err); ok {
 		return &providers.InputError{Input: &v1alpha1.Input{File: s.resolve(fault.Input.File)}, Line: fault.Line, Cause: fault.Cause}
 	} else if err != nil {
-		return doc.fault(nil, "%v", err)
+		return doc.Errorf(nil, "%v", err)
 	}
 	return nil
 }

@@ -7,43 +7,37 @@ import (
 	"path/filepath"
 	"strings"
 
-	"go.yaml.in/yaml/v3"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/tenantgate/tenantgate/api/text"
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
+	"github.com/tenantgate/tenantgate/internal/document"
 	"github.com/tenantgate/tenantgate/policies/rego"
 )
 
-// textStart is where a piece of text lies in a file. Its first line follows line.
-type textStart struct {
-	file string
-	line int
-	// inBlock is set if its lines are the file's.
-	inBlock bool
-}
+// textStart is where a piece of text lies in a file. Its first line follows Line.
+type textStart document.Text
 
-func (d *Document) startOf(path *field.Path) textStart {
-	node, _ := d.find(steps(path.String()))
-	return textStart{d.file, node.Line, node.Style == yaml.LiteralStyle}
+func (d *entry) startOf(path *field.Path) textStart {
+	return textStart(d.TextAt(document.Path(path.String())))
 }
 
 func (t textStart) fault(fault *rego.Fault) error {
 	if fault.Line == 0 {
-		return fmt.Errorf("%s:%d: %s", t.file, max(t.line, 1), fault.Cause)
+		return fmt.Errorf("%s:%d: %s", t.File, max(t.Line, 1), fault.Cause)
 	}
-	line := t.line
-	if t.inBlock {
+	line := t.Line
+	if t.IsBlock {
 		line += fault.Line
 	}
-	return fmt.Errorf("%s:%d: column %d: %s", t.file, line, fault.Column, fault.Cause)
+	return fmt.Errorf("%s:%d: column %d: %s", t.File, line, fault.Column, fault.Cause)
 }
 
 func isRego(path string) bool { return strings.EqualFold(filepath.Ext(path), ".rego") }
 
 // readRego makes a system policy of each .rego file, with all the libraries of its Rego version.
-func (s *Source) readRego(paths []string) (documents []*Document, errs []error) {
+func (s *Source) readRego(paths []string) (documents []*entry, errs []error) {
 	libraries, starts := map[string][]string{}, map[string][]textStart{}
 	for _, path := range paths {
 		content, err := s.readFile(path)
@@ -51,7 +45,7 @@ func (s *Source) readRego(paths []string) (documents []*Document, errs []error) 
 			errs = append(errs, err)
 			continue
 		}
-		start := textStart{file: path, inBlock: true}
+		start := textStart{File: path, IsBlock: true}
 		switch file, fault := rego.ParseFile(string(text.Clean(content))); {
 		case fault != nil:
 			errs = append(errs, start.fault(fault))
@@ -62,7 +56,7 @@ func (s *Source) readRego(paths []string) (documents []*Document, errs []error) 
 		default:
 			name := strings.TrimSuffix(filepath.Base(path), filepath.Ext(path))
 			policy := &v1alpha1.RegoPolicy{ObjectMeta: metav1.ObjectMeta{Namespace: v1alpha1.SystemHome, Name: name}, Spec: file.Spec}
-			documents = append(documents, &Document{file: path, node: &yaml.Node{Line: file.SettingsLine}, object: policy, modules: []textStart{start}})
+			documents = append(documents, &entry{Document: document.At(path, file.SettingsLine), object: policy, modules: []textStart{start}})
 		}
 	}
 	for _, doc := range documents {
@@ -75,7 +69,7 @@ func (s *Source) readRego(paths []string) (documents []*Document, errs []error) 
 }
 
 // compile has a tenant's policy compiled in the sandbox, even though an operator put it here.
-func (s *Source) compile(doc *Document, policy *v1alpha1.RegoPolicy) error {
+func (s *Source) compile(doc *entry, policy *v1alpha1.RegoPolicy) error {
 	report := rego.Check(context.Background(), s.Sandbox, policy, s.Rego.Inventory)
 	for _, warning := range report.Warnings {
 		doc.warnings = append(doc.warnings, doc.regoFault(warning).Error())
@@ -86,7 +80,7 @@ func (s *Source) compile(doc *Document, policy *v1alpha1.RegoPolicy) error {
 	return nil
 }
 
-func (d *Document) regoFault(fault *rego.Fault) error {
+func (d *entry) regoFault(fault *rego.Fault) error {
 	if fault.Module < len(d.modules) {
 		return d.modules[fault.Module].fault(fault)
 	}

@@ -9,12 +9,12 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/tenantgate/tenantgate/internal/plural"
+	"github.com/tenantgate/tenantgate/internal/kinds"
 	"github.com/tenantgate/tenantgate/policies/tenancy"
 )
 
 // asStored makes those changes to the objects that an API server would, and that decisions depend on.
-func asStored(documents []*Document) {
+func asStored(documents []*entry) {
 	scopes := tenancy.New(tenancy.Options{})
 	for _, doc := range documents {
 		if crd, ok := doc.object.(*apiextensionsv1.CustomResourceDefinition); ok {
@@ -31,7 +31,7 @@ func asStored(documents []*Document) {
 
 // AsStored does that for one object. The snapshot says which kinds are cluster-scoped.
 func AsStored(object metav1.Object, kind schema.GroupVersionKind, snapshot *tenancy.Snapshot) {
-	if snapshot.IsClusterScoped(plural.Of(kind).GroupResource()) {
+	if snapshot.IsClusterScoped(kinds.ResourceOf(kind).GroupResource()) {
 		object.SetNamespace("")
 	}
 	if kind.GroupKind() == (schema.GroupKind{Kind: "Namespace"}) {

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
+	"github.com/tenantgate/tenantgate/internal/kinds"
 	"github.com/tenantgate/tenantgate/policies/tenancy"
 	"github.com/tenantgate/tenantgate/providers/builtin"
 )
@@ -37,10 +38,6 @@ func validate(object metav1.Object, earlier *tenancy.Snapshot) field.ErrorList {
 		return v1alpha1.ValidateRules(field.NewPath("rules"), o.Rules, true)
 	case *rbacv1.ClusterRole:
 		return validateClusterRole(o)
-	case *v1alpha1.RoleTemplate:
-		return o.Validate()
-	case *v1alpha1.AccessPolicy:
-		return o.Validate()
 	case *v1alpha1.RegoPolicy:
 		errs := o.Validate()
 		if o.Namespace != v1alpha1.SystemHome && earlier != nil && earlier.Rego().Count(o.Namespace) >= v1alpha1.MaxRegoPolicies {
@@ -52,7 +49,7 @@ func validate(object metav1.Object, earlier *tenancy.Snapshot) field.ErrorList {
 	case *rbacv1.ClusterRoleBinding:
 		return validateBinding(&o.ObjectMeta, o.RoleRef, o.Subjects)
 	}
-	return nil
+	return kinds.Validate(object)
 }
 
 var annotationsPath = field.NewPath("metadata", "annotations")

@@ -9,30 +9,22 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/tenantgate/tenantgate/internal/document"
 )
 
-// Read is Parse for a file that must be sound as a whole.
-func Read(path string) ([]*Document, error) {
-	content, err := os.ReadFile(path) //nolint:gosec // the user's own file
-	if err != nil {
-		return nil, err
-	}
-	documents, errs := Parse(path, content)
-	return documents, errors.Join(errs...)
-}
-
 // ReadAll reads files, all that lie below directories, and for "-" the reader.
-func ReadAll(paths []string, stdin io.Reader) (all []*Document, _ error) {
+func ReadAll(paths []string, stdin io.Reader) (all []*document.Document, _ error) {
 	var errs []error
 	for _, root := range paths {
 		if root == "-" {
 			content, err := io.ReadAll(stdin)
-			documents, faults := Parse("standard input", content)
+			documents, faults := document.Parse("standard input", content)
 			all, errs = append(all, documents...), append(append(errs, err), faults...)
 			continue
 		}
 		errs = append(errs, Walk(root, func(path string) {
-			documents, err := Read(path)
+			documents, err := document.Read(path)
 			all, errs = append(all, documents...), append(errs, err)
 		}))
 	}

@@ -12,7 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
-	"github.com/tenantgate/tenantgate/internal/kubekinds"
+	"github.com/tenantgate/tenantgate/internal/kinds"
 	"github.com/tenantgate/tenantgate/policies/tenancy"
 )
 
@@ -43,6 +43,11 @@ func uncounted(snapshot *tenancy.Snapshot, name corev1.ResourceName) (cause stri
 			return "a size of page is written like 2Mi or 1Gi"
 		}
 	}
+	class, isClaimed := strings.CutSuffix(string(name), corev1.ResourceClaimsPerClass)
+	class, isImplicit := strings.CutPrefix(class, corev1.ResourceImplicitExtendedClaimsPerClass)
+	if (isClaimed || isImplicit) && !snapshot.HasDeviceClass(class) {
+		return "no DeviceClass has that name; check the spelling, or install the driver"
+	}
 	bare, isCount := strings.CutPrefix(string(name), "count/")
 	counted, _ := v1alpha1.QuotaResource(name)
 	_, isNameByItself := v1alpha1.QuotaResource(corev1.ResourceName(bare))
@@ -53,9 +58,9 @@ func uncounted(snapshot *tenancy.Snapshot, name corev1.ResourceName) (cause stri
 		return fmt.Sprintf(`write %s, without "count/"`, bare)
 	case snapshot.IsClusterScoped(counted):
 		return "that resource is cluster-scoped, and so in no tenant's namespaces"
-	case kubekinds.IsStored(counted) || snapshot.IsCustom(counted):
+	case kinds.IsStored(counted) || snapshot.IsCustom(counted):
 		return ""
-	case kubekinds.IsCustom(counted.Group):
+	case kinds.IsCustom(counted.Group):
 		return "no CRD has that name; unless an aggregated API serves it, check the spelling or install the CRD"
 	}
 	return `there is no such resource; write count/<plural>.<group>, as "kubectl api-resources -o name" prints them`

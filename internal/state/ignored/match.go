@@ -7,8 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
-	"github.com/tenantgate/tenantgate/internal/kubekinds"
-	"github.com/tenantgate/tenantgate/internal/plural"
+	"github.com/tenantgate/tenantgate/internal/kinds"
 	"github.com/tenantgate/tenantgate/policies/tenancy"
 )
 
@@ -56,7 +55,7 @@ func (m match) isSystems() bool { return m.policy.Namespace == v1alpha1.SystemHo
 // unseenInAll is content with any one group, since entries often pair many groups with many kinds.
 func (m match) unseenInAll(groups []string, kind string) (cause string) {
 	if len(groups) == 0 || slices.Contains(groups, "*") {
-		if groups = kubekinds.GroupsOf(kind); groups == nil {
+		if groups = kinds.GroupsOf(kind); groups == nil {
 			return subresourceKinds[kind] // any other may be a custom kind
 		}
 	}
@@ -72,14 +71,14 @@ func (m match) unseenInAll(groups []string, kind string) (cause string) {
 }
 
 func (m match) unseen(kind schema.GroupVersionKind) (cause string, exists bool) {
-	resource := plural.Of(kind).GroupResource()
+	resource := kinds.ResourceOf(kind).GroupResource()
 	why, isSubresource := subresourceKinds[kind.Kind]
 	switch {
 	case kind.Kind == "*":
 		return "", true
-	case isSubresource && tenancy.IsBuiltIn(kind.Group) && !kubekinds.IsStored(resource):
+	case isSubresource && tenancy.IsBuiltIn(kind.Group) && !kinds.IsStored(resource):
 		return why, true
-	case !kubekinds.IsCustom(kind.Group) && !(tenancy.IsBuiltIn(kind.Group) && kubekinds.MayExist(kind.GroupKind())):
+	case !kinds.IsCustom(kind.Group) && !(tenancy.IsBuiltIn(kind.Group) && kinds.MayExist(kind.GroupKind())):
 		return "none of the entry's apiGroups has such a kind", false
 	case !v1alpha1.ReachesAdmission(resource):
 		return useAuthorization, true

@@ -12,7 +12,7 @@ import (
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
 	"github.com/tenantgate/tenantgate/cache"
 	"github.com/tenantgate/tenantgate/internal/budget"
-	"github.com/tenantgate/tenantgate/internal/state"
+	"github.com/tenantgate/tenantgate/internal/state/providerset"
 	"github.com/tenantgate/tenantgate/policies/tenancy"
 	"github.com/tenantgate/tenantgate/providers"
 )
@@ -28,7 +28,7 @@ const (
 
 // Lookups is safe for concurrent use.
 type Lookups struct {
-	provider func(name string) state.Provider
+	provider func(name string) providerset.Provider
 	ttl      time.Duration
 	holders  *cache.Cache[providers.Assignments]
 	domains  *cache.Cache[bool]
@@ -36,7 +36,7 @@ type Lookups struct {
 }
 
 // New returns look-ups whose answers last for ttl. Close them after use.
-func New(provider func(name string) state.Provider, ttl time.Duration) (*Lookups, error) {
+func New(provider func(name string) providerset.Provider, ttl time.Duration) (*Lookups, error) {
 	holders, err := cache.New[providers.Assignments](cache.Options{Size: 50_000, LoadTimeout: loadTimeout})
 	if err != nil {
 		return nil, err

@@ -12,8 +12,8 @@ import (
 	"time"
 
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
-	"github.com/tenantgate/tenantgate/internal/state"
 	"github.com/tenantgate/tenantgate/internal/state/keystoneroles"
+	"github.com/tenantgate/tenantgate/internal/state/providerset"
 	"github.com/tenantgate/tenantgate/policies/tenancy"
 	"github.com/tenantgate/tenantgate/providers"
 )
@@ -49,7 +49,7 @@ type ask func(payer, user, project string) string
 func inBubble(t *testing.T, test func(*testing.T, *keystone, ask)) {
 	synctest.Test(t, func(t *testing.T) {
 		k := &keystone{}
-		lookups, err := keystoneroles.New(func(string) state.Provider { return state.Provider{Provider: k} }, time.Minute)
+		lookups, err := keystoneroles.New(func(string) providerset.Provider { return providerset.Provider{Provider: k} }, time.Minute)
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -1,0 +1,25 @@
+package kinds
+
+import (
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+)
+
+// Publishable returns the kinds that can be copied into tenants' namespaces: the usual ones, and the operator's.
+func Publishable(more []schema.GroupVersionKind) []schema.GroupVersionKind {
+	core, rbac := corev1.SchemeGroupVersion, rbacv1.SchemeGroupVersion
+	kinds := []schema.GroupVersionKind{
+		networkingv1.SchemeGroupVersion.WithKind("NetworkPolicy"), core.WithKind("LimitRange"), core.WithKind("ResourceQuota"),
+		core.WithKind("ConfigMap"), rbac.WithKind("Role"), rbac.WithKind("RoleBinding"),
+	}
+	for _, kind := range more {
+		if !slices.ContainsFunc(kinds, func(known schema.GroupVersionKind) bool { return known.GroupKind() == kind.GroupKind() }) {
+			kinds = append(kinds, kind)
+		}
+	}
+	return kinds
+}

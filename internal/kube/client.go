@@ -1,0 +1,56 @@
+// Package kube makes the clients with which tenantgate calls an API server.
+package kube
+
+import (
+	"fmt"
+
+	coordinationv1 "k8s.io/api/coordination/v1"
+	corev1 "k8s.io/api/core/v1"
+	flowcontrolv1 "k8s.io/api/flowcontrol/v1"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/runtime"
+	clientscheme "k8s.io/client-go/kubernetes/scheme"
+	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/tenantgate/tenantgate/api/v1alpha1"
+	"github.com/tenantgate/tenantgate/internal/kinds"
+)
+
+const fieldOwner = "tenantgate"
+
+// NewClient returns a client for the kinds that we read and write. It needs no discovery.
+func NewClient(config *rest.Config) (client.WithWatch, error) {
+	scheme, err := NewScheme()
+	if err != nil {
+		return nil, err
+	}
+	return client.NewWithWatch(config, client.Options{Scheme: scheme, Mapper: staticMapper(), FieldOwner: fieldOwner})
+}
+
+// NewScheme has the built-in kinds and ours.
+func NewScheme() (*runtime.Scheme, error) {
+	scheme := runtime.NewScheme()
+	builder := runtime.NewSchemeBuilder(clientscheme.AddToScheme, apiextensionsv1.AddToScheme, v1alpha1.AddToScheme)
+	if err := builder.AddToScheme(scheme); err != nil {
+		return nil, fmt.Errorf("registering kinds: %w", err)
+	}
+	return scheme, nil
+}
+
+// staticMapper lets tenantgate start before the API server, which discovery would not.
+func staticMapper() meta.RESTMapper {
+	mapper := meta.NewDefaultRESTMapper(nil)
+	mapper.Add(flowcontrolv1.SchemeGroupVersion.WithKind("FlowSchema"), meta.RESTScopeRoot)
+	mapper.Add(corev1.SchemeGroupVersion.WithKind("ConfigMap"), meta.RESTScopeNamespace)
+	mapper.Add(coordinationv1.SchemeGroupVersion.WithKind("Lease"), meta.RESTScopeNamespace)
+	for _, kind := range kinds.All {
+		resource, scope := kind.GroupVersion().WithResource(kind.Resource), meta.RESTScopeRoot
+		if kind.Is(kinds.Namespaced) {
+			scope = meta.RESTScopeNamespace
+		}
+		mapper.AddSpecific(kind.GroupVersionKind, resource, resource, scope)
+	}
+	return mapper
+}

@@ -1,0 +1,102 @@
+// Package listen opens tenantgate's listeners, keeps their certificates current, and drains them at shutdown.
+package listen
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+)
+
+// drainTimeout is the longest that the API server waits for any of our replies.
+const drainTimeout = 10 * time.Second
+
+const maxStreams = 250
+
+// StreamWindow is how much of a body a client can send over HTTP/2 before a handler reads it.
+const StreamWindow = 64 << 10
+
+// Serve answers on the listener until ctx ends, and then lets the requests
+// under way finish. With a TLS configuration it speaks HTTP/2 too.
+func Serve(ctx context.Context, listener net.Listener, config *tls.Config, handler http.Handler, log *slog.Logger) error {
+	server := &http.Server{
+		Handler:           handler,
+		TLSConfig:         config,
+		ReadHeaderTimeout: 5 * time.Second,
+		ReadTimeout:       8 * time.Second,
+		// Bodies that wait for room must not use up the connection's window, which the others need.
+		HTTP2:        &http.HTTP2Config{MaxConcurrentStreams: maxStreams, MaxReceiveBufferPerStream: StreamWindow, MaxReceiveBufferPerConnection: (maxStreams + 1) * StreamWindow},
+		WriteTimeout: 30 * time.Second,
+		// Longer than the API server's 90 seconds, so that it is the one to hang up.
+		IdleTimeout:    2 * time.Minute,
+		MaxHeaderBytes: 64 << 10,
+		ErrorLog:       slog.NewLogLogger(log.Handler(), slog.LevelWarn),
+	}
+	stopped := make(chan error, 1)
+	go func() {
+		if config != nil {
+			stopped <- server.ServeTLS(listener, "", "")
+		} else {
+			stopped <- server.Serve(listener)
+		}
+	}()
+	select {
+	case err := <-stopped:
+		return fmt.Errorf("serving on %s: %w", listener.Addr(), err)
+	case <-ctx.Done():
+	}
+	drain, cancel := context.WithTimeout(context.WithoutCancel(ctx), drainTimeout)
+	defer cancel()
+	if err := server.Shutdown(drain); errors.Is(err, context.DeadlineExceeded) {
+		log.Warn("closing connections that did not finish in time", "listener", listener.Addr().String())
+		return server.Close()
+	}
+	<-stopped
+	return nil
+}
+
+// Task runs until its context ends.
+type Task = func(context.Context) error
+
+// Endpoint is a listener to open. Flag names it in errors.
+type Endpoint struct {
+	Flag, Address string
+	TLS           *tls.Config
+	Handler       http.Handler
+}
+
+// All opens every listener or none. It returns the tasks that serve them, and the address of the first.
+func All(ctx context.Context, endpoints []Endpoint, log *slog.Logger) (tasks []Task, first net.Addr, _ error) {
+	var listeners []net.Listener
+	for _, e := range endpoints {
+		listener, err := new(net.ListenConfig).Listen(ctx, "tcp", e.Address)
+		if err != nil {
+			for _, opened := range listeners {
+				err = errors.Join(err, opened.Close())
+			}
+			return nil, nil, fmt.Errorf("%s: %w", e.Flag, err)
+		}
+		log.Info("listening", "flag", e.Flag, "address", listener.Addr().String())
+		listeners = append(listeners, listener)
+		tasks = append(tasks, func(ctx context.Context) error { return Serve(ctx, listener, e.TLS, e.Handler, log) })
+	}
+	return tasks, listeners[0].Addr(), nil
+}
+
+// RunAll stops every task when one fails, or delay after ctx ends.
+func RunAll(ctx context.Context, delay time.Duration, tasks []Task) error {
+	running, stop := context.WithCancel(context.WithoutCancel(ctx))
+	defer stop()
+	defer context.AfterFunc(ctx, func() { time.AfterFunc(delay, stop) })()
+	group, running := errgroup.WithContext(running)
+	for _, task := range tasks {
+		group.Go(func() error { return task(running) })
+	}
+	return group.Wait()
+}

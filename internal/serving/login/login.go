@@ -1,0 +1,124 @@
+// Package login serves POST /login, which trades a password or a client certificate for a token.
+package login
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"net/netip"
+	"runtime"
+	"time"
+
+	"github.com/go-chi/chi/v5"
+
+	"github.com/tenantgate/tenantgate/api/v1alpha1"
+	"github.com/tenantgate/tenantgate/api/wire"
+	"github.com/tenantgate/tenantgate/internal/budget"
+	"github.com/tenantgate/tenantgate/internal/telemetry"
+	"github.com/tenantgate/tenantgate/providers"
+)
+
+// Func trades credentials for a token.
+type Func func(context.Context, providers.Credentials) (token string, expires time.Time, err error)
+
+// Anybody can reach this listener. Guesses are limited for each user from each
+// address, so that a stranger cannot lock a user out from one place; and more
+// loosely for each address and for each user. Successes count too, or a namesake
+// in another tenant could earn guesses by signing in.
+type handler struct {
+	logIn                     Func
+	log                       *slog.Logger
+	byAddress, byPair, byUser *budget.Budgets
+	// slots leave most of the processors to reviews while passwords are hashed.
+	slots chan struct{}
+}
+
+const maxLoginWait = 5 * time.Second
+
+// Handler returns the route of the login listener.
+func Handler(logIn Func, metrics *telemetry.Metrics, log *slog.Logger) http.Handler {
+	l := &handler{
+		logIn: logIn, log: log, slots: make(chan struct{}, max(1, runtime.GOMAXPROCS(0)/4)),
+		byAddress: budget.New(2, 60), byPair: budget.New(0.1, 10), byUser: budget.New(1, 60),
+	}
+	router := chi.NewRouter()
+	router.Post("/login", metrics.Route("/login").Measure(l.serve))
+	return router
+}
+
+func (l *handler) serve(out http.ResponseWriter, in *http.Request) telemetry.Result {
+	out.Header().Set("Cache-Control", "no-store")
+	credentials, ok := credentialsOf(in)
+	if !ok {
+		return unauthorized(out, "send Basic credentials or a client certificate")
+	}
+	address := addressOf(in)
+	// With the tenant, so that namesakes who give theirs do not spend each other's attempts.
+	user := fmt.Sprintf("%x", sha256.Sum256([]byte(credentials.Username+":"+credentials.Tenant)))
+	if !l.byAddress.Of(address).Allow() || credentials.Username != "" && (!l.byPair.Of(user+address).Allow() || !l.byUser.Of(user).Allow()) {
+		out.Header().Set("Retry-After", "10")
+		http.Error(out, "too many attempts: wait 10 seconds", http.StatusTooManyRequests)
+		return telemetry.Throttled
+	}
+
+	reply, err := l.try(in.Context(), credentials)
+	if _, refused := errors.AsType[*providers.Refusal](err); refused {
+		l.log.Info("refused a login", "address", address, "cause", err)
+		return unauthorized(out, err.Error())
+	}
+	if err != nil {
+		l.log.Warn("could not decide a login", "cause", err)
+		http.Error(out, "tenantgate cannot sign anybody in now: try again, or ask its operator to read its log", http.StatusServiceUnavailable)
+		return telemetry.Failed
+	}
+	out.Header().Set("Content-Type", "application/json")
+	_ = json.NewEncoder(out).Encode(reply) // the client has left
+	return telemetry.Allowed
+}
+
+func (l *handler) try(ctx context.Context, credentials providers.Credentials) (reply wire.LoginReply, err error) {
+	if credentials.Username != "" {
+		ctx, cancel := context.WithTimeout(ctx, maxLoginWait)
+		defer cancel()
+		select {
+		case l.slots <- struct{}{}:
+			defer func() { <-l.slots }()
+		case <-ctx.Done():
+			return reply, errors.New("too many passwords are waiting to be checked")
+		}
+	}
+	reply.Token, reply.Expires, err = l.logIn(ctx, credentials)
+	reply.Expires = reply.Expires.UTC()
+	return reply, err
+}
+
+// credentialsOf prefers a password: a client may present a certificate to every server.
+func credentialsOf(in *http.Request) (providers.Credentials, bool) {
+	if username, password, ok := in.BasicAuth(); ok {
+		return providers.Credentials{Username: username, Password: password, Tenant: v1alpha1.FoldTenantName(in.URL.Query().Get("tenant"))}, username != ""
+	}
+	if in.TLS == nil || len(in.TLS.PeerCertificates) == 0 {
+		return providers.Credentials{}, false
+	}
+	return providers.Credentials{Certificates: in.TLS.PeerCertificates}, true
+}
+
+// addressOf believes no header, and takes an IPv6 network for one address.
+func addressOf(in *http.Request) string {
+	peer, _ := netip.ParseAddrPort(in.RemoteAddr)
+	address := peer.Addr().Unmap()
+	if network, err := address.Prefix(64); err == nil && address.Is6() {
+		return network.String()
+	}
+	return address.String()
+}
+
+func unauthorized(out http.ResponseWriter, reason string) telemetry.Result {
+	out.Header().Set("WWW-Authenticate", `Basic realm="tenantgate", charset="UTF-8"`)
+	http.Error(out, reason, http.StatusUnauthorized)
+	return telemetry.Denied
+}

@@ -1,0 +1,133 @@
+package views
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"maps"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/go-chi/chi/v5"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apiserver/pkg/endpoints/request"
+
+	"github.com/tenantgate/tenantgate/api/v1alpha1"
+	"github.com/tenantgate/tenantgate/api/wire"
+	"github.com/tenantgate/tenantgate/internal/budget"
+	"github.com/tenantgate/tenantgate/internal/state"
+	"github.com/tenantgate/tenantgate/policies/tenancy"
+)
+
+type handler struct {
+	// lifetime ends the watches.
+	lifetime context.Context
+	source   tenancy.Source
+	// A list costs work for each namespace near the caller, so each tenant has a budget.
+	lists   *budget.Budgets
+	turns   *budget.Turns
+	feed    *state.Feed
+	watches watchCounts
+}
+
+// Handler returns the routes of the views' listener.
+func Handler(ctx context.Context, source tenancy.Source, feed *state.Feed, turns *budget.Turns, proxy *Proxy) http.Handler {
+	h := &handler{lifetime: ctx, source: source, lists: budget.New(20, 100), turns: turns, feed: feed}
+	version := metav1.GroupVersionForDiscovery{GroupVersion: groupVersion.String(), Version: groupVersion.Version}
+	group := metav1.APIGroup{TypeMeta: metaType("APIGroup"), Name: groupVersion.Group, Versions: []metav1.GroupVersionForDiscovery{version}, PreferredVersion: version}
+	resources := metav1.APIResourceList{TypeMeta: metaType("APIResourceList"), GroupVersion: version.GroupVersion}
+	for _, name := range slices.Sorted(maps.Keys(kinds)) {
+		resources.APIResources = append(resources.APIResources, metav1.APIResource{Name: name, SingularName: strings.ToLower(kinds[name]), Kind: kinds[name], Verbs: []string{"get", "list", "watch"}})
+	}
+	router := chi.NewRouter()
+	router.Use(proxy.authenticate)
+	router.Get("/apis/"+group.Name, func(out http.ResponseWriter, _ *http.Request) { send(out, http.StatusOK, group) })
+	router.Get("/apis/"+version.GroupVersion, func(out http.ResponseWriter, _ *http.Request) { send(out, http.StatusOK, resources) })
+	for resource := range kinds {
+		serve := func(out http.ResponseWriter, in *http.Request) {
+			if err := h.serve(resource, out, in); err != nil {
+				fail(out, err)
+			}
+		}
+		router.Get("/apis/"+version.GroupVersion+"/"+resource, serve)
+		router.Get("/apis/"+version.GroupVersion+"/"+resource+"/{name}", serve)
+	}
+	return router
+}
+
+func metaType(kind string) metav1.TypeMeta { return metav1.TypeMeta{APIVersion: "v1", Kind: kind} }
+
+var errUndecided = apierrors.NewServiceUnavailable("tenantgate could not tell what you are part of: try again shortly")
+
+func (h *handler) serve(resource string, out http.ResponseWriter, in *http.Request) *apierrors.StatusError {
+	who, _ := request.UserFrom(in.Context())
+	parameters, name := in.URL.Query(), chi.URLParam(in, "name")
+	byLabels, labelsErr := labels.Parse(parameters.Get("labelSelector"))
+	byFields, fieldsErr := fields.ParseSelector(parameters.Get("fieldSelector"))
+	if err := errors.Join(labelsErr, fieldsErr); err != nil {
+		return apierrors.NewBadRequest(err.Error())
+	}
+	if name != "" {
+		byFields = fields.OneTermEqualSelector("metadata.name", name)
+	}
+	snapshot, err := h.source.Snapshot()
+	if err != nil {
+		return errUndecided
+	}
+	tenant := cmp.Or(snapshot.Caller(who).Tenant, &tenancy.Tenant{}).Name
+	if !h.lists.Of(tenant).Allow() {
+		return apierrors.NewTooManyRequests("your tenant reads organizations and projects too often", 1)
+	}
+	q := &query{source: h.source, who: who, kind: kinds[resource], fields: byFields, labels: byLabels}
+	list, err := h.list(in.Context(), tenant, q)
+	if refusal, refused := errors.AsType[*budget.Refusal](err); refused {
+		return apierrors.NewTooManyRequests(refusal.Reason, int(refusal.Wait.Seconds()))
+	}
+	asTable := strings.Contains(in.Header.Get("Accept"), "as=Table")
+	switch watching, _ := strconv.ParseBool(parameters.Get("watch")); {
+	case err != nil:
+		return errUndecided
+	case watching:
+		return h.watch(tenant, q, list, asTable, out, in)
+	case name != "" && len(list.Items) == 0: // the same for a foreign one and a missing one
+		return apierrors.NewNotFound(groupVersion.WithResource(resource).GroupResource(), name)
+	case asTable:
+		send(out, http.StatusOK, tableOf(q.kind, list.ResourceVersion, list.Items))
+	case name != "":
+		send(out, http.StatusOK, list.Items[0])
+	default:
+		send(out, http.StatusOK, list)
+	}
+	return nil
+}
+
+// list answers in the tenant's turn. The system pays nothing.
+func (h *handler) list(ctx context.Context, tenant string, q *query) (*wire.ViewList, error) {
+	if tenant == v1alpha1.SystemTenant {
+		tenant = ""
+	}
+	turn, err := h.turns.Begin(ctx, budget.Request{Tenant: tenant})
+	if err != nil {
+		return nil, err
+	}
+	defer turn.End()
+	return q.list(turn)
+}
+
+func send(out http.ResponseWriter, code int, body any) {
+	out.Header().Set("Content-Type", "application/json")
+	out.WriteHeader(code)
+	_ = json.NewEncoder(out).Encode(body) // the client has left
+}
+
+func fail(out http.ResponseWriter, err *apierrors.StatusError) {
+	status := err.Status()
+	status.TypeMeta = metaType("Status")
+	send(out, int(status.Code), status)
+}

@@ -1,0 +1,96 @@
+// Package views serves organizations and projects as an aggregated API. It decides
+// which of them a caller sees; the API server has already asked whether it may read at all.
+package views
+
+import (
+	"cmp"
+	"context"
+	"hash/fnv"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apiserver/pkg/authentication/user"
+
+	"github.com/tenantgate/tenantgate/api/v1alpha1"
+	"github.com/tenantgate/tenantgate/api/wire"
+	"github.com/tenantgate/tenantgate/policies/tenancy"
+)
+
+var groupVersion = schema.GroupVersion{Group: v1alpha1.ViewsGroup, Version: v1alpha1.GroupVersion.Version}
+
+var kinds = map[string]string{"organizations": "Organization", "projects": "Project"}
+
+func typeOf(kind string) metav1.TypeMeta {
+	return metav1.TypeMeta{APIVersion: groupVersion.String(), Kind: kind}
+}
+
+// query is one caller's question.
+type query struct {
+	source tenancy.Source
+	who    user.Info
+	kind   string
+	fields fields.Selector
+	labels labels.Selector
+
+	// The last list was made from this snapshot, and can change only with these tenants.
+	snapshot *tenancy.Snapshot
+	tenants  []string
+}
+
+// list has a hash of its content for a version, so that all replicas agree on it.
+func (q *query) list(ctx context.Context) (*wire.ViewList, error) {
+	view, err := tenancy.Resolve(ctx, q.source, q.who, "", false)
+	if err != nil {
+		return nil, err
+	}
+	q.snapshot, q.tenants = view.Snapshot, nil
+	list := &wire.ViewList{TypeMeta: typeOf(q.kind + "List"), Items: []wire.View{}}
+	add := func(name string, created metav1.Time, place tenancy.Place) {
+		item := wire.View{TypeMeta: typeOf(q.kind), ObjectMeta: metav1.ObjectMeta{Name: name, CreationTimestamp: created, Labels: map[string]string{v1alpha1.TenantKey: place.Tenant.Name}}, Status: wire.ViewStatus{Phase: phaseOf(place)}}
+		if !q.fields.Matches(fields.Set{"metadata.name": name}) || !q.labels.Matches(labels.Set(item.Labels)) {
+			return
+		}
+		if item.Status.People = view.People(place); place.Namespace != nil {
+			item.Status.Organization = place.Tenant.Name
+			// A guest in one project learns whom to ask, and not who else there is.
+		} else if caller := view.Caller; !caller.IsSystem() && !view.IsMember(caller, place.Tenant) && caller.Tenant.Name != place.Tenant.CreatorTenant() {
+			item.Status.Members, item.Status.MemberCount = nil, 0
+		}
+		list.Items = append(list.Items, item)
+	}
+	if caller := view.Caller; caller.Tenant != nil && caller.Tenant.Inactive() == nil {
+		tenants, projects := view.PartOf(caller)
+		for i := 0; !caller.IsSystem() && i < len(tenants); i++ {
+			q.tenants = append(q.tenants, tenants[i].Name, cmp.Or(tenants[i].CreatorTenant(), tenants[i].Name))
+		}
+		for i := 0; q.kind == "Organization" && i < len(tenants); i++ {
+			add(tenants[i].Name, tenants[i].Created, tenancy.Place{Tenant: tenants[i]})
+		}
+		for i := 0; q.kind == "Project" && i < len(projects); i++ {
+			add(projects[i].Name, projects[i].Created, view.PlaceOf(projects[i].Name))
+		}
+	}
+	slices.SortFunc(list.Items, func(a, b wire.View) int { return strings.Compare(a.Name, b.Name) })
+	hash := fnv.New64a()
+	_ = json.MarshalWrite(hash, list.Items) // neither can fail
+	list.ResourceVersion = strconv.FormatUint(hash.Sum64()>>1|1, 10)
+	return list, view.Caller.MissingGrants()
+}
+
+func phaseOf(place tenancy.Place) string {
+	switch tenant := place.Tenant; {
+	case tenant.Deleting || place.Namespace != nil && place.Namespace.Terminating:
+		return "Terminating"
+	case tenant.Pending:
+		return "Pending"
+	case tenant.Inactive() != nil:
+		return "Suspended"
+	}
+	return "Active"
+}

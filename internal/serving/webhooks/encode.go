@@ -1,0 +1,56 @@
+package webhooks
+
+import (
+	"io"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	jsonv1 "github.com/go-json-experiment/json/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// An appender spares the commonest replies the encoder's reflection.
+type appender interface{ appendTo(out []byte) []byte }
+
+// A reason may quote any bytes, and Kubernetes' types expect false and 0 to be left out.
+var replyOptions = json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsonv1.OmitEmptyWithLegacySemantics(true))
+
+// writeReply may use the spare buffer. If it fails, the API server has left.
+func writeReply(out io.Writer, body any, spare []byte) {
+	if quick, ok := body.(appender); ok {
+		_, _ = out.Write(quick.appendTo(spare))
+	} else {
+		_ = json.MarshalWrite(out, body, replyOptions)
+	}
+}
+
+// openStatus starts a reply, and leaves it and its status to be closed.
+func openStatus(out []byte, header metav1.TypeMeta) []byte {
+	out = appendText(append(out, `{"kind":`...), header.Kind)
+	out = appendText(append(out, `,"apiVersion":`...), header.APIVersion)
+	return append(out, `,"status":{`...)
+}
+
+func appendText(out []byte, text string) []byte {
+	out, _ = jsontext.AppendQuote(out, text) // bad UTF-8 is replaced
+	return out
+}
+
+// appendOptional leaves out an empty text. lead has the comma and the key.
+func appendOptional(out []byte, lead, text string) []byte {
+	if text == "" {
+		return out
+	}
+	return appendText(append(out, lead...), text)
+}
+
+func appendList(out []byte, texts []string) []byte {
+	out = append(out, '[')
+	for i, text := range texts {
+		if i > 0 {
+			out = append(out, ',')
+		}
+		out = appendText(out, text)
+	}
+	return append(out, ']')
+}

@@ -1,0 +1,63 @@
+package webhooks
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"k8s.io/apiserver/pkg/authentication/user"
+
+	"github.com/tenantgate/tenantgate/internal/budget"
+	"github.com/tenantgate/tenantgate/policies/tenancy"
+)
+
+// Accounts charge reviews to tenants. The zero value charges nobody.
+type Accounts struct {
+	Turns *budget.Turns
+	// Snapshot places callers and namespaces in tenants.
+	Snapshot func() (*tenancy.Snapshot, error)
+}
+
+// A billable review says who causes it. A token review is none: its tenant is its result.
+type billable interface {
+	// cause returns the caller, and the namespace whose tenant pays if the caller is the system.
+	cause() (who user.Info, namespace string)
+	// throttle returns the reply for a tenant that must wait.
+	throttle(*budget.Refusal) reply
+}
+
+// payerOf returns "" for the system's own work, and for a caller with no tenant, whose refusal costs nothing.
+func (a Accounts) payerOf(review billable) string {
+	snapshot, err := a.Snapshot()
+	if err != nil {
+		return ""
+	}
+	who, namespace := review.cause()
+	payer := snapshot.Caller(who).Tenant
+	if payer.IsSystem() {
+		payer = snapshot.PlaceOf(namespace).Tenant
+	}
+	if payer == nil || payer.IsSystem() {
+		return ""
+	}
+	return payer.Name
+}
+
+// decideInTurn decides a review in its payer's turn, or refuses it before any costly work.
+func (a Accounts) decideInTurn(ctx context.Context, review review, body *body, record *tenancy.Record) (reply, error) {
+	bill, isBillable := review.(billable)
+	if !isBillable || a.Turns == nil {
+		return decide(ctx, review, record)
+	}
+	request := budget.Request{Tenant: a.payerOf(bill), Took: time.Since(body.arrived)}
+	request.Room, request.Size = body.weight()
+	turn, err := a.Turns.Begin(ctx, request)
+	if refusal, refused := errors.AsType[*budget.Refusal](err); refused {
+		record.Tenant, record.Step = request.Tenant, "share"
+		return bill.throttle(refusal), nil
+	} else if err != nil {
+		return review.undecided(), err
+	}
+	defer turn.End()
+	return decide(turn, review, record)
+}

@@ -1,0 +1,98 @@
+package webhooks
+
+import (
+	"context"
+	"errors"
+
+	authenticationv1 "k8s.io/api/authentication/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apiserver/pkg/authentication/authenticator"
+	"k8s.io/apiserver/pkg/authentication/user"
+
+	"github.com/tenantgate/tenantgate/api/v1alpha1"
+	"github.com/tenantgate/tenantgate/internal/telemetry"
+	"github.com/tenantgate/tenantgate/policies/tenancy"
+	"github.com/tenantgate/tenantgate/providers"
+)
+
+// tokenReview reads both versions, which have the same fields.
+type tokenReview struct {
+	metav1.TypeMeta
+	Spec *authenticationv1.TokenReviewSpec `json:"spec"`
+
+	authenticator authenticator.Token
+	bearer        string
+}
+
+// tokenReply has no spec, so that the token is not echoed, and no audiences.
+type tokenReply struct {
+	metav1.TypeMeta
+	// who is nil unless the token is good.
+	who   user.Info
+	fault string
+}
+
+func (r tokenReply) appendTo(out []byte) []byte {
+	out = openStatus(out, r.TypeMeta)
+	if r.who == nil {
+		return append(appendOptional(append(out, `"authenticated":false`...), `,"error":`, r.fault), "}}"...)
+	}
+	out = appendText(append(out, `"authenticated":true,"user":{"username":`...), r.who.GetName())
+	out = appendOptional(out, `,"uid":`, r.who.GetUID())
+	if groups := r.who.GetGroups(); len(groups) > 0 {
+		out = appendList(append(out, `,"groups":`...), groups)
+	}
+	if extra := r.who.GetExtra(); len(extra) > 0 {
+		out = append(out, `,"extra":{`...)
+		for key, values := range extra {
+			out = append(appendList(append(appendText(out, key), ':'), values), ',')
+		}
+		out[len(out)-1] = '}' // in place of the last comma
+	}
+	return append(out, "}}}"...)
+}
+
+func tokenDecoder(authenticator authenticator.Token) func([]byte) (review, error) {
+	return func(body []byte) (review, error) {
+		r := &tokenReview{authenticator: authenticator}
+		if err := decodeReview(body, r, &r.TypeMeta, authenticationv1.GroupName, "TokenReview"); err != nil {
+			return nil, err
+		}
+		if r.Spec == nil {
+			return nil, errors.New("spec is missing")
+		}
+		return r, nil
+	}
+}
+
+// The bearer only ever sees a 401. status.error goes to the API server's log.
+func (r *tokenReview) decide(ctx context.Context, record *tenancy.Record) (reply, error) {
+	response, ok, err := r.authenticator.AuthenticateToken(ctx, r.Spec.Token)
+	if _, refused := errors.AsType[*providers.Refusal](err); refused {
+		return r.refuse(telemetry.Denied, err.Error()), nil
+	}
+	switch {
+	case err != nil:
+		return r.refuse(telemetry.Failed, err.Error()), err
+	case !ok:
+		return r.refuse(telemetry.NoOpinion, ""), nil
+	}
+	r.bearer = response.User.GetName()
+	if named := response.User.GetExtra()[v1alpha1.TenantKey]; len(named) == 1 {
+		record.Tenant = named[0]
+	}
+	return reply{body: tokenReply{TypeMeta: r.TypeMeta, who: response.User}, result: telemetry.Allowed}, nil
+}
+
+func (r *tokenReview) undecided() reply {
+	return r.refuse(telemetry.Failed, tenancy.Undecided)
+}
+
+func (r *tokenReview) refuse(result telemetry.Result, fault string) reply {
+	return reply{tokenReply{TypeMeta: r.TypeMeta, fault: fault}, result, fault}
+}
+
+// There is nobody to leave a token to: without our answer, its bearer would be refused.
+func (*tokenReview) abstain(decided reply) reply { return decided }
+
+func (r *tokenReview) describe(d *telemetry.Decision) { d.User = r.bearer }

@@ -1,0 +1,149 @@
+package telemetry
+
+import (
+	"fmt"
+	"net/http"
+	"sync"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"github.com/tenantgate/tenantgate/cache"
+)
+
+// Metrics are the series under /metrics. Only "tenant" has text that a user may have chosen, and that is bounded.
+type Metrics struct {
+	registry *prometheus.Registry
+	add      promauto.Factory
+
+	reviews, tenantReviews *prometheus.CounterVec
+	duration, upstreams    *prometheus.HistogramVec
+	expiry                 *prometheus.GaugeVec
+	dropped                prometheus.Counter
+
+	mu sync.Mutex
+	// labelled has the first tenants that were seen.
+	labelled map[string]bool
+}
+
+// maxTenantLabels bounds the series. The label of the rest is no tenant's name.
+const (
+	maxTenantLabels = 500
+	otherTenants    = "_other"
+)
+
+// NewMetrics returns the series, in a registry of their own.
+func NewMetrics() *Metrics {
+	registry := prometheus.NewRegistry()
+	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	add := promauto.With(registry)
+	return &Metrics{
+		registry: registry, add: add, labelled: map[string]bool{},
+		reviews: add.NewCounterVec(prometheus.CounterOpts{
+			Name: "tenantgate_reviews_total", Help: "Reviews answered, by route and result.",
+		}, []string{"route", "result"}),
+		tenantReviews: add.NewCounterVec(prometheus.CounterOpts{
+			Name: "tenantgate_tenant_reviews_total", Help: "Reviews answered, by the caller's tenant, route and result.",
+		}, []string{"tenant", "route", "result"}),
+		duration: add.NewHistogramVec(prometheus.HistogramOpts{
+			Name: "tenantgate_review_duration_seconds", Help: "Time from a review's headers to its reply.", Buckets: prometheus.ExponentialBuckets(0.000025, 4, 10),
+		}, []string{"route"}),
+		upstreams: add.NewHistogramVec(prometheus.HistogramOpts{
+			Name: "tenantgate_upstream_duration_seconds", Help: "Calls to identity providers, by the class of their status, or none.", Buckets: prometheus.ExponentialBuckets(0.005, 4, 6),
+		}, []string{"provider", "status"}),
+		expiry: add.NewGaugeVec(prometheus.GaugeOpts{
+			Name: "tenantgate_certificate_expiry_timestamp_seconds", Help: "When the certificate in use from a file expires.",
+		}, []string{"file"}),
+		dropped: add.NewCounter(prometheus.CounterOpts{Name: "tenantgate_decision_log_dropped_total", Help: "Decisions that the log's sink did not take."}),
+	}
+}
+
+// Handler serves the series to Prometheus.
+func (m *Metrics) Handler() http.Handler {
+	return promhttp.HandlerFor(m.registry, promhttp.HandlerOpts{})
+}
+
+// SetExpiry records when the certificate in a file expires.
+func (m *Metrics) SetExpiry(file string, at time.Time) {
+	m.expiry.WithLabelValues(file).Set(float64(at.Unix()))
+}
+
+// ObserveUpstream records one call. status is 0 if there was no reply.
+func (m *Metrics) ObserveUpstream(provider string, status int, took time.Duration) {
+	class := "none"
+	if status > 0 {
+		class = fmt.Sprint(status/100, "xx")
+	}
+	m.upstreams.WithLabelValues(provider, class).Observe(took.Seconds())
+}
+
+// ExportGauge adds one that is read at each scrape.
+func (m *Metrics) ExportGauge(name, help string, value func() float64) {
+	m.add.NewGaugeFunc(prometheus.GaugeOpts{Name: name, Help: help}, value)
+}
+
+// ExportCache adds a cache's hits and misses.
+func (m *Metrics) ExportCache(name string, stats func() cache.Stats) {
+	for result, value := range map[string]func() float64{
+		"hit":  func() float64 { return float64(stats().Hits) },
+		"miss": func() float64 { return float64(stats().Misses) },
+	} {
+		m.add.NewCounterFunc(prometheus.CounterOpts{
+			Name: "tenantgate_cache_requests_total", Help: "Requests to a cache, by result.", ConstLabels: prometheus.Labels{"cache": name, "result": result},
+		}, value)
+	}
+}
+
+// Route has the series of one route, which spares each review the search for them.
+type Route struct {
+	metrics  *Metrics
+	path     string
+	results  [len(resultNames)]prometheus.Counter
+	duration prometheus.Observer
+	byTenant [len(resultNames)]sync.Map // tenant name -> prometheus.Counter
+}
+
+// Route adds the series of a path.
+func (m *Metrics) Route(path string) *Route {
+	series := &Route{metrics: m, path: path, duration: m.duration.WithLabelValues(path)}
+	for i, name := range resultNames {
+		series.results[i] = m.reviews.WithLabelValues(path, name)
+	}
+	return series
+}
+
+// Measure counts and times the requests that serve answers.
+func (s *Route) Measure(serve func(http.ResponseWriter, *http.Request) Result) http.HandlerFunc {
+	return func(out http.ResponseWriter, in *http.Request) {
+		start := time.Now()
+		s.results[serve(out, in)].Inc()
+		s.duration.Observe(time.Since(start).Seconds())
+	}
+}
+
+// CountFor counts a review for the caller's tenant, if it has one.
+func (s *Route) CountFor(tenant string, result Result) {
+	if tenant == "" {
+		return
+	}
+	stored, _ := s.byTenant[result].Load(tenant)
+	counter, ok := stored.(prometheus.Counter)
+	if !ok {
+		counter = s.metrics.tenantReviews.WithLabelValues(s.metrics.labelOf(tenant), s.path, result.String())
+		s.byTenant[result].Store(tenant, counter)
+	}
+	counter.Inc()
+}
+
+func (m *Metrics) labelOf(tenant string) string {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if !m.labelled[tenant] && len(m.labelled) >= maxTenantLabels {
+		return otherTenants
+	}
+	m.labelled[tenant] = true
+	return tenant
+}
