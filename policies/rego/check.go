@@ -43,5 +43,14 @@ func Check(ctx context.Context, sandbox Sandbox, policy *v1alpha1.RegoPolicy, in
 			report.Warnings = append(report.Warnings, outcome.Flaws.InventoryReads[kind])
 		}
 	}
+	for _, operation := range slices.Sorted(maps.Keys(outcome.Flaws.Operations)) {
+		warning := outcome.Flaws.Operations[operation]
+		if operation == "CONNECT" {
+			warning.Cause = "admission is never asked about the operation CONNECT: use the target authorization"
+		} else if listed(newMatcher(policy.Spec.Match).Operations, operation) {
+			continue
+		}
+		report.Warnings = append(report.Warnings, warning)
+	}
 	return report
 }

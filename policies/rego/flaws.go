@@ -12,23 +12,39 @@ import (
 
 const maxWarnings = 10
 
+// conftestRule matches the names of rules that conftest asks, and we do not.
+var conftestRule = regexp.MustCompile(`^(warn$|(warn|deny|violation)_)`)
+
 // Flaws is what a Sandbox sends back for Check.
 type Flaws struct {
 	Defect   *Fault
 	Warnings []*Fault
 	// InventoryReads has, for each kind that the code reads, what to say if the inventory lacks it.
 	InventoryReads map[string]*Fault
+	// Operations has, for each operation that the code tests for, what to say if the policy's match leaves it out.
+	Operations map[string]*Fault
 }
 
 // flaws looks only at the rules that a review can reach. A library may have others, for other uses.
 func (c *compiled) flaws(inAuthorization bool) *Flaws {
-	finder := flawFinder{Flaws: Flaws{InventoryReads: map[string]*Fault{}}, compiler: c.compiler, input: admissionShape}
+	finder := flawFinder{
+		Flaws:    Flaws{InventoryReads: map[string]*Fault{}, Operations: map[string]*Fault{}},
+		compiler: c.compiler, input: admissionShape, followed: map[argument]bool{},
+	}
 	if inAuthorization {
 		finder.input = accessShape
 	}
-	for _, rule := range c.reachable() {
-		finder.rule, finder.assigned = rule, map[ast.Var]ast.Value{}
-		ast.NewGenericVisitor(finder.visit).Walk(rule)
+	reachable := c.reachable()
+	for _, rule := range reachable {
+		finder.search(rule, map[ast.Var]ast.Value{})
+	}
+	for _, rule := range c.compiler.Modules["0"].Rules {
+		if name := rule.Head.Ref()[0].String(); conftestRule.MatchString(name) && !slices.Contains(reachable, rule) {
+			finder.warn(finder.at(rule.Location, "the rule %s is never asked: name it deny or violation", name))
+		}
+	}
+	if !finder.readsOperation {
+		finder.Operations = nil
 	}
 	if finder.firstUnsent != nil && !finder.readsSent {
 		finder.Defect = cmp.Or(finder.Defect, finder.firstUnsent)
@@ -63,57 +79,78 @@ type flawFinder struct {
 	rule     *ast.Rule
 	// assigned has the values of the rule's local variables. The compiler has given each a name of its own.
 	assigned map[ast.Var]ast.Value
+	// followed has the parts of the input that functions have been searched with.
+	followed map[argument]bool
 	// readsSent is set if the code reads any part of the input that is sent.
-	readsSent   bool
-	firstUnsent *Fault
+	readsSent, readsOperation bool
+	firstUnsent               *Fault
 }
+
+// search visits a rule. For a function, given has the values of the arguments that are known.
+func (f *flawFinder) search(rule *ast.Rule, given map[ast.Var]ast.Value) {
+	outer, outerAssigned := f.rule, f.assigned
+	f.rule, f.assigned = rule, given
+	// The body gives values to the variables of the head. Each else branch is searched by itself.
+	f.walk(rule.Body)
+	for _, term := range []*ast.Term{rule.Head.Key, rule.Head.Value} {
+		if term != nil {
+			f.walk(term)
+		}
+	}
+	f.rule, f.assigned = outer, outerAssigned
+}
+
+func (f *flawFinder) walk(node ast.Node) { ast.NewGenericVisitor(f.visit).Walk(node) }
 
 func (f *flawFinder) visit(node any) (skip bool) {
 	switch n := node.(type) {
 	case *ast.Expr:
 		if n.IsCall() {
-			f.noteAssignment(n)
 			f.checkPattern(n)
+			f.checkComparison(n)
+			return f.noteAssignment(n) || f.followObjectGet(n) || f.followCall(n)
 		}
 	case *ast.Term:
-		ref, isRef := n.Value.(ast.Ref)
-		switch {
-		case isRef && ref.HasPrefix(inventoryRef):
+		if ref, isRef := n.Value.(ast.Ref); isRef && ref.HasPrefix(inventoryRef) {
 			f.noteInventory(n, kindRead(ref))
-		case isRef && ref.HasPrefix(ast.InputRootRef):
-			f.checkInput(n, ref)
+		}
+		if ref := f.inputRef(n); ref != nil {
+			f.noteRead(n, ref)
+			return true
 		}
 	}
 	return false
 }
 
-func (f *flawFinder) noteAssignment(call *ast.Expr) {
+// noteAssignment reports whether the call only gives a name to a part of the input. That is not yet a use of it.
+func (f *flawFinder) noteAssignment(call *ast.Expr) (isAlias bool) {
 	if !call.IsEquality() || call.Negated {
-		return
+		return false
 	}
-	if name, isVar := call.Operand(0).Value.(ast.Var); isVar && name.IsGenerated() && f.assigned[name] == nil {
-		f.assigned[name] = f.constant(call.Operand(1))
+	name, isVar := call.Operand(0).Value.(ast.Var)
+	if !isVar || !name.IsGenerated() || f.assigned[name] != nil {
+		return false
 	}
+	value := call.Operand(1)
+	if ref := f.inputRef(value); f.input.isObjectAt(ref) {
+		f.assigned[name] = ref
+		return true
+	}
+	f.assigned[name] = f.constant(value)
+	return false
 }
 
 func (f *flawFinder) at(location *ast.Location, format string, args ...any) *Fault {
-	return faultOf(ast.NewError(ast.CompileErr, cmp.Or(location, f.rule.Location), format, args...))
+	if location == nil {
+		location = f.rule.Location
+	}
+	return faultOf(ast.NewError(ast.CompileErr, location, format, args...))
 }
 
-func (f *flawFinder) checkInput(term *ast.Term, ref ast.Ref) {
-	unsent, has := f.input.firstUnsent(ref)
-	switch {
-	case unsent == nil:
-		// Any file of Kubernetes' has these two, so they do not show that the code was written for a review.
-		isHeader := len(ref) > 1 && (ref[1].Equal(ast.InternedTerm("kind")) || ref[1].Equal(ast.InternedTerm("apiVersion")))
-		f.readsSent = f.readsSent || !isHeader
-	case f.rule.Location.File == replicatedModule:
-	default:
-		fault := f.at(term.Location, "%v is never in the input, so what reads it is undefined; %v has %v", unsent, unsent[:len(unsent)-1], has)
-		f.firstUnsent = cmp.Or(f.firstUnsent, fault)
-		if len(f.Warnings) < maxWarnings && !slices.ContainsFunc(f.Warnings, func(other *Fault) bool { return other.Cause == fault.Cause }) {
-			f.Warnings = append(f.Warnings, fault)
-		}
+func (f *flawFinder) warn(fault *Fault) {
+	isSame := func(other *Fault) bool { return other.Cause == fault.Cause }
+	if len(f.Warnings) < maxWarnings && !slices.ContainsFunc(f.Warnings, isSame) {
+		f.Warnings = append(f.Warnings, fault)
 	}
 }
 
@@ -139,11 +176,32 @@ func (f *flawFinder) checkPattern(call *ast.Expr) {
 	if !takesPattern || call.Operand(i) == nil || f.Defect != nil {
 		return
 	}
-	if pattern, isLiteral := f.constant(call.Operand(i)).(ast.String); isLiteral {
-		if _, err := regexp.Compile(string(pattern)); err != nil {
+	for _, pattern := range f.texts(call.Operand(i)) {
+		if _, err := regexp.Compile(pattern); err != nil {
 			f.Defect = f.at(call.Operand(i).Location, "%v: %v", call.Operator(), err)
 		}
 	}
+}
+
+// texts returns the constant strings that a term is, holds or iterates over.
+func (f *flawFinder) texts(term *ast.Term) (texts []string) {
+	value := f.constant(term)
+	if ref, isRef := value.(ast.Ref); isRef && len(ref) > 1 && !ref[len(ref)-1].IsGround() {
+		if value = ref[:len(ref)-1]; len(ref) == 2 {
+			value = ref[0].Value
+		}
+		value = f.constant(ast.NewTerm(value))
+	}
+	add := func(member *ast.Term) {
+		if text, isText := member.Value.(ast.String); isText {
+			texts = append(texts, string(text))
+		}
+	}
+	add(ast.NewTerm(value))
+	if members, isCollection := value.(interface{ Foreach(func(*ast.Term)) }); isCollection {
+		members.Foreach(add)
+	}
+	return texts
 }
 
 // constant follows a name to its value, through an assignment earlier in the rule and through a rule with one definition.

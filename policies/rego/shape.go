@@ -58,3 +58,12 @@ func (s shape) firstUnsent(ref ast.Ref) (unsent ast.Ref, has []string) {
 	}
 	return nil, nil
 }
+
+// isObjectAt reports whether a reference names an object of the input whose keys are all known.
+func (s shape) isObjectAt(ref ast.Ref) bool {
+	for i := 1; i < len(ref); i++ {
+		key, _ := ref[i].Value.(ast.String)
+		s = s[string(key)]
+	}
+	return ref != nil && s != nil
+}

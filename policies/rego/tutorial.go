@@ -1,6 +1,7 @@
 package rego
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -65,7 +66,8 @@ var replicatedKinds = map[string]struct {
 
 // These go by the text, because a tenant's code is never parsed in the server.
 var (
-	readsReplicated   = regexp.MustCompile(`\bdata\.kubernetes\.(\w+)`)
+	readsReplicated   = regexp.MustCompile(`\bdata\.kubernetes(?:\.|\[")(\w+)`)
+	importsReplicated = regexp.MustCompile(`(?m)^\s*import\s+data\.(kubernetes)(?:[ \t]+as[ \t]+(\w+))?\s*(?:#|$)`)
 	definesReplicated = regexp.MustCompile(`(?m)^\s*package\s+kubernetes\b(?:\.(\w+))?`)
 )
 
@@ -83,7 +85,13 @@ func (c Code) replicatedData() string {
 	}
 	var rules []string
 	defined := named(definesReplicated)
-	for _, resource := range named(readsReplicated) {
+	read := named(readsReplicated)
+	for _, module := range c.Modules {
+		if match := importsReplicated.FindStringSubmatch(module); match != nil {
+			read = append(read, named(regexp.MustCompile(`\b`+cmp.Or(match[2], match[1])+`(?:\.|\[")(\w+)`))...)
+		}
+	}
+	for _, resource := range slices.Compact(slices.Sorted(slices.Values(read))) {
 		switch replicated, known := replicatedKinds[resource]; {
 		case !known || slices.Contains(defined, resource) || slices.Contains(defined, ""):
 		case resource == "namespaces": // the review's own is always there, and may be newer than the inventory's

@@ -13,7 +13,7 @@ const DeviceClassKind = "DeviceClass"
 
 // setDeviceClass records the quota names of the extended resources that a class's devices serve.
 func (s *Snapshot) setDeviceClass(definitions ...*resourcev1.DeviceClass) {
-	var names []corev1.ResourceName
+	names := []corev1.ResourceName{} // not nil, which would mean that there is no such class
 	for _, class := range definitions {
 		if extended := class.Spec.ExtendedResourceName; extended != nil {
 			names = append(names, corev1.ResourceName(corev1.DefaultResourceRequestsPrefix+*extended))
@@ -21,6 +21,9 @@ func (s *Snapshot) setDeviceClass(definitions ...*resourcev1.DeviceClass) {
 	}
 	s.deviceClasses = s.deviceClasses.With(definitions[0].Name, slices.Compact(names))
 }
+
+// HasDeviceClass reports whether a DeviceClass of that name exists.
+func (s *Snapshot) HasDeviceClass(name string) bool { return s.deviceClasses.Get(name) != nil }
 
 // SameDevices returns the other quota names under which the devices of a quota name can be asked for.
 // A pod can ask for a class's devices with a ResourceClaim, or with one of two extended resources.

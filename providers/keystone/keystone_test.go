@@ -31,6 +31,7 @@ var scopes = map[string]string{
 	"gAAAAAbound":    `, "oauth2_credential": {"x5t#S256": "t"}`,
 	"gAAAAArules":    `, "application_credential": {"id": "c", "access_rules": [{"path": "/"}]}`,
 	"gAAAAAcode":     `, "methods": ["totp"]`,
+	"gAAAAAec2":      `, "methods": []`,
 	"gAAAAApassword": `, "methods": ["token", "password"]`,
 	"gAAAAAodd":      `, "project": {"id": "p1"}`,
 }
@@ -195,7 +196,7 @@ func TestWhoIsNamedByID(t *testing.T) {
 			}
 			_, _ = fmt.Fprintf(out, `{"user": %s}`, user)
 		})
-		for token, want := range map[string]bool{"gAAAAAappcred": want, "gAAAAAtrust": want, "gAAAAAcode": want, "gAAAAApassword": false} {
+		for token, want := range map[string]bool{"gAAAAAappcred": want, "gAAAAAtrust": want, "gAAAAAcode": want, "gAAAAAec2": want, "gAAAAApassword": false} {
 			if got, _, err := build(t, upstream.URL, cloudsYAML).Authenticate(t.Context(), token); err != nil || got.NamedByUID != want {
 				t.Errorf("%s of %s: got %+v, %v", token, user, got, err)
 			}

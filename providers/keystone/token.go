@@ -50,7 +50,9 @@ type tokenBody struct {
 
 // delegated reports whether the token carries only some of its user's rights.
 func (t *tokenBody) delegated() bool {
-	return t.ApplicationCredential != nil || t.Trust != nil || t.OAuth != nil ||
+	// A token for an EC2 credential has an empty list of methods, unless Keystone is configured with "ec2credential".
+	hasNoMethod := t.Methods != nil && len(t.Methods) == 0
+	return t.ApplicationCredential != nil || t.Trust != nil || t.OAuth != nil || hasNoMethod ||
 		slices.ContainsFunc(t.Methods, func(method string) bool {
 			return method == "application_credential" || method == "oauth1" || method == "ec2credential"
 		})

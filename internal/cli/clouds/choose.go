@@ -8,6 +8,8 @@ import (
 	"os"
 	"slices"
 	"strings"
+
+	"github.com/tenantgate/tenantgate/api/v1alpha1"
 )
 
 // choose returns the named cloud, or else the variables, or else the only cloud that there is.
@@ -43,9 +45,10 @@ func choose(name string) (*cloud, error) {
 		}
 		chosen.overlay(layer)
 	}
+	chosen.pickRegion()
 	// A file that is shared often leaves these out.
-	for _, key := range []string{"application_credential_secret", "cacert", "cert", "key"} {
-		if chosen.get(key) == "" && (key != "application_credential_secret" || chosen.namesApplicationCredential()) {
+	for _, key := range []string{"cacert", "cert", "key"} {
+		if chosen.get(key) == "" {
 			chosen.beside[key] = variables.setting(key)
 		}
 	}
@@ -62,6 +65,43 @@ func fromVariables() *cloud {
 		}
 	}
 	return c
+}
+
+// secret returns a secret of the cloud's. If the cloud lacks it, it returns the value of its OS_* variable.
+// It refuses to do that if other variables describe another account, because the secret is then that account's.
+func (c *cloud) secret(key string, authTypes ...string) (string, error) {
+	variables := fromVariables()
+	if own := c.get(key); own != "" || variables.get(key) == "" {
+		return own, nil
+	}
+	foreign := func(variable setting) error {
+		return variable.fault("it is not the same as in %s, so OS_%s belongs to another account and was not sent: "+
+			"unset the OS_* variables", c.where, strings.ToUpper(key))
+	}
+	if authType := variables.setting("auth_type"); authType.value != "" && !slices.Contains(authTypes, authType.value) {
+		return "", foreign(authType)
+	}
+	for _, name := range accountKeys {
+		theirs, ours := variables.get(name), c.get(name)
+		isSameServer := name == "auth_url" && v1alpha1.KeystoneEndpoint(theirs) == v1alpha1.KeystoneEndpoint(ours)
+		if theirs != "" && theirs != ours && !isSameServer {
+			return "", foreign(variables.setting(name))
+		}
+	}
+	return variables.get(key), nil
+}
+
+// accountKeys say whose a secret is, and which server knows it.
+var accountKeys = []string{
+	"auth_url", "profile", "username", "user_id", "user_domain_name", "user_domain_id",
+	"application_credential_id", "application_credential_name",
+}
+
+// pickRegion lets the first of "regions" replace region_name, even if a later file sets that.
+func (c *cloud) pickRegion() {
+	if first, listed := c.beside["regions"]; listed {
+		c.beside["region_name"] = first
+	}
 }
 
 // namesAnAccount is false if the variables only add a secret or a certificate to a file's cloud.
@@ -90,6 +130,7 @@ func withProfile(c *cloud) (*cloud, error) {
 		return nil, err
 	}
 	whole.where = c.where
+	whole.pickRegion()
 	whole.overlay(c)
 	return whole, nil
 }

@@ -16,6 +16,12 @@ const account = "auth_url: 'https://keystone.example.com', username: u, password
 
 func load(t *testing.T, content string, more ...string) (*clouds.Login, error) {
 	t.Helper()
+	setUp(t, content, more...)
+	return clouds.Load("c", false)
+}
+
+func setUp(t *testing.T, content string, more ...string) {
+	t.Helper()
 	t.Chdir(testworld.Dir(t, append(more, "clouds.yaml", content)...))
 	t.Setenv("HOME", t.TempDir())
 	for _, variable := range os.Environ() {
@@ -23,7 +29,6 @@ func load(t *testing.T, content string, more ...string) (*clouds.Login, error) {
 			t.Setenv(name, "")
 		}
 	}
-	return clouds.Load("c", false)
 }
 
 func cloud(auth, beside string) string {
@@ -73,5 +78,35 @@ func TestOnlyAPlainFalseTurnsVerificationOff(t *testing.T) {
 		if login, err := load(t, cloud("user_domain_id: d", beside)); err != nil || login.TLS.InsecureSkipVerify != want {
 			t.Errorf("%s: got %+v, %v", beside, login, err)
 		}
+	}
+}
+
+func TestPasswordOfAnotherAccountIsNotBorrowed(t *testing.T) {
+	for variable, isSameAccount := range map[string]bool{
+		"OS_PROJECT_NAME=other":                        true,
+		"OS_AUTH_URL=https://keystone.example.com/v3/": true,
+		"OS_AUTH_TYPE=password":                        true,
+		"OS_AUTH_URL=https://other.example.com":        false,
+		"OS_AUTH_TYPE=v3oidcpassword":                  false,
+		"OS_USERNAME=other":                            false,
+	} {
+		setUp(t, "clouds: {c: {auth: {auth_url: 'https://keystone.example.com', username: u, user_domain_id: d}}}")
+		name, value, _ := strings.Cut(variable, "=")
+		t.Setenv(name, value)
+		t.Setenv("OS_PASSWORD", "s3cret")
+		login, err := clouds.Load("c", false)
+		if isSameAccount && (err != nil || login.Request.Password != "s3cret") ||
+			!isSameAccount && !strings.HasPrefix(fmt.Sprint(err), name+": it is not the same") {
+			t.Errorf("%s: got %v", variable, err)
+		}
+	}
+}
+
+func TestRegionsWinOverALaterRegionName(t *testing.T) {
+	login, err := load(t,
+		"clouds: {c: {regions: [one], auth: {auth_url: 'https://{region_name}.example.com', user_id: u}}}",
+		"secure.yaml", "clouds: {c: {region_name: two}}")
+	if err != nil || login.URL != "https://one.example.com" {
+		t.Errorf("got %+v, %v", login, err)
 	}
 }

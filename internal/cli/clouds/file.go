@@ -144,7 +144,7 @@ func (f *file) readRegions(regions []yaml.Node, into *cloud) error {
 			}
 		}
 		if i == 0 {
-			into.beside["region_name"] = setting{value: region.Name, where: fmt.Sprintf("%s:%d: regions", f.path, node.Line)}
+			into.beside["regions"] = setting{value: region.Name, where: fmt.Sprintf("%s:%d: regions", f.path, node.Line)}
 		}
 	}
 	return nil

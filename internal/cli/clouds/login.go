@@ -115,7 +115,10 @@ func (c *cloud) withPassword(login *Login) (err error) {
 	if secret := c.auth["application_credential_secret"]; secret.value != "" {
 		return secret.fault("it needs auth_type v3applicationcredential")
 	}
-	login.Request.Password, login.NeedsPassword = c.get("password"), c.get("password") == ""
+	if login.Request.Password, err = c.secret("password", "password", "v3password"); err != nil {
+		return err
+	}
+	login.NeedsPassword = login.Request.Password == ""
 	login.Request.Scope, err = c.scope()
 	return cmp.Or(c.user(&login.Request), err)
 }
@@ -131,8 +134,11 @@ func (c *cloud) withToken(login *Login) (err error) {
 // withApplicationCredential asks for no scope. The credential has one, and Keystone refuses a login that asks.
 func (c *cloud) withApplicationCredential(login *Login) error {
 	request := &login.Request
-	request.ApplicationCredentialSecret = c.get("application_credential_secret")
+	secret, err := c.secret("application_credential_secret", "v3applicationcredential")
+	request.ApplicationCredentialSecret = secret
 	switch {
+	case err != nil:
+		return err
 	case request.ApplicationCredentialSecret == "":
 		return c.lacks("the application credential has no secret", "application_credential_secret", "OS_APPLICATION_CREDENTIAL_SECRET")
 	case c.get("application_credential_id") != "":

@@ -22,17 +22,21 @@ func expect(t *testing.T, what string, parts []string, want string) {
 
 func TestQuotaNamesThatCountNothing(t *testing.T) {
 	snapshot := testworld.New(t, tenancy.Options{},
-		"{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: dials.x.io}, spec: {scope: Namespaced}}").Latest()
+		"{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: dials.x.io}, spec: {scope: Namespaced}}",
+		"{apiVersion: resource.k8s.io/v1, kind: DeviceClass, metadata: {name: gpu}}").Latest()
 	for name, want := range map[corev1.ResourceName]string{
 		"pods": "", "count/namespaces": "", "count/jobs.batch": "", "count/dials.x.io": "", "hugepages-2Mi": "", "requests.x.io/gpu": "",
-		"count/accesspolicies.tenantgate.io":  "",
-		"count/services.loadbalancers":        `write services.loadbalancers, without "count/"`,
-		"count/requests.cpu":                  "write requests.cpu",
-		"count/deployment.apps":               "no such resource",
-		"count/ingresses.extensions":          "no such resource",
-		"count/dial.x.io":                     "no CRD has that name",
-		"count/storageclasses.storage.k8s.io": "cluster-scoped",
-		"requests.hugepages-2mb":              "like 2Mi",
+		"count/accesspolicies.tenantgate.io":               "",
+		"count/services.loadbalancers":                     `write services.loadbalancers, without "count/"`,
+		"count/requests.cpu":                               "write requests.cpu",
+		"count/deployment.apps":                            "no such resource",
+		"count/ingresses.extensions":                       "no such resource",
+		"count/dial.x.io":                                  "no CRD has that name",
+		"count/storageclasses.storage.k8s.io":              "cluster-scoped",
+		"gpu.deviceclass.resource.k8s.io/devices":          "",
+		"gpus.deviceclass.resource.k8s.io/devices":         "no DeviceClass",
+		"requests.deviceclass.resource.kubernetes.io/gpus": "no DeviceClass",
+		"requests.hugepages-2mb":                           "like 2Mi",
 	} {
 		expect(t, string(name), ignored.Quota(snapshot, "spec.quota", corev1.ResourceList{name: {}}), want)
 	}
