@@ -32,7 +32,7 @@ func (r *request) reach(tenantWide bool) tenancy.Place {
 
 // widestReach is the whole tenant. What the system writes can reach any space, so its author must hold it everywhere.
 func (r *request) widestReach() tenancy.Place {
-	if !r.place.IsTenants() {
+	if !r.place.IsTenantNamespace() {
 		return tenancy.Place{}
 	}
 	return r.reach(true)

@@ -20,7 +20,7 @@ type identityRef struct {
 
 // cloudIdentity keeps a tenant's clusters off cloud credentials that are not meant for them.
 func cloudIdentity(r *request) error {
-	if r.deletes() || !r.place.IsTenants() {
+	if r.deletes() || !r.place.IsTenantNamespace() {
 		return nil
 	}
 	kind, known := cloudKinds[r.resource]
@@ -157,7 +157,7 @@ func (r *request) cloudSelectorKey(labels []string) (string, error) {
 		}
 		for _, identity := range all {
 			i := slices.IndexFunc(labels, identity.selectsBy)
-			if i >= 0 && !r.view.PlaceOf(identity.Metadata.Namespace).IsTenants() {
+			if i >= 0 && !r.view.PlaceOf(identity.Metadata.Namespace).IsTenantNamespace() {
 				return labels[i], nil
 			}
 		}

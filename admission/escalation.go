@@ -27,7 +27,7 @@ func escalation(r *request) error {
 		return ownerEscalation(r)
 	case r.resource == tenants && r.view.Caller.IsSystem():
 		return tenantOwnerEscalation(r)
-	case !r.place.IsTenants():
+	case !r.place.IsTenantNamespace():
 		return nil // the API server has checked
 	case r.resource == roles:
 		return roleEscalation(r)

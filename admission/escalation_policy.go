@@ -27,7 +27,7 @@ func policyEscalation(r *request) error {
 	}
 	for _, rule := range rules {
 		line, author := abac.NewLine(rule, tenancy.Author(r.namespace), 0), everywhere
-		if place := r.view.PlaceOf(line.Namespace); r.place.IsTenants() && place.Tenant == r.place.Tenant {
+		if place := r.view.PlaceOf(line.Namespace); r.place.IsTenantNamespace() && place.Tenant == r.place.Tenant {
 			author = r.lastingAuthorIn(place)
 		}
 		line.Namespace = "*"

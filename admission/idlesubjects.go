@@ -11,7 +11,7 @@ import (
 // idleSubjects warns of a RoleBinding to another tenant's service account, which
 // looks like sharing and shares nothing. A foreign and a missing namespace get the same words.
 func idleSubjects(r *request) error {
-	if r.resource != roleBindings || r.deletes() || !r.place.IsTenants() {
+	if r.resource != roleBindings || r.deletes() || !r.place.IsTenantNamespace() {
 		return nil
 	}
 	c, err := decode[rbacv1.RoleBinding](r)

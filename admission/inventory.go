@@ -18,7 +18,7 @@ func inventory(r *request) error {
 		return kind.Group == r.Kind.Group && kind.Kind == r.Kind.Kind
 	})
 	growth := len(r.Object.Raw) - len(r.OldObject.Raw)
-	if i < 0 || growth <= 0 || r.SubResource != "" || !r.place.IsTenants() {
+	if i < 0 || growth <= 0 || r.SubResource != "" || !r.place.IsTenantNamespace() {
 		return nil
 	}
 	// An object that is defined twice fails the policies that read it, for every tenant.

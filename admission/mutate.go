@@ -19,7 +19,7 @@ func (a *Admitter) Mutate(ctx context.Context, review *admissionv1.AdmissionRequ
 	case err != nil || r.SubResource != "":
 	case r.resource == namespaces && (r.creates() || r.updates()):
 		err = fillNamespace(r, &fills)
-	case r.resource == pods && r.creates() && r.place.IsTenants():
+	case r.resource == pods && r.creates() && r.place.IsTenantNamespace():
 		err = fillPod(r, &fills)
 	case r.resource == tenants && r.creates():
 		err = fillTenant(r, &fills)

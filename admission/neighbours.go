@@ -13,7 +13,7 @@ import (
 // neighbours refuses what takes from other tenants: a priority that evicts their pods,
 // an affinity that keeps them off nodes, and an external IP that captures their traffic.
 func neighbours(r *request) error {
-	if r.resource != services || r.deletes() || !r.place.IsTenants() {
+	if r.resource != services || r.deletes() || !r.place.IsTenantNamespace() {
 		return r.judgePod(func(r *request, pod *corev1.PodSpec) []string {
 			return append(priorityFaults(r, pod.PriorityClassName), affinityFaults(r, pod)...)
 		})

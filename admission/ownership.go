@@ -39,7 +39,7 @@ func namespaceOwnership(r *request) error {
 	// Judged from the old object: the new one is the caller's word.
 	place := r.view.With(&c.old).PlaceOf(c.old.Name)
 	switch {
-	case place.Tenant == nil || place.Tenant.IsSystem() || !r.view.HasStanding(r.view.Caller, place):
+	case place.Tenant == nil || place.Tenant.IsSystem() || !r.view.MayKnowOf(r.view.Caller, place):
 		own := r.view.Caller.Tenant
 		return refuse("namespace %q is not in tenant %q: %s", c.old.Name, own.Name, own.NamespaceAdvice())
 	case r.SubResource != "":

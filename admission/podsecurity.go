@@ -18,7 +18,7 @@ var securityChecks = sync.OnceValues(func() (policy.Evaluator, error) {
 // tenant's level. Only the leader raises them, and there may be no leader.
 func podSecurity(r *request) error {
 	addsContainers := r.creates() && r.SubResource == "" || r.SubResource == "ephemeralcontainers"
-	if r.resource != pods || !addsContainers || !r.place.IsTenants() {
+	if r.resource != pods || !addsContainers || !r.place.IsTenantNamespace() {
 		return nil
 	}
 	floor, labels := r.place.Tenant.PodSecurity(), r.place.Namespace.Labels

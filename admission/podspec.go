@@ -119,7 +119,7 @@ func (r *request) readWorkload() (_ *change[workload], err error) {
 // judgePod refuses the first fault of a pod, or of a workload's template, that
 // it did not have before. Templates are judged so that their author hears at once.
 func (r *request) judgePod(faults func(*request, *corev1.PodSpec) []string) error {
-	if r.deletes() || r.SubResource != "" || !r.place.IsTenants() || !slices.Contains(workloads, r.resource) {
+	if r.deletes() || r.SubResource != "" || !r.place.IsTenantNamespace() || !slices.Contains(workloads, r.resource) {
 		return nil
 	}
 	c, err := r.readWorkload()

@@ -65,7 +65,7 @@ func (r *request) limits(tenant *tenancy.Tenant) quota.Amounts {
 
 // charge returns the tenant that pays, and a reservation whose Extra is empty if nothing is due.
 func (r *request) charge() (tenant *tenancy.Tenant, reservation quota.Reservation, err error) {
-	if tenant = r.place.Tenant; r.resource != namespaces && (!r.place.IsTenants() || !r.isLimited(tenant)) {
+	if tenant = r.place.Tenant; r.resource != namespaces && (!r.place.IsTenantNamespace() || !r.isLimited(tenant)) {
 		return nil, reservation, nil
 	}
 	object, err := r.counted()

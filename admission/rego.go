@@ -47,8 +47,8 @@ func (r *request) askRego() (rego.Verdict, error) {
 	place, withTenants := r.place, true
 	switch {
 	case r.resource == regoPolicies:
-		mendsTenants, mendsSystems := r.view.Mends(place)
-		if withTenants = !mendsTenants; mendsSystems {
+		skipsTenants, skipsSystems := r.view.ExemptFromRego(place)
+		if withTenants = !skipsTenants; skipsSystems {
 			return rego.Verdict{}, nil
 		}
 	case r.resource == namespaces:

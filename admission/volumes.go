@@ -12,7 +12,7 @@ import (
 
 // volumes refuses a claim that picks an existing PersistentVolume, which may hold another tenant's data.
 func volumes(r *request) error {
-	if r.deletes() || r.SubResource != "" || !r.place.IsTenants() {
+	if r.deletes() || r.SubResource != "" || !r.place.IsTenantNamespace() {
 		return nil
 	}
 	var before, after []corev1.PersistentVolumeClaimSpec

@@ -22,7 +22,7 @@ func (r *request) escalatingWrite() (schema.GroupResource, bool) {
 // asked only in tenants' namespaces.
 func (r *request) leftToAdmission() *answer {
 	written, ok := r.escalatingWrite()
-	if !ok || !r.place.IsTenants() || !r.view.AdmissionActive() {
+	if !ok || !r.place.IsTenantNamespace() || !r.view.AdmissionActive() {
 		return nil
 	}
 	for _, verb := range []string{"create", "update", "patch"} {

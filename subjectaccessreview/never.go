@@ -45,7 +45,7 @@ func neverForTenants(r *request) *answer {
 // A new namespace has no tenant yet, so createNamespace and admission judge that.
 func aboveCeiling(r *request) *answer {
 	tenant := r.place.Tenant
-	if tenant == nil || tenant.Spec.Ceiling == "" || r.resource == namespaces && r.verbIs("create") || !r.view.HasStanding(r.view.Caller, r.place) {
+	if tenant == nil || tenant.Spec.Ceiling == "" || r.resource == namespaces && r.verbIs("create") || !r.view.MayKnowOf(r.view.Caller, r.place) {
 		return nil
 	}
 	request := r.Attributes

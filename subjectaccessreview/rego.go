@@ -13,17 +13,17 @@ func regoDenials(r *request) *answer {
 	}
 	caller, place := r.view.Caller, r.place
 	// To a stranger, the target must look like a missing namespace, even to policies.
-	if !caller.IsSystem() && r.namespace != "" && !r.view.HasStanding(caller, place) {
+	if !caller.IsSystem() && r.namespace != "" && !r.view.MayKnowOf(caller, place) {
 		place = tenancy.Place{Name: r.namespace}
 	}
-	var mendsTenants, mendsSystems bool
+	var skipsTenants, skipsSystems bool
 	if r.resource == regoPolicies {
-		mendsTenants, mendsSystems = r.view.Mends(place)
+		skipsTenants, skipsSystems = r.view.ExemptFromRego(place)
 	}
-	if mendsSystems {
+	if skipsSystems {
 		return nil
 	}
-	r.verdict = r.view.Judge(r.ctx, r.source, &rego.Review{Access: r.Attributes}, place, !caller.IsSystem() && !mendsTenants)
+	r.verdict = r.view.Judge(r.ctx, r.source, &rego.Review{Access: r.Attributes}, place, !caller.IsSystem() && !skipsTenants)
 	if denials := r.verdict.Of(v1alpha1.Enforce); len(denials) > 0 {
 		return deny("%s", rego.Summary(denials)).by(regoGrant(denials[0].Policy))
 	}

@@ -111,7 +111,7 @@ func (r *request) writes() bool {
 // has any standing there. A stranger is judged by its own, or the wording of
 // its refusal would show another tenant's settings.
 func (r *request) settings() *tenancy.Tenant {
-	if r.place.Tenant != nil && r.view.HasStanding(r.view.Caller, r.place) {
+	if r.place.Tenant != nil && r.view.MayKnowOf(r.view.Caller, r.place) {
 		return r.place.Tenant
 	}
 	return r.view.Caller.Tenant

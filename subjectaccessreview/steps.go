@@ -86,7 +86,7 @@ func otherSpace(r *request) *answer {
 	if answer := r.byGrant(); answer != nil {
 		return answer
 	}
-	if r.place.Namespace != nil && r.view.HasStanding(r.view.Caller, r.place) {
+	if r.place.Namespace != nil && r.view.MayKnowOf(r.view.Caller, r.place) {
 		return deny("what is shared with you in namespace %q does not cover this: ask whoever shared it", r.namespace)
 	}
 	return r.outside()

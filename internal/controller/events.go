@@ -49,7 +49,7 @@ func touchedTenants(change state.Change) (names []string) {
 				names = append(names, tenant)
 			}
 		case state.BindingKind:
-			if place := snapshot.PlaceOf(change.Key.Namespace); place.IsTenants() {
+			if place := snapshot.PlaceOf(change.Key.Namespace); place.IsTenantNamespace() {
 				names = append(names, place.Tenant.Name)
 			}
 		case state.TenantKind:
@@ -66,7 +66,7 @@ func touchedTenants(change state.Change) (names []string) {
 
 func isSoundHome(snapshot *tenancy.Snapshot, name string) bool {
 	place := snapshot.PlaceOf(name)
-	return place.IsTenants() && place.Namespace.IsHome()
+	return place.IsTenantNamespace() && place.Namespace.IsHome()
 }
 
 // losesHome finds the rare change after which the policies in a namespace are in no tenant's home.

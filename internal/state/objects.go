@@ -45,7 +45,9 @@ func (s *Store) LookUpObjects(ctx context.Context, lookup tenancy.Lookup, resour
 	}
 	if name == "" {
 		more, err := s.cluster.SystemObjects(ctx, schema.GroupVersionKind{Group: resource.Group, Version: crd.Spec.Versions[0].Name, Kind: crd.Spec.Names.Kind},
-			func(namespace string) bool { return !s.published.Load().snapshot.PlaceOf(namespace).IsTenants() })
+			func(namespace string) bool {
+				return !s.published.Load().snapshot.PlaceOf(namespace).IsTenantNamespace()
+			})
 		return append(found, more...), err
 	}
 	more, err := s.cluster.LookUpObjects(ctx, lookup, resource.WithVersion(crd.Spec.Versions[0].Name), name)

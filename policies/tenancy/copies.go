@@ -72,7 +72,7 @@ func (s *Snapshot) CountTemplates(home string) int { return s.templates.Get(home
 
 // TemplatesFor returns those that apply to a namespace, the system's first.
 func (s *Snapshot) TemplatesFor(place Place) (found []*Template) {
-	if !place.IsTenants() {
+	if !place.IsTenantNamespace() {
 		return nil
 	}
 	scope := v1alpha1.InProjects

@@ -87,9 +87,9 @@ func (t *triedRoles) repeats(grant Grant) bool {
 	return false
 }
 
-// HasStanding reports whether the place is the caller's own, or one where it
-// holds any grant. To everybody else, a place must look like a missing one.
-func (s *Snapshot) HasStanding(caller *Caller, place Place) bool {
+// MayKnowOf reports whether the caller may learn that a place exists: the place is in the caller's own tenant, or the
+// caller holds a grant there. To everybody else, the place must look like a missing one.
+func (s *Snapshot) MayKnowOf(caller *Caller, place Place) bool {
 	if caller.InOwnSpace(place) {
 		return true
 	}

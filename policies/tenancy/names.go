@@ -30,7 +30,7 @@ func (s *Snapshot) NameInUse(name string) error {
 
 // grantNaming finds what an earlier tenant of that name, or a typing error, has left behind.
 func (s *Snapshot) grantNaming(name string) (Object, bool) {
-	for namespace := range s.lent.Get(name).Values() {
+	for namespace := range s.namespacesByForeignOwner.Get(name).Values() {
 		return Object{Kind: namespaceKind, Name: namespace}, true
 	}
 	for tenant := range s.Tenants() {

@@ -160,7 +160,7 @@ func (s *Snapshot) indexNamespace(namespace *Namespace) {
 	s.recheckSpace(namespace.Space)
 	for _, owner := range namespace.owners {
 		if owner.tenant != namespace.Space {
-			s.lent = s.lent.With(owner.tenant, namespace.Name, namespace.Name)
+			s.namespacesByForeignOwner = s.namespacesByForeignOwner.With(owner.tenant, namespace.Name, namespace.Name)
 		}
 	}
 }
@@ -171,7 +171,7 @@ func (s *Snapshot) removeNamespace(name string) {
 		s.labelled = s.labelled.Without(old.Space, name)
 		s.recheckSpace(old.Space)
 		for _, owner := range old.owners {
-			s.lent = s.lent.Without(owner.tenant, name)
+			s.namespacesByForeignOwner = s.namespacesByForeignOwner.Without(owner.tenant, name)
 		}
 	}
 }

@@ -112,7 +112,7 @@ func (s *Snapshot) tenantsNear(caller *Caller) map[string]*Tenant {
 	} else if caller.Tenant != nil {
 		add(s.Memberships(caller))
 		add(s.SpawnedBy(caller.Tenant.Name))
-		for namespace := range s.lent.Get(caller.Tenant.Name).Values() {
+		for namespace := range s.namespacesByForeignOwner.Get(caller.Tenant.Name).Values() {
 			add(slices.Values([]*Tenant{s.PlaceOf(namespace).Tenant}))
 		}
 	}

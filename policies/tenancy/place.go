@@ -48,8 +48,10 @@ func (p Place) Space() string {
 	return ""
 }
 
-// IsTenants reports whether the place is an existing namespace of a tenant other than the system.
-func (p Place) IsTenants() bool { return p.Namespace != nil && p.Tenant != nil && !p.Tenant.IsSystem() }
+// IsTenantNamespace reports whether the place is an existing namespace of a tenant other than the system.
+func (p Place) IsTenantNamespace() bool {
+	return p.Namespace != nil && p.Tenant != nil && !p.Tenant.IsSystem()
+}
 
 // InDoubt reports whether the place is a namespace whose rules are not known: it is broken, or its Tenant is broken or missing.
 func (p Place) InDoubt() bool {

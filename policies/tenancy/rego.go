@@ -53,9 +53,9 @@ func (v *View) unknownAt(place Place) rego.Unknown {
 	}
 }
 
-// Mends reports whether writing RegoPolicies in a place is beyond their own reach,
-// so that no policy can keep itself from being mended.
-func (v *View) Mends(place Place) (tenants, systems bool) {
+// ExemptFromRego reports whether the tenant's policies, and the system's, must skip the caller's write of a RegoPolicy
+// in a place. Without this exemption, a faulty policy could refuse its own repair.
+func (v *View) ExemptFromRego(place Place) (fromTenants, fromSystems bool) {
 	_, owns := v.Owns(v.Caller, place.Tenant)
 	return owns || v.Caller.IsSystem(), v.Caller.IsSystem() && place.Name == v1alpha1.SystemHome
 }

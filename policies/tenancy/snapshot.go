@@ -57,27 +57,27 @@ type Snapshot struct {
 	admissionActive bool
 	evictionsUnseen bool
 
-	tenants           persistent.Map[string, *Tenant]
-	claimants         persistent.Multi[v1alpha1.Identity, *Tenant]
-	owned             persistent.Multi[subject, *Tenant]
-	created           persistent.Multi[v1alpha1.Creator, *Tenant]
-	spawned           persistent.Multi[string, *Tenant]
-	ceilings          persistent.Multi[string, *Tenant]
-	lent              persistent.Multi[string, string]
-	templates         persistent.Multi[string, *Template]
-	published         persistent.Map[string, *Publication]
-	namespaces        persistent.Map[string, *Namespace]
-	labelled          persistent.Multi[string, string]
-	providers         persistent.Map[string, *v1alpha1.IdentityProvider]
-	rbac              rbac.Index
-	scopes            persistent.Map[string, *scope]
-	runtimes          persistent.Map[string, *nodev1.Scheduling]
-	defaultPriorities persistent.Map[string, bool]
-	deviceClasses     persistent.Map[string, []corev1.ResourceName]
-	access            accessIndex
-	rego              rego.Index
-	inventory         rego.Inventory
-	crds              persistent.Map[string, *customResource]
+	tenants                  persistent.Map[string, *Tenant]
+	claimants                persistent.Multi[v1alpha1.Identity, *Tenant]
+	owned                    persistent.Multi[subject, *Tenant]
+	created                  persistent.Multi[v1alpha1.Creator, *Tenant]
+	spawned                  persistent.Multi[string, *Tenant]
+	ceilings                 persistent.Multi[string, *Tenant]
+	namespacesByForeignOwner persistent.Multi[string, string]
+	templates                persistent.Multi[string, *Template]
+	published                persistent.Map[string, *Publication]
+	namespaces               persistent.Map[string, *Namespace]
+	labelled                 persistent.Multi[string, string]
+	providers                persistent.Map[string, *v1alpha1.IdentityProvider]
+	rbac                     rbac.Index
+	scopes                   persistent.Map[string, *scope]
+	runtimes                 persistent.Map[string, *nodev1.Scheduling]
+	defaultPriorities        persistent.Map[string, bool]
+	deviceClasses            persistent.Map[string, []corev1.ResourceName]
+	access                   accessIndex
+	rego                     rego.Index
+	inventory                rego.Inventory
+	crds                     persistent.Map[string, *customResource]
 
 	faults persistent.Map[Object, error]
 	// missingTenants has the names that are on a namespace's label and on no Tenant.

@@ -88,7 +88,7 @@ func (e *examination) workloads(ctx context.Context) error {
 	return e.State.EachObject(ctx, "", wanted, func(resource string, object *unstructured.Unstructured) error {
 		namespace, kind := object.GetNamespace(), object.GroupVersionKind()
 		priority, _, _ := unstructured.NestedString(object.Object, "spec", "template", "spec", "priorityClassName")
-		switch inTenant := e.snapshot.PlaceOf(namespace).IsTenants(); {
+		switch inTenant := e.snapshot.PlaceOf(namespace).IsTenantNamespace(); {
 		case inTenant && kind.Group != daemonSets.Group:
 			once("tenants cannot write them: annotate the CRD "+v1alpha1.PublishedAnnotation+"=true, if you trust its controller",
 				"namespace %q has %s.%s, which are not published", namespace, resource, kind.Group)

@@ -136,7 +136,7 @@ func (l *lister) candidates(namespace string) (rights []rbac.Right, err error) {
 	} else if !caller.IsSystem() {
 		rules = l.tenantLevelRules()
 	}
-	if namespace != "" && !caller.IsSystem() && !l.view.HasStanding(caller, place) {
+	if namespace != "" && !caller.IsSystem() && !l.view.MayKnowOf(caller, place) {
 		return nil, nil
 	}
 	for _, grant := range slices.AppendSeq(slices.Collect(l.view.Grants(caller, place)), l.view.ClusterRBAC(caller, place)) {

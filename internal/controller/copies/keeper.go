@@ -183,7 +183,7 @@ func (k *Keeper) keep(ctx context.Context, snapshot *tenancy.Snapshot, place ten
 		spare = slices.DeleteFunc(spare, func(object *unstructured.Unstructured) bool {
 			return strings.HasPrefix(keyOf(object).source, prefix)
 		})
-		if place.IsTenants() {
+		if place.IsTenantNamespace() {
 			outcome.err = errors.Join(outcome.err, unknown[prefix])
 		}
 	}

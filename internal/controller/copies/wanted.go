@@ -56,7 +56,7 @@ type wanted struct {
 
 // wantedIn returns bindings last, so that their Roles have names by then.
 func wantedIn(snapshot *tenancy.Snapshot, place tenancy.Place) (all []wanted) {
-	if !place.IsTenants() {
+	if !place.IsTenantNamespace() {
 		return nil
 	}
 	for publication := range snapshot.Publications() {

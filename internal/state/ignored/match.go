@@ -41,7 +41,7 @@ func (m match) parts() (parts []string) {
 		return parts
 	}
 	for _, name := range m.policy.Spec.Match.Namespaces {
-		if place := m.snapshot.PlaceOf(name); place.Namespace != nil && !place.IsTenants() {
+		if place := m.snapshot.PlaceOf(name); place.Namespace != nil && !place.IsTenantNamespace() {
 			parts = append(parts, fmt.Sprintf("spec.match.namespaces: %q matches nothing: %s", name, onlyTenants))
 		}
 	}
