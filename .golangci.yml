@@ -15,6 +15,7 @@ linters:
     - forcetypeassert
     - gocritic
     - gosec
+    - lll
     - misspell
     - nolintlint
     - revive
@@ -25,6 +26,9 @@ linters:
   settings:
     exhaustive:
       default-signifies-exhaustive: true
+    lll:
+      line-length: 120
+      tab-width: 4
     nolintlint:
       require-explanation: true
       require-specific: true

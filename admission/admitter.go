@@ -86,7 +86,9 @@ const maxWarnings = 20
 
 // Validate runs the guards. It does not rely on Mutate having run. There is
 // always a response; if there is also an error, the response refuses.
-func (a *Admitter) Validate(ctx context.Context, review *admissionv1.AdmissionRequest) (*admissionv1.AdmissionResponse, error) {
+func (a *Admitter) Validate(
+	ctx context.Context, review *admissionv1.AdmissionRequest,
+) (*admissionv1.AdmissionResponse, error) {
 	r, err := a.newRequest(ctx, review)
 	if err != nil {
 		return respond(review, err)
@@ -150,7 +152,11 @@ type refusal struct{ status metav1.Status }
 func (r refusal) Error() string { return r.status.Message }
 
 func refuse(format string, args ...any) error {
-	return refusal{metav1.Status{Code: http.StatusForbidden, Reason: metav1.StatusReasonForbidden, Message: fmt.Sprintf(format, args...)}}
+	return refusal{
+		metav1.Status{
+			Code: http.StatusForbidden, Reason: metav1.StatusReasonForbidden, Message: fmt.Sprintf(format, args...),
+		},
+	}
 }
 
 func respond(review *admissionv1.AdmissionRequest, err error) (*admissionv1.AdmissionResponse, error) {
@@ -161,7 +167,10 @@ func respond(review *admissionv1.AdmissionRequest, err error) (*admissionv1.Admi
 	if refused, ok := errors.AsType[refusal](err); ok {
 		response.Result, err = &refused.status, nil
 	} else {
-		response.Result = &metav1.Status{Code: http.StatusServiceUnavailable, Reason: metav1.StatusReasonServiceUnavailable, Message: tenancy.Undecided}
+		response.Result = &metav1.Status{
+			Code: http.StatusServiceUnavailable, Reason: metav1.StatusReasonServiceUnavailable,
+			Message: tenancy.Undecided,
+		}
 	}
 	response.Result.Status = metav1.StatusFailure
 	return response, err

@@ -29,7 +29,8 @@ const (
 )
 
 // Objects are YAML, in which T, PSS and OWNERS stand for the long keys.
-var shorthand = strings.NewReplacer("T:", v1alpha1.TenantKey+":", "PSS", v1alpha1.PodSecurityEnforceLabel, "OWNERS", v1alpha1.OwnersAnnotation)
+var shorthand = strings.NewReplacer("T:", v1alpha1.TenantKey+":", "PSS", v1alpha1.PodSecurityEnforceLabel, "OWNERS",
+	v1alpha1.OwnersAnnotation)
 
 type scenario struct {
 	who, request, old, new string
@@ -50,7 +51,10 @@ func (s scenario) review(t *testing.T) *admissionv1.AdmissionRequest {
 		return runtime.RawExtension{Raw: encoded}
 	}
 	request := testworld.Request(s.who, s.request)
-	who := authenticationv1.UserInfo{Username: request.User.GetName(), Groups: request.User.GetGroups(), Extra: map[string]authenticationv1.ExtraValue{}}
+	who := authenticationv1.UserInfo{
+		Username: request.User.GetName(), Groups: request.User.GetGroups(),
+		Extra: map[string]authenticationv1.ExtraValue{},
+	}
 	for key, values := range request.User.GetExtra() {
 		who.Extra[key] = values
 	}
@@ -59,8 +63,9 @@ func (s scenario) review(t *testing.T) *admissionv1.AdmissionRequest {
 	return &admissionv1.AdmissionRequest{
 		UID: "uid", Operation: admissionv1.Operation(request.Verb), UserInfo: who,
 		Namespace: request.Namespace, Name: request.Name, Kind: metav1.GroupVersionKind(header.GroupVersionKind()),
-		Resource: metav1.GroupVersionResource{Group: request.APIGroup, Resource: request.Resource}, SubResource: request.Subresource,
-		OldObject: raw(s.old), Object: raw(s.new),
+		Resource:    metav1.GroupVersionResource{Group: request.APIGroup, Resource: request.Resource},
+		SubResource: request.Subresource,
+		OldObject:   raw(s.old), Object: raw(s.new),
 	}
 }
 
@@ -70,7 +75,9 @@ func world(t *testing.T) *testworld.World {
 }
 
 func admitter(w *testworld.World) *admission.Admitter {
-	return admission.New(w, admission.Options{ProtectedLabels: []string{"mesh", "corp.example.com/*"}, InFiles: w.InFiles})
+	return admission.New(w, admission.Options{
+		ProtectedLabels: []string{"mesh", "corp.example.com/*"}, InFiles: w.InFiles,
+	})
 }
 
 func check(t *testing.T, w *testworld.World, scenarios []scenario) {
@@ -86,14 +93,16 @@ func checkWith(t *testing.T, gate *admission.Admitter, scenarios []scenario) {
 		if response.Result != nil {
 			message = response.Result.Message
 		}
-		if response.UID != "uid" || response.Allowed != (s.wantRefusal == "") || !strings.Contains(message, s.wantRefusal) {
+		if response.UID != "uid" || response.Allowed != (s.wantRefusal == "") ||
+			!strings.Contains(message, s.wantRefusal) {
 			t.Errorf("%+v: got allowed=%v %q", s, response.Allowed, message)
 		}
 	}
 }
 
 func object(name, labels string, annotations ...string) string {
-	return fmt.Sprintf("{metadata: {name: %s, labels: {%s}, annotations: {%s}}}", name, labels, strings.Join(annotations, ","))
+	return fmt.Sprintf("{metadata: {name: %s, labels: {%s}, annotations: {%s}}}", name, labels,
+		strings.Join(annotations, ","))
 }
 
 func withSpec(name, spec string) string {
@@ -121,7 +130,10 @@ func TestCreatingNamespaces(t *testing.T) {
 		{alice, create, "", object("acme-new", ofAcme+", corp.example.com/tier: gold"), "only the cluster's operator"},
 		{alice, create, "", object("acme-new", ofAcme+", x.tenantgate.io/y: z"), "only the cluster's operator"},
 		{alice, create, "", object("acme-new", ofAcme, "tenantgate.io/confirm: acme"), "only the cluster's operator"},
-		{alice, create, "", object("acme-new", ofAcme, "scheduler.alpha.kubernetes.io/node-selector: ''"), "only the cluster's operator"},
+		{
+			alice, create, "", object("acme-new", ofAcme, "scheduler.alpha.kubernetes.io/node-selector: ''"),
+			"only the cluster's operator",
+		},
 		{alice, create, "", object("acme-new", ofAcme, "OWNERS: alice"), "JSON list"},
 		{alice, create, "", "", "lacks an object"},
 		{alice, create, "", "{metadata: {labels: 3}}", "metadata.labels: must be a mapping"},
@@ -136,7 +148,10 @@ func TestChangingNamespaces(t *testing.T) {
 		{alice, update, web, object("acme-web", ofAcme+", team: web"), ""},
 		{alice, update, loose, object("acme-web", "T: acme, mesh: x, team: web"), ""},
 		{alice, update, loose, object("acme-web", "T: acme"), `label "mesh"`},
-		{alice, update, web, object("acme-web", "T: globex, PSS: baseline", "tenantgate.io/confirm: globex"), "cannot be changed"},
+		{
+			alice, update, web, object("acme-web", "T: globex, PSS: baseline", "tenantgate.io/confirm: globex"),
+			"cannot be changed",
+		},
 		{alice, update, web, object("acme-web", "T: acme"), "or stricter"},
 		{alice, update + "/status", web, web, "subresources"},
 		{"alice@globex", update, web, web, `is not in tenant "globex"`},
@@ -156,9 +171,15 @@ func TestChangingTenants(t *testing.T) {
 	meta := func(more string) string { return strings.Replace(acme, "name: acme", "name: acme, "+more, 1) }
 	check(t, world(t), []scenario{
 		{alice, update, acme, withSpec("acme", "{owners: [{kind: User, name: bob}]}"), ""},
-		{alice, update, acme, meta("annotations: {kubectl.kubernetes.io/last-applied-configuration: x}, generation: 2"), ""},
+		{
+			alice, update, acme, meta(
+				"annotations: {kubectl.kubernetes.io/last-applied-configuration: x}, generation: 2"), "",
+		},
 		{alice, update, acme, withSpec("acme", "{suspended: true, "+owners+"}"), "only spec.owners"},
-		{alice, update, acme, withSpec("acme", "{identities: [{provider: keystone, value: d-globex}], "+owners+"}"), "only spec.owners"},
+		{
+			alice, update, acme, withSpec("acme", "{identities: [{provider: keystone, value: d-globex}], "+owners+"}"),
+			"only spec.owners",
+		},
 		{alice, update, acme, meta("ownerReferences: [{name: gone}]"), "only spec.owners"},
 		{alice, update, acme, meta("annotations: {a: b}"), "only spec.owners"},
 		{alice, update, withSpec("acme", "{}"), acme, "only an owner"},
@@ -175,12 +196,21 @@ func TestConfirm(t *testing.T) {
 	confirm := func(tenant string) string { return "tenantgate.io/confirm: " + tenant }
 	check(t, world(t), []scenario{
 		{ops, update, object("monitoring", ""), object("monitoring", "T: acme"), ""},
-		{"system:serviceaccount:monitoring:agent", update, object("monitoring", ""), object("monitoring", "T: acme", confirm("acme")), "ClusterRoleBinding"},
-		{ops, update, object("monitoring", "", confirm("system")), object("monitoring", "T: acme", confirm("system")), "confirm=acme"},
+		{
+			"system:serviceaccount:monitoring:agent", update, object("monitoring", ""),
+			object("monitoring", "T: acme", confirm("acme")), "ClusterRoleBinding",
+		},
+		{
+			ops, update, object("monitoring", "", confirm("system")),
+			object("monitoring", "T: acme", confirm("system")), "confirm=acme",
+		},
 		{ops, update, web, object("acme-web", "T: globex"), "confirm=globex"},
 		{ops, update, web, object("acme-web", "T: globex", confirm("acme")), "confirm=globex"},
 		{ops, update, web, object("acme-web", "T: globex", confirm("globex")), ""},
-		{ops, update, object("acme-web", "T: acme", backDoor), object("acme-web", "T: globex", backDoor, confirm("globex")), "would keep owners"},
+		{
+			ops, update, object("acme-web", "T: acme", backDoor),
+			object("acme-web", "T: globex", backDoor, confirm("globex")), "would keep owners",
+		},
 		{ops, update + "/status", web, object("acme-web", ""), "confirm=system"},
 		{ops, update, web, object("acme-web", "", confirm("system")), ""},
 		{ops, update, object("tenant-acme", "T: acme"), object("tenant-acme", "", confirm("system")), "home"},
@@ -209,12 +239,21 @@ func TestValidity(t *testing.T) {
 	check(t, world(t), []scenario{
 		{ops, tenant, "", withSpec("x", "{owners: [{kind: User, alias: a}]}"), "spec.owners[0].alias: unknown field"},
 		{ops, tenant, "", broken, "spec.podSecurity"},
-		{ops, tenant, "", withSpec("x", "{identities: [{provider: corp, value: acme-inc}]}"), `tenant "acme" already lists`},
+		{
+			ops, tenant, "", withSpec("x", "{identities: [{provider: corp, value: acme-inc}]}"),
+			`tenant "acme" already lists`,
+		},
 		{ops, tenant, "", withSpec("system", "{suspended: true}"), "only identities"},
 		{ops, tenant, "", withSpec("acme", "{}"), "already defines"},
-		{ops, "UPDATE tenants.tenantgate.io", broken, strings.Replace(broken, "stored", "stored, finalizers: [x]", 1), ""},
+		{
+			ops, "UPDATE tenants.tenantgate.io", broken,
+			strings.Replace(broken, "stored", "stored, finalizers: [x]", 1), "",
+		},
 		{ops, provider, "", withSpec("corp", "{oidc: {issuerURL: 'https://id.example.com', audiences: [k]}}"), ""},
-		{ops, provider, "", withSpec("corp", "{oidc: {issuerURL: 'http://id.example.com', audiences: [k]}}"), "allowPlainHTTP"},
+		{
+			ops, provider, "", withSpec("corp", "{oidc: {issuerURL: 'http://id.example.com', audiences: [k]}}"),
+			"allowPlainHTTP",
+		},
 		{ops, provider, "", withSpec("corp", "{tokenFile: {file: /etc/passwd}}"), "cannot read files"},
 		{ops, provider, "", withSpec("corp", "{keystone: {url: 'https://other.example.com'}}"), "one upstream only"},
 		{alice, provider, "", withSpec("corp", "{}"), "only the cluster's operator"},
@@ -240,7 +279,9 @@ func TestKinds(t *testing.T) {
 func TestUnknownNamespace(t *testing.T) {
 	x := object("x", "")
 	w := world(t)
-	w.Unseen["fresh"] = &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: "fresh", Labels: map[string]string{v1alpha1.TenantKey: "acme"}}}
+	w.Unseen["fresh"] = &corev1.Namespace{
+		ObjectMeta: metav1.ObjectMeta{Name: "fresh", Labels: map[string]string{v1alpha1.TenantKey: "acme"}},
+	}
 	check(t, w, []scenario{
 		{alice, "CREATE configmaps in fresh", "", x, ""},
 		{ops, "CREATE daemonsets.apps in fresh", "", x, "DaemonSets"},

@@ -21,7 +21,8 @@ func affinityFaults(r *request, pod *corev1.PodSpec) (faults []string) {
 	}
 	cannot := func(reach string) {
 		faults = append(faults, fmt.Sprintf("cannot require pod affinity or anti-affinity to %s: "+
-			"select its own namespaces by the label %s=%s, or ask the cluster's operator for spec.allow.crossTenantAffinity",
+			"select its own namespaces by the label %s=%s, or ask the cluster's operator for "+
+			"spec.allow.crossTenantAffinity",
 			reach, v1alpha1.TenantKey, r.place.Tenant.Name))
 	}
 	for _, term := range requiredPodTerms(pod.Affinity) {
@@ -30,7 +31,9 @@ func affinityFaults(r *request, pod *corev1.PodSpec) (faults []string) {
 			cannot(fmt.Sprintf("namespace %.63q", name))
 		}
 		if selector := term.NamespaceSelector; selector != nil && !r.selectsOwnNamespaces(selector) {
-			cannot(fmt.Sprintf("the namespaceSelector {%.200s}", strings.TrimPrefix(metav1.FormatLabelSelector(selector), "<none>")))
+			cannot(
+				fmt.Sprintf("the namespaceSelector {%.200s}",
+					strings.TrimPrefix(metav1.FormatLabelSelector(selector), "<none>")))
 		}
 	}
 	return faults

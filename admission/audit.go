@@ -23,19 +23,24 @@ type Breach struct {
 
 // objectGuards judge an object whoever wrote it.
 var objectGuards = []namedGuard{
-	{"kinds", kinds}, {"placement", placement}, {"neighbours", neighbours}, {"volumes", volumes}, {"cloud identity", cloudIdentity},
+	{"kinds", kinds}, {"placement", placement}, {"neighbours", neighbours}, {"volumes", volumes},
+	{"cloud identity", cloudIdentity},
 }
 
 // Audit judges an existing object as if the user "system:tenantgate:audit" created it. It reserves nothing.
-func (a *Admitter) Audit(ctx context.Context, resource string, object *unstructured.Unstructured) (breaches []Breach, err error) {
+func (a *Admitter) Audit(
+	ctx context.Context, resource string, object *unstructured.Unstructured,
+) (breaches []Breach, err error) {
 	raw, err := object.MarshalJSON()
 	if err != nil {
 		return nil, err
 	}
 	kind := object.GroupVersionKind()
 	r, err := a.newRequest(ctx, &admissionv1.AdmissionRequest{
-		Operation: admissionv1.Create, Namespace: object.GetNamespace(), Name: object.GetName(), Object: runtime.RawExtension{Raw: raw},
-		Kind: metav1.GroupVersionKind(kind), Resource: metav1.GroupVersionResource(kind.GroupVersion().WithResource(resource)),
+		Operation: admissionv1.Create, Namespace: object.GetNamespace(), Name: object.GetName(),
+		Object:   runtime.RawExtension{Raw: raw},
+		Kind:     metav1.GroupVersionKind(kind),
+		Resource: metav1.GroupVersionResource(kind.GroupVersion().WithResource(resource)),
 		UserInfo: authenticationv1.UserInfo{Username: "system:tenantgate:audit"}, DryRun: new(true),
 	})
 	if err != nil {
@@ -55,7 +60,9 @@ func (a *Admitter) Audit(ctx context.Context, resource string, object *unstructu
 		if finding.Fault != nil {
 			finding.Message = "it failed: " + finding.Fault.Error()
 		}
-		breaches = append(breaches, Breach{finding.Policy.Namespace + "/" + finding.Policy.Name, finding.Policy.Enforcement, finding.Message})
+		breaches = append(breaches, Breach{
+			finding.Policy.Namespace + "/" + finding.Policy.Name, finding.Policy.Enforcement, finding.Message,
+		})
 	}
 	return breaches, err
 }

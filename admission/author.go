@@ -62,10 +62,12 @@ func (a *author) mayGrant(rules rbac.Rules) error {
 	count := 0
 	for right := range rules.Rights() {
 		if count++; count > maxRights || time.Now().After(a.deadline) {
-			return refuse("this grants too much to be compared with what you hold: split it, or ask an owner to write it")
+			return refuse(
+				"this grants too much to be compared with what you hold: split it, or ask an owner to write it")
 		}
 		if !a.holds(right) {
-			return refuse("this would grant %.200q %s, which you do not hold there: leave it out, or ask an owner", right, a.where())
+			return refuse("this would grant %.200q %s, which you do not hold there: leave it out, or ask an owner",
+				right, a.where())
 		}
 	}
 	return nil

@@ -57,12 +57,14 @@ func cloudIdentity(r *request) error {
 		return err
 	}
 	// The same words for a foreign identity and a missing one.
-	return refuse("namespace %q may not use the identity %q: name one that allows this namespace, of your tenant's or the operator's", r.namespace, ref.Name)
+	return refuse("namespace %q may not use the identity %q: name one that allows this namespace, "+
+		"of your tenant's or the operator's", r.namespace, ref.Name)
 }
 
 // identities reads the identity of that name, or with none at least the operator's. An absent CRD has none.
 func (r *request) identities(resource schema.GroupResource, namespace, name string) ([]cloudCredential, error) {
-	stored, err := r.source.LookUpObjects(r.ctx, tenancy.Lookup{Namespace: namespace, Payer: cmp.Or(r.place.Tenant, r.view.Caller.Tenant).Name}, resource, name)
+	stored, err := r.source.LookUpObjects(r.ctx,
+		tenancy.Lookup{Namespace: namespace, Payer: cmp.Or(r.place.Tenant, r.view.Caller.Tenant).Name}, resource, name)
 	var identities []cloudCredential
 	for _, raw := range stored {
 		if read := (cloudCredential{}); json.Unmarshal(raw, &read) == nil {
@@ -141,7 +143,8 @@ func tenantsVSphereVM(r *request) error {
 	if r.view.Caller.IsSystem() || r.changesOnlyLifecycle() {
 		return nil
 	}
-	return refuse("a tenant cannot write a VSphereVM, for which the controller would use its own credentials: write a VSphereMachine")
+	return refuse("a tenant cannot write a VSphereVM, for which the controller would use its own credentials: " +
+		"write a VSphereMachine")
 }
 
 // cloudSelectorKey returns one of the labels by which an operator's identity
@@ -150,7 +153,8 @@ func (r *request) cloudSelectorKey(labels []string) (string, error) {
 	if len(labels) == 0 {
 		return "", nil
 	}
-	for _, resource := range append(slices.Collect(maps.Values(awsIdentities)), azureIdentities, openStackIdentities, vSphereIdentities) {
+	for _, resource := range append(slices.Collect(maps.Values(awsIdentities)), azureIdentities, openStackIdentities,
+		vSphereIdentities) {
 		all, err := r.identities(resource, "", "")
 		if err != nil {
 			return "", err

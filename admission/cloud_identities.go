@@ -94,7 +94,9 @@ func (c *cloudCredential) selectsBy(label string) bool {
 		return false
 	}
 	_, matched := selector.MatchLabels[label]
-	return matched || slices.ContainsFunc(selector.MatchExpressions, func(e metav1.LabelSelectorRequirement) bool { return e.Key == label })
+	return matched || slices.ContainsFunc(selector.MatchExpressions, func(e metav1.LabelSelectorRequirement) bool {
+		return e.Key == label
+	})
 }
 
 func selects(written *metav1.LabelSelector, namespace *tenancy.Namespace) bool {
@@ -118,7 +120,9 @@ func tenantsAzureIdentity(r *request) error {
 	case spec.CertPath != "" || spec.CredentialsPath != "":
 		return refuse("a tenant's identity cannot name files of the controller's: put the credential in a Secret")
 	case !slices.Contains(azureTypesWithASecret, spec.Type):
-		return refuse("spec.type of a tenant's identity must be one of %q: the others use the controller's own credentials", azureTypesWithASecret)
+		return refuse(
+			"spec.type of a tenant's identity must be one of %q: the others use the controller's own credentials",
+			azureTypesWithASecret)
 	case spec.ClientID == "" || spec.TenantID == "" || spec.ClientSecret.Name == "":
 		return refuse("an identity of type %s needs clientID, tenantID and clientSecret", spec.Type)
 	case r.view.PlaceOf(spec.ClientSecret.Namespace).Tenant != r.place.Tenant:

@@ -39,7 +39,8 @@ var cloudKinds = func() map[schema.GroupResource]cloudKind {
 	add(infrastructure, cloudKind{mayUse: mayUseAWS, usesOCM: true}, "rosaroleconfigs")
 	add(controlPlane, cloudKind{mayUse: mayUseAWS}, "awsmanagedcontrolplanes")
 	add(controlPlane, cloudKind{mayUse: mayUseAWS, usesOCM: true}, "rosacontrolplanes")
-	add(infrastructure, cloudKind{mayUse: mayUseOpenStack}, "openstackclusters openstackservers openstackfloatingippools")
+	add(infrastructure, cloudKind{mayUse: mayUseOpenStack},
+		"openstackclusters openstackservers openstackfloatingippools")
 	add(infrastructure, cloudKind{mayUse: mayUseOpenStack, inherits: true}, "openstackmachines")
 	add(infrastructure, cloudKind{mayUse: mayUseVSphere}, "vsphereclusters")
 	add(controlPlane, cloudKind{}, "awsmanagedcontrolplanetemplates kubeadmcontrolplanes kubeadmcontrolplanetemplates")
@@ -53,7 +54,8 @@ var cloudKinds = func() map[schema.GroupResource]cloudKind {
 	return kinds
 }()
 
-// IsUnknownCloudKind reports whether a resource is a Cluster API provider's, and the guard cannot tell whose credentials it uses.
+// IsUnknownCloudKind reports whether a resource is a Cluster API provider's, and the guard cannot tell whose
+// credentials it uses.
 func IsUnknownCloudKind(resource schema.GroupResource) bool {
 	_, known := cloudKinds[resource]
 	group := "." + resource.Group
@@ -65,8 +67,9 @@ func unknownCloudKind(r *request) error {
 	if !IsUnknownCloudKind(r.resource) || r.view.IsCloudUnchecked(r.resource) {
 		return nil
 	}
-	text := fmt.Sprintf("tenantgate cannot tell whose cloud credentials %s use: if their controller has none of its own, "+
-		"the cluster's operator can annotate their CRD %s=unchecked", r.resource, v1alpha1.CloudIdentityAnnotation)
+	text := fmt.Sprintf(
+		"tenantgate cannot tell whose cloud credentials %s use: if their controller has none of its own, "+
+			"the cluster's operator can annotate their CRD %s=unchecked", r.resource, v1alpha1.CloudIdentityAnnotation)
 	if r.creates() && !r.view.Caller.IsSystem() {
 		return refuse("%s", text)
 	}

@@ -43,7 +43,8 @@ func confirmNamespace(r *request) error {
 	}
 
 	if r.updates() && !r.mayMove(name) {
-		return refuse("changing the label %s needs a ClusterRoleBinding that lets you update namespaces: a grant inside the namespace is not enough", v1alpha1.TenantKey)
+		return refuse("changing the label %s needs a ClusterRoleBinding that lets you update namespaces: "+
+			"a grant inside the namespace is not enough", v1alpha1.TenantKey)
 	}
 
 	var risk string
@@ -51,13 +52,17 @@ func confirmNamespace(r *request) error {
 	case wasLabelled && name == v1alpha1.HomePrefix+from && r.view.Tenant(from) != nil:
 		return refuse("namespace %q is the home of tenant %q: delete the Tenant instead", name, from)
 	case labelled && r.updates() && keepsForeignOwners(c, to):
-		return refuse("namespace %q would keep owners from outside tenant %q: remove the annotation %s in the same change", name, to, v1alpha1.OwnersAnnotation)
+		return refuse(
+			"namespace %q would keep owners from outside tenant %q: remove the annotation %s in the same change", name,
+			to, v1alpha1.OwnersAnnotation)
 	case wasLabelled:
-		risk = fmt.Sprintf("this takes namespace %q, and all that is in it, from tenant %q; its service accounts, their tokens and its bindings go with it", name, from)
+		risk = fmt.Sprintf("this takes namespace %q, and all that is in it, from tenant %q; "+
+			"its service accounts, their tokens and its bindings go with it", name, from)
 	case r.updates() && c.new.Annotations[v1alpha1.ConfirmAnnotation] != "":
 		risk = "the namespace still has the confirmation of an earlier move, which would confirm the next"
 	case r.creates() && holder != "" && holder != to:
-		risk = fmt.Sprintf("the name %q is one of tenant %q, but the label %s=%[2]s is missing", name, holder, v1alpha1.TenantKey)
+		risk = fmt.Sprintf("the name %q is one of tenant %q, but the label %s=%[2]s is missing", name, holder,
+			v1alpha1.TenantKey)
 	default:
 		return nil
 	}
@@ -80,7 +85,9 @@ func keepsForeignOwners(c *change[corev1.Namespace], tenantToBe string) bool {
 	list := c.new.Annotations[v1alpha1.OwnersAnnotation]
 	owners, _ := v1alpha1.ParseOwners(list) // a broken list names nobody
 	return list == c.old.Annotations[v1alpha1.OwnersAnnotation] &&
-		slices.ContainsFunc(owners, func(owner v1alpha1.Subject) bool { return owner.Tenant != "" && owner.Tenant != tenantToBe })
+		slices.ContainsFunc(owners, func(owner v1alpha1.Subject) bool {
+			return owner.Tenant != "" && owner.Tenant != tenantToBe
+		})
 }
 
 // expectedTenant returns the tenant that a namespace's name suggests, if any.

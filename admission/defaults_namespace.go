@@ -25,11 +25,13 @@ func fillNamespace(r *request, p *patch) error {
 	} else {
 		defaults = keptKeys(r, c)
 	}
-	added := append(p.fill("/metadata/labels", c.new.Labels, defaults.Labels), p.fill("/metadata/annotations", c.new.Annotations, defaults.Annotations)...)
+	added := append(p.fill("/metadata/labels", c.new.Labels, defaults.Labels),
+		p.fill("/metadata/annotations", c.new.Annotations, defaults.Annotations)...)
 	if r.updates() && len(added) > 0 {
 		warning := fmt.Sprintf("tenantgate kept %q, which this update left out", added)
 		if r.view.Caller.IsSystem() {
-			warning += fmt.Sprintf("; to remove the label, add the annotation %s=%s", v1alpha1.ConfirmAnnotation, v1alpha1.SystemTenant)
+			warning += fmt.Sprintf("; to remove the label, add the annotation %s=%s", v1alpha1.ConfirmAnnotation,
+				v1alpha1.SystemTenant)
 		}
 		p.warnings = append(p.warnings, warning)
 	}
@@ -77,7 +79,8 @@ func keptKeys(r *request, c *change[corev1.Namespace]) metav1.ObjectMeta {
 	}
 	kept := metav1.ObjectMeta{Labels: maps.Clone(c.old.Labels), Annotations: maps.Clone(c.old.Annotations)}
 	maps.DeleteFunc(kept.Labels, func(key, _ string) bool {
-		return !r.options.protectsLabel(key) && !r.view.IsSystemSelector(key) && !r.isOwnersLabel(r.view.Tenant(tenant), key) &&
+		return !r.options.protectsLabel(key) && !r.view.IsSystemSelector(key) &&
+			!r.isOwnersLabel(r.view.Tenant(tenant), key) &&
 			key != v1alpha1.PodSecurityEnforceLabel && key != v1alpha1.PodSecurityWarnLabel
 	})
 	maps.DeleteFunc(kept.Annotations, func(key, _ string) bool { return !isProtectedAnnotation(key) })

@@ -15,7 +15,8 @@ import (
 )
 
 func deviceClaim(name string, devices int, metadata string) string {
-	return fmt.Sprintf(`{apiVersion: resource.k8s.io/v1, kind: ResourceClaim, metadata: {name: %s, uid: %[1]s, namespace: labs-x, %s},
+	return fmt.Sprintf(
+		`{apiVersion: resource.k8s.io/v1, kind: ResourceClaim, metadata: {name: %s, uid: %[1]s, namespace: labs-x, %s},
 		spec: {devices: {requests: [{name: r, exactly: {deviceClassName: gpu, count: %d}}]}}}`, name, metadata, devices)
 }
 
@@ -28,12 +29,17 @@ func TestDevicesCountUnderEveryName(t *testing.T) {
 	const (
 		claims, pods = "CREATE resourceclaims.resource.k8s.io in labs-x", "CREATE pods in labs-x"
 		implicit     = "deviceclass.resource.kubernetes.io/gpu"
-		class        = "{apiVersion: resource.k8s.io/v1, kind: DeviceClass, metadata: {name: gpu}, spec: {extendedResourceName: x.io/gpu}}"
-		forPod       = `annotations: {resource.kubernetes.io/extended-resource-claim: "true"}, ownerReferences: [{kind: Pod, name: p, controller: true}]`
+		class        = "{apiVersion: resource.k8s.io/v1, kind: DeviceClass, metadata: {name: gpu}, " +
+			"spec: {extendedResourceName: x.io/gpu}}"
+		forPod = `annotations: {resource.kubernetes.io/extended-resource-claim: "true"}, ` +
+			`ownerReferences: [{kind: Pod, name: p, controller: true}]`
 	)
-	for _, name := range []string{"gpu.deviceclass.resource.k8s.io/devices", "requests.x.io/gpu", "requests." + implicit} {
+	for _, name := range []string{
+		"gpu.deviceclass.resource.k8s.io/devices", "requests.x.io/gpu", "requests." + implicit,
+	} {
 		synctest.Test(t, func(t *testing.T) {
-			w := labsWorld(t, "quota: {"+name+": 5}", class, deviceClaim("old", 1, ""), devicePod("p", "x.io/gpu", 2), deviceClaim("of-p", 2, forPod))
+			w := labsWorld(t, "quota: {"+name+": 5}", class, deviceClaim("old", 1, ""), devicePod("p", "x.io/gpu", 2),
+				deviceClaim("of-p", 2, forPod))
 			ledgers := ledger.InMemory(w.Store, slog.New(slog.DiscardHandler))
 			go func() { _ = ledgers.Settle(t.Context()) }()
 			defer time.Sleep(time.Second) // for the last batch
@@ -55,7 +61,10 @@ func TestDevicesCountUnderEveryName(t *testing.T) {
 func TestARequestForNoDevicesBuysNoToleration(t *testing.T) {
 	const toleration = "{key: x.io/gpu, operator: Exists, effect: NoSchedule}"
 	spec := func(amounts, tolerations string) string {
-		return withSpec("p", fmt.Sprintf("{containers: [{name: c, resources: {requests: {%s}, limits: {%[1]s}}}], tolerations: [%s]}", amounts, tolerations))
+		return withSpec(
+			"p", fmt.Sprintf(
+				"{containers: [{name: c, resources: {requests: {%s}, limits: {%[1]s}}}], tolerations: [%s]}", amounts,
+				tolerations))
 	}
 	gate := admitter(labsWorld(t, ""))
 	none := scenario{lee, "CREATE pods in labs-x", "", spec("x.io/gpu: 0", toleration), "cannot have the toleration"}
@@ -82,15 +91,21 @@ func TestGroupsOfPodsKeepToTheTenantsPriorities(t *testing.T) {
 		write("CREATE", "podgroups", "", "{priorityClassName: batch}", ""),
 		write("CREATE", "podgroups", "", critical, refused),
 		write("CREATE", "compositepodgroups", "", critical, refused),
-		write("CREATE", "workloads", "", "{compositePodGroupTemplates: [{podGroupTemplates: [{}, "+critical+"]}]}", refused),
+		write("CREATE", "workloads", "", "{compositePodGroupTemplates: [{podGroupTemplates: [{}, "+critical+"]}]}",
+			refused),
 		write("UPDATE", "podgroups", withSpec("g", critical), critical, ""),
 	})
 }
 
 func TestAnEvictionRequestCannotNameAManagedPod(t *testing.T) {
 	request := func(pod, want string) scenario {
-		return scenario{lee, "CREATE evictionrequests.lifecycle.k8s.io in labs-x", "", withSpec("e", "{target: {pod: {name: "+pod+"}}}"), want}
+		return scenario{
+			lee, "CREATE evictionrequests.lifecycle.k8s.io in labs-x", "",
+			withSpec("e", "{target: {pod: {name: "+pod+"}}}"), want,
+		}
 	}
-	check(t, labsWorld(t, "", "{apiVersion: v1, kind: Pod, metadata: {name: agent, namespace: labs-x, labels: {tenantgate.io/managed: x}}}"),
+	check(
+		t, labsWorld(t, "", "{apiVersion: v1, kind: Pod, metadata: {name: agent, namespace: labs-x, "+
+			"labels: {tenantgate.io/managed: x}}}"),
 		[]scenario{request("agent", "not the tenant's to evict"), request("web", "")})
 }

@@ -25,13 +25,15 @@ func doubt(r *request) error {
 	case !r.place.InDoubt():
 		return nil
 	case namespace.Broken != nil:
-		return refuse(`namespace %q is misconfigured: ask the cluster's operator to mend it; "tenantgate doctor" says how`,
+		return refuse(
+			`namespace %q is misconfigured: ask the cluster's operator to mend it; "tenantgate doctor" says how`,
 			namespace.Name)
 	case r.maintainsEndpoints():
 		return nil
 	case r.place.Tenant == nil:
 		return refuse("namespace %q belongs to tenant %q, which does not exist: "+
-			"ask the cluster's operator to create the Tenant, or to move the namespace", namespace.Name, namespace.Space)
+			"ask the cluster's operator to create the Tenant, or to move the namespace", namespace.Name,
+			namespace.Space)
 	}
 	return refuse("%v", r.place.Tenant.Inactive())
 }

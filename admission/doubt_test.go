@@ -39,9 +39,11 @@ func TestTenantsRegoOutlastsItsHome(t *testing.T) {
 
 func TestPodSecurityDoesNotWaitForItsLabel(t *testing.T) {
 	namespace := func(name, labels string) string {
-		return shorthand.Replace("{apiVersion: v1, kind: Namespace, metadata: {name: " + name + ", labels: {" + labels + "}}}")
+		return shorthand.Replace("{apiVersion: v1, kind: Namespace, metadata: {name: " + name + ", labels: {" + labels +
+			"}}}")
 	}
-	w := labsWorld(t, "", namespace("labs-done", "T: labs, PSS: baseline"), namespace("labs-loose", "T: labs, PSS: privileged"),
+	w := labsWorld(t, "", namespace("labs-done", "T: labs, PSS: baseline"),
+		namespace("labs-loose", "T: labs, PSS: privileged"),
 		namespace("labs-pinned", "T: labs, PSS: baseline, PSS-version: v1.0"))
 	hostPID := withSpec("x", "{hostPID: true, containers: [{name: c}]}")
 	debugger := withSpec("x", "{ephemeralContainers: [{name: d, securityContext: {privileged: true}}]}")
@@ -58,7 +60,8 @@ func TestPodSecurityDoesNotWaitForItsLabel(t *testing.T) {
 func TestLabelsThatPolicySelectsBy(t *testing.T) {
 	const update, byDora = "UPDATE namespaces", `OWNERS: '[{"kind":"User","name":"dora"}]'`
 	w := testworld.New(t, tenancy.Options{},
-		testworld.Rego("tenant-acme", "prod", "match: {namespaceSelector: {matchLabels: {stage: prod}}}", "deny := false"))
+		testworld.Rego("tenant-acme", "prod", "match: {namespaceSelector: {matchLabels: {stage: prod}}}",
+			"deny := false"))
 	data := func(labels string) string { return object("acme-data", ofAcme+labels, byDora) }
 	check(t, w, []scenario{
 		{"dora@acme", update, data(", stage: prod"), data(""), `only an owner of tenant "acme"`},

@@ -44,7 +44,9 @@ func roleEscalation(r *request) error {
 		return err
 	}
 	author := r.authorIn(r.reach(r.place.Namespace.IsHome()))
-	if author.holds(rbac.Right{Verb: "escalate", APIGroup: roles.Group, Resource: roles.Resource, Name: c.new.Name, Named: true}) {
+	if author.holds(rbac.Right{
+		Verb: "escalate", APIGroup: roles.Group, Resource: roles.Resource, Name: c.new.Name, Named: true,
+	}) {
 		return nil
 	}
 	author.grants = append(author.grants, tenancy.Grant{Rules: c.old.Rules})
@@ -61,7 +63,8 @@ func bindingEscalation(r *request) error {
 		return r.place.Namespace.IsHome() && !local
 	}
 	role, wide := c.new.RoleRef, isTenantWide(&c.new)
-	if r.updates() && role == c.old.RoleRef && len(added(c.old.Subjects, c.new.Subjects)) == 0 && (!wide || isTenantWide(&c.old)) {
+	if r.updates() && role == c.old.RoleRef && len(added(c.old.Subjects, c.new.Subjects)) == 0 &&
+		(!wide || isTenantWide(&c.old)) {
 		return nil
 	}
 	lookup := tenancy.Lookup{Payer: r.view.Caller.Tenant.Name}
@@ -74,7 +77,8 @@ func bindingEscalation(r *request) error {
 		return nil
 	}
 	if r.view.FaultOf(tenancy.Object{Kind: role.Kind, Namespace: lookup.Namespace, Name: role.Name}) != nil {
-		return refuse("%s %q is defined twice, so nobody can tell what it will grant: ask the cluster's operator", role.Kind, role.Name)
+		return refuse("%s %q is defined twice, so nobody can tell what it will grant: ask the cluster's operator",
+			role.Kind, role.Name)
 	}
 	// A chart creates a Role and its binding within milliseconds.
 	rules := r.view.Role(lookup.Namespace, role.Name)
@@ -84,10 +88,13 @@ func bindingEscalation(r *request) error {
 		}
 	}
 	if rules == nil {
-		return refuse("%s %q does not exist, so nobody can tell what it will grant: create it first", role.Kind, role.Name)
+		return refuse("%s %q does not exist, so nobody can tell what it will grant: create it first", role.Kind,
+			role.Name)
 	}
 	// A RoleBinding gives nothing on paths.
-	return author.mayGrant(slices.DeleteFunc(slices.Clone(rules), func(rule rbacv1.PolicyRule) bool { return len(rule.Resources) == 0 }))
+	return author.mayGrant(slices.DeleteFunc(slices.Clone(rules), func(rule rbacv1.PolicyRule) bool {
+		return len(rule.Resources) == 0
+	}))
 }
 
 // We write a template's Roles and bindings with our own rights, so this is the only check on them.
@@ -98,7 +105,10 @@ func templateEscalation(r *request) error {
 	}
 	// Even a Role for the home alone may be bound there already, for the whole tenant.
 	author := r.lastingAuthorIn(r.widestReach())
-	if author.holds(rbac.Right{Verb: "escalate", APIGroup: roleTemplates.Group, Resource: roleTemplates.Resource, Name: c.new.Name, Named: true}) {
+	if author.holds(rbac.Right{
+		Verb: "escalate", APIGroup: roleTemplates.Group, Resource: roleTemplates.Resource, Name: c.new.Name,
+		Named: true,
+	}) {
 		return nil
 	}
 	return author.mayGrant(c.new.Spec.Rules)
@@ -115,7 +125,8 @@ func ownerEscalation(r *request) error {
 	}
 	r.view.Snapshot = r.view.With(&c.old)
 	if !r.lastingAuthorIn(r.view.PlaceOf(c.old.Name)).holds(everything) {
-		return refuse("only somebody who may do everything in namespace %q can change its owners: ask one of them", c.old.Name)
+		return refuse("only somebody who may do everything in namespace %q can change its owners: ask one of them",
+			c.old.Name)
 	}
 	return nil
 }
@@ -127,8 +138,12 @@ func tenantOwnerEscalation(r *request) error {
 		return err
 	}
 	author := r.lastingAuthorIn(tenancy.Place{Tenant: r.view.With(&c.old).Tenant(c.old.Name)})
-	if author.holds(everything) || author.holds(rbac.Right{Verb: "escalate", APIGroup: tenants.Group, Resource: tenants.Resource, Name: c.old.Name, Named: true}) {
+	if author.holds(everything) ||
+		author.holds(rbac.Right{
+			Verb: "escalate", APIGroup: tenants.Group, Resource: tenants.Resource, Name: c.old.Name, Named: true,
+		}) {
 		return nil
 	}
-	return refuse(`adding an owner needs every right in tenant %q, or the verb "escalate" on it: ask an owner or an administrator`, c.old.Name)
+	return refuse(`adding an owner needs every right in tenant %q, or the verb "escalate" on it: `+
+		`ask an owner or an administrator`, c.old.Name)
 }

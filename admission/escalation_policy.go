@@ -22,7 +22,10 @@ func policyEscalation(r *request) error {
 		rules = added(c.old.Spec.Rules, rules)
 	}
 	everywhere := r.lastingAuthorIn(r.widestReach())
-	if everywhere.holds(rbac.Right{Verb: "escalate", APIGroup: accessPolicies.Group, Resource: accessPolicies.Resource, Name: c.new.Name, Named: true}) {
+	if everywhere.holds(rbac.Right{
+		Verb: "escalate", APIGroup: accessPolicies.Group, Resource: accessPolicies.Resource, Name: c.new.Name,
+		Named: true,
+	}) {
 		return nil
 	}
 	for _, rule := range rules {

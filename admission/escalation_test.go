@@ -26,28 +26,40 @@ func escalationWorld(t *testing.T) *testworld.World {
 	binding := testworld.Binding
 	return testworld.New(t, tenancy.Options{},
 		binding("acme-web", "ClusterRole/edit", "User/ed"), binding("tenant-acme", "ClusterRole/edit", "User/wanda"),
-		strings.Replace(binding("tenant-acme", "ClusterRole/cluster-admin", "User/hal"), "metadata: {", "metadata: {annotations: {tenantgate.io/scope: namespace}, ", 1),
-		testworld.ClusterRole("binder", "{verbs: [bind], apiGroups: ["+rbacGroup+"], resources: [clusterroles], resourceNames: [edit]}", rule("escalate", rbacGroup, "roles")),
+		strings.Replace(binding("tenant-acme", "ClusterRole/cluster-admin", "User/hal"), "metadata: {",
+			"metadata: {annotations: {tenantgate.io/scope: namespace}, ", 1),
+		testworld.ClusterRole("binder",
+			"{verbs: [bind], apiGroups: ["+rbacGroup+"], resources: [clusterroles], resourceNames: [edit]}",
+			rule("escalate", rbacGroup, "roles")),
 		binding("acme-web", "ClusterRole/binder", "User/bea"), binding("acme-web", "ClusterRole/view", "User/addon"),
-		testworld.ClusterRole("local, annotations: {tenantgate.io/scope: system}", rule("*", "*", "*")), binding("", "ClusterRole/local", "User/sid"),
-		testworld.Policy("tenant-acme", "p", "tenant: globex, user: greg, namespace: '*', resource: '*', readonly: true", "tenant: globex, user: guest, namespace: '*', apiGroup: '*', resource: '*'"))
+		testworld.ClusterRole("local, annotations: {tenantgate.io/scope: system}", rule("*", "*", "*")),
+		binding("", "ClusterRole/local", "User/sid"),
+		testworld.Policy("tenant-acme", "p",
+			"tenant: globex, user: greg, namespace: '*', resource: '*', readonly: true",
+			"tenant: globex, user: guest, namespace: '*', apiGroup: '*', resource: '*'"))
 }
 
 func bindingTo(role, subjects string, annotations ...string) string {
 	kind, name, _ := strings.Cut(role, "/")
-	return fmt.Sprintf("{metadata: {name: b, annotations: {%s}}, roleRef: {kind: %s, name: %s}, subjects: [%s]}", strings.Join(annotations, ""), kind, name, subjects)
+	return fmt.Sprintf("{metadata: {name: b, annotations: {%s}}, roleRef: {kind: %s, name: %s}, subjects: [%s]}",
+		strings.Join(annotations, ""), kind, name, subjects)
 }
 
 func TestBindingEscalation(t *testing.T) {
 	const (
 		create, update = "CREATE rolebindings." + rbacGroup + " in ", "UPDATE rolebindings." + rbacGroup + " in "
-		u, uv, local   = "{kind: User, name: u}", "{kind: User, name: u}, {kind: User, name: v}", "tenantgate.io/scope: namespace"
-		keystone       = "kim@acme provider=keystone keystone-user=u1"
+		u, uv, local   = "{kind: User, name: u}", "{kind: User, name: u}, {kind: User, " +
+			"name: v}", "tenantgate.io/scope: namespace"
+		keystone = "kim@acme provider=keystone keystone-user=u1"
 	)
-	view, edit, all := bindingTo("ClusterRole/view", u), bindingTo("ClusterRole/edit", u), bindingTo("ClusterRole/cluster-admin", u)
+	view := bindingTo("ClusterRole/view", u)
+	edit := bindingTo("ClusterRole/edit", u)
+	all := bindingTo("ClusterRole/cluster-admin", u)
 	w := escalationWorld(t)
 	w.Roles = map[string][]string{"u1 project:p-web": {"member"}}
-	w.UnseenRoles = map[string]rbac.Rules{"acme-web/fresh": {{Verbs: []string{"get"}, APIGroups: []string{""}, Resources: []string{"pods"}}}}
+	w.UnseenRoles = map[string]rbac.Rules{
+		"acme-web/fresh": {{Verbs: []string{"get"}, APIGroups: []string{""}, Resources: []string{"pods"}}},
+	}
 	check(t, w, []scenario{
 		{ed, create + "acme-web", "", edit, ""},
 		{ed, create + "acme-web", "", all, `"* *.*" in namespace acme-web, ` + notHeld},
@@ -76,7 +88,10 @@ func TestBindingEscalation(t *testing.T) {
 		{"root system:masters", create + "acme-web", "", all, ""},
 	})
 	w.LookupErr = errors.New("down")
-	check(t, w, []scenario{{keystone, create + "acme-web", "", view, "try again"}, {ed, create + "acme-web", "", bindingTo("Role/fresh", u), "try again"}})
+	check(t, w, []scenario{
+		{keystone, create + "acme-web", "", view, "try again"},
+		{ed, create + "acme-web", "", bindingTo("Role/fresh", u), "try again"},
+	})
 }
 
 func TestRoleEscalation(t *testing.T) {
@@ -92,7 +107,10 @@ func TestRoleEscalation(t *testing.T) {
 		{ed, create + "acme-web", "", role(rule("create", "", "pods/exec")), notHeld},
 		{ed, update + "acme-web", role(jobs), role(jobs, pods), ""},
 		{ed, update + "acme-web", role(jobs), role(rule("get,list", "batch", "jobs")), `"list jobs.batch"`},
-		{ed, create + "acme-web", "", role(rule(thousand, strings.Repeat(",", 999), strings.ReplaceAll(thousand, "get", "pods"))), "too much"},
+		{
+			ed, create + "acme-web", "",
+			role(rule(thousand, strings.Repeat(",", 999), strings.ReplaceAll(thousand, "get", "pods"))), "too much",
+		},
 		{"bea@acme", create + "acme-web", "", role(jobs), ""},
 		{hal, create + "tenant-acme", "", role(pods), notHeld},
 		{"greg@globex", create + "acme-web", "", role(rule("get", "", "pods/log")), ""},
@@ -122,7 +140,10 @@ func TestPolicyEscalation(t *testing.T) {
 		{hal, update + "tenant-acme", policy(web+"secrets", soon), policy(web+"secrets", later), notHeld},
 		{hal, update + "tenant-acme", policy(web+"secrets", soon), policy(web + "secrets"), notHeld},
 		{ops, create + "tenantgate-system", "", policy("space: '*', " + everywhere + "secrets"), ""},
-		{"sid@system", create + "tenantgate-system", "", policy("space: '*', " + everywhere + "secrets"), "across the cluster"},
+		{
+			"sid@system", create + "tenantgate-system", "", policy("space: '*', " + everywhere + "secrets"),
+			"across the cluster",
+		},
 		{"sid@system", create + "tenantgate-system", "", policy("nonResourcePath: '*'"), "across the cluster"},
 
 		{alice, create + "acme-web", "", policy(web + "pods"), `belongs in a home, such as "tenant-acme"`},
@@ -136,13 +157,22 @@ func TestOwnerEscalation(t *testing.T) {
 	const update, self = "UPDATE namespaces", `OWNERS: '[{"kind":"User","name":"ed"}]'`
 	check(t, escalationWorld(t), []scenario{
 		{ed, update, object("acme-web", ofAcme), object("acme-web", ofAcme, self), "can change its owners"},
-		{ed, update, object("acme-web", ofAcme, self), object("acme-web", ofAcme, "OWNERS: '[]'"), "would have no owner"},
+		{
+			ed, update, object("acme-web", ofAcme, self), object("acme-web", ofAcme, "OWNERS: '[]'"),
+			"would have no owner",
+		},
 		{alice, update, object("acme-web", ofAcme), object("acme-web", ofAcme, self), ""},
 		{ops, update, object("acme-web", ofAcme), object("acme-web", ofAcme, self), ""},
 		{"addon@system", update, object("acme-web", ofAcme), object("acme-web", ofAcme, self), "can change its owners"},
 		{"guest@globex", update, object("acme-web", ofAcme), object("acme-web", ofAcme, self), "can change its owners"},
-		{"sid@system", "UPDATE tenants.tenantgate.io", withSpec("acme", "{}"), withSpec("acme", "{owners: [{kind: User, name: sid, tenant: system}]}"), "adding an owner"},
-		{ops, "UPDATE tenants.tenantgate.io", withSpec("acme", "{}"), withSpec("acme", "{owners: [{kind: User, name: sid, tenant: system}]}"), ""},
+		{
+			"sid@system", "UPDATE tenants.tenantgate.io", withSpec("acme", "{}"),
+			withSpec("acme", "{owners: [{kind: User, name: sid, tenant: system}]}"), "adding an owner",
+		},
+		{
+			ops, "UPDATE tenants.tenantgate.io", withSpec("acme", "{}"),
+			withSpec("acme", "{owners: [{kind: User, name: sid, tenant: system}]}"), "",
+		},
 	})
 }
 
@@ -158,8 +188,12 @@ func TestBindingThatHasNoEffectGetsAWarning(t *testing.T) {
 		"{kind: ServiceAccount, name: ci, namespace: acme-later}":   false,
 		"{kind: ServiceAccount, name: ci, namespace: monitoring}":   false,
 	} {
-		review := scenario{who: alice, request: "CREATE rolebindings." + rbacGroup + " in acme-web", new: bindingTo("ClusterRole/view", subject)}.review(t)
-		if response, _ := gate.Validate(t.Context(), review); !response.Allowed || strings.Contains(fmt.Sprint(response.Warnings), "has no effect") != want {
+		review := scenario{
+			who: alice, request: "CREATE rolebindings." + rbacGroup + " in acme-web",
+			new: bindingTo("ClusterRole/view", subject),
+		}.review(t)
+		if response, _ := gate.Validate(t.Context(), review); !response.Allowed ||
+			strings.Contains(fmt.Sprint(response.Warnings), "has no effect") != want {
 			t.Errorf("%s: got %+v", subject, response)
 		}
 	}

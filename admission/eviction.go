@@ -44,9 +44,11 @@ func evictionRequests(r *request) error {
 	if target == nil || target.Name == "" {
 		return refuse("a tenant can ask only for a pod to be evicted: set spec.target.pod")
 	}
-	found, err := r.source.LookUpObjects(r.ctx, tenancy.Lookup{Namespace: r.namespace, Payer: r.view.Caller.Tenant.Name}, pods, target.Name)
+	found, err := r.source.LookUpObjects(r.ctx,
+		tenancy.Lookup{Namespace: r.namespace, Payer: r.view.Caller.Tenant.Name}, pods, target.Name)
 	if slices.ContainsFunc(found, func(pod []byte) bool { return isManaged(runtime.RawExtension{Raw: pod}) }) {
-		return refuse("pod %q is labelled %s, so it is not the tenant's to evict: ask the cluster's operator", target.Name, v1alpha1.ManagedLabel)
+		return refuse("pod %q is labelled %s, so it is not the tenant's to evict: ask the cluster's operator",
+			target.Name, v1alpha1.ManagedLabel)
 	}
 	return err
 }

@@ -25,9 +25,11 @@ func idleSubjects(r *request) error {
 			place.Tenant = r.view.PrefixHolder(name)
 		}
 		// The cluster's RBAC honours a binding to the system's.
-		if name != "" && place.Tenant != r.place.Tenant && !place.Tenant.IsSystem() && (place.Tenant == nil || place.Space() != r.place.Tenant.CreatorTenant()) {
+		if name != "" && place.Tenant != r.place.Tenant && !place.Tenant.IsSystem() &&
+			(place.Tenant == nil || place.Space() != r.place.Tenant.CreatorTenant()) {
 			r.warnings = append(r.warnings, fmt.Sprintf(
-				"namespace %.63q is not in tenant %q, so binding its service accounts has no effect: share with an AccessPolicy instead", name, r.place.Tenant.Name))
+				"namespace %.63q is not in tenant %q, so binding its service accounts has no effect: "+
+					"share with an AccessPolicy instead", name, r.place.Tenant.Name))
 			break
 		}
 	}

@@ -30,7 +30,9 @@ func kinds(r *request) error {
 	case r.resource == daemonSets:
 		return refuse("a tenant's namespace cannot hold DaemonSets, which run on every node: use a Deployment")
 	case namespace.IsHome() && slices.Contains(workloads, r.resource):
-		return refuse("namespace %q is a tenant's home, which holds policy and no workloads: use another of its namespaces", namespace.Name)
+		return refuse(
+			"namespace %q is a tenant's home, which holds policy and no workloads: use another of its namespaces",
+			namespace.Name)
 	case r.resource == pods && !r.auditing && tenant != nil && tenant.IsStopped():
 		return refuse("%v", tenant.Inactive())
 	}

@@ -19,7 +19,8 @@ func managed(r *request) error {
 	}
 	switch {
 	case isManaged(r.OldObject):
-		return refuse("this object is labelled %s, so it is not the tenant's to change or delete: change the RoleTemplate that it comes from, or ask the cluster's operator", v1alpha1.ManagedLabel)
+		return refuse("this object is labelled %s, so it is not the tenant's to change or delete: "+
+			"change the RoleTemplate that it comes from, or ask the cluster's operator", v1alpha1.ManagedLabel)
 	case isManaged(r.Object) || len(added(managedTemplates(r.OldObject), managedTemplates(r.Object))) > 0:
 		return refuse("only the cluster's operator can set the label %s", v1alpha1.ManagedLabel)
 	case r.resource == resourceQuotas && !r.deletes():
@@ -29,7 +30,9 @@ func managed(r *request) error {
 }
 
 // The API server's own quota holds for us too, so a limit on these would keep published policy out.
-var policyCounts = []corev1.ResourceName{"count/networkpolicies.networking.k8s.io", "count/limitranges", "count/resourcequotas", corev1.ResourceQuotas}
+var policyCounts = []corev1.ResourceName{
+	"count/networkpolicies.networking.k8s.io", "count/limitranges", "count/resourcequotas", corev1.ResourceQuotas,
+}
 
 func leavesRoomForPolicy(r *request) error {
 	c, err := decode[corev1.ResourceQuota](r)
@@ -39,7 +42,8 @@ func leavesRoomForPolicy(r *request) error {
 	for _, name := range policyCounts {
 		before, wasLimited := c.old.Spec.Hard[name]
 		if limit, limited := c.new.Spec.Hard[name]; limited && (!wasLimited || limit.Cmp(before) < 0) {
-			return refuse("a tenant's ResourceQuota cannot limit %s, which would keep the operator's policy out: leave that name out", name)
+			return refuse("a tenant's ResourceQuota cannot limit %s, which would keep the operator's policy out: "+
+				"leave that name out", name)
 		}
 	}
 	return nil

@@ -12,7 +12,9 @@ import (
 
 // Mutate fills in what is absent. It also moves the limits of a published ResourceQuota, and drops a pod's request
 // for no devices. Judging the result is left to Validate. Its results are as Validate's.
-func (a *Admitter) Mutate(ctx context.Context, review *admissionv1.AdmissionRequest) (*admissionv1.AdmissionResponse, error) {
+func (a *Admitter) Mutate(
+	ctx context.Context, review *admissionv1.AdmissionRequest,
+) (*admissionv1.AdmissionResponse, error) {
 	var fills patch
 	r, err := a.newRequest(ctx, review)
 	switch {
@@ -37,7 +39,8 @@ func (a *Admitter) Mutate(ctx context.Context, review *admissionv1.AdmissionRequ
 		return respond(review, err)
 	}
 	return &admissionv1.AdmissionResponse{
-		UID: review.UID, Allowed: true, Patch: encoded, PatchType: new(admissionv1.PatchTypeJSONPatch), Warnings: fills.warnings,
+		UID: review.UID, Allowed: true, Patch: encoded, PatchType: new(admissionv1.PatchTypeJSONPatch),
+		Warnings: fills.warnings,
 	}, nil
 }
 

@@ -25,7 +25,8 @@ func TestMutate(t *testing.T) {
 		},
 		{
 			scenario{"sam@globex sre", create, "", "{metadata: {generateName: acme-labs-}}", ""},
-			`{metadata: {generateName: acme-labs-, labels: {T: acme-labs, PSS: restricted, pod-security.kubernetes.io/warn: restricted},
+			`{metadata: {generateName: acme-labs-, labels: {T: acme-labs, PSS: restricted,
+			pod-security.kubernetes.io/warn: restricted},
 			 annotations: {OWNERS: '[{"kind":"User","name":"sam","tenant":"globex"}]'}}}`,
 		},
 		{

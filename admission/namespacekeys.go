@@ -20,23 +20,28 @@ func namespaceKeys(r *request, c *change[corev1.Namespace], tenant *tenancy.Tena
 	}
 	// The labels that every new namespace gets are not the tenant's choice.
 	chosen := slices.DeleteFunc(slices.Clone(labels), func(key string) bool {
-		return key == corev1.LabelMetadataName || c.new.Labels[key] != "" && tenant.NamespaceLabels()[key] == c.new.Labels[key]
+		return key == corev1.LabelMetadataName ||
+			c.new.Labels[key] != "" && tenant.NamespaceLabels()[key] == c.new.Labels[key]
 	})
 	if i := slices.IndexFunc(chosen, r.view.IsSystemSelector); i >= 0 {
-		return refuse("only the cluster's operator can set, change or remove the label %q, by which its policy picks namespaces", chosen[i])
+		return refuse(
+			"only the cluster's operator can set, change or remove the label %q, "+
+				"by which its policy picks namespaces", chosen[i])
 	}
 	if len(chosen) > 0 && !r.view.KnowsSelectors() {
 		return refuse("tenantgate cannot read which labels the operator's policy picks namespaces by: "+
 			"leave the label %q as it is, or ask the cluster's operator", chosen[0])
 	}
 	if i := slices.IndexFunc(chosen, func(key string) bool { return r.isOwnersLabel(tenant, key) }); i >= 0 {
-		return refuse("only an owner of tenant %q can set, change or remove the label %q, by which its policy picks namespaces",
+		return refuse(
+			"only an owner of tenant %q can set, change or remove the label %q, by which its policy picks namespaces",
 			tenant.Name, chosen[i])
 	}
 	if key, err := r.cloudSelectorKey(chosen); err != nil {
 		return err
 	} else if key != "" {
-		return refuse("only the cluster's operator can set, change or remove the label %q, by which a cloud identity picks its namespaces", key)
+		return refuse("only the cluster's operator can set, change or remove the label %q, "+
+			"by which a cloud identity picks its namespaces", key)
 	}
 	for _, key := range changedKeys(c.old.Annotations, c.new.Annotations) {
 		if key != v1alpha1.OwnersAnnotation && isProtectedAnnotation(key) {
@@ -44,10 +49,13 @@ func namespaceKeys(r *request, c *change[corev1.Namespace], tenant *tenancy.Tena
 		}
 	}
 	floor := tenant.PodSecurity()
-	if (r.creates() || slices.Contains(labels, v1alpha1.PodSecurityEnforceLabel)) && !floor.MetBy(c.new.Labels[v1alpha1.PodSecurityEnforceLabel]) {
-		return refuse("the label %s must be %q or stricter in tenant %q", v1alpha1.PodSecurityEnforceLabel, floor, tenant.Name)
+	if (r.creates() || slices.Contains(labels, v1alpha1.PodSecurityEnforceLabel)) &&
+		!floor.MetBy(c.new.Labels[v1alpha1.PodSecurityEnforceLabel]) {
+		return refuse("the label %s must be %q or stricter in tenant %q", v1alpha1.PodSecurityEnforceLabel, floor,
+			tenant.Name)
 	}
-	if slices.Contains(labels, v1alpha1.PodSecurityVersionLabel) && !floor.AllowsVersion(c.new.Labels[v1alpha1.PodSecurityVersionLabel]) {
+	if slices.Contains(labels, v1alpha1.PodSecurityVersionLabel) &&
+		!floor.AllowsVersion(c.new.Labels[v1alpha1.PodSecurityVersionLabel]) {
 		return refuse(`the label %s must be "latest" or absent`, v1alpha1.PodSecurityVersionLabel)
 	}
 	return nil

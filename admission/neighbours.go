@@ -28,15 +28,18 @@ func neighbours(r *request) error {
 			network, err := v1alpha1.ParseNetwork(allowed)
 			return err == nil && network.Contains(address)
 		}) {
-			return refuse("tenant %q cannot use the external IP %q: use a LoadBalancer, or ask the cluster's operator to change spec.allow.externalIPs", r.place.Tenant.Name, written)
+			return refuse("tenant %q cannot use the external IP %q: use a LoadBalancer, "+
+				"or ask the cluster's operator to change spec.allow.externalIPs", r.place.Tenant.Name, written)
 		}
 	}
 	return nil
 }
 
 func priorityFaults(r *request, class string) []string {
-	if class == "" || r.view.IsDefaultPriority(class) || slices.Contains(r.place.Tenant.Spec.Allow.PriorityClasses, class) {
+	if class == "" || r.view.IsDefaultPriority(class) ||
+		slices.Contains(r.place.Tenant.Spec.Allow.PriorityClasses, class) {
 		return nil
 	}
-	return []string{fmt.Sprintf("cannot use the priority class %q: leave it out, or ask the cluster's operator to change spec.allow.priorityClasses", class)}
+	return []string{fmt.Sprintf("cannot use the priority class %q: leave it out, "+
+		"or ask the cluster's operator to change spec.allow.priorityClasses", class)}
 }

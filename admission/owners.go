@@ -51,16 +51,21 @@ func namespaceOwners(r *request) error {
 	old := r.view.With(&c.old)
 	place := old.PlaceOf(c.old.Name)
 	if _, owns := old.OwnsPlace(r.view.Caller, place); !owns && r.updates() {
-		return refuse("only an owner of namespace %q or of its tenant can change its owners: ask one of them", c.old.Name)
+		return refuse("only an owner of namespace %q or of its tenant can change its owners: ask one of them",
+			c.old.Name)
 	}
 	left, _ := v1alpha1.ParseOwners(after)
-	if _, ownsTenant := old.Owns(r.view.Caller, place.Tenant); !ownsTenant && !keepsAnOwner(place.Namespace.Owners(), left, place.Tenant) {
+	if _, ownsTenant := old.Owns(r.view.Caller, place.Tenant); !ownsTenant &&
+		!keepsAnOwner(place.Namespace.Owners(), left, place.Tenant) {
 		return refuse("namespace %q would have no owner: add another before the last one leaves", c.old.Name)
 	}
 	return nil
 }
 
-// keepsAnOwner does not count a new foreign owner, whose tenant may be misspelt. To say so would tell which tenants exist.
+// keepsAnOwner does not count a new foreign owner, whose tenant may be misspelt. To say so would tell which tenants
+// exist.
 func keepsAnOwner(before, after []v1alpha1.Subject, tenant *tenancy.Tenant) bool {
-	return slices.ContainsFunc(after, func(owner v1alpha1.Subject) bool { return tenant.IsLocal(owner) || slices.Contains(before, owner) })
+	return slices.ContainsFunc(after, func(owner v1alpha1.Subject) bool {
+		return tenant.IsLocal(owner) || slices.Contains(before, owner)
+	})
 }

@@ -47,11 +47,13 @@ func namespaceOwnership(r *request) error {
 	// An owner reference could have the home deleted, and a finalizer could hold the Tenant's deletion.
 	case place.Namespace.IsHome() && (r.deletes() || !slices.Equal(c.old.Finalizers, c.new.Finalizers) ||
 		!equality.Semantic.DeepEqual(c.old.OwnerReferences, c.new.OwnerReferences)):
-		return refuse("namespace %q is the tenant's home, and goes only when the cluster's operator deletes the Tenant", c.old.Name)
+		return refuse("namespace %q is the tenant's home, and goes only when the cluster's operator deletes the Tenant",
+			c.old.Name)
 	case r.deletes():
 		return nil
 	case c.new.Labels[v1alpha1.TenantKey] != place.Tenant.Name:
-		return refuse("the label %s cannot be changed or removed: only the cluster's operator can move a namespace", v1alpha1.TenantKey)
+		return refuse("the label %s cannot be changed or removed: only the cluster's operator can move a namespace",
+			v1alpha1.TenantKey)
 	}
 	return namespaceKeys(r, c, place.Tenant)
 }
@@ -66,7 +68,8 @@ func newNamespace(r *request, c *change[corev1.Namespace]) error {
 	case !r.view.IsMember(caller, tenant) && strings.HasPrefix(c.new.Name, caller.Tenant.Name+"-"):
 		return refuse("the name %q is not available: choose another", c.new.Name)
 	case !r.view.IsMember(caller, tenant):
-		return refuse("tenant %q cannot use the name %q: %s", caller.Tenant.Name, c.new.Name, caller.Tenant.NamespaceAdvice())
+		return refuse("tenant %q cannot use the name %q: %s", caller.Tenant.Name, c.new.Name,
+			caller.Tenant.NamespaceAdvice())
 	case aboveCeiling != nil:
 		return refuse("%v", aboveCeiling)
 	case !granted:
@@ -100,7 +103,9 @@ func tenantOwnership(r *request) error {
 		return deleteOwnTenant(r, &c.old)
 	}
 	if !equality.Semantic.DeepEqual(operatorsPart(&c.old), operatorsPart(&c.new)) {
-		return refuse("owners can change only spec.owners: ask the cluster's operator for the other settings of tenant %q", c.old.Name)
+		return refuse(
+			"owners can change only spec.owners: ask the cluster's operator for the other settings of tenant %q",
+			c.old.Name)
 	}
 	return nil
 }

@@ -18,17 +18,22 @@ import (
 // placement keeps a tenant's pods on the nodes that the operator gave it.
 func placement(r *request) error { return r.judgePod(placementFaults) }
 
-var platformKeys = []string{corev1.LabelOSStable, corev1.LabelArchStable, "beta.kubernetes.io/os", "beta.kubernetes.io/arch"}
+var platformKeys = []string{
+	corev1.LabelOSStable, corev1.LabelArchStable, "beta.kubernetes.io/os", "beta.kubernetes.io/arch",
+}
 
 func placementFaults(r *request, pod *corev1.PodSpec) (faults []string) {
-	nodes, class, defaults := r.place.Tenant.Spec.Nodes, r.view.RuntimeScheduling(pod.RuntimeClassName), namespaceScheduling(r.place.Namespace)
+	nodes := r.place.Tenant.Spec.Nodes
+	class := r.view.RuntimeScheduling(pod.RuntimeClassName)
+	defaults := namespaceScheduling(r.place.Namespace)
 	isFree := func(key string) bool {
 		// The tenant's selector pins its pods whatever else they say about that key.
 		_, isTenants := nodes.Selector[key]
 		return isTenants || slices.Contains(nodes.AllowedKeys, key) || slices.Contains(platformKeys, key)
 	}
 	cannot := func(format string, args ...any) {
-		faults = append(faults, "cannot "+fmt.Sprintf(format, args...)+": leave it out, or ask the cluster's operator to change spec.nodes")
+		faults = append(faults,
+			"cannot "+fmt.Sprintf(format, args...)+": leave it out, or ask the cluster's operator to change spec.nodes")
 	}
 	if pod.NodeName != "" && (!r.auditing || r.resource != pods) { // the scheduler has set it by then
 		faults = append(faults, fmt.Sprintf("cannot set nodeName %q: leave that to the scheduler", pod.NodeName))
@@ -36,7 +41,9 @@ func placementFaults(r *request, pod *corev1.PodSpec) (faults []string) {
 	for key, want := range nodes.Selector {
 		// A template gets the selector when its pods do.
 		if got, set := pod.NodeSelector[key]; set && got != want || !set && r.resource == pods {
-			faults = append(faults, fmt.Sprintf("runs its pods on nodes with %s=%s, but their nodeSelector has %q for that key", key, want, got))
+			faults = append(faults,
+				fmt.Sprintf("runs its pods on nodes with %s=%s, but their nodeSelector has %q for that key", key, want,
+					got))
 		}
 	}
 	for key, value := range pod.NodeSelector {
@@ -55,7 +62,8 @@ func placementFaults(r *request, pod *corev1.PodSpec) (faults []string) {
 		isSame := func(other corev1.Toleration) bool { return equality.Semantic.DeepEqual(other, toleration) }
 		isAdded := slices.ContainsFunc(class.Tolerations, isSame) || slices.ContainsFunc(defaults.Tolerations, isSame)
 		if !isAdded && !isFree(toleration.Key) && !isAPIServers(toleration, pod) {
-			cannot("have the toleration {key: %q, operator: %q, value: %q, effect: %q}", toleration.Key, toleration.Operator, toleration.Value, toleration.Effect)
+			cannot("have the toleration {key: %q, operator: %q, value: %q, effect: %q}", toleration.Key,
+				toleration.Operator, toleration.Value, toleration.Effect)
 		}
 	}
 	return faults
@@ -109,9 +117,11 @@ func isAPIServers(toleration corev1.Toleration, pod *corev1.PodSpec) bool {
 		return false
 	}
 	// Some of it must be asked for, or a request for none would buy any toleration.
-	amount := podresource.PodRequests(&corev1.Pod{Spec: *pod}, podresource.PodResourcesOptions{})[corev1.ResourceName(toleration.Key)]
+	amount := podresource.PodRequests(&corev1.Pod{Spec: *pod},
+		podresource.PodResourcesOptions{})[corev1.ResourceName(toleration.Key)]
 	if amount.IsZero() { // a template's limit becomes a request only in its pods
-		amount = podresource.PodLimits(&corev1.Pod{Spec: *pod}, podresource.PodResourcesOptions{})[corev1.ResourceName(toleration.Key)]
+		amount = podresource.PodLimits(&corev1.Pod{Spec: *pod},
+			podresource.PodResourcesOptions{})[corev1.ResourceName(toleration.Key)]
 	}
 	return amount.Sign() > 0 && !strings.Contains(toleration.Key, "kubernetes.io/")
 }

@@ -15,7 +15,8 @@ type podGroup struct {
 
 // podGroups holds a group of pods to the tenant's priority classes. Its priority overrides that of its pods.
 func podGroups(r *request) error {
-	if r.resource.Group != schedulingv1.GroupName || r.deletes() || r.SubResource != "" || !r.place.IsTenantNamespace() {
+	if r.resource.Group != schedulingv1.GroupName || r.deletes() || r.SubResource != "" ||
+		!r.place.IsTenantNamespace() {
 		return nil
 	}
 	c, err := decode[struct {

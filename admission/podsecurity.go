@@ -22,7 +22,8 @@ func podSecurity(r *request) error {
 		return nil
 	}
 	floor, labels := r.place.Tenant.PodSecurity(), r.place.Namespace.Labels
-	if floor.MetBy(labels[v1alpha1.PodSecurityEnforceLabel]) && floor.AllowsVersion(labels[v1alpha1.PodSecurityVersionLabel]) {
+	if floor.MetBy(labels[v1alpha1.PodSecurityEnforceLabel]) &&
+		floor.AllowsVersion(labels[v1alpha1.PodSecurityVersionLabel]) {
 		return nil
 	}
 	var pod corev1.Pod

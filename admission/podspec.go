@@ -32,7 +32,8 @@ type podTemplate struct {
 	Spec podSpec `json:"spec"`
 }
 
-// podSpec leaves out most of a pod, which would be most of a review's cost. A guard that needs another field adds it here.
+// podSpec leaves out most of a pod, which would be most of a review's cost. A guard that needs another field adds it
+// here.
 type podSpec struct {
 	Containers     []container                  `json:"containers"`
 	InitContainers []container                  `json:"initContainers"`
@@ -101,7 +102,8 @@ func (w *workload) pod(of schema.GroupResource) *corev1.PodSpec {
 	}
 	p := w.written(of)
 	w.spec = &corev1.PodSpec{
-		Containers: containersOf(p.Containers), InitContainers: containersOf(p.InitContainers), Resources: p.Resources, Overhead: p.Overhead,
+		Containers: containersOf(p.Containers), InitContainers: containersOf(p.InitContainers), Resources: p.Resources,
+		Overhead: p.Overhead,
 		NodeName: p.NodeName, NodeSelector: p.NodeSelector, Tolerations: p.Tolerations, Affinity: &p.Affinity,
 		PriorityClassName: p.PriorityClass, RuntimeClassName: p.RuntimeClass,
 	}

@@ -33,7 +33,8 @@ func withinQuota(r *request) error {
 	case exceeded && !r.view.Caller.IsSystem() && !r.view.IsMember(r.view.Caller, tenant):
 		return refuse("exceeded quota of tenant %q: ask one of its owners", tenant.Name)
 	case exceeded:
-		return refuse("exceeded quota of tenant %q: %v; free some, or ask the cluster's operator for more", tenant.Name, err)
+		return refuse("exceeded quota of tenant %q: %v; free some, or ask the cluster's operator for more", tenant.Name,
+			err)
 	case errors.Is(err, quota.ErrExists):
 		return refusal{apierrors.NewAlreadyExists(r.resource, reservation.Name).ErrStatus}
 	case errors.Is(err, quota.ErrUnsettled), errors.Is(err, quota.ErrFull):
@@ -52,7 +53,8 @@ func (r *request) mayUseMore() bool {
 		// No tenant can keep the operator from moving or relabelling its namespaces.
 		return !r.view.Caller.IsSystem()
 	}
-	return r.resource == services || r.resource == claims || r.resource == deviceClaims || v1alpha1.IsPolicyResource(r.resource)
+	return r.resource == services || r.resource == claims || r.resource == deviceClaims ||
+		v1alpha1.IsPolicyResource(r.resource)
 }
 
 // limits leaves out the defaults for policy where they cannot apply, which spares a pod the map.
@@ -82,7 +84,8 @@ func (r *request) charge() (tenant *tenancy.Tenant, reservation quota.Reservatio
 	if pod, ok := object.(*corev1.Pod); ok {
 		pod.Status.Phase = "" // one that is being resized may yet run
 		if container, field := quota.Unstated(&pod.Spec, limit); container != "" && r.creates() {
-			return nil, reservation, refuse("container %q must set resources.%s, which the quota of tenant %q limits", container, field, tenant.Name)
+			return nil, reservation, refuse("container %q must set resources.%s, which the quota of tenant %q limits",
+				container, field, tenant.Name)
 		}
 	}
 	devices, err := r.limitedDevices(object, limit)
@@ -92,10 +95,14 @@ func (r *request) charge() (tenant *tenancy.Tenant, reservation quota.Reservatio
 	want := quota.Limited(r.resource, object, limit)
 	if devices != nil {
 		want = devices.Fold(quota.Usage(r.resource, object))
-		maps.DeleteFunc(want, func(name corev1.ResourceName, _ resource.Quantity) bool { _, limited := limit[name]; return !limited })
+		maps.DeleteFunc(want, func(name corev1.ResourceName, _ resource.Quantity) bool {
+			_, limited := limit[name]
+			return !limited
+		})
 	}
 	reservation = quota.Reservation{ID: rand.Text()[:12], Want: want, Write: quota.Write{
-		Slot: quota.Slot{Resource: r.resource.String(), Namespace: r.namespace, Name: object.GetName()}, UID: object.GetUID(), Update: r.updates(),
+		Slot: quota.Slot{Resource: r.resource.String(), Namespace: r.namespace, Name: object.GetName()},
+		UID:  object.GetUID(), Update: r.updates(),
 	}}
 	var before quota.Amounts
 	if r.updates() {
@@ -110,7 +117,8 @@ func (r *request) charge() (tenant *tenancy.Tenant, reservation quota.Reservatio
 	return tenant, reservation, nil
 }
 
-// counted returns the new object, as far as quota reads it. A new pod's status is its author's word, and does not count.
+// counted returns the new object, as far as quota reads it. A new pod's status is its author's word, and does not
+// count.
 func (r *request) counted() (metav1.Object, error) {
 	if r.resource != pods || !r.creates() {
 		object := quota.NewObject(r.resource)
@@ -120,7 +128,9 @@ func (r *request) counted() (metav1.Object, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: c.new.Metadata.Name, UID: c.new.Metadata.UID}, Spec: *c.new.pod(r.resource)}, nil
+	return &corev1.Pod{
+		ObjectMeta: metav1.ObjectMeta{Name: c.new.Metadata.Name, UID: c.new.Metadata.UID}, Spec: *c.new.pod(r.resource),
+	}, nil
 }
 
 func (r *request) isLimited(tenant *tenancy.Tenant) bool {
@@ -128,7 +138,8 @@ func (r *request) isLimited(tenant *tenancy.Tenant) bool {
 		return true
 	}
 	for name := range r.view.Quota(tenant) {
-		if counted, _ := v1alpha1.QuotaResource(name); counted == r.resource || counted == deviceClaims && r.resource == pods {
+		if counted, _ := v1alpha1.QuotaResource(name); counted == r.resource ||
+			counted == deviceClaims && r.resource == pods {
 			return true
 		}
 	}

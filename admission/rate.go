@@ -22,5 +22,6 @@ func writeRate(r *request) error {
 	if limiter.Allow() {
 		return nil
 	}
-	return retryShortly("tenant %q may make %d writes a second: slow down, or ask the cluster's operator for more", tenant.Name, perSecond)
+	return retryShortly("tenant %q may make %d writes a second: slow down, or ask the cluster's operator for more",
+		tenant.Name, perSecond)
 }

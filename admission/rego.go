@@ -65,7 +65,8 @@ func (r *request) askRego() (rego.Verdict, error) {
 	case r.namespace == "":
 		place = tenancy.Cluster()
 	// Nor from placing its own objects. A workload is none: its labels can come from a tenant's template.
-	case r.view.Caller.IsSystem() && !slices.Contains(workloads, r.resource) && r.resource != claims && isManaged(r.Object):
+	case r.view.Caller.IsSystem() && !slices.Contains(workloads, r.resource) && r.resource != claims &&
+		isManaged(r.Object):
 		withTenants = false
 	}
 	return r.view.Judge(r.ctx, r.source, &rego.Review{Admission: r.AdmissionRequest}, place, withTenants), nil

@@ -30,7 +30,8 @@ func regoAuthors(r *request) error {
 	if errs := c.new.Validate(); len(errs) > 0 {
 		return invalid(errs)
 	}
-	if r.creates() && r.namespace != v1alpha1.SystemHome && r.view.Rego().Count(r.namespace) >= v1alpha1.MaxRegoPolicies {
+	if r.creates() && r.namespace != v1alpha1.SystemHome &&
+		r.view.Rego().Count(r.namespace) >= v1alpha1.MaxRegoPolicies {
 		return refuse("a tenant can have %d RegoPolicies: join some, or delete one", v1alpha1.MaxRegoPolicies)
 	}
 	report := rego.Check(r.ctx, r.source, &c.new, r.options.Inventory)
@@ -53,10 +54,15 @@ func (r *request) mayWriteRego() error {
 	if r.namespace == v1alpha1.SystemHome {
 		// It can allow anything in any tenant, and runs in our own process.
 		author := r.lastingAuthorIn(tenancy.Place{})
-		if r.isMaster() || r.view.Caller.IsSystem() && (author.holds(everything) || author.holds(rbac.Right{Verb: "escalate", APIGroup: regoPolicies.Group, Resource: regoPolicies.Resource})) {
+		if r.isMaster() || r.view.Caller.IsSystem() &&
+			(author.holds(everything) ||
+				author.holds(rbac.Right{
+					Verb: "escalate", APIGroup: regoPolicies.Group, Resource: regoPolicies.Resource,
+				})) {
 			return nil
 		}
-		return refuse(`the system's Rego can allow anything, so writing it needs every right across the cluster, or the verb "escalate" on regopolicies`)
+		return refuse(`the system's Rego can allow anything, so writing it needs every right across the cluster, ` +
+			`or the verb "escalate" on regopolicies`)
 	}
 	if _, owns := r.view.Owns(r.view.Caller, r.place.Tenant); !owns && !r.view.Caller.IsSystem() {
 		return refuse("only an owner of the tenant can write or delete its RegoPolicies: ask one of them")

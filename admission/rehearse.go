@@ -8,7 +8,9 @@ import (
 )
 
 // Rehearse answers as Validate would after Mutate, for when no API server applies the patch in between.
-func (a *Admitter) Rehearse(ctx context.Context, review *admissionv1.AdmissionRequest) (*admissionv1.AdmissionResponse, error) {
+func (a *Admitter) Rehearse(
+	ctx context.Context, review *admissionv1.AdmissionRequest,
+) (*admissionv1.AdmissionResponse, error) {
 	mutated, err := a.Mutate(ctx, review)
 	if !mutated.Allowed {
 		return mutated, err

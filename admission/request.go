@@ -117,7 +117,9 @@ func (r *request) changesOnlyLifecycle() bool {
 		return false
 	}
 	for _, object := range []map[string]any{c.old, c.new} {
-		for _, field := range []string{"finalizers", "ownerReferences", "managedFields", "resourceVersion", "generation"} {
+		for _, field := range []string{
+			"finalizers", "ownerReferences", "managedFields", "resourceVersion", "generation",
+		} {
 			unstructured.RemoveNestedField(object, "metadata", field)
 		}
 	}

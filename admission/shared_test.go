@@ -15,7 +15,8 @@ func TestAffinityStaysInTheTenant(t *testing.T) {
 	const required = "requiredDuringSchedulingIgnoredDuringExecution: [{topologyKey: k, %s}]"
 	strict, trusted := labsWorld(t, ""), labsWorld(t, "allow: {crossTenantAffinity: true}")
 	byTenant := func(operator, values string) string {
-		return "namespaceSelector: {matchExpressions: [{key: tenantgate.io/tenant, operator: " + operator + ", values: [" + values + "]}]}"
+		return "namespaceSelector: {matchExpressions: [{key: tenantgate.io/tenant, operator: " + operator +
+			", values: [" + values + "]}]}"
 	}
 	for reach, want := range map[string]string{
 		"":                               "",
@@ -65,8 +66,10 @@ func TestClaimsPickNoExistingVolume(t *testing.T) {
 }
 
 func TestEvictionIsJudgedAsADeletion(t *testing.T) {
-	w := labsWorld(t, "", "{apiVersion: v1, kind: Namespace, metadata: {name: tenant-labs, labels: {tenantgate.io/tenant: labs}}}",
-		testworld.Rego("tenant-labs", "keep", "match: {operations: [DELETE]}", `deny contains "it stays" if input.review.name == "kept"`))
+	w := labsWorld(
+		t, "", "{apiVersion: v1, kind: Namespace, metadata: {name: tenant-labs, labels: {tenantgate.io/tenant: labs}}}",
+		testworld.Rego("tenant-labs", "keep", "match: {operations: [DELETE]}",
+			`deny contains "it stays" if input.review.name == "kept"`))
 	w.Objects = map[string][]byte{
 		"labs-x/agent": []byte(`{"metadata":{"labels":{"tenantgate.io/managed":"operator"}}}`),
 		"labs-x/kept":  []byte(`{"metadata":{"name":"kept"}}`),
@@ -84,7 +87,8 @@ func TestEvictionIsJudgedAsADeletion(t *testing.T) {
 }
 
 func TestTemplatesCannotCarryTheManagedLabel(t *testing.T) {
-	const label, forged = "{metadata: {labels: {tenantgate.io/managed: x}}}", "only the cluster's operator can set the label"
+	const label, forged = "{metadata: {labels: {tenantgate.io/managed: x}}}", "only the cluster's operator can set " +
+		"the label"
 	deployment := withSpec("x", "{template: "+label+"}")
 	check(t, labsWorld(t, ""), []scenario{
 		{lee, "CREATE deployments.apps in labs-x", "", deployment, forged},
@@ -102,7 +106,10 @@ func TestPublishedQuotaDoesNotBindItsHome(t *testing.T) {
 	for _, c := range []struct{ annotations, want string }{
 		{"", ""},
 		{published, `"tenantgate.io/hard":"{\"configmaps\":\"3\"}"`},
-		{published + `, tenantgate.io/hard: '{"configmaps":"9","pods":"1"}'`, `"{\"configmaps\":\"3\",\"pods\":\"1\"}"`},
+		{
+			published + `, tenantgate.io/hard: '{"configmaps":"9","pods":"1"}'`,
+			`"{\"configmaps\":\"3\",\"pods\":\"1\"}"`,
+		},
 	} {
 		quota := "{metadata: {name: q, annotations: {" + c.annotations + "}}, spec: {hard: {configmaps: 3}}}"
 		review := scenario{who: ops, request: "CREATE resourcequotas in tenantgate-system", new: quota}.review(t)

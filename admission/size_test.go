@@ -23,12 +23,15 @@ import (
 
 // roleOf returns a Role of a little under that many KiB.
 func roleOf(name string, kibibytes int) string {
-	return fmt.Sprintf(`{apiVersion: rbac.authorization.k8s.io/v1, kind: Role, metadata: {name: %s, uid: %[1]s, namespace: labs-x},
-		rules: [{verbs: [get], apiGroups: [""], resources: [pods], resourceNames: [%s]}]}`, name, strings.Repeat("x", kibibytes<<10-250))
+	return fmt.Sprintf(
+		`{apiVersion: rbac.authorization.k8s.io/v1, kind: Role, metadata: {name: %s, uid: %[1]s, namespace: labs-x},
+		rules: [{verbs: [get], apiGroups: [""], resources: [pods], resourceNames: [%s]}]}`, name,
+		strings.Repeat("x", kibibytes<<10-250))
 }
 
 func TestOnlyGrowthPastALimitOnPolicyIsRefused(t *testing.T) {
-	const create, update = "CREATE roles.rbac.authorization.k8s.io in labs-x", "UPDATE roles.rbac.authorization.k8s.io in labs-x"
+	const create, update = "CREATE roles.rbac.authorization.k8s.io " +
+		"in labs-x", "UPDATE roles.rbac.authorization.k8s.io in labs-x"
 	const limit = "bytes/roles.rbac.authorization.k8s.io"
 	old := roleOf("old", 10)
 	for quota, scenarios := range map[string][]scenario{
@@ -65,7 +68,10 @@ func TestHugeQuantitiesAreNotParsed(t *testing.T) {
 		check(t, w, []scenario{
 			{lee, newPod, "", withSpec("x", spec), want},
 			{lee, "CREATE jobs.batch in labs-x", "", withSpec("x", "{template: {spec: "+spec+"}}"), want},
-			{ops, "CREATE persistentvolumeclaims in labs-x", "", withSpec("x", fmt.Sprintf("{resources: {requests: {storage: %q}}}", quantity)), want},
+			{
+				ops, "CREATE persistentvolumeclaims in labs-x", "",
+				withSpec("x", fmt.Sprintf("{resources: {requests: {storage: %q}}}", quantity)), want,
+			},
 		})
 	}
 }
@@ -87,17 +93,20 @@ func TestOwnerListsHaveASize(t *testing.T) {
 
 func TestInventoryHasASize(t *testing.T) {
 	w := labsWorld(t, "")
-	stored := &unstructured.Unstructured{Object: map[string]any{"apiVersion": "v1", "kind": "ConfigMap", "data": strings.Repeat("x", 16<<20)}}
+	stored := &unstructured.Unstructured{
+		Object: map[string]any{"apiVersion": "v1", "kind": "ConfigMap", "data": strings.Repeat("x", 16<<20)},
+	}
 	stored.SetNamespace("labs-x")
 	stored.SetName("full")
 	w.Put(&tenancy.InventoryObject{Unstructured: stored})
 	const small, large = "{apiVersion: v1, kind: ConfigMap}", "{apiVersion: v1, kind: ConfigMap, data: {a: b}}"
-	checkWith(t, admission.New(w, admission.Options{Inventory: []schema.GroupVersionKind{stored.GroupVersionKind()}}), []scenario{
-		{lee, "CREATE configmaps in labs-x", "", small, "can have 16 MiB"},
-		{lee, "UPDATE configmaps in labs-x", large, small, ""},
-		{lee, "CREATE secrets in labs-x", "", "{apiVersion: v1, kind: Secret}", ""},
-		{alice, "CREATE configmaps in acme-web", "", small, ""},
-	})
+	checkWith(t, admission.New(w, admission.Options{Inventory: []schema.GroupVersionKind{stored.GroupVersionKind()}}),
+		[]scenario{
+			{lee, "CREATE configmaps in labs-x", "", small, "can have 16 MiB"},
+			{lee, "UPDATE configmaps in labs-x", large, small, ""},
+			{lee, "CREATE secrets in labs-x", "", "{apiVersion: v1, kind: Secret}", ""},
+			{alice, "CREATE configmaps in acme-web", "", small, ""},
+		})
 }
 
 func TestRefusedWritesCountAgainstTheRate(t *testing.T) {
@@ -125,7 +134,8 @@ func TestSpentRegoShareAsksForARetry(t *testing.T) {
 		{who: alice, request: "CREATE regopolicies.tenantgate.io in tenant-acme", new: policy},
 	} {
 		response, _ := gate.Validate(t.Context(), s.review(t))
-		if got := response.Result; got == nil || got.Code != http.StatusTooManyRequests || got.Message != "the share is spent" {
+		if got := response.Result; got == nil || got.Code != http.StatusTooManyRequests ||
+			got.Message != "the share is spent" {
 			t.Errorf("%s: got %v", s.request, got)
 		}
 	}

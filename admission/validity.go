@@ -55,7 +55,8 @@ func validTenant(r *request) error {
 	if err := r.ownersFit(len(before), len(after)); err != nil {
 		return err
 	}
-	if r.updates() && c.new.Spec.Creator != nil && !equality.Semantic.DeepEqual(c.old.Spec.Creator, c.new.Spec.Creator) {
+	if r.updates() && c.new.Spec.Creator != nil &&
+		!equality.Semantic.DeepEqual(c.old.Spec.Creator, c.new.Spec.Creator) {
 		return refuse("spec.creator cannot be added or changed: every binding in the tenant would name other people")
 	}
 	// Only a system caller gets to set identities, or to learn who else has them.
@@ -63,7 +64,8 @@ func validTenant(r *request) error {
 		return nil
 	}
 	if i, rival := r.view.Contested(c.new.Name, c.new.Spec.Identities); rival != nil {
-		return refuse("spec.identities[%d]: tenant %q already lists this identity: remove it there first", i, rival.Name)
+		return refuse("spec.identities[%d]: tenant %q already lists this identity: remove it there first", i,
+			rival.Name)
 	}
 	return nil
 }
@@ -115,7 +117,8 @@ func validTemplate(r *request) error {
 	if errs := c.new.Validate(); len(errs) > 0 {
 		return invalid(errs)
 	}
-	if r.creates() && r.namespace != v1alpha1.SystemHome && r.view.CountTemplates(r.namespace) >= v1alpha1.MaxRoleTemplates {
+	if r.creates() && r.namespace != v1alpha1.SystemHome &&
+		r.view.CountTemplates(r.namespace) >= v1alpha1.MaxRoleTemplates {
 		return refuse("a tenant can have %d RoleTemplates: delete one", v1alpha1.MaxRoleTemplates)
 	}
 	return nil
@@ -161,7 +164,8 @@ func (r *request) warnOfIgnored(object metav1.Object) {
 
 func (r *request) notInFiles(object metav1.Object) error {
 	if r.creates() && r.options.InFiles != nil && r.options.InFiles(object) {
-		return refuse("a file in tenantgate's policy directory already defines %s %q: change it there, or remove it there first",
+		return refuse(
+			"a file in tenantgate's policy directory already defines %s %q: change it there, or remove it there first",
 			r.Kind.Kind, object.GetName())
 	}
 	return nil

@@ -31,7 +31,8 @@ func volumes(r *request) error {
 		}
 		before, after = c.old.claims(r.resource), c.new.claims(r.resource)
 	}
-	if picks := added(volumePicks(before), volumePicks(after)); len(picks) > 0 && !r.place.Tenant.Spec.Allow.ExistingVolumes {
+	if picks := added(volumePicks(before), volumePicks(after)); len(picks) > 0 &&
+		!r.place.Tenant.Spec.Allow.ExistingVolumes {
 		return refuse("tenant %q cannot pick an existing volume by %s: leave it out, or ask the cluster's operator "+
 			"to set the volume's claimRef, or for spec.allow.existingVolumes", r.place.Tenant.Name, picks[0])
 	}
@@ -46,7 +47,8 @@ func (r *request) assignsVolumes(claim *corev1.PersistentVolumeClaim) bool {
 		return claim.Status.Phase == corev1.ClaimBound || claim.Status.Phase == corev1.ClaimLost
 	}
 	name := r.UserInfo.Username
-	isController := name == user.KubeControllerManager || strings.HasPrefix(name, serviceaccount.ServiceAccountUsernamePrefix)
+	isController := name == user.KubeControllerManager ||
+		strings.HasPrefix(name, serviceaccount.ServiceAccountUsernamePrefix)
 	return r.view.Caller.IsSystem() && (r.updates() || !isController)
 }
 

@@ -13,13 +13,17 @@ import (
 // The request must go too, or the plugin would add the toleration again.
 func dropZeroDevices(r *request, p *patch, pod *corev1.PodSpec) {
 	for i, toleration := range slices.Backward(pod.Tolerations) {
-		isPlugins := toleration == corev1.Toleration{Key: toleration.Key, Operator: corev1.TolerationOpExists, Effect: corev1.TaintEffectNoSchedule}
+		isPlugins := toleration == corev1.Toleration{
+			Key: toleration.Key, Operator: corev1.TolerationOpExists, Effect: corev1.TaintEffectNoSchedule,
+		}
 		if !isPlugins || !strings.Contains(toleration.Key, "/") || isAPIServers(toleration, pod) ||
-			slices.Contains(r.place.Tenant.Spec.Nodes.AllowedKeys, toleration.Key) || slices.Contains(pod.Tolerations[i+1:], toleration) {
+			slices.Contains(r.place.Tenant.Spec.Nodes.AllowedKeys, toleration.Key) ||
+			slices.Contains(pod.Tolerations[i+1:], toleration) {
 			continue
 		}
 		name := corev1.ResourceName(toleration.Key)
-		paths := append(zeroAmounts("initContainers", pod.InitContainers, name), zeroAmounts("containers", pod.Containers, name)...)
+		paths := append(zeroAmounts("initContainers", pod.InitContainers, name),
+			zeroAmounts("containers", pod.Containers, name)...)
 		if len(paths) > 0 {
 			p.remove(append(paths, fmt.Sprint("/spec/tolerations/", i))...)
 		}
@@ -30,9 +34,13 @@ var escapePointer = strings.NewReplacer("~", "~0", "/", "~1")
 
 func zeroAmounts(list string, containers []corev1.Container, name corev1.ResourceName) (paths []string) {
 	for i, container := range containers {
-		for field, amounts := range map[string]corev1.ResourceList{"requests": container.Resources.Requests, "limits": container.Resources.Limits} {
+		for field, amounts := range map[string]corev1.ResourceList{
+			"requests": container.Resources.Requests, "limits": container.Resources.Limits,
+		} {
 			if amount, stated := amounts[name]; stated && amount.IsZero() {
-				paths = append(paths, fmt.Sprintf("/spec/%s/%d/resources/%s/%s", list, i, field, escapePointer.Replace(string(name))))
+				paths = append(
+					paths, fmt.Sprintf("/spec/%s/%d/resources/%s/%s", list, i, field,
+						escapePointer.Replace(string(name))))
 			}
 		}
 	}

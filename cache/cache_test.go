@@ -88,7 +88,8 @@ func TestOutagesAndPanicsAreNotKept(t *testing.T) {
 		if got, err := c.Get(t.Context(), "k", u.load); got != 0 || !errors.Is(err, u.err) {
 			t.Errorf("got %d, %v", got, err)
 		}
-		if _, err := c.Get(t.Context(), "k", func(context.Context) (cache.Answer[int64], error) { panic("bug") }); err == nil {
+		if _, err := c.Get(t.Context(), "k",
+			func(context.Context) (cache.Answer[int64], error) { panic("bug") }); err == nil {
 			t.Error("a panic gave no error")
 		}
 		u.err = nil

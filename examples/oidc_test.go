@@ -52,7 +52,9 @@ func newIssuers(t testing.TB) *issuers {
 }
 
 func (i *issuers) token(t testing.TB, issuer, claims string) string {
-	all := jwt.MapClaims{"iss": i.url + issuer, "sub": "opaque", "aud": "kubernetes", "exp": time.Now().Add(time.Hour).Unix()}
+	all := jwt.MapClaims{
+		"iss": i.url + issuer, "sub": "opaque", "aud": "kubernetes", "exp": time.Now().Add(time.Hour).Unix(),
+	}
 	if err := json.Unmarshal([]byte("{"+claims+"}"), &all); err != nil {
 		t.Fatal(err)
 	}
@@ -65,7 +67,8 @@ func (i *issuers) token(t testing.TB, issuer, claims string) string {
 
 // reviewer returns a function that describes the outcome of a review under a policy.
 func reviewer(t testing.TB, policy string, ttl time.Duration) func(token string) string {
-	authenticator, err := tokenreview.New(testworld.Only(t, tenancy.Options{}, policy), tokenreview.Options{CacheTTL: ttl})
+	authenticator, err := tokenreview.New(testworld.Only(t, tenancy.Options{}, policy),
+		tokenreview.Options{CacheTTL: ttl})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -81,22 +84,31 @@ func reviewer(t testing.TB, policy string, ttl time.Duration) func(token string)
 
 func TestOIDCExamples(t *testing.T) {
 	const (
-		entra   = `"aud": "aaaaaaaa-bbbb-cccc-dddd-eeeeeeeeeeee", "ver": "2.0", "oid": "0b1e", "tid": "11111111-2222-3333-4444-555555555555", `
-		google  = `"aud": "1234567890-example.apps.googleusercontent.com", "email": "dana@acme.example.com", "email_verified": true`
-		cognito = `"aud": "exampleappclientid", "cognito:username": "dana", "cognito:groups": ["devs"], "custom:tenant": "acme-inc", `
+		entra = `"aud": "aaaaaaaa-bbbb-cccc-dddd-eeeeeeeeeeee", "ver": "2.0", "oid": "0b1e", "tid": ` +
+			`"11111111-2222-3333-4444-555555555555", `
+		google = `"aud": "1234567890-example.apps.googleusercontent.com", "email": ` +
+			`"dana@acme.example.com", "email_verified": true`
+		cognito = `"aud": "exampleappclientid", "cognito:username": "dana", "cognito:groups": ` +
+			`["devs"], "custom:tenant": "acme-inc", `
 	)
 	wants := map[string]map[string]string{
 		"keycloak": {
-			`"typ": "ID", "preferred_username": "dana", "realm_access": {"roles": ["devs"]}, "organization": ["acme-inc"]`: "keycloak:acme:dana keycloak:acme:devs tenant:acme",
-			`"preferred_username": "dana", "organization": ["acme-inc", "globex-ltd"]`:                                     `claim "organization" has 2 values`,
+			`"typ": "ID", "preferred_username": "dana", "realm_access": {"roles": ["devs"]}, ` +
+				`"organization": ["acme-inc"]`: "keycloak:acme:dana keycloak:acme:devs tenant:acme",
+			`"preferred_username": "dana", "organization": ["acme-inc", "globex-ltd"]`: `claim "organization" has ` +
+				`2 values`,
 		},
 		"dex": {
-			`"email": "d@x.io", "email_verified": true, "groups": ["devs"], "federated_claims": {"connector_id": "acme-ldap", "user_id": "7"}`: "dex:acme:d@x.io dex:acme:devs tenant:acme",
-			`"email": "d@x.io", "email_verified": false, "federated_claims": {"connector_id": "acme-ldap"}`:                                    `"email_verified"`,
+			`"email": "d@x.io", "email_verified": true, "groups": ["devs"], ` +
+				`"federated_claims": {"connector_id": "acme-ldap", "user_id": "7"}`: "dex:acme:d@x.io dex:acme:devs " +
+				"tenant:acme",
+			`"email": "d@x.io", "email_verified": false, "federated_claims": {"connector_id": ` +
+				`"acme-ldap"}`: `"email_verified"`,
 		},
 		"entra": {
 			entra + `"groups": ["9f3c"]`: "entra:acme:0b1e entra:acme:9f3c tenant:acme",
-			entra + `"_claim_names": {"groups": "src1"}, "_claim_sources": {"src1": {"endpoint": "https://graph.invalid/"}}`: "group overage",
+			entra + `"_claim_names": {"groups": "src1"}, "_claim_sources": {"src1": {"endpoint": ` +
+				`"https://graph.invalid/"}}`: "group overage",
 		},
 		"google": {
 			google + `, "hd": "acme.example.com"`: "google:acme:dana@acme.example.com tenant:acme",
@@ -117,7 +129,9 @@ func TestOIDCExamples(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		review := reviewer(t, regexp.MustCompile(`issuerURL: https://\S+`).ReplaceAllString(string(example), "issuerURL: "+i.url+name), 0)
+		review := reviewer(
+			t, regexp.MustCompile(`issuerURL: https://\S+`).ReplaceAllString(string(example), "issuerURL: "+i.url+name),
+			0)
 		for claims, want := range cases {
 			if got := review(i.token(t, name, claims)); !strings.Contains(got, want) {
 				t.Errorf("%s: %s:\n got %s\nwant %s", name, claims, got, want)
@@ -129,7 +143,9 @@ func TestOIDCExamples(t *testing.T) {
 func manyProviders(i *issuers, count int) string {
 	policy := []string{testworld.Ours("Tenant", "acme", "{}")}
 	for n := range count {
-		policy = append(policy, testworld.Ours("IdentityProvider", fmt.Sprint("p", n), fmt.Sprintf("{tenant: acme, oidc: {issuerURL: '%sp%d', audiences: [kubernetes]}}", i.url, n)))
+		policy = append(policy,
+			testworld.Ours("IdentityProvider", fmt.Sprint("p", n),
+				fmt.Sprintf("{tenant: acme, oidc: {issuerURL: '%sp%d', audiences: [kubernetes]}}", i.url, n)))
 	}
 	return strings.Join(policy, "---\n")
 }
@@ -149,7 +165,9 @@ func BenchmarkManyProviders(b *testing.B) {
 	for name, ttl := range map[string]time.Duration{"cached": time.Hour, "uncached": 0} {
 		b.Run(name, func(b *testing.B) {
 			i := newIssuers(b)
-			reviews := []func(string) string{reviewer(b, manyProviders(i, 1), ttl), reviewer(b, manyProviders(i, 200), ttl)}
+			reviews := []func(string) string{
+				reviewer(b, manyProviders(i, 1), ttl), reviewer(b, manyProviders(i, 200), ttl),
+			}
 			tokens := []string{i.token(b, "p0", ""), i.token(b, "p9", "")}
 			var spent [2]time.Duration
 			for round := 0; b.Loop(); round++ {

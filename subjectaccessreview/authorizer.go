@@ -25,7 +25,9 @@ func New(source tenancy.Source) *Authorizer { return &Authorizer{source} }
 
 // Authorize always gives a reason, fit to show to the caller. An error is for
 // the operator, and never comes with an Allow.
-func (a *Authorizer) Authorize(ctx context.Context, attributes authorizer.Attributes) (authorizer.Decision, string, error) {
+func (a *Authorizer) Authorize(
+	ctx context.Context, attributes authorizer.Attributes,
+) (authorizer.Decision, string, error) {
 	r, err := newRequest(ctx, a.source, attributes)
 	if err != nil {
 		return authorizer.DecisionDeny, tenancy.Undecided, err
@@ -33,7 +35,8 @@ func (a *Authorizer) Authorize(ctx context.Context, attributes authorizer.Attrib
 	answer, record := decide(r), r.view.Record(ctx, r.place)
 	record.Step, record.Grant = steps[answer.step].name, answer.grant
 	// In the own space, RBAC seldom allows what we did not.
-	record.Notable = len(r.verdict.Findings) > 0 || answer.decision == authorizer.DecisionNoOpinion && answer.step > 0 && !r.view.Caller.IsSystem()
+	record.Notable = len(r.verdict.Findings) > 0 ||
+		answer.decision == authorizer.DecisionNoOpinion && answer.step > 0 && !r.view.Caller.IsSystem()
 	return r.conclude(answer)
 }
 

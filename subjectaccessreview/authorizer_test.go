@@ -76,7 +76,9 @@ func TestPublic(t *testing.T) {
 func TestInactiveTenants(t *testing.T) {
 	w := world(t)
 	w.Put(&v1alpha1.Tenant{ObjectMeta: metav1.ObjectMeta{Name: "leaving", DeletionTimestamp: &metav1.Time{}}})
-	w.Put(&v1alpha1.Tenant{ObjectMeta: metav1.ObjectMeta{Name: "broken"}, Spec: v1alpha1.TenantSpec{PodSecurity: "lax"}})
+	w.Put(&v1alpha1.Tenant{
+		ObjectMeta: metav1.ObjectMeta{Name: "broken"}, Spec: v1alpha1.TenantSpec{PodSecurity: "lax"},
+	})
 	check(t, w, []scenario{
 		{"pat@paused", "list pods in paused-web", deny, "suspended"},
 		{sre, "list pods in paused-web", deny, "suspended"},
@@ -88,17 +90,19 @@ func TestInactiveTenants(t *testing.T) {
 }
 
 func TestSystemCallers(t *testing.T) {
-	check(t, world(t, testworld.Binding("monitoring", "ClusterRole/view", "User/aud"), testworld.Binding("acme-web", "ClusterRole/view", "User/aud"),
-		testworld.Binding("tenantgate-system", "ClusterRole/edit", "User/aud")), []scenario{
-		{"ops@system", "list secrets", allow, `ClusterRoleBinding "operators"`},
-		{"ops@system", "get /metrics", allow, ""},
-		{"ops@system", "list pods in left-over", allow, ""},
-		{"aud@system", "list pods in monitoring", allow, ""},
-		{"aud@system", "list pods in acme-web", noOpinion, ""}, // that binding names acme's aud
-		{"aud@system", "list secrets in monitoring", noOpinion, ""},
-		{"ops@acme", "list secrets in acme-web", noOpinion, ""}, // and that one the system's ops
-		{"ops@acme", "list secrets in monitoring", deny, ""},
-	})
+	check(
+		t, world(t, testworld.Binding("monitoring", "ClusterRole/view", "User/aud"),
+			testworld.Binding("acme-web", "ClusterRole/view", "User/aud"),
+			testworld.Binding("tenantgate-system", "ClusterRole/edit", "User/aud")), []scenario{
+			{"ops@system", "list secrets", allow, `ClusterRoleBinding "operators"`},
+			{"ops@system", "get /metrics", allow, ""},
+			{"ops@system", "list pods in left-over", allow, ""},
+			{"aud@system", "list pods in monitoring", allow, ""},
+			{"aud@system", "list pods in acme-web", noOpinion, ""}, // that binding names acme's aud
+			{"aud@system", "list secrets in monitoring", noOpinion, ""},
+			{"ops@acme", "list secrets in acme-web", noOpinion, ""}, // and that one the system's ops
+			{"ops@acme", "list secrets in monitoring", deny, ""},
+		})
 }
 
 func TestNeverForTenants(t *testing.T) {
@@ -129,35 +133,39 @@ func TestNeverForTenants(t *testing.T) {
 }
 
 func TestTenantLevel(t *testing.T) {
-	check(t, world(t, testworld.Binding("tenant-acme", "ClusterRole/cluster-admin", "User/wide"), testworld.Binding("acme-web", "ClusterRole/cluster-admin", "User/narrow")), []scenario{
-		{"nina@acme", "get tenants.tenantgate.io acme in default", allow, ""},
-		{"nina@acme", "list tenants.tenantgate.io", deny, "kubectl get tenant acme"},
-		{"wide@acme", "patch tenants.tenantgate.io acme", deny, "only an owner"},
-		{"dora@acme", "patch tenants.tenantgate.io acme", deny, "only an owner"},
-		{alice, "patch tenants.tenantgate.io acme", allow, ""},
-		{alice, "patch tenants.tenantgate.io/status acme", deny, ""},
-		{alice, "delete tenants.tenantgate.io acme", deny, ""},
-		{alice, "get tenants.tenantgate.io globex", deny, ""},
-		{alice, "get identityproviders.tenantgate.io keystone in acme-web", deny, ""},
-		{sre, "update tenants.tenantgate.io acme-labs", allow, ""},
+	check(
+		t, world(t, testworld.Binding("tenant-acme", "ClusterRole/cluster-admin", "User/wide"),
+			testworld.Binding("acme-web", "ClusterRole/cluster-admin", "User/narrow")), []scenario{
+			{"nina@acme", "get tenants.tenantgate.io acme in default", allow, ""},
+			{"nina@acme", "list tenants.tenantgate.io", deny, "kubectl get tenant acme"},
+			{"wide@acme", "patch tenants.tenantgate.io acme", deny, "only an owner"},
+			{"dora@acme", "patch tenants.tenantgate.io acme", deny, "only an owner"},
+			{alice, "patch tenants.tenantgate.io acme", allow, ""},
+			{alice, "patch tenants.tenantgate.io/status acme", deny, ""},
+			{alice, "delete tenants.tenantgate.io acme", deny, ""},
+			{alice, "get tenants.tenantgate.io globex", deny, ""},
+			{alice, "get identityproviders.tenantgate.io keystone in acme-web", deny, ""},
+			{sre, "update tenants.tenantgate.io acme-labs", allow, ""},
 
-		{"wide@acme", "create namespaces in default", allow, ""},
-		{"narrow@acme", "create namespaces in acme-web", deny, "needs an owner"},
-		{sre, "create namespaces", allow, ""},
-		{alice, "deletecollection namespaces", deny, ""},
-		{alice, "watch namespaces acme-web", allow, ""},
-		{alice, "list namespaces globex-web", deny, ""},
-	})
+			{"wide@acme", "create namespaces in default", allow, ""},
+			{"narrow@acme", "create namespaces in acme-web", deny, "needs an owner"},
+			{sre, "create namespaces", allow, ""},
+			{alice, "deletecollection namespaces", deny, ""},
+			{alice, "watch namespaces acme-web", allow, ""},
+			{alice, "list namespaces globex-web", deny, ""},
+		})
 }
 
 func TestListingNamespaces(t *testing.T) {
 	gate := subjectaccessreview.New(world(t))
 	for selector, want := range map[string]authorizer.Decision{
 		"K=globex": allow, "K==globex,team=web": allow, "K in (globex,acme-labs)": allow,
-		"": deny, "K": deny, "K=": deny, "K!=acme": deny, "K notin (acme)": deny, "K in (globex,acme)": deny, "K=paused": deny, "tenant=globex": deny,
+		"": deny, "K": deny, "K=": deny, "K!=acme": deny, "K notin (acme)": deny, "K in (globex,acme)": deny,
+		"K=paused": deny, "tenant=globex": deny,
 	} {
 		request := testworld.Request(sre, "list namespaces")
-		request.LabelSelectorRequirements, request.LabelSelectorParsingErr = labels.ParseToRequirements(strings.ReplaceAll(selector, "K", v1alpha1.TenantKey))
+		request.LabelSelectorRequirements, request.LabelSelectorParsingErr = labels.ParseToRequirements(
+			strings.ReplaceAll(selector, "K", v1alpha1.TenantKey))
 		if got, _, _ := gate.Authorize(t.Context(), request); got != want || request.LabelSelectorParsingErr != nil {
 			t.Errorf("selector %q: got %v, want %v", selector, got, want)
 		}
@@ -165,35 +173,39 @@ func TestListingNamespaces(t *testing.T) {
 }
 
 func TestOwnAndOtherSpaces(t *testing.T) {
-	local := strings.Replace(testworld.Binding("tenant-acme", "ClusterRole/view", "User/local"), "metadata: {", "metadata: {annotations: {tenantgate.io/scope: namespace}, ", 1)
-	const homeRole = "{apiVersion: rbac.authorization.k8s.io/v1, kind: Role, metadata: {name: keys, namespace: tenant-acme}, rules: [{apiGroups: [''], resources: [secrets], verbs: [get]}]}"
-	check(t, world(t, local, homeRole, testworld.Binding("tenant-acme", "Role/keys", "Group/devs"), testworld.Binding("acme-web", "Role/keys", "User/rob"),
-		testworld.Binding("globex-web", "ClusterRole/edit", "User/system:serviceaccount:acme-web:ci")), []scenario{
-		{"bob@acme devs", "get secrets s in acme-data", allow, `RoleBinding "tenant-acme/keys-devs"`},
-		{"bob@globex devs", "get secrets s in acme-data", deny, ""},
-		{"devs@acme", "get secrets s in acme-data", noOpinion, "ask an owner"},
-		{"rob@acme", "get secrets s in acme-web", noOpinion, ""},
-		{"local@acme", "list pods in tenant-acme", allow, ""},
-		{"local@acme", "list pods in acme-web", noOpinion, ""},
-		{"dora@acme", "delete namespaces acme-data", allow, `ownership of Namespace "acme-data"`},
-		{"dora@acme", "list pods in acme-web", noOpinion, ""},
-		{"dora@globex", "list pods in acme-data", deny, ""},
-		{"system:serviceaccount:acme-web:ci", "list pods in globex-web", deny, ""},
-		{"alice@globex", "list pods in acme-web", deny, ""},
-		{sre, "list pods in acme-labs-x", allow, ""},
-		{"sam@acme sre", "list pods in acme-labs-x", deny, ""},
-		{alice, "list persistentvolumes in acme-web", deny, ""},
-		{alice, "list pods in left-over", deny, ""},
+	local := strings.Replace(testworld.Binding("tenant-acme", "ClusterRole/view", "User/local"), "metadata: {",
+		"metadata: {annotations: {tenantgate.io/scope: namespace}, ", 1)
+	const homeRole = "{apiVersion: rbac.authorization.k8s.io/v1, kind: Role, metadata: {name: keys, " +
+		"namespace: tenant-acme}, rules: [{apiGroups: [''], resources: [secrets], verbs: [get]}]}"
+	check(
+		t, world(t, local, homeRole, testworld.Binding("tenant-acme", "Role/keys", "Group/devs"),
+			testworld.Binding("acme-web", "Role/keys", "User/rob"),
+			testworld.Binding("globex-web", "ClusterRole/edit", "User/system:serviceaccount:acme-web:ci")), []scenario{
+			{"bob@acme devs", "get secrets s in acme-data", allow, `RoleBinding "tenant-acme/keys-devs"`},
+			{"bob@globex devs", "get secrets s in acme-data", deny, ""},
+			{"devs@acme", "get secrets s in acme-data", noOpinion, "ask an owner"},
+			{"rob@acme", "get secrets s in acme-web", noOpinion, ""},
+			{"local@acme", "list pods in tenant-acme", allow, ""},
+			{"local@acme", "list pods in acme-web", noOpinion, ""},
+			{"dora@acme", "delete namespaces acme-data", allow, `ownership of Namespace "acme-data"`},
+			{"dora@acme", "list pods in acme-web", noOpinion, ""},
+			{"dora@globex", "list pods in acme-data", deny, ""},
+			{"system:serviceaccount:acme-web:ci", "list pods in globex-web", deny, ""},
+			{"alice@globex", "list pods in acme-web", deny, ""},
+			{sre, "list pods in acme-labs-x", allow, ""},
+			{"sam@acme sre", "list pods in acme-labs-x", deny, ""},
+			{alice, "list persistentvolumes in acme-web", deny, ""},
+			{alice, "list pods in left-over", deny, ""},
 
-		{alice, "get secrets s in acme-new", allow, ""},
-		{alice, "get secrets s in acme", allow, ""},
-		{"nina@acme", "get secrets s in acme-typo", noOpinion, "does not exist"},
-		{alice, "watch secrets in acme-new", deny, ""},
-		{alice, "get secrets s in acme-labs-new", deny, ""},
-		{alice, "get secrets s in acme-agent", deny, ""},
-		{alice, "get secrets s in acme-Bad_Name", deny, ""},
-		{sre, "get secrets s in acme-labs-new", allow, ""},
-	})
+			{alice, "get secrets s in acme-new", allow, ""},
+			{alice, "get secrets s in acme", allow, ""},
+			{"nina@acme", "get secrets s in acme-typo", noOpinion, "does not exist"},
+			{alice, "watch secrets in acme-new", deny, ""},
+			{alice, "get secrets s in acme-labs-new", deny, ""},
+			{alice, "get secrets s in acme-agent", deny, ""},
+			{alice, "get secrets s in acme-Bad_Name", deny, ""},
+			{sre, "get secrets s in acme-labs-new", allow, ""},
+		})
 }
 
 func TestKeystoneRoles(t *testing.T) {
@@ -201,7 +213,10 @@ func TestKeystoneRoles(t *testing.T) {
 		return "kim@" + tenant + " provider=keystone keystone-scope=" + scope + " keystone-roles=" + roles
 	}
 	check(t, world(t), []scenario{
-		{holds("acme", "project:p-web", "member"), "create secrets in acme-web", allow, `Keystone project role "member"`},
+		{
+			holds("acme", "project:p-web", "member"), "create secrets in acme-web", allow,
+			`Keystone project role "member"`,
+		},
 		{holds("acme", "project:p-web", "reader"), "create secrets in acme-web", noOpinion, ""},
 		{holds("acme", "project:p-web", "member"), "list pods in acme-data", noOpinion, ""},
 		{holds("acme", "project:p-web", "member"), "list pods in globex-web", deny, ""},
@@ -212,28 +227,42 @@ func TestKeystoneRoles(t *testing.T) {
 		{holds("acme", "domain:d-globex", "admin"), "list pods in acme-web", noOpinion, ""},
 		{holds("acme", "system", "member"), "list pods in acme-web", noOpinion, ""},
 		{holds("system", "system", "member"), "list pods in kube-system", noOpinion, ""},
-		{"system:serviceaccount:acme-web:ci provider=keystone keystone-scope=domain:d-acme keystone-roles=admin", "list pods in acme-web", noOpinion, ""},
+		{
+			"system:serviceaccount:acme-web:ci provider=keystone keystone-scope=domain:d-acme keystone-roles=admin",
+			"list pods in acme-web", noOpinion, "",
+		},
 	})
 
 	w := world(t, testworld.Ours("Tenant", "system", "{identities: [{provider: cloud, value: default}]}"))
-	w.Put(&v1alpha1.IdentityProvider{ObjectMeta: metav1.ObjectMeta{Name: "cloud"}, Spec: v1alpha1.IdentityProviderSpec{Keystone: &v1alpha1.Keystone{
-		URL: "https://cloud.example.com", Roles: []v1alpha1.KeystoneRole{
-			{Role: "admin", Owner: true},
-			{Role: "reader", ClusterRole: "view", Scopes: []v1alpha1.KeystoneScope{v1alpha1.SystemScope}},
-		},
-	}}})
+	w.Put(&v1alpha1.IdentityProvider{
+		ObjectMeta: metav1.ObjectMeta{Name: "cloud"}, Spec: v1alpha1.IdentityProviderSpec{Keystone: &v1alpha1.Keystone{
+			URL: "https://cloud.example.com", Roles: []v1alpha1.KeystoneRole{
+				{Role: "admin", Owner: true},
+				{Role: "reader", ClusterRole: "view", Scopes: []v1alpha1.KeystoneScope{v1alpha1.SystemScope}},
+			},
+		}},
+	})
 	check(t, w, []scenario{
 		{"kim@system provider=cloud keystone-scope=system keystone-roles=reader", "list pods", allow, ""},
 		{"kim@system provider=cloud keystone-scope=system keystone-roles=admin", "list pods", noOpinion, ""},
-		{"kim@system provider=cloud keystone-scope=domain:default keystone-roles=admin", "list pods in kube-system", noOpinion, ""},
-		{"kim@acme provider=cloud keystone-scope=project:p-web keystone-roles=member", "list pods in acme-web", noOpinion, ""},
+		{
+			"kim@system provider=cloud keystone-scope=domain:default keystone-roles=admin", "list pods in kube-system",
+			noOpinion, "",
+		},
+		{
+			"kim@acme provider=cloud keystone-scope=project:p-web keystone-roles=member", "list pods in acme-web",
+			noOpinion, "",
+		},
 	})
 }
 
 func TestLookedUpRoles(t *testing.T) {
 	const kim = "kim@acme provider=keystone keystone-user=u1 keystone-domain=d-acme"
 	w := world(t, testworld.Binding("acme-data", "ClusterRole/edit", "User/kim"))
-	w.Roles = map[string][]string{"u1 project:p-web": {"member"}, "u1 domain:d-globex": {"admin"}, "u1 system:": {"admin"}, "u2 domain:d-acme": {"admin"}}
+	w.Roles = map[string][]string{
+		"u1 project:p-web": {"member"}, "u1 domain:d-globex": {"admin"}, "u1 system:": {"admin"},
+		"u2 domain:d-acme": {"admin"},
+	}
 	check(t, w, []scenario{
 		{kim, "create secrets in acme-web", allow, "project role"},
 		{kim, "list pods in tenant-acme", noOpinion, ""},
@@ -281,7 +310,9 @@ func TestWritesThatNeedAdmission(t *testing.T) {
 func TestLookups(t *testing.T) {
 	w := world(t)
 	for name, tenant := range map[string]string{"adopted": "acme", "acme-taken": "globex"} {
-		w.Unseen[name] = &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{v1alpha1.TenantKey: tenant}}}
+		w.Unseen[name] = &corev1.Namespace{
+			ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{v1alpha1.TenantKey: tenant}},
+		}
 	}
 	check(t, w, []scenario{
 		{alice, "watch pods in adopted", allow, ""},
@@ -295,17 +326,25 @@ func TestLookups(t *testing.T) {
 		{"system:serviceaccount:adopted:ci", "get tenants.tenantgate.io acme", deny, "try again"},
 	})
 	w.NotLoaded = tenancy.ErrNotLoaded
-	check(t, w, []scenario{{alice, "get pods p in acme-web", deny, "try again"}, {"ops@system", "list pods", deny, "try again"}})
+	check(t, w, []scenario{
+		{alice, "get pods p in acme-web", deny, "try again"}, {"ops@system", "list pods", deny, "try again"},
+	})
 }
 
 func TestRefusalsTellNothingAboutOthers(t *testing.T) {
 	w := world(t)
 	gate := subjectaccessreview.New(w)
 	for _, w.LookupErr = range []error{nil, errors.New("budget spent")} {
-		for _, request := range []string{"get pods p in X", "get namespaces X", "create endpoints in X", "impersonate serviceaccounts ci in X"} {
+		for _, request := range []string{
+			"get pods p in X", "get namespaces X", "create endpoints in X", "impersonate serviceaccounts ci in X",
+		} {
 			reasons := map[string]bool{}
-			for _, namespace := range []string{"acme-web", "acme-none", "acme-labs-x", "paused-web", "paused-none", "left-over", "monitoring", "nowhere"} {
-				decision, reason, _ := gate.Authorize(t.Context(), testworld.Request("alice@globex", strings.ReplaceAll(request, "X", namespace)))
+			for _, namespace := range []string{
+				"acme-web", "acme-none", "acme-labs-x", "paused-web", "paused-none", "left-over", "monitoring",
+				"nowhere",
+			} {
+				decision, reason, _ := gate.Authorize(t.Context(),
+					testworld.Request("alice@globex", strings.ReplaceAll(request, "X", namespace)))
 				if reasons[strings.ReplaceAll(reason, namespace, "X")] = true; decision != deny {
 					t.Errorf("%s with X=%s: got %v", request, namespace, decision)
 				}

@@ -26,12 +26,15 @@ func (r *request) leftToAdmission() *answer {
 		return nil
 	}
 	for _, verb := range []string{"create", "update", "patch"} {
-		write := &authorizer.AttributesRecord{ResourceRequest: true, Verb: verb, APIGroup: written.Group, Resource: written.Resource}
+		write := &authorizer.AttributesRecord{
+			ResourceRequest: true, Verb: verb, APIGroup: written.Group, Resource: written.Resource,
+		}
 		if written == roles {
 			write.Name = r.GetName()
 		}
 		if grant, ok := r.view.Granted(r.view.Caller, r.place, write); ok {
-			return allow("allowed to whoever may write " + written.Resource + " here; admission checks what they grant").by(grant)
+			return allow("allowed to whoever may write " + written.Resource +
+				" here; admission checks what they grant").by(grant)
 		}
 	}
 	return nil

@@ -21,7 +21,9 @@ func TestRoleThatIsDefinedTwiceKeepsItsScope(t *testing.T) {
 		w := world(t, inFile, binding("", "ClusterRole/support", "User/sam"))
 		w.Put(&rbacv1.ClusterRole{
 			ObjectMeta: metav1.ObjectMeta{Name: "support", Annotations: annotations},
-			Rules:      []rbacv1.PolicyRule{{Verbs: []string{"list"}, APIGroups: []string{""}, Resources: []string{"secrets"}}},
+			Rules: []rbacv1.PolicyRule{
+				{Verbs: []string{"list"}, APIGroups: []string{""}, Resources: []string{"secrets"}},
+			},
 		})
 		check(t, w, []scenario{
 			{"sam@system", "list secrets", deny, "support"},

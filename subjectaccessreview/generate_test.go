@@ -58,7 +58,9 @@ func (m maker) owner() v1alpha1.Subject {
 }
 
 func (m maker) tenant(name string) *v1alpha1.Tenant {
-	tenant := &v1alpha1.Tenant{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{"tier": m.one("free", "paid")}}}
+	tenant := &v1alpha1.Tenant{
+		ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{"tier": m.one("free", "paid")}},
+	}
 	tenant.Spec = v1alpha1.TenantSpec{Owners: []v1alpha1.Subject{m.owner()}, Suspended: m.oneIn(10)}
 	if m.oneIn(5) {
 		tenant.Spec.Ceiling = m.one(roleNames...)
@@ -71,7 +73,10 @@ func (m maker) namespace(name, space string) *corev1.Namespace {
 	if space != "" {
 		owner := m.owner()
 		namespace.Labels = map[string]string{v1alpha1.TenantKey: space}
-		namespace.Annotations = map[string]string{v1alpha1.OwnersAnnotation: fmt.Sprintf(`[{"kind":%q,"name":%q,"tenant":%q}]`, owner.Kind, owner.Name, owner.Tenant)}
+		namespace.Annotations = map[string]string{
+			v1alpha1.OwnersAnnotation: fmt.Sprintf(`[{"kind":%q,"name":%q,"tenant":%q}]`, owner.Kind, owner.Name,
+				owner.Tenant),
+		}
 	}
 	return namespace
 }
@@ -88,14 +93,24 @@ func (m maker) anyNamespace(name string) *corev1.Namespace {
 func (m maker) grant(namespace string) metav1.Object {
 	meta := metav1.ObjectMeta{Namespace: namespace, Name: m.one(roleNames...)}
 	kind, name := m.subject()
-	rules := []rbacv1.PolicyRule{{Verbs: []string{m.one("*", "get", "list")}, APIGroups: []string{"*"}, Resources: []string{m.one("*", "pods", "secrets")}}}
-	ref, subjects := rbacv1.RoleRef{Kind: "ClusterRole", Name: m.one(roleNames...)}, []rbacv1.Subject{{Kind: kind, Name: name}}
+	rules := []rbacv1.PolicyRule{
+		{
+			Verbs: []string{m.one("*", "get", "list")}, APIGroups: []string{"*"},
+			Resources: []string{m.one("*", "pods", "secrets")},
+		},
+	}
+	ref := rbacv1.RoleRef{Kind: "ClusterRole", Name: m.one(roleNames...)}
+	subjects := []rbacv1.Subject{{Kind: kind, Name: name}}
 	switch what := m.one("binding", "role", "policy"); {
 	case namespace == "" && what == "binding":
 		return &rbacv1.ClusterRoleBinding{ObjectMeta: meta, RoleRef: ref, Subjects: subjects}
 	case namespace == "":
 		meta.Annotations = map[string]string{v1alpha1.ScopeAnnotation: m.one("cluster", "system", "tier=free")}
-		return &rbacv1.ClusterRole{ObjectMeta: meta, Rules: append(rules, rbacv1.PolicyRule{Verbs: []string{"*"}, NonResourceURLs: []string{"*"}})}
+		return &rbacv1.ClusterRole{
+			ObjectMeta: meta, Rules: append(rules, rbacv1.PolicyRule{
+				Verbs: []string{"*"}, NonResourceURLs: []string{"*"},
+			}),
+		}
 	case what == "role":
 		return &rbacv1.Role{ObjectMeta: meta, Rules: rules}
 	case what == "binding":
@@ -174,12 +189,15 @@ func decide(snapshot *tenancy.Snapshot, request authorizer.AttributesRecord) aut
 
 // requests has every caller make each action in each place. None is public or about a tenant.
 func requests(actions ...string) (all []authorizer.AttributesRecord) {
-	callers := []string{"u@a", "v@a g", "u@b g", "v@b", "u@c", "u@system", "v@system g", "u@gone", "v", userNames[2], userNames[3]}
+	callers := []string{
+		"u@a", "v@a g", "u@b g", "v@b", "u@c", "u@system", "v@system g", "u@gone", "v", userNames[2], userNames[3],
+	}
 	for _, who := range callers {
 		all = append(all, testworld.Request(who, "get /metrics"))
 		for _, namespace := range append([]string{"", "nowhere"}, namespaceNames...) {
 			for _, action := range actions {
-				all = append(all, testworld.Request(who, strings.Replace(action, "NAME", namespace, 1)+" in "+namespace))
+				all = append(
+					all, testworld.Request(who, strings.Replace(action, "NAME", namespace, 1)+" in "+namespace))
 			}
 		}
 	}
@@ -188,6 +206,8 @@ func requests(actions ...string) (all []authorizer.AttributesRecord) {
 
 var (
 	plainRequests = requests("list pods", "get secrets s", "delete pods p")
-	allRequests   = append(requests("get namespaces NAME", "create pods/exec p", "impersonate serviceaccounts ci", "create endpoints", "list persistentvolumes",
-		"bind clusterroles"+rbacGroup+" r", "create widgets.example.com"), plainRequests...)
+	allRequests   = append(
+		requests("get namespaces NAME", "create pods/exec p", "impersonate serviceaccounts ci", "create endpoints",
+			"list persistentvolumes",
+			"bind clusterroles"+rbacGroup+" r", "create widgets.example.com"), plainRequests...)
 )

@@ -68,7 +68,9 @@ func (o objects) roleAllows(namespace string, ref rbacv1.RoleRef, r authorizer.A
 		return slices.Contains(list, "*") || slices.Contains(list, value)
 	}
 	return slices.ContainsFunc(rules, func(rule rbacv1.PolicyRule) bool {
-		return has(rule.Verbs, r.Verb) && (r.ResourceRequest && has(rule.Resources, r.Resource) || !r.ResourceRequest && has(rule.NonResourceURLs, r.Path))
+		return has(rule.Verbs, r.Verb) &&
+			(r.ResourceRequest && has(rule.Resources, r.Resource) ||
+				!r.ResourceRequest && has(rule.NonResourceURLs, r.Path))
 	})
 }
 
@@ -99,7 +101,8 @@ func (q question) inScope(ref rbacv1.RoleRef) bool {
 		return true
 	}
 	scope, target := role.GetAnnotations()[v1alpha1.ScopeAnnotation], q.world.tenant(q.space)
-	return scope == "cluster" || scope == system && q.space == system || scope == "tier=free" && target != nil && target.Labels["tier"] == "free"
+	return scope == "cluster" || scope == system && q.space == system ||
+		scope == "tier=free" && target != nil && target.Labels["tier"] == "free"
 }
 
 func (q question) shared(policy *v1alpha1.AccessPolicy) bool {
@@ -137,7 +140,8 @@ func (q question) grantedBy(object metav1.Object) (granted, outOfScope bool) {
 	case *rbacv1.RoleBinding:
 		bound, here := q.bound(o.Namespace, o.RoleRef, o.Subjects), o.Namespace == q.Namespace
 		fromHome := o.Namespace == "tenant-"+q.space && q.world.spaceOf(o.Namespace) == q.space && o.Annotations == nil
-		return bound && q.tenant == q.space && (here || fromHome) && q.inScope(o.RoleRef), bound && here && !q.inScope(o.RoleRef)
+		return bound && q.tenant == q.space && (here || fromHome) && q.inScope(o.RoleRef), bound && here &&
+			!q.inScope(o.RoleRef)
 	}
 	return false, false
 }
@@ -164,7 +168,8 @@ func (o objects) decide(r authorizer.AttributesRecord) authorizer.Decision {
 		return noOpinion
 	case own.Spec.Suspended || target != nil && target.Spec.Suspended:
 		return deny
-	case target != nil && target.Spec.Ceiling != "" && !o.roleAllows("", rbacv1.RoleRef{Kind: "ClusterRole", Name: target.Spec.Ceiling}, r):
+	case target != nil && target.Spec.Ceiling != "" &&
+		!o.roleAllows("", rbacv1.RoleRef{Kind: "ClusterRole", Name: target.Spec.Ceiling}, r):
 		return deny
 	case granted:
 		return allow

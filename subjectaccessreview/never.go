@@ -19,18 +19,28 @@ var limits = []limit{
 	{usesNodes, "tenants have no access to nodes, which they share: ask the cluster's operator"},
 	{createsDaemonSet, "tenants cannot create DaemonSets, which run on every node: use a Deployment"},
 	{bindsPod, "tenants cannot bind pods to nodes: leave that to the scheduler"},
-	{writesNamespaceSubresource, "tenants cannot write a namespace's subresources: update or delete the namespace itself"},
+	{
+		writesNamespaceSubresource,
+		"tenants cannot write a namespace's subresources: update or delete the namespace itself",
+	},
 	{writesBuiltInStatus, "tenants cannot write the status of a built-in kind: leave that to its controller"},
-	{writesEndpoints, "tenants cannot write Endpoints or EndpointSlices: give the Service a selector, or ask the cluster's operator for spec.allow.endpoints"},
-	{writesStorageCapacity, "tenants cannot write CSIStorageCapacities, which the scheduler reads for everybody: ask the cluster's operator"},
+	{writesEndpoints, "tenants cannot write Endpoints or EndpointSlices: " +
+		"give the Service a selector, or ask the cluster's operator for spec.allow.endpoints"},
+	{writesStorageCapacity, "tenants cannot write CSIStorageCapacities, which the scheduler reads for everybody: " +
+		"ask the cluster's operator"},
 	{reviewsOthers, "tenants cannot ask about other users' access: use kubectl auth can-i for your own"},
 	{impersonatesOutsider, "tenants can impersonate only the service accounts of their own namespaces"},
-	{writesUnpublished, "this kind is not published to tenants: ask the cluster's operator to annotate its CRD " + v1alpha1.PublishedAnnotation + "=true"},
+	{
+		writesUnpublished, "this kind is not published to tenants: ask the cluster's operator to annotate its CRD " +
+			v1alpha1.PublishedAnnotation + "=true",
+	},
 	{needsInactiveAdmission, admissionInactive},
-	{evictsUnseen, `tenants cannot evict pods while tenantgate's admission webhook is not asked about that: delete the pod, or ask the cluster's operator to apply "tenantgate manifests" again`},
+	{evictsUnseen, `tenants cannot evict pods while tenantgate's admission webhook is not asked about that: ` +
+		`delete the pod, or ask the cluster's operator to apply "tenantgate manifests" again`},
 }
 
-const admissionInactive = `tenants cannot write namespaces or policy while tenantgate's admission webhook is missing or altered: ask the cluster's operator to apply "tenantgate manifests" again`
+const admissionInactive = `tenants cannot write namespaces or policy while tenantgate's admission webhook is missing ` +
+	`or altered: ask the cluster's operator to apply "tenantgate manifests" again`
 
 func neverForTenants(r *request) *answer {
 	for _, limit := range limits {
@@ -45,7 +55,8 @@ func neverForTenants(r *request) *answer {
 // A new namespace has no tenant yet, so createNamespace and admission judge that.
 func aboveCeiling(r *request) *answer {
 	tenant := r.place.Tenant
-	if tenant == nil || tenant.Spec.Ceiling == "" || r.resource == namespaces && r.verbIs("create") || !r.view.MayKnowOf(r.view.Caller, r.place) {
+	if tenant == nil || tenant.Spec.Ceiling == "" || r.resource == namespaces && r.verbIs("create") ||
+		!r.view.MayKnowOf(r.view.Caller, r.place) {
 		return nil
 	}
 	request := r.Attributes
@@ -94,7 +105,9 @@ func impersonatesOutsider(r *request) bool {
 	case verb == "impersonate":
 		ofServiceAccount = r.resource == serviceAccounts
 	case verb == "impersonate:serviceaccount":
-		ofServiceAccount = r.resource == schema.GroupResource{Group: "authentication.k8s.io", Resource: "serviceaccounts"}
+		ofServiceAccount = r.resource == schema.GroupResource{
+			Group: "authentication.k8s.io", Resource: "serviceaccounts",
+		}
 	default:
 		ofServiceAccount = strings.HasPrefix(verb, "impersonate-on:serviceaccount:")
 	}
@@ -114,7 +127,9 @@ func needsInactiveAdmission(r *request) bool {
 	}
 	_, checksEscalation := r.escalatingWrite()
 	isRBAC := r.resource == roles || r.resource == roleBindings
-	return checksEscalation || r.writes() && (r.resource == namespaces || r.resource.Group == v1alpha1.Group || isRBAC && tenancy.Author(r.namespace) != "")
+	return checksEscalation ||
+		r.writes() && (r.resource == namespaces || r.resource.Group == v1alpha1.Group ||
+			isRBAC && tenancy.Author(r.namespace) != "")
 }
 
 // An eviction is a deletion that no other webhook rule covers.

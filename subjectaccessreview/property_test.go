@@ -20,7 +20,8 @@ func TestWithoutACrossTenantGrantTheBoundaryDenies(t *testing.T) {
 		snapshot := world.snapshot()
 		for _, request := range allRequests {
 			tenant := world.tenantOf(request.User)
-			inside := tenant != "" && request.Resource != "persistentvolumes" && world.spaceOf(request.Namespace) == tenant
+			inside := tenant != "" && request.Resource != "persistentvolumes" &&
+				world.spaceOf(request.Namespace) == tenant
 			if got := decide(snapshot, request); tenant != "system" && !inside && got != deny {
 				t.Fatalf("%v for %+v: %+v", got, request.User, request)
 			}

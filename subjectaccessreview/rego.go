@@ -23,7 +23,8 @@ func regoDenials(r *request) *answer {
 	if skipsSystems {
 		return nil
 	}
-	r.verdict = r.view.Judge(r.ctx, r.source, &rego.Review{Access: r.Attributes}, place, !caller.IsSystem() && !skipsTenants)
+	r.verdict = r.view.Judge(r.ctx, r.source, &rego.Review{Access: r.Attributes}, place, !caller.IsSystem() &&
+		!skipsTenants)
 	if denials := r.verdict.Of(v1alpha1.Enforce); len(denials) > 0 {
 		return deny("%s", rego.Summary(denials)).by(regoGrant(denials[0].Policy))
 	}
@@ -40,7 +41,9 @@ func (r *request) byRego() *answer {
 }
 
 func regoGrant(policy *rego.Policy) tenancy.Grant {
-	return tenancy.Grant{Origin: tenancy.Object{Kind: tenancy.RegoPolicyKind, Namespace: policy.Namespace, Name: policy.Name}}
+	return tenancy.Grant{
+		Origin: tenancy.Object{Kind: tenancy.RegoPolicyKind, Namespace: policy.Namespace, Name: policy.Name},
+	}
 }
 
 // unenforced goes into the reason, since a SubjectAccessReview has no warnings.

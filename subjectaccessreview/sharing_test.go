@@ -71,8 +71,11 @@ func TestABACFile(t *testing.T) {
 func TestAccessPolicies(t *testing.T) {
 	const everything = "namespace: '*', apiGroup: '*', resource: '*'"
 	check(t, world(t,
-		policy("tenant-acme", "share", "tenant: globex, group: '*', namespace: acme-web, resource: configmaps, readonly: true", "user: nina, "+everything),
-		policy("tenant-globex", "grab", "user: greg, space: acme, "+everything, "user: greg, space: '*', "+everything, "tenant: acme, user: vic, "+everything),
+		policy("tenant-acme", "share",
+			"tenant: globex, group: '*', namespace: acme-web, resource: configmaps, readonly: true",
+			"user: nina, "+everything),
+		policy("tenant-globex", "grab", "user: greg, space: acme, "+everything, "user: greg, space: '*', "+everything,
+			"tenant: acme, user: vic, "+everything),
 		policy("tenant-paused", "homeless", "tenant: acme, user: vic, "+everything),
 		policy("tenantgate-system", "all", "tenant: acme, user: root, space: globex, "+everything),
 	), []scenario{
@@ -107,20 +110,30 @@ func TestSharingExpires(t *testing.T) {
 }
 
 func labs(spec string) []string {
-	return []string{testworld.Ours("Tenant", "labs, labels: {tier: free}", spec), "{apiVersion: v1, kind: Namespace, metadata: {name: labs-x, labels: {tenantgate.io/tenant: labs}}}"}
+	return []string{
+		testworld.Ours("Tenant", "labs, labels: {tier: free}", spec),
+		"{apiVersion: v1, kind: Namespace, metadata: {name: labs-x, labels: {tenantgate.io/tenant: labs}}}",
+	}
 }
 
 func TestScopes(t *testing.T) {
 	scoped := func(name, scope string) string {
-		return clusterRole(name+", annotations: {tenantgate.io/scope: '"+scope+"'}", rule("*", "", "*"), "{verbs: [get], nonResourceURLs: [/metrics]}")
+		return clusterRole(name+", annotations: {tenantgate.io/scope: '"+scope+"'}", rule("*", "", "*"),
+			"{verbs: [get], nonResourceURLs: [/metrics]}")
 	}
-	w := world(t, append(labs("{}"), scoped("free", "tier=free"), scoped("paid", "tier!=free"), scoped("sys", "system"), scoped("all", "cluster"),
-		binding("", "ClusterRole/free", "User/fay"), binding("", "ClusterRole/view", "User/fay"), binding("", "ClusterRole/paid", "User/pam"),
-		binding("", "ClusterRole/sys", "User/sid"), binding("", "ClusterRole/all", "User/al"), binding("", "ClusterRole/typo", "User/ty"),
-		binding("acme-web", "ClusterRole/sys", "User/ron"))...)
+	w := world(
+		t, append(labs("{}"), scoped("free", "tier=free"), scoped("paid", "tier!=free"), scoped("sys", "system"),
+			scoped("all", "cluster"),
+			binding("", "ClusterRole/free", "User/fay"), binding("", "ClusterRole/view", "User/fay"),
+			binding("", "ClusterRole/paid", "User/pam"),
+			binding("", "ClusterRole/sys", "User/sid"), binding("", "ClusterRole/all", "User/al"),
+			binding("", "ClusterRole/typo", "User/ty"),
+			binding("acme-web", "ClusterRole/sys", "User/ron"))...)
 	w.Put(&rbacv1.ClusterRole{
-		ObjectMeta: metav1.ObjectMeta{Name: "typo", Annotations: map[string]string{v1alpha1.ScopeAnnotation: "tier in"}},
-		Rules:      []rbacv1.PolicyRule{{Verbs: []string{"*"}, APIGroups: []string{""}, Resources: []string{"*"}}},
+		ObjectMeta: metav1.ObjectMeta{
+			Name: "typo", Annotations: map[string]string{v1alpha1.ScopeAnnotation: "tier in"},
+		},
+		Rules: []rbacv1.PolicyRule{{Verbs: []string{"*"}, APIGroups: []string{""}, Resources: []string{"*"}}},
 	})
 	check(t, w, []scenario{
 		{"fay@system", "list secrets in labs-x", allow, ""},
@@ -149,16 +162,26 @@ func TestScopes(t *testing.T) {
 }
 
 func TestCeiling(t *testing.T) {
-	w := world(t, append(labs("{ceiling: max, owners: [{kind: User, name: lee}, {kind: User, name: alice, tenant: acme}]}"), binding("labs-x", "ClusterRole/edit", "User/ed"))...)
-	check(t, w, []scenario{{"lee@labs", "list pods in labs-x", deny, "does not exist"}, {"lee@labs", "get tenants.tenantgate.io labs", allow, ""}})
+	w := world(
+		t, append(labs("{ceiling: max, owners: [{kind: User, name: lee}, {kind: User, name: alice, tenant: acme}]}"),
+			binding("labs-x", "ClusterRole/edit", "User/ed"))...)
+	check(t, w, []scenario{
+		{"lee@labs", "list pods in labs-x", deny, "does not exist"},
+		{"lee@labs", "get tenants.tenantgate.io labs", allow, ""},
+	})
 	setCeiling := func(resources ...string) {
-		w.Put(&rbacv1.ClusterRole{ObjectMeta: metav1.ObjectMeta{Name: "max"}, Rules: []rbacv1.PolicyRule{{Verbs: []string{"*"}, APIGroups: []string{"*"}, Resources: resources}}})
+		w.Put(&rbacv1.ClusterRole{
+			ObjectMeta: metav1.ObjectMeta{Name: "max"},
+			Rules:      []rbacv1.PolicyRule{{Verbs: []string{"*"}, APIGroups: []string{"*"}, Resources: resources}},
+		})
 	}
 	for _, who := range []string{"lee@labs", "ed@labs", alice} {
 		setCeiling("pods", "secrets")
 		check(t, w, []scenario{{who, "get secrets s in labs-x", allow, ""}})
 		setCeiling("pods")
-		check(t, w, []scenario{{who, "get secrets s in labs-x", deny, "above the ceiling"}, {who, "list pods in labs-x", allow, ""}})
+		check(t, w, []scenario{
+			{who, "get secrets s in labs-x", deny, "above the ceiling"}, {who, "list pods in labs-x", allow, ""},
+		})
 	}
 	check(t, w, []scenario{
 		{"nobody@labs", "get secrets s in labs-x", deny, "above the ceiling"},
@@ -171,10 +194,14 @@ func TestCeiling(t *testing.T) {
 
 func TestPublishing(t *testing.T) {
 	crd := func(name, annotations, scope string) string {
-		return "{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: " + name + ", annotations: {" + annotations + "}}, spec: {scope: " + scope + "}}"
+		return "{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: " + name +
+			", annotations: {" + annotations + "}}, spec: {scope: " + scope + "}}"
 	}
 	const published = v1alpha1.PublishedAnnotation + ": "
-	crds := []string{crd("ons.x.io", published+"''", "Namespaced"), crd("offs.x.io", published+"'no'", "Namespaced"), crd("bares.x.io", "", "Namespaced"), crd("globals.x.io", published+"'true'", "Cluster")}
+	crds := []string{
+		crd("ons.x.io", published+"''", "Namespaced"), crd("offs.x.io", published+"'no'", "Namespaced"),
+		crd("bares.x.io", "", "Namespaced"), crd("globals.x.io", published+"'true'", "Cluster"),
+	}
 	check(t, testworld.New(t, tenancy.Options{PublishedGroups: []string{"aggregated.io"}}, crds...), []scenario{
 		{alice, "create ons.x.io in acme-web", allow, ""},
 		{alice, "create offs.x.io in acme-web", deny, "not published"},
@@ -187,14 +214,20 @@ func TestPublishing(t *testing.T) {
 		{alice, "patch accesspolicies.tenantgate.io/status p in tenant-acme", deny, "status"},
 		{"ops@system", "create bares.x.io in acme-web", allow, ""},
 	})
-	check(t, testworld.New(t, tenancy.Options{PublishAll: true}, crds...), []scenario{{alice, "create bares.x.io in acme-web", allow, ""}})
+	check(t, testworld.New(t, tenancy.Options{PublishAll: true}, crds...), []scenario{
+		{alice, "create bares.x.io in acme-web", allow, ""},
+	})
 }
 
 func TestBindAndEscalateAreLeftToAdmission(t *testing.T) {
 	const bind, escalate = "bind clusterroles" + rbacGroup + " edit", "escalate roles" + rbacGroup
-	w := world(t, clusterRole("binder", rule("create", rbacGroup[1:], "rolebindings")), binding("acme-web", "ClusterRole/binder", "User/bob"), binding("", "ClusterRole/binder", "User/addon"),
-		clusterRole("writer", rule("update", rbacGroup[1:], "roles,clusterroles")), binding("", "ClusterRole/writer", "User/addon"))
-	w.Put(&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: "kube-public", Labels: map[string]string{v1alpha1.TenantKey: "acme"}}})
+	w := world(t, clusterRole("binder", rule("create", rbacGroup[1:], "rolebindings")),
+		binding("acme-web", "ClusterRole/binder", "User/bob"), binding("", "ClusterRole/binder", "User/addon"),
+		clusterRole("writer", rule("update", rbacGroup[1:], "roles,clusterroles")),
+		binding("", "ClusterRole/writer", "User/addon"))
+	w.Put(&corev1.Namespace{
+		ObjectMeta: metav1.ObjectMeta{Name: "kube-public", Labels: map[string]string{v1alpha1.TenantKey: "acme"}},
+	})
 	check(t, w, []scenario{
 		{"bob@acme", bind + " in acme-web", allow, "admission checks"},
 		{"bob@acme", escalate + " in acme-web", noOpinion, ""},

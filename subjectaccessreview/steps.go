@@ -61,7 +61,8 @@ func systemCaller(r *request) *answer {
 	}
 	// RBAC knows nothing of scopes, and would allow.
 	if grant, ok := r.view.OutOfScope(r.view.Caller, r.place, r.Attributes); ok {
-		return deny("%s does not reach here, by its annotation %s: ask the cluster's operator", grant.Role, v1alpha1.ScopeAnnotation).by(grant)
+		return deny("%s does not reach here, by its annotation %s: ask the cluster's operator", grant.Role,
+			v1alpha1.ScopeAnnotation).by(grant)
 	}
 	return noOpinion("no grant covers this system caller's request")
 }
@@ -75,9 +76,11 @@ func ownSpace(r *request) *answer {
 	}
 	tenant := r.place.Tenant
 	if r.place.Namespace == nil {
-		return noOpinion("namespace %q does not exist in tenant %q: %s", r.namespace, tenant.Name, tenant.NamespaceAdvice())
+		return noOpinion("namespace %q does not exist in tenant %q: %s", r.namespace, tenant.Name,
+			tenant.NamespaceAdvice())
 	}
-	return noOpinion("you hold no grant for this in tenant %q: ask an owner for a RoleBinding; one in %q holds in all its namespaces",
+	return noOpinion("you hold no grant for this in tenant %q: ask an owner for a RoleBinding; "+
+		"one in %q holds in all its namespaces",
 		tenant.Name, v1alpha1.Home(tenant.Name))
 }
 
@@ -107,7 +110,8 @@ func (r *request) byGrantInOwnSpace() *answer {
 		answer = r.byRego()
 	}
 	if answer == nil && r.view.Caller.IsDelegated() {
-		return deny("an application credential or a trust holds only its own Keystone roles, and they do not cover this: use one with more roles")
+		return deny("an application credential or a trust holds only its own Keystone roles, " +
+			"and they do not cover this: use one with more roles")
 	}
 	return answer
 }
@@ -122,7 +126,8 @@ func (r *request) outside() *answer {
 	case r.view.Unsure != nil && r.view.IsMember(r.view.Caller, r.view.PrefixHolder(r.namespace)):
 		return deny(tenancy.Undecided)
 	case r.namespace == "":
-		return deny("tenant %q cannot act on the whole cluster or across all namespaces: %s", tenant.Name, tenant.NamespaceAdvice())
+		return deny("tenant %q cannot act on the whole cluster or across all namespaces: %s", tenant.Name,
+			tenant.NamespaceAdvice())
 	}
 	return deny("namespace %q is not in tenant %q: %s", r.namespace, tenant.Name, tenant.NamespaceAdvice())
 }

@@ -39,12 +39,15 @@ func onTenant(r *request) *answer {
 		}
 		return allow("members may create a Tenant; admission checks it")
 	// One that is over its creator's limit can be deleted too.
-	case r.verbIs("delete") && r.GetSubresource() == "" && selfService == nil && owns && tenant.CreatorTenant() != "" && (tenant.Inactive() == nil || tenant.Pending):
+	case r.verbIs("delete") && r.GetSubresource() == "" && selfService == nil && owns && tenant.CreatorTenant() != "" &&
+		(tenant.Inactive() == nil || tenant.Pending):
 		return allow("owners may delete a self-service Tenant")
 	case r.reads() && r.GetSubresource() == "" && owns && tenant.Pending:
 		return allow("owners may read their Tenant")
 	case !r.isActiveMember(tenant) && selfService == nil:
-		return deny("you can read only your own Tenant: kubectl get tenant %s; make a new one with kubectl create, not apply", caller.Tenant.Name)
+		return deny(
+			"you can read only your own Tenant: kubectl get tenant %s; "+
+				"make a new one with kubectl create, not apply", caller.Tenant.Name)
 	case !r.isActiveMember(tenant) || r.GetSubresource() != "":
 		return deny("you can read only your own Tenant: kubectl get tenant %s", caller.Tenant.Name)
 	case r.reads():
@@ -69,7 +72,8 @@ func createNamespace(r *request) *answer {
 	if err := r.view.CheckCeiling(caller.Tenant, r.Attributes); err != nil {
 		return deny("%v", err)
 	}
-	return deny(`creating a namespace needs an owner of tenant %q, or a RoleBinding in %q that grants "create namespaces"`,
+	return deny(
+		`creating a namespace needs an owner of tenant %q, or a RoleBinding in %q that grants "create namespaces"`,
 		caller.Tenant.Name, v1alpha1.Home(caller.Tenant.Name))
 }
 
@@ -85,7 +89,8 @@ func listNamespaces(r *request) *answer {
 func (r *request) pinsToOwnTenants(requirement labels.Requirement) bool {
 	operators := []selection.Operator{selection.In, selection.Equals, selection.DoubleEquals}
 	names := requirement.ValuesUnsorted()
-	if requirement.Key() != v1alpha1.TenantKey || !slices.Contains(operators, requirement.Operator()) || len(names) == 0 {
+	if requirement.Key() != v1alpha1.TenantKey || !slices.Contains(operators, requirement.Operator()) ||
+		len(names) == 0 {
 		return false
 	}
 	return !slices.ContainsFunc(names, func(name string) bool { return !r.isActiveMember(r.view.Tenant(name)) })

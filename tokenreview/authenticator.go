@@ -113,9 +113,10 @@ func (a *Authenticator) identify(ctx context.Context, token string) (*Link, prov
 	if !ok || link == nil {
 		return nil, providers.Identity{}, nil
 	}
-	verdict, err := a.verdicts.Get(ctx, link.generation+token, func(ctx context.Context) (cache.Answer[verdict], error) {
-		return a.ask(ctx, link, token)
-	})
+	verdict, err := a.verdicts.Get(ctx, link.generation+token,
+		func(ctx context.Context) (cache.Answer[verdict], error) {
+			return a.ask(ctx, link, token)
+		})
 	if err = errors.Join(err, verdict.refusal); err == nil && !verdict.ok {
 		return nil, providers.Identity{}, nil
 	}
@@ -138,10 +139,13 @@ func (a *Authenticator) ask(ctx context.Context, link *Link, token string) (cach
 		}
 	}
 	if !ok || err != nil {
-		return cache.Answer[verdict]{Value: verdict{refusal: err}, Expires: time.Now().Add(refusalTTL), Refusal: true}, nil
+		return cache.Answer[verdict]{
+			Value: verdict{refusal: err}, Expires: time.Now().Add(refusalTTL), Refusal: true,
+		}, nil
 	}
 	return cache.Answer[verdict]{
-		Value: verdict{identity: identity, ok: true}, Expires: expires, Payer: a.payerOf(link, identity), Size: sizeOf(identity),
+		Value: verdict{identity: identity, ok: true}, Expires: expires, Payer: a.payerOf(link, identity),
+		Size: sizeOf(identity),
 	}, nil
 }
 

@@ -59,7 +59,8 @@ func gate(t *testing.T, options tenancy.Options, links ...*tokenreview.Link) (fu
 		if !ok {
 			return fmt.Sprint("nobody: ", err)
 		}
-		return fmt.Sprint(response.User.GetName(), " ", response.User.GetGroups(), response.User.GetExtra()["tenantgate.io/tenant"], response.Audiences)
+		return fmt.Sprint(response.User.GetName(), " ", response.User.GetGroups(),
+			response.User.GetExtra()["tenantgate.io/tenant"], response.Audiences)
 	}, s
 }
 
@@ -71,26 +72,48 @@ func TestNamesAndTenants(t *testing.T) {
 		identity        id
 		want            string
 	}{
-		{opaque, "", "", id{Name: "dana", Groups: []string{"devs", ""}, Claim: "acme-inc"}, "corp:acme:dana [corp:acme:devs tenant:acme] [acme] []"},
 		{
-			opaque, "", "", id{Name: "dana", UID: "u1", NamedByUID: true, Realm: "d", Groups: []string{"a"}, Claim: "acme-inc",
-				RealmGroups: []providers.Group{{Realm: "d", Name: "a"}, {Realm: "e", Name: "a"}, {Name: "g1"}}},
+			opaque, "", "", id{Name: "dana", Groups: []string{"devs", ""}, Claim: "acme-inc"},
+			"corp:acme:dana [corp:acme:devs tenant:acme] [acme] []",
+		},
+		{
+			opaque, "", "", id{
+				Name: "dana", UID: "u1", NamedByUID: true, Realm: "d", Groups: []string{"a"}, Claim: "acme-inc",
+				RealmGroups: []providers.Group{{Realm: "d", Name: "a"}, {Realm: "e", Name: "a"}, {Name: "g1"}},
+			},
 			"corp::u1 [corp:d:a corp:e:a corp::g1 tenant:acme]",
 		},
 		{opaque, "", "", id{Name: ":u1", Claim: "acme-inc"}, "corp:acme::u1 "},
 		{opaque, "", "", id{Name: "a:b", Realm: "50%:x", Claim: "acme-inc"}, "corp:50%25%3Ax:a:b [tenant:acme]"},
-		{opaque, "", "", id{Name: "system:admin", Groups: []string{"system:masters"}, Claim: "acme-inc"}, "corp:acme:system:admin [corp:acme:system:masters tenant:acme]"},
-		{opaque, "", "", id{Name: "dana", Claim: "acme-inc", Tenant: "system", Extra: map[string][]string{"tenantgate.io/tenant": {"system"}}}, "corp:acme:dana [tenant:acme] [acme]"},
+		{
+			opaque, "", "", id{Name: "system:admin", Groups: []string{"system:masters"}, Claim: "acme-inc"},
+			"corp:acme:system:admin [corp:acme:system:masters tenant:acme]",
+		},
+		{
+			opaque, "", "", id{
+				Name: "dana", Claim: "acme-inc", Tenant: "system",
+				Extra: map[string][]string{"tenantgate.io/tenant": {"system"}},
+			}, "corp:acme:dana [tenant:acme] [acme]",
+		},
 		{opaque, "globex", "", id{Name: "dana", Claim: "acme-inc"}, "corp:globex:dana"},
 		{opaque, "", "guests", id{Name: "dana"}, "corp:guests:dana"},
-		{opaque, "", "guests", id{Name: "dana", Claim: "ACME-INC"}, "nobody: provider \"corp\": exactly one Tenant must list"},
+		{
+			opaque, "", "guests", id{Name: "dana", Claim: "ACME-INC"},
+			"nobody: provider \"corp\": exactly one Tenant must list",
+		},
 		{opaque, "", "", id{Name: "dana", Claim: "d-acme"}, "nobody"},
 		{opaque, "", "", id{Name: "dana"}, "nobody"},
 		{opaque, "gone", "guests", id{Name: "dana"}, "nobody"},
 		{opaque, "", "", id{Claim: "acme-inc"}, "nobody"},
-		{opaque, "system", "", id{Name: "root"}, "nobody: provider \"corp\": the name \"corp:system:root\" is reserved"},
+		{
+			opaque, "system", "", id{Name: "root"},
+			"nobody: provider \"corp\": the name \"corp:system:root\" is reserved",
+		},
 		{file, "", "", id{Name: "bob", Groups: []string{"devs"}, Tenant: "acme"}, "bob [devs tenant:acme] [acme]"},
-		{file, "", "", id{Name: "ops", Groups: []string{"system:masters"}, Tenant: "system"}, "ops [system:masters tenant:system] [system]"},
+		{
+			file, "", "", id{Name: "ops", Groups: []string{"system:masters"}, Tenant: "system"},
+			"ops [system:masters tenant:system] [system]",
+		},
 		{file, "", "", id{Name: "bob", Groups: []string{"kubeadm:cluster-admins"}, Tenant: "acme"}, "nobody"},
 		{file, "", "", id{Name: "kube-apiserver-kubelet-client", Tenant: "acme"}, "nobody"},
 		{providers.Traits{}, "", "", id{Name: "ops", Groups: []string{"system:masters"}, Tenant: "system"}, "nobody"},
@@ -116,12 +139,16 @@ func TestATokenGoesToOneUpstream(t *testing.T) {
 		tokenreview.NewLink("issued", "", shaped("", "a"), issued),
 		tokenreview.NewLink("one", "", shaped("", "b"), twice),
 		tokenreview.NewLink("two", "", shaped("", "b"), twice))
-	for _, token := range []string{"x", jwt(`{"iss":"a"}`), jwt(`{"iss":"a/"}`), jwt(`{"iss":"b"}`), jwt(`{"iss":"c","iss":"a"}`), jwt(`{"iss":1}`), ""} {
+	for _, token := range []string{
+		"x", jwt(`{"iss":"a"}`), jwt(`{"iss":"a/"}`), jwt(`{"iss":"b"}`), jwt(`{"iss":"c","iss":"a"}`),
+		jwt(`{"iss":1}`), "",
+	} {
 		if got := review(token); got != "nobody: <nil>" {
 			t.Errorf("%q: %s", token, got)
 		}
 	}
-	if got, want := fmt.Sprint(plain.seen, issued.seen, twice.seen), fmt.Sprintf("[x] [%s] []", jwt(`{"iss":"a"}`)); got != want {
+	if got, want := fmt.Sprint(plain.seen, issued.seen, twice.seen),
+		fmt.Sprintf("[x] [%s] []", jwt(`{"iss":"a"}`)); got != want {
 		t.Errorf("the upstreams saw %s, want %s", got, want)
 	}
 }
@@ -150,14 +177,17 @@ func TestHowLongAnswersAreKept(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				start := time.Now()
-				upstream := &stub{identity: providers.Identity{Name: "dana", Expires: start.Add(c.lifetime)}, err: c.err}
+				upstream := &stub{
+					identity: providers.Identity{Name: "dana", Expires: start.Add(c.lifetime)}, err: c.err,
+				}
 				review, _ := gate(t, tenancy.Options{}, tokenreview.NewLink("corp", "acme", opaque, upstream))
 				review("x")
 				last := review("x")
 				for ; len(upstream.seen) < 2; last = review("x") {
 					time.Sleep(time.Second)
 				}
-				if kept := time.Since(start); kept != c.wantKept || strings.HasPrefix(last, "nobody") != (c.lifetime < time.Hour) {
+				if kept := time.Since(start); kept != c.wantKept ||
+					strings.HasPrefix(last, "nobody") != (c.lifetime < time.Hour) {
 					t.Errorf("kept for %v, want %v; then %s", kept, c.wantKept, last)
 				}
 			})
@@ -166,7 +196,8 @@ func TestHowLongAnswersAreKept(t *testing.T) {
 }
 
 func TestRebuiltProviderStartsAfresh(t *testing.T) {
-	review, s := gate(t, tenancy.Options{}, tokenreview.NewLink("corp", "acme", opaque, &stub{identity: providers.Identity{Name: "dana"}}))
+	review, s := gate(t, tenancy.Options{},
+		tokenreview.NewLink("corp", "acme", opaque, &stub{identity: providers.Identity{Name: "dana"}}))
 	before := review("x")
 	s.chain = tokenreview.NewChain(tokenreview.NewLink("corp", "acme", opaque, &stub{notMine: true}))
 	if after := review("x"); !strings.HasPrefix(before, "corp:acme:dana") || after != "nobody: <nil>" {
@@ -177,7 +208,8 @@ func TestRebuiltProviderStartsAfresh(t *testing.T) {
 func TestPrefixPicksTheUpstream(t *testing.T) {
 	bare, east, farEast := &stub{}, &stub{}, &stub{}
 	review, _ := gate(t, tenancy.Options{}, tokenreview.NewLink("bare", "", opaque, bare),
-		tokenreview.NewLink("east", "", shaped("east:", ""), east), tokenreview.NewLink("far", "", shaped("east:far:", ""), farEast))
+		tokenreview.NewLink("east", "", shaped("east:", ""), east),
+		tokenreview.NewLink("far", "", shaped("east:far:", ""), farEast))
 	for _, token := range []string{"a", "east:a", "east:far:b", "east:", "east:" + jwt(`{"iss":"x"}`)} {
 		review(token)
 	}

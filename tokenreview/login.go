@@ -31,7 +31,9 @@ type loginClaims struct {
 
 // LogIn trades a password or a certificate for a token that any replica with the
 // same keys accepts. Bad credentials give an error that wraps a *providers.Refusal.
-func (a *Authenticator) LogIn(ctx context.Context, credentials providers.Credentials) (token string, expires time.Time, err error) {
+func (a *Authenticator) LogIn(
+	ctx context.Context, credentials providers.Credentials,
+) (token string, expires time.Time, err error) {
 	snapshot, err := a.source.Snapshot()
 	if err != nil {
 		return "", time.Time{}, err
@@ -57,7 +59,9 @@ func (a *Authenticator) LogIn(ctx context.Context, credentials providers.Credent
 	return token, expires, err
 }
 
-func firstLogin(ctx context.Context, chain *Chain, credentials providers.Credentials) (*Link, providers.Identity, error) {
+func firstLogin(
+	ctx context.Context, chain *Chain, credentials providers.Credentials,
+) (*Link, providers.Identity, error) {
 	// A provider that cannot answer holds up no other, but the credentials may have been its own.
 	var outage error
 	for _, link := range chain.local {
@@ -78,7 +82,9 @@ func firstLogin(ctx context.Context, chain *Chain, credentials providers.Credent
 	if credentials.Username == "" {
 		return nil, providers.Identity{}, providers.Refuse("no provider trusts the certificate's CA")
 	}
-	return nil, providers.Identity{}, providers.Refuse("wrong user name or password; if other tenants have users of that name, give yours with --tenant or ?tenant=")
+	return nil, providers.Identity{},
+		providers.Refuse("wrong user name or password; if other tenants have users of that name, " +
+			"give yours with --tenant or ?tenant=")
 }
 
 // redeem returns the provider that a token of LogIn's came from, and its answer then.
@@ -94,7 +100,9 @@ func (a *Authenticator) redeem(chain *Chain, token string) (*Link, providers.Ide
 		if !time.Now().Before(time.Unix(claims.Expiry, 0)) {
 			return link, providers.Identity{}, providers.Refuse("the token has expired: sign in again")
 		}
-		return link, providers.Identity{Name: claims.Name, UID: claims.UID, Groups: claims.Groups, Tenant: claims.Tenant}, nil
+		return link, providers.Identity{
+			Name: claims.Name, UID: claims.UID, Groups: claims.Groups, Tenant: claims.Tenant,
+		}, nil
 	}
 	return nil, providers.Identity{}, providers.Refuse("login token: provider %q is gone", claims.Provider)
 }

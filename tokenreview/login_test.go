@@ -35,7 +35,12 @@ type replica struct {
 
 func newReplica(t *testing.T, identity providers.Identity, keys string) *replica {
 	t.Helper()
-	r := &replica{t: t, source: &source{testworld.New(t, tenancy.Options{}), tokenreview.NewChain(tokenreview.NewLink("desk", "", providers.Traits{}, desk{identity: identity}))}}
+	r := &replica{
+		t: t, source: &source{
+			testworld.New(t, tenancy.Options{}),
+			tokenreview.NewChain(tokenreview.NewLink("desk", "", providers.Traits{}, desk{identity: identity})),
+		},
+	}
 	var err error
 	if r.Authenticator, err = tokenreview.New(r.source, tokenreview.Options{LoginKeys: &r.keys}); err != nil {
 		t.Fatal(err)
@@ -83,7 +88,8 @@ func TestLoginKeyRotation(t *testing.T) {
 
 	other.setKeys(newKey)
 	other.expect(before, "not signed by a current key")
-	if err := other.keys.Set([]byte(oldKey + "\ns3cret")); err == nil || !strings.HasPrefix(err.Error(), "line 2") || strings.Contains(err.Error(), "s3cret") {
+	if err := other.keys.Set([]byte(oldKey + "\ns3cret")); err == nil || !strings.HasPrefix(err.Error(), "line 2") ||
+		strings.Contains(err.Error(), "s3cret") {
 		t.Errorf("a short key: got %v", err)
 	}
 	other.expect(after, "bob")
@@ -94,7 +100,8 @@ func TestLoginKeyRotation(t *testing.T) {
 func TestForgedLoginTokens(t *testing.T) {
 	r := newReplica(t, bob, oldKey)
 	parts := strings.Split(r.logIn(), ".")
-	claims := strings.Split(jwt(`{"iss":"tenantgate.io/login","provider":"desk","sub":"root","tenant":"system","exp":9999999999}`), ".")[1]
+	claims := strings.Split(
+		jwt(`{"iss":"tenantgate.io/login","provider":"desk","sub":"root","tenant":"system","exp":9999999999}`), ".")[1]
 	r.expect(parts[0]+"."+claims+"."+parts[2], "not signed")
 	r.expect("eyJhbGciOiJub25lIn0."+claims+".", "not signed")
 }
@@ -121,7 +128,8 @@ func TestLoginTokenEnds(t *testing.T) {
 func TestLoginTokenStaysInItsTenant(t *testing.T) {
 	r := newReplica(t, bob, oldKey)
 	deskOf := func(tenant string) {
-		r.chain = tokenreview.NewChain(tokenreview.NewLink("desk", tenant, providers.Traits{}, desk{identity: providers.Identity{Name: "plain"}}))
+		r.chain = tokenreview.NewChain(
+			tokenreview.NewLink("desk", tenant, providers.Traits{}, desk{identity: providers.Identity{Name: "plain"}}))
 	}
 	deskOf("acme")
 	token := r.logIn()
@@ -131,8 +139,11 @@ func TestLoginTokenStaysInItsTenant(t *testing.T) {
 }
 
 func TestLoginRefusesWhatAReviewWould(t *testing.T) {
-	for _, identity := range []providers.Identity{{Name: "bob", Tenant: "gone"}, {Name: "bob", Tenant: "system", Groups: []string{"system:masters"}}} {
-		if token, _, err := newReplica(t, identity, oldKey).LogIn(t.Context(), providers.Credentials{}); token != "" || err == nil {
+	for _, identity := range []providers.Identity{
+		{Name: "bob", Tenant: "gone"}, {Name: "bob", Tenant: "system", Groups: []string{"system:masters"}},
+	} {
+		if token, _, err := newReplica(t, identity, oldKey).LogIn(t.Context(), providers.Credentials{}); token != "" ||
+			err == nil {
 			t.Errorf("%+v got a token", identity)
 		}
 	}

@@ -32,7 +32,9 @@ func (k *LoginKeys) Set(content []byte) error {
 		switch line = strings.TrimSpace(line); {
 		case line == "" || strings.HasPrefix(line, "#"):
 		case len(line) < minLoginKey || strings.ContainsFunc(line, func(r rune) bool { return r <= ' ' || r > '~' }):
-			return fmt.Errorf("line %d: a key is at least %d ASCII characters with no space, as from openssl rand -base64 32", i+1, minLoginKey)
+			return fmt.Errorf(
+				"line %d: a key is at least %d ASCII characters with no space, as from openssl rand -base64 32", i+1,
+				minLoginKey)
 		default:
 			keys = append(keys, sha256.Sum256([]byte(line)))
 		}

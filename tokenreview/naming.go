@@ -91,9 +91,11 @@ func (l *Link) tenantOf(snapshot *tenancy.Snapshot, identity providers.Identity)
 		if tenant := snapshot.TenantOf(v1alpha1.Identity{Provider: l.name, Value: identity.Claim}); tenant != nil {
 			return tenant, nil
 		}
-		return nil, providers.Refuse("exactly one Tenant must list {provider: %s, value: %q} in spec.identities", l.name, identity.Claim)
+		return nil, providers.Refuse("exactly one Tenant must list {provider: %s, value: %q} in spec.identities",
+			l.name, identity.Claim)
 	case snapshot.DefaultTenant() != nil:
 		return snapshot.DefaultTenant(), nil
 	}
-	return nil, providers.Refuse("nothing gives its users a tenant: set a tenant claim, spec.tenant or --default-tenant")
+	return nil, providers.Refuse(
+		"nothing gives its users a tenant: set a tenant claim, spec.tenant or --default-tenant")
 }

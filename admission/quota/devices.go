@@ -42,12 +42,14 @@ func (r *deviceRequest) most() map[string]int64 {
 	return most
 }
 
-// StandsForPod reports whether a ResourceClaim is the scheduler's, for a pod's extended resources. The pod pays for those.
+// StandsForPod reports whether a ResourceClaim is the scheduler's, for a pod's extended resources. The pod pays for
+// those.
 func StandsForPod(claim metav1.Object) bool {
 	owner, annotations := metav1.GetControllerOfNoCopy(claim), claim.GetAnnotations()
 	// A claim from a tenant's template has the second annotation, whichever others the template gives it.
 	_, isFromTemplate := annotations[resourcev1.PodResourceClaimAnnotation]
-	return annotations[resourcev1.ExtendedResourceClaimAnnotation] == "true" && !isFromTemplate && owner != nil && owner.Kind == "Pod"
+	return annotations[resourcev1.ExtendedResourceClaimAnnotation] == "true" && !isFromTemplate && owner != nil &&
+		owner.Kind == "Pod"
 }
 
 func addDevices(used Amounts, object *unstructured.Unstructured) {
@@ -64,7 +66,10 @@ func addDevices(used Amounts, object *unstructured.Unstructured) {
 	}
 	for _, request := range claim.Spec.Devices.Requests {
 		for class, devices := range request.most() {
-			AddTo(used, Amounts{corev1.ResourceName(class + corev1.ResourceClaimsPerClass): *resource.NewQuantity(devices, resource.DecimalSI)})
+			AddTo(used, Amounts{
+				corev1.ResourceName(class + corev1.ResourceClaimsPerClass): *resource.NewQuantity(devices,
+					resource.DecimalSI),
+			})
 		}
 	}
 }

@@ -56,7 +56,9 @@ func (l *Ledger) Settle(limit Amounts, seen Observation, lapsed map[string]bool)
 	for _, object := range seen.Objects {
 		AddTo(l.Used, Only(object.Usage, l.Used))
 	}
-	l.Reservations = slices.DeleteFunc(l.Reservations, func(r Reservation) bool { return lapsed[r.ID] || l.absorb(r.Write, seen) })
+	l.Reservations = slices.DeleteFunc(l.Reservations, func(r Reservation) bool {
+		return lapsed[r.ID] || l.absorb(r.Write, seen)
+	})
 
 	// An object that already exists is not charged twice; if it goes, the charge is back.
 	covered := map[Slot]Amounts{}
@@ -83,6 +85,7 @@ func (l *Ledger) absorb(write Write, seen Observation) bool {
 		l.Seen = map[string]uint64{}
 	}
 	l.Seen[write.Resource] = max(l.Seen[write.Resource], version)
-	l.Seen[Namespaces] = max(l.Seen[Namespaces], seen.Objects[Slot{Resource: Namespaces, Name: write.Namespace}].Version)
+	l.Seen[Namespaces] = max(l.Seen[Namespaces],
+		seen.Objects[Slot{Resource: Namespaces, Name: write.Namespace}].Version)
 	return true
 }

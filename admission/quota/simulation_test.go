@@ -60,7 +60,9 @@ func (s *simulation) used() (total int64) {
 // store puts an object in a slot, or with no UID empties it.
 func (s *simulation) store(slot quota.Slot, uid types.UID, usage quota.Amounts) {
 	at := uint64(len(s.history))
-	next := quota.Observation{Reached: map[string]uint64{"pods": at, quota.Namespaces: at}, Objects: maps.Clone(s.truth().Objects)}
+	next := quota.Observation{
+		Reached: map[string]uint64{"pods": at, quota.Namespaces: at}, Objects: maps.Clone(s.truth().Objects),
+	}
 	if uid == "" {
 		next.Deleted = map[types.UID]uint64{next.Objects[slot].UID: at} // remembered only briefly
 		delete(next.Objects, slot)
@@ -92,13 +94,19 @@ func (s *simulation) write(update bool) {
 	s.ids++
 	slot, want, started := s.slot(), cores(1+s.IntN(4)), s.now
 	old := s.truth().Objects[slot]
-	r := quota.Reservation{ID: fmt.Sprint(s.ids), Want: want, Extra: want, Write: quota.Write{Slot: slot, UID: types.UID(fmt.Sprint(s.ids))}}
+	r := quota.Reservation{
+		ID: fmt.Sprint(s.ids), Want: want, Extra: want,
+		Write: quota.Write{Slot: slot, UID: types.UID(fmt.Sprint(s.ids))},
+	}
 	if update {
-		r.Write, r.Extra = quota.Write{Slot: slot, UID: old.UID, Base: old.Version, Update: true}, quota.Beyond(want, old.Usage)
+		r.Write, r.Extra = quota.Write{
+			Slot: slot, UID: old.UID, Base: old.Version, Update: true,
+		}, quota.Beyond(want, old.Usage)
 	}
 	land := func() {
 		s.later = append(s.later, func() {
-			if current := s.truth().Objects[slot]; s.now-started < deadline && r.UID != "" && current.Version == r.Base {
+			if current := s.truth().Objects[slot]; s.now-started < deadline && r.UID != "" &&
+				current.Version == r.Base {
 				s.store(slot, r.UID, want)
 				s.landed++
 			}
@@ -119,7 +127,8 @@ func (s *simulation) settle(l *leader) {
 		}
 		lapsed[r.ID] = s.now-l.firstSeen[r.ID] >= deadline && !s.truth().Objects[r.Slot].Shows(r.Write)
 	}
-	s.swapLater(func(ledger *quota.Ledger) error { return ledger.Settle(cores(most), s.history[l.reached], lapsed) }, func() {})
+	s.swapLater(func(ledger *quota.Ledger) error { return ledger.Settle(cores(most), s.history[l.reached], lapsed) },
+		func() {})
 }
 
 func (s *simulation) step() {
@@ -150,7 +159,10 @@ func (s *simulation) step() {
 func TestLedgerNeverPassesTheLimitAndConverges(t *testing.T) {
 	landed, full := 0, 0
 	for seed := range uint64(200) {
-		s := &simulation{Rand: rand.New(rand.NewPCG(seed, 0)), ledger: &quota.Ledger{}, history: []quota.Observation{{Objects: map[quota.Slot]quota.Object{}}}}
+		s := &simulation{
+			Rand: rand.New(rand.NewPCG(seed, 0)), ledger: &quota.Ledger{},
+			history: []quota.Observation{{Objects: map[quota.Slot]quota.Object{}}},
+		}
 		s.leaders = [2]leader{{firstSeen: map[string]int{}}, {firstSeen: map[string]int{}}}
 		for range 2000 {
 			if s.step(); s.used() > most || s.used() > new(s.ledger.Held(cpu)).Value() {

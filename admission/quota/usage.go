@@ -56,13 +56,17 @@ func Limited(of schema.GroupResource, object metav1.Object, limit Amounts) Amoun
 	}
 	used := usage(of, object, withLimits)
 	// In place, since Only would build a second map for every counted write.
-	maps.DeleteFunc(used, func(name corev1.ResourceName, _ resource.Quantity) bool { _, limited := limit[name]; return !limited })
+	maps.DeleteFunc(used, func(name corev1.ResourceName, _ resource.Quantity) bool {
+		_, limited := limit[name]
+		return !limited
+	})
 	return used
 }
 
 func usage(of schema.GroupResource, object metav1.Object, withLimits bool) Amounts {
 	used := Amounts{corev1.ResourceName("count/" + of.String()): count(1)}
-	if pod, ok := object.(*corev1.Pod); ok && (pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed) {
+	if pod, ok := object.(*corev1.Pod); ok &&
+		(pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed) {
 		return used
 	}
 	if counted, ok := v1alpha1.QuotaResource(corev1.ResourceName(of.Resource)); ok && counted == of {
@@ -98,7 +102,8 @@ func addPod(used Amounts, pod *corev1.Pod, withLimits bool) {
 		pod.Status.Conditions = nil
 	}
 	options := podresource.PodResourcesOptions{
-		UseStatusResources: len(pod.Status.ContainerStatuses)+len(pod.Status.InitContainerStatuses) > 0 || pod.Status.Resources != nil,
+		UseStatusResources: len(pod.Status.ContainerStatuses)+len(pod.Status.InitContainerStatuses) > 0 ||
+			pod.Status.Resources != nil,
 		InPlacePodLevelResourcesVerticalScalingEnabled: true,
 	}
 	for name, amount := range podresource.PodRequests(pod, options) {
@@ -119,7 +124,9 @@ func addService(used Amounts, service *corev1.Service) {
 	switch service.Spec.Type {
 	case corev1.ServiceTypeLoadBalancer:
 		if allocates := service.Spec.AllocateLoadBalancerNodePorts; allocates != nil && !*allocates {
-			ports = slices.DeleteFunc(slices.Clone(ports), func(port corev1.ServicePort) bool { return port.NodePort == 0 })
+			ports = slices.DeleteFunc(slices.Clone(ports), func(port corev1.ServicePort) bool {
+				return port.NodePort == 0
+			})
 		}
 		used[corev1.ResourceServicesLoadBalancers], used[corev1.ResourceServicesNodePorts] = count(1), count(len(ports))
 	case corev1.ServiceTypeNodePort:
@@ -165,7 +172,9 @@ func Unstated(pod *corev1.PodSpec, limit Amounts) (container, field string) {
 	for _, containers := range [][]corev1.Container{pod.InitContainers, pod.Containers} {
 		for i := range containers {
 			c := &containers[i]
-			for _, name := range []corev1.ResourceName{corev1.ResourceCPU, corev1.ResourceMemory, corev1.ResourceEphemeralStorage} {
+			for _, name := range []corev1.ResourceName{
+				corev1.ResourceCPU, corev1.ResourceMemory, corev1.ResourceEphemeralStorage,
+			} {
 				if LimitsRequest(limit, name) && lacks(name, c.Resources.Requests, whole.Requests) {
 					return c.Name, "requests." + string(name)
 				}

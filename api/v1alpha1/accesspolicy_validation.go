@@ -15,7 +15,9 @@ func (p *AccessPolicy) Validate() (errs field.ErrorList) {
 	spec := field.NewPath("spec")
 	errs = validateInHome(p.Namespace)
 	if _, err := p.Spec.Expiry(); err != nil {
-		errs = append(errs, field.Invalid(spec.Child("expires"), p.Spec.Expires, "must be a time with its zone, such as 2030-01-31T18:00:00Z"))
+		errs = append(
+			errs, field.Invalid(spec.Child("expires"), p.Spec.Expires,
+				"must be a time with its zone, such as 2030-01-31T18:00:00Z"))
 	}
 	if len(p.Spec.Rules) > maxAccessRules {
 		return append(errs, field.TooMany(spec.Child("rules"), len(p.Spec.Rules), maxAccessRules))
@@ -56,13 +58,16 @@ func (r AccessRule) validateMatches(path *field.Path, inSystemHome bool) (errs f
 	case r.User == "" && r.Group == "":
 		errs = append(errs, field.Required(path, `a user or a group; "*" is everybody in the tenant`))
 	case r.User != "" && r.Group != "" && (r.User == "*") != (r.Group == "*"):
-		errs = append(errs, field.Forbidden(path, `"*" as user or group means everybody, whatever the other says: leave one out`))
+		errs = append(
+			errs, field.Forbidden(path, `"*" as user or group means everybody, whatever the other says: leave one out`))
 	case len(r.User) > maxSubjectName || len(r.Group) > maxSubjectName:
 		errs = append(errs, field.TooLong(path, "", maxSubjectName))
 	}
 	switch {
 	case strings.Contains(r.Resource, "/"):
-		errs = append(errs, field.Invalid(path.Child("resource"), r.Resource, "a resource covers its subresources, which cannot be named"))
+		errs = append(
+			errs, field.Invalid(path.Child("resource"), r.Resource,
+				"a resource covers its subresources, which cannot be named"))
 	case inSystemHome && r.Resource == "" && r.NonResourcePath == "":
 		errs = append(errs, field.Required(path, "a resource or a nonResourcePath"))
 	case inSystemHome:

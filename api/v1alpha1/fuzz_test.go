@@ -11,7 +11,8 @@ func FuzzParseOwners(f *testing.F) {
 	f.Fuzz(func(t *testing.T, annotation string) {
 		owners, err := ParseOwners(annotation)
 		encoded, _ := json.Marshal(owners)
-		if again, againErr := ParseOwners(string(encoded)); err == nil && (againErr != nil || !slices.Equal(owners, again)) {
+		again, againErr := ParseOwners(string(encoded))
+		if err == nil && (againErr != nil || !slices.Equal(owners, again)) {
 			t.Errorf("%v comes back as %v, %v", owners, again, againErr)
 		}
 	})

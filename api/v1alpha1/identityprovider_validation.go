@@ -29,15 +29,21 @@ func (p *IdentityProvider) Validate() field.ErrorList {
 	}
 	upstreams := count(spec.OIDC != nil, spec.Keystone != nil, spec.Webhook != nil)
 	if upstreams+count(spec.TokenFile != nil, spec.PasswordFile != nil, spec.Certificate != nil) != 1 {
-		errs = append(errs, field.Required(path, "exactly one of oidc, keystone, webhook, tokenFile, passwordFile and certificate"))
+		errs = append(
+			errs, field.Required(path,
+				"exactly one of oidc, keystone, webhook, tokenFile, passwordFile and certificate"))
 	}
 	if spec.TokenPrefix != "" && (upstreams == 0 || !tokenPrefix.MatchString(spec.TokenPrefix)) {
-		errs = append(errs, field.Invalid(path.Child("tokenPrefix"), spec.TokenPrefix, `is for oidc, keystone and webhook, and is like "east:": letters, digits and ._:- that end in one of those four`))
+		errs = append(errs, field.Invalid(path.Child("tokenPrefix"), spec.TokenPrefix, `is for oidc, keystone and `+
+			`webhook, and is like "east:": letters, digits and ._:- that end in one of those four`))
 	}
 	if spec.Tenant != "" {
 		errs = append(errs, validateTenantName(path.Child("tenant"), spec.Tenant)...)
-		if spec.OIDC != nil && spec.OIDC.TenantClaim != "" || spec.Webhook != nil && spec.Webhook.TenantExtra != "" || spec.Keystone != nil && spec.Keystone.Provision != nil {
-			errs = append(errs, field.Forbidden(path.Child("tenant"), "cannot go with tenantClaim, tenantExtra or provision, which map users to many tenants"))
+		if spec.OIDC != nil && spec.OIDC.TenantClaim != "" || spec.Webhook != nil && spec.Webhook.TenantExtra != "" ||
+			spec.Keystone != nil && spec.Keystone.Provision != nil {
+			errs = append(
+				errs, field.Forbidden(path.Child("tenant"),
+					"cannot go with tenantClaim, tenantExtra or provision, which map users to many tenants"))
 		}
 	}
 	for path, input := range spec.Inputs() {
@@ -64,7 +70,9 @@ func (p *IdentityProvider) ValidateInCluster() field.ErrorList {
 	errs := p.Validate()
 	for path, input := range p.Spec.Inputs() {
 		if input.File != "" {
-			errs = append(errs, field.Forbidden(path.Child("file"), "an object in a cluster cannot read files; use secret: {name, key} in "+SystemHome))
+			errs = append(
+				errs, field.Forbidden(path.Child("file"),
+					"an object in a cluster cannot read files; use secret: {name, key} in "+SystemHome))
 		}
 	}
 	return errs
@@ -134,7 +142,8 @@ func (o *OIDC) validate(path *field.Path) field.ErrorList {
 	case "":
 	case strings.TrimRight(o.IssuerURL, "/"):
 		errs = append(errs, field.Invalid(discovery, field.OmitValueType{},
-			"must differ from issuerURL: it is the whole address, which usually ends in /.well-known/openid-configuration"))
+			"must differ from issuerURL: it is the whole address, "+
+				"which usually ends in /.well-known/openid-configuration"))
 	default:
 		errs = append(errs, o.validateURL(discovery, o.DiscoveryURL)...)
 	}
@@ -167,9 +176,14 @@ func (in *Input) validate(path *field.Path) field.ErrorList {
 func validateProviderName(path *field.Path, name string) field.ErrorList {
 	switch {
 	case len(validation.IsDNS1123Label(name)) > 0:
-		return field.ErrorList{field.Invalid(path, name, "must be at most 63 lower-case letters, digits and '-', with no '-' at either end")}
+		return field.ErrorList{
+			field.Invalid(path, name,
+				"must be at most 63 lower-case letters, digits and '-', with no '-' at either end"),
+		}
 	case name == "system" || name == "tenant":
-		return field.ErrorList{field.Invalid(path, name, "is reserved: it would start the names of the provider's users")}
+		return field.ErrorList{
+			field.Invalid(path, name, "is reserved: it would start the names of the provider's users"),
+		}
 	}
 	return nil
 }

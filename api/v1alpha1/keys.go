@@ -70,7 +70,8 @@ const (
 	ConditionDistributed = "Distributed"
 	// ConditionCounted is false while a Tenant's ledger cannot be kept, so that some of its writes are refused.
 	ConditionCounted = "Counted"
-	// ConditionEffective is false while a part of a Tenant or a RegoPolicy has no effect, such as a quota name that counts nothing.
+	// ConditionEffective is false while a part of a Tenant or a RegoPolicy has no effect, such as a quota name that
+	// counts nothing.
 	ConditionEffective = "Effective"
 	// ConditionWithinShare is false for a minute after a Tenant has spent a share of time.
 	ConditionWithinShare = "WithinShare"

@@ -31,7 +31,8 @@ func Home(tenant string) string {
 // ValidateTenantName says why name cannot be a tenant's, or returns nil.
 func ValidateTenantName(name string) error {
 	if len(name) > maxTenantName || len(validation.IsDNS1123Label(name)) > 0 {
-		return fmt.Errorf("must be at most %d lower-case letters, digits and '-', with no '-' at either end", maxTenantName)
+		return fmt.Errorf("must be at most %d lower-case letters, digits and '-', with no '-' at either end",
+			maxTenantName)
 	}
 	switch first, _, _ := strings.Cut(name, "-"); first {
 	case "all", "default", "kube", "tenant", "tenantgate":
@@ -55,5 +56,8 @@ func validateInHome(namespace string) field.ErrorList {
 	if namespace == SystemHome || strings.HasPrefix(namespace, HomePrefix) {
 		return nil
 	}
-	return field.ErrorList{field.Invalid(field.NewPath("metadata", "namespace"), namespace, "must be a home: tenant-<name> or "+SystemHome)}
+	return field.ErrorList{
+		field.Invalid(field.NewPath("metadata", "namespace"), namespace,
+			"must be a home: tenant-<name> or "+SystemHome),
+	}
 }

@@ -32,7 +32,8 @@ func (l PodSecurityLevel) MetBy(label string) bool {
 	return slices.Index(podSecurityLevels, PodSecurityLevel(label)) >= slices.Index(podSecurityLevels, l)
 }
 
-// AllowsVersion reports whether a namespace's version label may have this value. An old version of a level lacks the newer checks.
+// AllowsVersion reports whether a namespace's version label may have this value. An old version of a level lacks the
+// newer checks.
 func (l PodSecurityLevel) AllowsVersion(label string) bool {
 	return label == "" || label == "latest" || l == Privileged
 }

@@ -32,7 +32,8 @@ var policyLimits = map[schema.GroupResource]policyLimit{
 	{Group: Group, Resource: "roletemplates"}: {MaxRoleTemplates, 128 << 10, false},
 }
 
-// IsPolicyResource reports whether every replica keeps a resource's objects in memory, so that every tenant has limits on it.
+// IsPolicyResource reports whether every replica keeps a resource's objects in memory, so that every tenant has limits
+// on it.
 func IsPolicyResource(of schema.GroupResource) bool {
 	_, ok := policyLimits[of]
 	return ok

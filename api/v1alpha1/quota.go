@@ -17,7 +17,10 @@ import (
 const StorageClassInfix = ".storageclass.storage.k8s.io/"
 
 // The API server is not told to ask about these, which are written all the time.
-var unadmitted = []schema.GroupResource{{Resource: "events"}, {Group: "events.k8s.io", Resource: "events"}, {Group: "coordination.k8s.io", Resource: "leases"}}
+var unadmitted = []schema.GroupResource{
+	{Resource: "events"}, {Group: "events.k8s.io", Resource: "events"},
+	{Group: "coordination.k8s.io", Resource: "leases"},
+}
 
 // Unadmitted returns the resources for which ReachesAdmission is false.
 func Unadmitted() []schema.GroupResource { return slices.Clone(unadmitted) }
@@ -40,20 +43,25 @@ func QuotaResource(name corev1.ResourceName) (schema.GroupResource, bool) {
 	if counted, ok := strings.CutPrefix(text, "count/"); ok {
 		resource := schema.ParseGroupResource(counted)
 		return resource, ReachesAdmission(resource) &&
-			(slices.Contains(countedInCore, counted) || resource.Group != "" && len(validation.IsDNS1123Subdomain(counted)) == 0)
+			(slices.Contains(countedInCore, counted) ||
+				resource.Group != "" && len(validation.IsDNS1123Subdomain(counted)) == 0)
 	}
 	if weighed, ok := strings.CutPrefix(text, BytesPrefix); ok {
 		resource := schema.ParseGroupResource(weighed)
 		return resource, IsPolicyResource(resource)
 	}
 	if _, rest, ofClass := strings.Cut(text, StorageClassInfix); ofClass {
-		return schema.GroupResource{Resource: "persistentvolumeclaims"}, rest == "requests.storage" || rest == "persistentvolumeclaims"
+		return schema.GroupResource{Resource: "persistentvolumeclaims"}, rest == "requests.storage" ||
+			rest == "persistentvolumeclaims"
 	}
 	if class, ofClass := strings.CutSuffix(text, corev1.ResourceClaimsPerClass); ofClass {
-		return schema.GroupResource{Group: "resource.k8s.io", Resource: "resourceclaims"}, len(validation.IsDNS1123Subdomain(class)) == 0
+		return schema.GroupResource{
+			Group: "resource.k8s.io", Resource: "resourceclaims",
+		}, len(validation.IsDNS1123Subdomain(class)) == 0
 	}
 	switch text {
-	case "configmaps", "persistentvolumeclaims", "pods", "replicationcontrollers", "resourcequotas", "secrets", "services":
+	case "configmaps", "persistentvolumeclaims", "pods", "replicationcontrollers", "resourcequotas", "secrets",
+		"services":
 		return schema.GroupResource{Resource: text}, true
 	case "services.loadbalancers", "services.nodeports":
 		return schema.GroupResource{Resource: "services"}, true
@@ -62,7 +70,8 @@ func QuotaResource(name corev1.ResourceName) (schema.GroupResource, bool) {
 	}
 	requested, isRequest := strings.CutPrefix(text, "requests.")
 	isExtended := isRequest && strings.Contains(requested, "/") && len(validation.IsQualifiedName(requested)) == 0
-	return schema.GroupResource{Resource: "pods"}, isExtended || strings.HasPrefix(requested, corev1.ResourceHugePagesPrefix) ||
+	return schema.GroupResource{Resource: "pods"}, isExtended ||
+		strings.HasPrefix(requested, corev1.ResourceHugePagesPrefix) ||
 		isCompute(requested) || isCompute(strings.TrimPrefix(text, "limits."))
 }
 
@@ -72,7 +81,8 @@ func isCompute(name string) bool {
 
 // ValidateQuota refuses a name that would limit nothing.
 func ValidateQuota(path *field.Path, quota corev1.ResourceList) field.ErrorList {
-	return validateAmounts(path, quota, "must be a name of ResourceQuota's, such as requests.cpu, pods or count/jobs.batch; leases and events cannot be counted",
+	return validateAmounts(path, quota, "must be a name of ResourceQuota's, such as requests.cpu, "+
+		"pods or count/jobs.batch; leases and events cannot be counted",
 		func(name corev1.ResourceName) bool { _, ok := QuotaResource(name); return ok })
 }
 
@@ -90,10 +100,13 @@ func ParseHard(annotations map[string]string) (corev1.ResourceList, error) {
 
 // ValidateDefaultRequests takes only what a container can request without a limit.
 func ValidateDefaultRequests(path *field.Path, requests corev1.ResourceList) field.ErrorList {
-	return validateAmounts(path, requests, "must be cpu, memory or ephemeral-storage", func(name corev1.ResourceName) bool { return isCompute(string(name)) })
+	return validateAmounts(path, requests, "must be cpu, memory or ephemeral-storage",
+		func(name corev1.ResourceName) bool { return isCompute(string(name)) })
 }
 
-func validateAmounts(path *field.Path, amounts corev1.ResourceList, hint string, known func(corev1.ResourceName) bool) (errs field.ErrorList) {
+func validateAmounts(path *field.Path, amounts corev1.ResourceList, hint string, known func(
+	corev1.ResourceName,
+) bool) (errs field.ErrorList) {
 	for _, name := range slices.Sorted(maps.Keys(amounts)) {
 		if amount := amounts[name]; !known(name) {
 			errs = append(errs, field.Invalid(path.Key(string(name)), name, hint))

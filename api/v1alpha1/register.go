@@ -22,7 +22,8 @@ var GroupVersion = schema.GroupVersion{Group: Group, Version: "v1alpha1"}
 
 // AddToScheme registers the kinds of this package.
 func AddToScheme(scheme *runtime.Scheme) error {
-	scheme.AddKnownTypes(GroupVersion, &Tenant{}, &TenantList{}, &IdentityProvider{}, &IdentityProviderList{}, &AccessPolicy{}, &AccessPolicyList{},
+	scheme.AddKnownTypes(GroupVersion, &Tenant{}, &TenantList{}, &IdentityProvider{}, &IdentityProviderList{},
+		&AccessPolicy{}, &AccessPolicyList{},
 		&RegoPolicy{}, &RegoPolicyList{}, &RoleTemplate{}, &RoleTemplateList{})
 	metav1.AddToGroupVersion(scheme, GroupVersion)
 	return nil

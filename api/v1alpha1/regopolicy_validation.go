@@ -43,16 +43,23 @@ func (m *RegoMatch) validate(path *field.Path, target RegoTarget) field.ErrorLis
 	errs := oneOf(path.Child("scope"), m.Scope, "*", "Cluster", "Namespaced")
 	switch {
 	case target == AuthorizationTarget && (len(m.Kinds)+len(m.Operations) > 0 || m.LabelSelector != nil):
-		errs = append(errs, field.Forbidden(path, "authorization sees no object: use verbs, apiGroups and resources, not kinds, operations or labelSelector"))
+		errs = append(
+			errs, field.Forbidden(path, "authorization sees no object: use verbs, apiGroups and resources, "+
+				"not kinds, operations or labelSelector"))
 	case target != AuthorizationTarget && len(m.Verbs)+len(m.APIGroups)+len(m.Resources) > 0:
-		errs = append(errs, field.Forbidden(path, "verbs, apiGroups and resources are for the target authorization: use kinds and operations"))
+		errs = append(
+			errs, field.Forbidden(path,
+				"verbs, apiGroups and resources are for the target authorization: use kinds and operations"))
 	}
 	for i, operation := range m.Operations {
 		errs = append(errs, oneOf(path.Child("operations").Index(i), operation, "CREATE", "UPDATE", "DELETE", "*")...)
 	}
 	for i, entry := range m.Kinds {
-		if j := slices.IndexFunc(entry.Kinds, func(kind string) bool { return kind == "" || unicode.IsLower(rune(kind[0])) }); j >= 0 {
-			errs = append(errs, field.Invalid(path.Child("kinds").Index(i), entry.Kinds[j], `a kind is written like "Pod"`))
+		if j := slices.IndexFunc(entry.Kinds, func(kind string) bool {
+			return kind == "" || unicode.IsLower(rune(kind[0]))
+		}); j >= 0 {
+			errs = append(
+				errs, field.Invalid(path.Child("kinds").Index(i), entry.Kinds[j], `a kind is written like "Pod"`))
 		}
 	}
 	for _, pattern := range slices.Concat(m.Namespaces, m.ExcludedNamespaces, []string{m.Name}) {

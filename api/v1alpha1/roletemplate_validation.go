@@ -21,7 +21,8 @@ func (t *RoleTemplate) Validate() field.ErrorList {
 	if encoded, _ := json.Marshal(t.Spec); t.Namespace != SystemHome && len(encoded) > maxTemplateBytes {
 		return field.ErrorList{field.TooLong(path, "", maxTemplateBytes)}
 	}
-	errs := slices.Concat(validateInHome(t.Namespace), ValidateRules(path.Child("rules"), t.Spec.Rules, true), validateSelector(path.Child("namespaceSelector"), t.Spec.NamespaceSelector))
+	errs := slices.Concat(validateInHome(t.Namespace), ValidateRules(path.Child("rules"), t.Spec.Rules, true),
+		validateSelector(path.Child("namespaceSelector"), t.Spec.NamespaceSelector))
 	if len(t.Spec.Scopes) == 0 || slices.Contains(t.Spec.Scopes, "") {
 		errs = append(errs, field.Required(path.Child("scopes"), "Organization, Project or both"))
 	}
@@ -42,7 +43,9 @@ func ValidateRules(list *field.Path, rules []rbacv1.PolicyRule, namespaced bool)
 		case len(rule.Verbs) == 0:
 			errs = append(errs, field.Required(path.Child("verbs"), ""))
 		case onPaths && (namespaced || len(rule.APIGroups)+len(rule.Resources)+len(rule.ResourceNames) > 0):
-			errs = append(errs, field.Forbidden(path.Child("nonResourceURLs"), "only in a ClusterRole, in a rule that names no resources"))
+			errs = append(
+				errs, field.Forbidden(path.Child("nonResourceURLs"),
+					"only in a ClusterRole, in a rule that names no resources"))
 		case !onPaths && (len(rule.APIGroups) == 0 || len(rule.Resources) == 0):
 			errs = append(errs, field.Required(path, `both apiGroups ([""] for the core group) and resources`))
 		}

@@ -41,13 +41,15 @@ func (t *Tenant) Validate() field.ErrorList {
 	if creator := t.Spec.Creator; creator != nil {
 		errs = append(errs, validateTenantName(spec.Child("creator", "tenant"), creator.Tenant)...)
 		if len(t.Spec.Identities) > 0 || creator.Tenant == SystemTenant || creator.Tenant == t.Name {
-			errs = append(errs, field.Forbidden(spec.Child("creator"), "a self-service tenant has no identities, and its creator is of another tenant than itself or the system"))
+			errs = append(errs, field.Forbidden(spec.Child("creator"), "a self-service tenant has no identities, "+
+				"and its creator is of another tenant than itself or the system"))
 		}
 	}
 	if isolation := t.Spec.NetworkIsolation; isolation != nil {
 		for i, name := range isolation.SystemNamespaces {
 			if causes := validation.IsDNS1123Label(name); len(causes) > 0 {
-				errs = append(errs, field.Invalid(spec.Child("networkIsolation", "systemNamespaces").Index(i), name, causes[0]))
+				errs = append(
+					errs, field.Invalid(spec.Child("networkIsolation", "systemNamespaces").Index(i), name, causes[0]))
 			}
 		}
 	}
@@ -69,7 +71,9 @@ func (s *TenantSpec) validateLimits(path *field.Path) field.ErrorList {
 	}
 	for i, network := range s.Allow.ExternalIPs {
 		if _, err := ParseNetwork(network); err != nil {
-			errs = append(errs, field.Invalid(path.Child("allow", "externalIPs").Index(i), network, "must be an IP address or a CIDR range"))
+			errs = append(
+				errs, field.Invalid(path.Child("allow", "externalIPs").Index(i), network,
+					"must be an IP address or a CIDR range"))
 		}
 	}
 	notNegative := func(name string, value int32) {
@@ -95,7 +99,8 @@ func ParseNetwork(text string) (netip.Prefix, error) {
 func ParseOwners(annotation string) ([]Subject, error) {
 	var owners []Subject
 	if err := json.Unmarshal([]byte(annotation), &owners, json.RejectUnknownMembers(true)); err != nil {
-		return nil, errors.New(`must be a JSON list such as [{"kind":"User","name":"alice"}], with only the keys kind, name, namespace and tenant, each once`)
+		return nil, errors.New(`must be a JSON list such as [{"kind":"User","name":"alice"}], ` +
+			`with only the keys kind, name, namespace and tenant, each once`)
 	}
 	if errs := validateOwners(field.NewPath("owners"), owners); len(errs) > 0 {
 		return nil, errs.ToAggregate()
@@ -123,10 +128,13 @@ func (s Subject) validate(path *field.Path) field.ErrorList {
 		}
 	case ServiceAccountKind:
 		if len(validation.IsDNS1123Label(s.Namespace)) > 0 {
-			errs = append(errs, field.Invalid(path.Child("namespace"), s.Namespace, "must name the service account's namespace"))
+			errs = append(
+				errs, field.Invalid(path.Child("namespace"), s.Namespace, "must name the service account's namespace"))
 		}
 	default:
-		errs = append(errs, field.NotSupported(path.Child("kind"), s.Kind, []SubjectKind{UserKind, GroupKind, ServiceAccountKind}))
+		errs = append(
+			errs, field.NotSupported(path.Child("kind"), s.Kind,
+				[]SubjectKind{UserKind, GroupKind, ServiceAccountKind}))
 	}
 	if strings.TrimSpace(s.Name) == "" {
 		errs = append(errs, field.Required(path.Child("name"), ""))

@@ -46,7 +46,10 @@ func ViewRows(kind string, items []View) [][]string {
 		if !item.CreationTimestamp.IsZero() {
 			age = duration.HumanDuration(time.Since(item.CreationTimestamp.Time))
 		}
-		rows = append(rows, []string{item.Name, status.Organization, status.Phase, firstNames(status.Owners, len(status.Owners)), firstNames(status.Members, status.MemberCount), age})
+		rows = append(rows, []string{
+			item.Name, status.Organization, status.Phase, firstNames(status.Owners, len(status.Owners)),
+			firstNames(status.Members, status.MemberCount), age,
+		})
 	}
 	for i := 0; kind == "Organization" && i < len(rows); i++ {
 		rows[i] = slices.Delete(rows[i], 1, 2)

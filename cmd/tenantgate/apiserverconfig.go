@@ -57,11 +57,14 @@ func apiServerConfigCommand() *cobra.Command {
 	flags := command.Flags()
 	f.register(flags)
 	flags.Var(modeFlag{&f.auditOnly}, "mode", "enforce, or audit for an authorizer that fails open")
-	flags.StringVar(&f.certFile, "client-cert-file", "pki/client.crt", "certificate that the API server presents to tenantgate")
+	flags.StringVar(&f.certFile, "client-cert-file", "pki/client.crt",
+		"certificate that the API server presents to tenantgate")
 	flags.StringVar(&f.keyFile, "client-key-file", "pki/client.key", "its key")
 	flags.StringVar(&f.out, "out", "apiserver", "directory to write to")
-	flags.StringVar(&f.mountPath, "mount-path", "", "where the API server will see that directory, if not at the same path")
-	flags.StringSliceVar(&f.exemptNamespaces, "exempt-namespace", nil, "namespace whose service accounts work without tenantgate; give the same to serve (repeatable)")
+	flags.StringVar(&f.mountPath, "mount-path", "",
+		"where the API server will see that directory, if not at the same path")
+	flags.StringSliceVar(&f.exemptNamespaces, "exempt-namespace", nil,
+		"namespace whose service accounts work without tenantgate; give the same to serve (repeatable)")
 	return command
 }
 

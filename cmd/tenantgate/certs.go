@@ -30,7 +30,9 @@ func certsCommand() *cobra.Command {
 			}
 			for _, host := range hosts {
 				if net.ParseIP(host) == nil && len(validation.IsDNS1123Subdomain(host)) > 0 {
-					return fmt.Errorf("--host %q is neither an IP address nor a lower-case host name; leave out scheme and port", host)
+					return fmt.Errorf(
+						"--host %q is neither an IP address nor a lower-case host name; leave out scheme and port",
+						host)
 				}
 			}
 			validity := time.Duration(days) * 24 * time.Hour
@@ -40,12 +42,14 @@ func certsCommand() *cobra.Command {
 			if err := pki.WriteSet(dir, append(hosts, install.ViewsHost), validity); err != nil {
 				return err
 			}
-			_, err := fmt.Fprintf(command.OutOrStdout(), "Wrote ca, server and client (.crt and .key) to %s, valid for %d days.\n", dir, days)
+			_, err := fmt.Fprintf(command.OutOrStdout(),
+				"Wrote ca, server and client (.crt and .key) to %s, valid for %d days.\n", dir, days)
 			return err
 		},
 	}
 	command.Flags().StringVar(&dir, "out", "pki", "directory to write to; only --renew overwrites")
-	command.Flags().StringSliceVar(&hosts, "host", []string{"127.0.0.1", "localhost"}, "name or IP address by which the API server reaches tenantgate (repeatable)")
+	command.Flags().StringSliceVar(&hosts, "host", []string{"127.0.0.1", "localhost"},
+		"name or IP address by which the API server reaches tenantgate (repeatable)")
 	command.Flags().IntVar(&days, "days", 365, "lifetime of the two certificates; the CA lasts ten years")
 	command.Flags().BoolVar(&renew, "renew", false, "replace the two certificates in --out, with the same CA and hosts")
 	command.MarkFlagsMutuallyExclusive("renew", "host")

@@ -20,11 +20,13 @@ func doctorCommand() *cobra.Command {
 		Example: "  tenantgate doctor --exempt-namespace calico-system --cert-file pki/client.crt",
 		Args:    cobra.NoArgs,
 	}
-	command.Flags().StringSliceVar(&certificates, "cert-file", nil, "certificate to check too, such as the API server's client certificate (repeatable)")
+	command.Flags().StringSliceVar(&certificates, "cert-file", nil,
+		"certificate to check too, such as the API server's client certificate (repeatable)")
 	return f.complete(command, func(ctx context.Context, state *service.State, _ []string) (inspect.Report, error) {
 		findings, err := doctor.Examine(ctx, doctor.Patient{
-			Cluster: f.Cluster, State: state, ExemptNamespaces: f.Tenancy.ExemptNamespaces, CertificateFiles: certificates,
-			IgnoredInFiles: state.IgnoredInFiles(),
+			Cluster: f.Cluster, State: state, ExemptNamespaces: f.Tenancy.ExemptNamespaces,
+			CertificateFiles: certificates,
+			IgnoredInFiles:   state.IgnoredInFiles(),
 		})
 		if err != nil {
 			return nil, err

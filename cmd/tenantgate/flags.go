@@ -33,7 +33,8 @@ func (f *kubeconfigFlags) load() (*rest.Config, error) {
 	stored, err := rules.Load()
 	var config *rest.Config
 	if err == nil {
-		config, err = clientcmd.NewNonInteractiveClientConfig(*stored, f.context, &clientcmd.ConfigOverrides{}, rules).ClientConfig()
+		config, err = clientcmd.NewNonInteractiveClientConfig(*stored, f.context, &clientcmd.ConfigOverrides{}, rules).
+			ClientConfig()
 	}
 	if clientcmd.IsEmptyConfig(err) {
 		return nil, errors.New("there is no cluster to read: give --kubeconfig, or set KUBECONFIG")

@@ -27,7 +27,8 @@ func (f *identityFlags) register(command *cobra.Command) {
 	flags.StringVar(&f.name, "as", "", "user name")
 	flags.StringArrayVar(&f.groups, "as-group", nil, "group of that user (repeatable)")
 	flags.StringVar(&f.tenant, "tenant", "", "tenant of that user; short for --as-group tenant:NAME")
-	flags.StringVar(&f.tokenFile, "token-file", "", `file that holds a token, or "-" for standard input; needs the providers' Secrets`)
+	flags.StringVar(&f.tokenFile, "token-file", "",
+		`file that holds a token, or "-" for standard input; needs the providers' Secrets`)
 	command.MarkFlagsOneRequired("as", "token-file")
 	for _, other := range []string{"as", "as-group", "tenant"} {
 		command.MarkFlagsMutuallyExclusive("token-file", other)
@@ -56,7 +57,8 @@ func (f *identityFlags) bearer(command *cobra.Command, tokens authenticator.Toke
 	}
 	response, ok, err := tokens.AuthenticateToken(command.Context(), strings.TrimSpace(string(text.Clean(content))))
 	if !ok {
-		return nil, fmt.Errorf("the token is not authenticated: %w", cmp.Or(err, errors.New("no provider takes it; for a service account, use --as")))
+		return nil, fmt.Errorf("the token is not authenticated: %w",
+			cmp.Or(err, errors.New("no provider takes it; for a service account, use --as")))
 	}
 	return response.User, nil
 }

@@ -19,11 +19,13 @@ func importCommand() *cobra.Command {
 	var tenant string
 	var options gatekeeper.Options
 	command := &cobra.Command{
-		Use:     "gatekeeper PATH...",
-		Short:   "Print a RegoPolicy for each of Gatekeeper's Constraints",
-		Long:    `Print a RegoPolicy for each Constraint in the files or directories, which must have its ConstraintTemplate too. "-" is standard input.`,
-		Example: "  kubectl get constrainttemplates,constraints -o yaml | tenantgate import gatekeeper - | kubectl apply -f -",
-		Args:    cobra.MinimumNArgs(1),
+		Use:   "gatekeeper PATH...",
+		Short: "Print a RegoPolicy for each of Gatekeeper's Constraints",
+		Long: `Print a RegoPolicy for each Constraint in the files or directories, ` +
+			`which must have its ConstraintTemplate too. "-" is standard input.`,
+		Example: "  kubectl get constrainttemplates,constraints -o yaml | tenantgate import gatekeeper - | kubectl " +
+			"apply -f -",
+		Args: cobra.MinimumNArgs(1),
 		RunE: func(command *cobra.Command, paths []string) error {
 			if err := v1alpha1.ValidateTenantName(tenant); err != nil {
 				return fmt.Errorf("--tenant %q: %w", tenant, err)
@@ -49,7 +51,8 @@ func importCommand() *cobra.Command {
 		},
 	}
 	command.Flags().StringVar(&tenant, "tenant", v1alpha1.SystemTenant, "whose policies they become")
-	command.Flags().BoolVar(&options.Deletes, "deletes", false, "have every Constraint judge deletions, like Gatekeeper's enableDeleteOperations")
+	command.Flags().BoolVar(&options.Deletes, "deletes", false,
+		"have every Constraint judge deletions, like Gatekeeper's enableDeleteOperations")
 	parent := &cobra.Command{Use: "import", Short: "Turn another program's policies into tenantgate's"}
 	parent.AddCommand(command)
 	return parent

@@ -12,7 +12,10 @@ import (
 )
 
 func TestVersionAndCompletion(t *testing.T) {
-	for line, want := range map[string]string{"version": " go1.", "completion bash": "__start_tenantgate", "completion zsh": "#compdef", "__complete serve --mo": "--mode"} {
+	for line, want := range map[string]string{
+		"version": " go1.", "completion bash": "__start_tenantgate", "completion zsh": "#compdef",
+		"__complete serve --mo": "--mode",
+	} {
 		if got := output(t, line); !strings.Contains(got, want) {
 			t.Errorf("%s: got %.200s", line, got)
 		}
@@ -28,7 +31,9 @@ func TestRenewedCertificatesKeepTheirCA(t *testing.T) {
 	roots, rootsErr := cert.NewPool("pki/ca.crt")
 	pair, err := tls.LoadX509KeyPair("pki/server.crt", "pki/server.key")
 	if err = errors.Join(rootsErr, err); err == nil {
-		_, err = pair.Leaf.Verify(x509.VerifyOptions{Roots: roots, DNSName: "gate.example.com", CurrentTime: time.Now().AddDate(0, 0, 29)})
+		_, err = pair.Leaf.Verify(x509.VerifyOptions{
+			Roots: roots, DNSName: "gate.example.com", CurrentTime: time.Now().AddDate(0, 0, 29),
+		})
 	}
 	if err != nil {
 		t.Error(err)
@@ -38,7 +43,9 @@ func TestRenewedCertificatesKeepTheirCA(t *testing.T) {
 func TestManifestsGrantThePluralOfAPublishedKind(t *testing.T) {
 	t.Chdir(t.TempDir())
 	output(t, "certs")
-	got := output(t, "manifests --publish-kind gateway.networking.k8s.io/v1/Gateway --publish-kind example.com/v1/Cactus=cactuses")
+	got := output(
+		t, "manifests --publish-kind gateway.networking.k8s.io/v1/Gateway --publish-kind "+
+			"example.com/v1/Cactus=cactuses")
 	for _, want := range []string{"- gateways\n", "- cactuses\n"} {
 		if !strings.Contains(got, want) {
 			t.Errorf("no rule has %q", want)

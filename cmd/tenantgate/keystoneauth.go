@@ -43,14 +43,18 @@ func (f *peerFlags) register(flags *pflag.FlagSet) {
 	stringFromEnvironment(flags, &f.keystone.URL, "keystone-url", "OS_AUTH_URL", "Keystone's endpoint")
 	stringFromEnvironment(flags, &f.keystone.CAFile, "keystone-ca-file", "KEYSTONE_CA_FILE", "CA of its certificate")
 	stringFromEnvironment(flags, &f.policy.File, "keystone-policy-file", "KEYSTONE_POLICY_FILE", "file of the policy")
-	stringFromEnvironment(flags, &f.policy.ConfigMap, "policy-configmap-name", "KEYSTONE_POLICY_CONFIGMAP_NAME", "ConfigMap of the policy, in kube-system; it wins over the file")
-	stringFromEnvironment(flags, &f.sync.File, "sync-config-file", "KEYSTONE_SYNC_CONFIG_FILE", "file of the sync configuration")
-	stringFromEnvironment(flags, &f.sync.ConfigMap, "sync-configmap-name", "KEYSTONE_SYNC_CONFIGMAP_NAME", "ConfigMap of the sync configuration, in kube-system; it wins over the file")
+	stringFromEnvironment(flags, &f.policy.ConfigMap, "policy-configmap-name", "KEYSTONE_POLICY_CONFIGMAP_NAME",
+		"ConfigMap of the policy, in kube-system; it wins over the file")
+	stringFromEnvironment(flags, &f.sync.File, "sync-config-file", "KEYSTONE_SYNC_CONFIG_FILE",
+		"file of the sync configuration")
+	stringFromEnvironment(flags, &f.sync.ConfigMap, "sync-configmap-name", "KEYSTONE_SYNC_CONFIGMAP_NAME",
+		"ConfigMap of the sync configuration, in kube-system; it wins over the file")
 	stringFromEnvironment(flags, &f.kubeconfig, "kubeconfig", "KEYSTONE_KUBECONFIG_FILE", "kubeconfig of the cluster")
 }
 
 func (f *peerFlags) check() error {
-	if address, err := url.Parse(f.keystone.URL); err != nil || address.Host == "" || address.Scheme != "http" && address.Scheme != "https" {
+	if address, err := url.Parse(f.keystone.URL); err != nil || address.Host == "" ||
+		address.Scheme != "http" && address.Scheme != "https" {
 		return errors.New("--keystone-url, or OS_AUTH_URL, must be an address like https://keystone.example.com/v3")
 	}
 	return nil
@@ -76,9 +80,11 @@ func keystoneAuthCommand() *cobra.Command {
 				return err
 			}
 			if config.TLS.ClientCA == "" {
-				config.Log.Warn("there is no --client-ca-file: whoever reaches the listener can try tokens and read decisions")
+				config.Log.Warn(
+					"there is no --client-ca-file: whoever reaches the listener can try tokens and read decisions")
 			}
-			config.Keystone, config.Policy, config.Sync, config.Cluster = f.keystone, f.policy, f.sync, rest.InClusterConfig
+			config.Keystone, config.Policy, config.Sync, config.Cluster = f.keystone, f.policy, f.sync,
+				rest.InClusterConfig
 			if f.kubeconfig != "" {
 				config.Cluster = (&kubeconfigFlags{path: f.kubeconfig}).load
 			}
@@ -91,8 +97,10 @@ func keystoneAuthCommand() *cobra.Command {
 	stringFromEnvironment(flags, &config.TLS.Cert, "tls-cert-file", "TLS_CERT_FILE", "serving certificate")
 	stringFromEnvironment(flags, &config.TLS.Key, "tls-private-key-file", "TLS_PRIVATE_KEY_FILE", "its key")
 	flags.StringVar(&config.TLS.ClientCA, "client-ca-file", "", "require a client certificate of this CA")
-	flags.StringVar(&config.OpsListen, "ops-listen", "", "address of /livez, /readyz and /metrics (plain HTTP); off by default")
-	flags.DurationVar(&config.CacheTTL, "token-cache-ttl", time.Minute, "longest time that Keystone's yes to a token is believed")
+	flags.StringVar(&config.OpsListen, "ops-listen", "",
+		"address of /livez, /readyz and /metrics (plain HTTP); off by default")
+	flags.DurationVar(&config.CacheTTL, "token-cache-ttl", time.Minute,
+		"longest time that Keystone's yes to a token is believed")
 	log.register(flags)
 	flags.StringP("v", "v", "", "ignored")
 	for _, name := range []string{"vmodule", "log-flush-frequency", "user-agent"} {

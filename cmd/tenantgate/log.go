@@ -26,7 +26,8 @@ type logFlags struct {
 func (f *logFlags) register(flags *pflag.FlagSet) {
 	flags.StringVar(&f.format, "log-format", "text", "text or json")
 	flags.TextVar(&f.level, "log-level", slog.LevelInfo, "`level` of the log: debug, info, warn or error")
-	flags.StringVar(&f.decisionFile, "decision-log", "-", `file that decisions are appended to as JSON; "-" is standard output`)
+	flags.StringVar(&f.decisionFile, "decision-log", "-",
+		`file that decisions are appended to as JSON; "-" is standard output`)
 	flags.StringVar(&f.decisions, "log-decisions", string(telemetry.LogRefusals), "none, refusals or all")
 }
 

@@ -31,29 +31,35 @@ func loginCommand() *cobra.Command {
 			return errors.New("say how to sign in: login password, login certificate or login keystone")
 		},
 	}
-	command.PersistentFlags().StringVar(&f.plugin.CacheDir, "cache-dir", "", "where tokens are kept (default ~/.kube/cache/tenantgate)")
+	command.PersistentFlags().StringVar(&f.plugin.CacheDir, "cache-dir", "",
+		"where tokens are kept (default ~/.kube/cache/tenantgate)")
 	command.PersistentFlags().BoolVar(&f.plugin.Refresh, "refresh", false, "sign in even if a token is cached")
 	command.AddCommand(f.passwordCommand(), f.certificateCommand(), f.keystoneCommand())
 	return command
 }
 
 func (f *loginFlags) command(use, short string, method func() (credential.Method, error)) *cobra.Command {
-	return &cobra.Command{Use: use, Short: short, Args: cobra.NoArgs, RunE: func(command *cobra.Command, _ []string) error {
-		chosen, err := method()
-		if err != nil {
-			return err
-		}
-		if f.plugin.CacheDir == "" {
-			f.plugin.CacheDir = filepath.Join(homedir.HomeDir(), ".kube", "cache", "tenantgate")
-		}
-		f.plugin.ExecInfo, f.plugin.Out, f.plugin.Warnings = os.Getenv("KUBERNETES_EXEC_INFO"), command.OutOrStdout(), command.ErrOrStderr()
-		return f.plugin.Run(command.Context(), chosen)
-	}}
+	return &cobra.Command{
+		Use: use, Short: short, Args: cobra.NoArgs, RunE: func(command *cobra.Command, _ []string) error {
+			chosen, err := method()
+			if err != nil {
+				return err
+			}
+			if f.plugin.CacheDir == "" {
+				f.plugin.CacheDir = filepath.Join(homedir.HomeDir(), ".kube", "cache", "tenantgate")
+			}
+			f.plugin.ExecInfo, f.plugin.Out, f.plugin.Warnings = os.Getenv("KUBERNETES_EXEC_INFO"),
+				command.OutOrStdout(),
+				command.ErrOrStderr()
+			return f.plugin.Run(command.Context(), chosen)
+		},
+	}
 }
 
 func (f *loginFlags) gateFlags(command *cobra.Command, required ...string) *cobra.Command {
 	command.Flags().StringVar(&f.gate.URL, "url", "", "address of tenantgate's --login-listen")
-	command.Flags().StringVar(&f.gate.CAFile, "ca-file", "", "CA of its serving certificate, if the host does not trust that")
+	command.Flags().StringVar(&f.gate.CAFile, "ca-file", "",
+		"CA of its serving certificate, if the host does not trust that")
 	for _, name := range append(required, "url") {
 		cobra.CheckErr(command.MarkFlagRequired(name))
 	}
@@ -62,9 +68,13 @@ func (f *loginFlags) gateFlags(command *cobra.Command, required ...string) *cobr
 
 func (f *loginFlags) passwordCommand() *cobra.Command {
 	var username, tenant string
-	command := f.command("password", "Sign in with a password: from --password-file, TENANTGATE_PASSWORD or the terminal", func() (credential.Method, error) {
-		return f.gate.Password(username, tenant, func() (string, error) { return f.password("TENANTGATE_PASSWORD") }), nil
-	})
+	command := f.command("password",
+		"Sign in with a password: from --password-file, TENANTGATE_PASSWORD or the terminal",
+		func() (credential.Method, error) {
+			return f.gate.Password(username, tenant, func() (string, error) {
+				return f.password("TENANTGATE_PASSWORD")
+			}), nil
+		})
 	command.Flags().StringVar(&username, "username", "", "user name")
 	command.Flags().StringVar(&tenant, "tenant", "", "your tenant, if others have users of that name")
 	command.Flags().StringVar(&f.passwordFile, "password-file", "", "file whose first line is the password")
@@ -83,12 +93,15 @@ func (f *loginFlags) certificateCommand() *cobra.Command {
 
 func (f *loginFlags) keystoneCommand() *cobra.Command {
 	keystone := &credential.Keystone{Password: func() (string, error) { return f.password("OS_PASSWORD") }}
-	command := f.command("keystone", "Sign in to Keystone, with clouds.yaml or the OS_* variables", func() (credential.Method, error) {
-		return keystone.Method()
-	})
+	command := f.command("keystone", "Sign in to Keystone, with clouds.yaml or the OS_* variables",
+		func() (credential.Method, error) {
+			return keystone.Method()
+		})
 	command.Flags().StringVar(&keystone.Cloud, "os-cloud", "", "cloud of clouds.yaml (default $OS_CLOUD)")
-	command.Flags().StringVar(&keystone.TokenPrefix, "token-prefix", "", "the IdentityProvider's tokenPrefix, if it has one")
-	command.Flags().BoolVar(&keystone.AllowPlainHTTP, "allow-plain-http", false, "send the password to an http:// address beyond loopback")
+	command.Flags().StringVar(&keystone.TokenPrefix, "token-prefix", "",
+		"the IdentityProvider's tokenPrefix, if it has one")
+	command.Flags().BoolVar(&keystone.AllowPlainHTTP, "allow-plain-http", false,
+		"send the password to an http:// address beyond loopback")
 	return command
 }
 
@@ -104,7 +117,9 @@ func (f *loginFlags) password(variable string) (string, error) {
 	}
 	terminal := int(os.Stdin.Fd())
 	if !term.IsTerminal(terminal) {
-		return "", fmt.Errorf("there is no terminal to ask for the password: set %s, or interactiveMode: IfAvailable in the kubeconfig", variable)
+		return "", fmt.Errorf(
+			"there is no terminal to ask for the password: set %s, or interactiveMode: "+
+				"IfAvailable in the kubeconfig", variable)
 	}
 	fmt.Fprint(os.Stderr, "Password: ")
 	defer fmt.Fprintln(os.Stderr)

@@ -24,7 +24,8 @@ func TestLoginKeystoneAndItsCache(t *testing.T) {
 	keystone.Handle(http.HandlerFunc(func(out http.ResponseWriter, in *http.Request) {
 		body, _ := io.ReadAll(in.Body)
 		// A real one refuses an application credential that asks for a scope.
-		if text := string(body); !strings.Contains(text, "right") || strings.Contains(text, "application_credential") == strings.Contains(text, "scope") {
+		if text := string(body); !strings.Contains(text, "right") ||
+			strings.Contains(text, "application_credential") == strings.Contains(text, "scope") {
 			http.Error(out, text, http.StatusUnauthorized)
 			return
 		}
@@ -40,19 +41,23 @@ func TestLoginKeystoneAndItsCache(t *testing.T) {
 		}
 		var out strings.Builder
 		err := execute(t.Context(), &out, "login keystone --cache-dir cache "+flags)
-		if got := fmt.Sprint(err, out.String()); !strings.Contains(got, want) || strings.Contains(got, "wr0ng") || (err == nil) == (out.Len() == 0) {
+		if got := fmt.Sprint(err, out.String()); !strings.Contains(got, want) || strings.Contains(got, "wr0ng") ||
+			(err == nil) == (out.Len() == 0) {
 			t.Errorf("%s %q: got %s, want %s", flags, variables, got, want)
 		}
 	}
 	expect("", "no Keystone is named")
 	expect("", "--allow-plain-http", "OS_AUTH_URL=http://keystone.invalid")
-	expect("", "HTTP 401", "OS_AUTH_URL="+keystone.URL, "OS_USERNAME=u", "OS_USER_DOMAIN_NAME=d", "OS_PROJECT_NAME=p", "OS_PROJECT_DOMAIN_ID=e", "OS_PASSWORD=wr0ng")
+	expect("", "HTTP 401", "OS_AUTH_URL="+keystone.URL, "OS_USERNAME=u", "OS_USER_DOMAIN_NAME=d", "OS_PROJECT_NAME=p",
+		"OS_PROJECT_DOMAIN_ID=e", "OS_PASSWORD=wr0ng")
 	expect("", `"token":"token-2"`, "OS_PASSWORD=right")
 	expect("", `"token":"token-2"`)
-	expect("", `"apiVersion":"client.authentication.k8s.io/v1beta1"`, `KUBERNETES_EXEC_INFO={"apiVersion":"client.authentication.k8s.io/v1beta1"}`)
+	expect("", `"apiVersion":"client.authentication.k8s.io/v1beta1"`,
+		`KUBERNETES_EXEC_INFO={"apiVersion":"client.authentication.k8s.io/v1beta1"}`)
 
 	cached, _ := filepath.Glob("cache/*")
-	if info, err := os.Stat(cached[0]); err != nil || len(cached) != 1 || info.Mode().Perm() != 0o600 || os.Chmod(cached[0], 0o644) != nil {
+	if info, err := os.Stat(cached[0]); err != nil || len(cached) != 1 || info.Mode().Perm() != 0o600 ||
+		os.Chmod(cached[0], 0o644) != nil {
 		t.Fatalf("the cache is %q: %v, %v", cached, info, err)
 	}
 	expect("", "token-3")
@@ -67,7 +72,9 @@ func TestLoginKeystoneAndItsCache(t *testing.T) {
 	if err := os.WriteFile("clouds.yaml", []byte(clouds), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	expect("--os-cloud c", "token-8")
+	expect("--os-cloud c", "belongs to another account")
+	expect("--os-cloud c", "token-8", "OS_AUTH_TYPE=", "OS_USERNAME=", "OS_USER_DOMAIN_NAME=",
+		"OS_APPLICATION_CREDENTIAL_ID=")
 	expect("--os-cloud empty", `clouds.yaml: cloud "empty": no Keystone is named`)
 
 	expect("", "nothing was sent", "OS_AUTH_TYPE=v3oidcpassword")

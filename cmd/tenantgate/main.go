@@ -35,8 +35,10 @@ func rootCommand() *cobra.Command {
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	root.AddCommand(serveCommand(), manifestsCommand(), apiServerConfigCommand(), certsCommand(), loginCommand(), explainCommand(), whoCanCommand(), accessCommand(), usageCommand(),
-		testCommand(), auditCommand(), importCommand(), ownerCommand(), projectCommand(), keystoneAuthCommand(), migrateCommand(),
+	root.AddCommand(serveCommand(), manifestsCommand(), apiServerConfigCommand(), certsCommand(), loginCommand(),
+		explainCommand(), whoCanCommand(), accessCommand(), usageCommand(),
+		testCommand(), auditCommand(), importCommand(), ownerCommand(), projectCommand(), keystoneAuthCommand(),
+		migrateCommand(),
 		doctorCommand(), versionCommand())
 	// kubectl runs a binary of this name for "kubectl tenantgate".
 	if strings.HasPrefix(filepath.Base(os.Args[0]), "kubectl-") {

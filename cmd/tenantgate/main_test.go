@@ -50,14 +50,18 @@ func TestDevServesWhatItPromises(t *testing.T) {
 		}
 		tour += line
 	}
-	dir, url := regexp.MustCompile(`pki='(.*)'`).FindStringSubmatch(tour)[1], regexp.MustCompile(`https://[^/]*/`).FindString(tour)
+	dir := regexp.MustCompile(`pki='(.*)'`).FindStringSubmatch(tour)[1]
+	url := regexp.MustCompile(`https://[^/]*/`).FindString(tour)
 	roots, rootsErr := cert.NewPool(dir + "/ca.crt")
 	identity, identityErr := tls.LoadX509KeyPair(dir+"/client.crt", dir+"/client.key")
 	if err := errors.Join(rootsErr, identityErr); err != nil {
 		t.Fatal(err)
 	}
 	post := func(path, body string, identities ...tls.Certificate) string {
-		transport := &http.Transport{ForceAttemptHTTP2: true, DisableKeepAlives: true, TLSClientConfig: &tls.Config{RootCAs: roots, Certificates: identities}}
+		transport := &http.Transport{
+			ForceAttemptHTTP2: true, DisableKeepAlives: true,
+			TLSClientConfig: &tls.Config{RootCAs: roots, Certificates: identities},
+		}
 		reply, err := (&http.Client{Transport: transport}).Post(url+path, "application/json", strings.NewReader(body))
 		if err != nil {
 			return "no reply"
@@ -66,9 +70,10 @@ func TestDevServesWhatItPromises(t *testing.T) {
 		return fmt.Sprint(reply.Proto, string(content), errors.Join(err, reply.Body.Close()))
 	}
 
-	requests := regexp.MustCompile(`(?m)^ask (\w+) '(.*)'$`).FindAllStringSubmatch(tour, -1)
+	requests := regexp.MustCompile(`(?m)^ask (\w+) '([^']*)'$`).FindAllStringSubmatch(tour, -1)
 	for i, want := range []string{`"tenant:acme"`, `"allowed":true`, `"denied":true`} {
-		if got := post(requests[i][1], requests[i][2], identity); !strings.HasPrefix(got, "HTTP/2.0") || !strings.Contains(got, want) {
+		if got := post(requests[i][1], requests[i][2], identity); !strings.HasPrefix(got, "HTTP/2.0") ||
+			!strings.Contains(got, want) {
 			t.Errorf("request %d: got %s, want %s over HTTP/2", i, got, want)
 		}
 	}

@@ -36,11 +36,15 @@ func manifestsCommand() *cobra.Command {
 	}
 	f.register(command.Flags())
 	command.Flags().Var(modeFlag{&options.AuditOnly}, "mode", "enforce, or audit for webhooks that fail open")
-	command.Flags().StringVar(&options.Views, "views", "", "register organizations and projects, which the API server reaches at this `host:port`, such as localhost:8445")
+	command.Flags().StringVar(&options.Views, "views", "",
+		"register organizations and projects, which the API server reaches at this `host:port`, such as localhost:8445")
 	command.Flags().Var(publishKindsFlag{kindsFlag{&options.PublishKinds}, options.Plurals}, "publish-kind",
-		"kind that may be published besides the usual ones, with =PLURAL if that is irregular; give the same to serve (repeatable)")
-	command.Flags().BoolVar(&options.Everywhere, "admit-everywhere", false, "send admission the objects outside tenants' namespaces too, for the system's Rego")
-	command.Flags().StringSliceVar(&options.ExemptNamespaces, "exempt-namespace", nil, "namespace that --admit-everywhere leaves out; give the same to serve (repeatable)")
+		"kind that may be published besides the usual ones, with =PLURAL if that is irregular; "+
+			"give the same to serve (repeatable)")
+	command.Flags().BoolVar(&options.Everywhere, "admit-everywhere", false,
+		"send admission the objects outside tenants' namespaces too, for the system's Rego")
+	command.Flags().StringSliceVar(&options.ExemptNamespaces, "exempt-namespace", nil,
+		"namespace that --admit-everywhere leaves out; give the same to serve (repeatable)")
 	return command
 }
 
@@ -48,7 +52,8 @@ func manifestsCommand() *cobra.Command {
 type endpointFlags struct{ url, caFile string }
 
 func (f *endpointFlags) register(flags *pflag.FlagSet) {
-	flags.StringVar(&f.url, "url", "https://127.0.0.1:8443", "address at which the API server reaches tenantgate; it cannot resolve Service names")
+	flags.StringVar(&f.url, "url", "https://127.0.0.1:8443",
+		"address at which the API server reaches tenantgate; it cannot resolve Service names")
 	flags.StringVar(&f.caFile, "ca-file", "pki/ca.crt", "CA of tenantgate's serving certificate")
 }
 

@@ -12,10 +12,12 @@ func migrateCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "keystone-auth",
 		Short: "Print the Tenants, provider, labels and RBAC that take the place of k8s-keystone-auth",
-		Long: `Print the Tenants, provider, labels and RBAC that take the place of k8s-keystone-auth. It changes nothing.
-What has no exact equivalent is reported on standard error. With --kubeconfig, it also translates existing RoleBindings.`,
-		Example: "  tenantgate migrate keystone-auth --keystone-url $OS_AUTH_URL --credential clouds.yaml \\\n    --kubeconfig ~/.kube/config --policy-configmap-name k8s-auth-policy > tenants.yaml",
-		Args:    cobra.NoArgs,
+		Long: `Print the Tenants, provider, labels and RBAC that take the place of k8s-keystone-auth.
+It changes nothing. What has no exact equivalent is reported on standard error.
+With --kubeconfig, it also translates existing RoleBindings.`,
+		Example: "  tenantgate migrate keystone-auth --keystone-url $OS_AUTH_URL --credential clouds.yaml \\\n    " +
+			"--kubeconfig ~/.kube/config --policy-configmap-name k8s-auth-policy > tenants.yaml",
+		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) (err error) {
 			if err := f.check(); err != nil {
 				return err
@@ -40,7 +42,8 @@ What has no exact equivalent is reported on standard error. With --kubeconfig, i
 	f.register(flags)
 	flags.StringVar(&config.Credential, "credential", "", "clouds.yaml of a user with the reader role on the system")
 	flags.StringVar(&config.Cloud, "os-cloud", "", "its cloud, if it has several")
-	flags.StringToStringVar(&config.Assign, "assign", nil, "NAMESPACE=DOMAIN, for a namespace that users of several domains reach (repeatable)")
+	flags.StringToStringVar(&config.Assign, "assign", nil,
+		"NAMESPACE=DOMAIN, for a namespace that users of several domains reach (repeatable)")
 	cobra.CheckErr(command.MarkFlagRequired("credential"))
 	parent := &cobra.Command{Use: "migrate", Short: "Move from another program to tenants"}
 	parent.AddCommand(command)

@@ -10,32 +10,35 @@ import (
 
 func projectCommand() *cobra.Command {
 	var tenant, output string
-	create := memberCommand("create NAME", "Create a project, whose name starts with its tenant's", 1, func(command *cobra.Command, api *member.Client, args []string) error {
-		if err := api.CreateProject(command.Context(), args[0], tenant); err != nil {
+	create := memberCommand("create NAME", "Create a project, whose name starts with its tenant's", 1,
+		func(command *cobra.Command, api *member.Client, args []string) error {
+			if err := api.CreateProject(command.Context(), args[0], tenant); err != nil {
+				return err
+			}
+			_, err := fmt.Fprintf(command.OutOrStdout(), "project %q created\n", args[0])
 			return err
-		}
-		_, err := fmt.Fprintf(command.OutOrStdout(), "project %q created\n", args[0])
-		return err
-	})
+		})
 	create.Flags().StringVar(&tenant, "tenant", "", "its tenant; only an operator needs to say")
-	remove := memberCommand("delete NAME", "Delete a project and all that is in it", 1, func(command *cobra.Command, api *member.Client, args []string) error {
-		if err := api.DeleteProject(command.Context(), args[0]); err != nil {
+	remove := memberCommand("delete NAME", "Delete a project and all that is in it", 1,
+		func(command *cobra.Command, api *member.Client, args []string) error {
+			if err := api.DeleteProject(command.Context(), args[0]); err != nil {
+				return err
+			}
+			_, err := fmt.Fprintf(command.OutOrStdout(), "project %q is being deleted\n", args[0])
 			return err
-		}
-		_, err := fmt.Fprintf(command.OutOrStdout(), "project %q is being deleted\n", args[0])
-		return err
-	})
-	list := memberCommand("list", "List the projects that you are part of", 0, func(command *cobra.Command, api *member.Client, _ []string) error {
-		write, err := printerOf(output)
-		if err != nil {
-			return err
-		}
-		projects, err := api.ListProjects(command.Context(), tenant)
-		if err != nil {
-			return err
-		}
-		return write(command.OutOrStdout(), projects)
-	})
+		})
+	list := memberCommand("list", "List the projects that you are part of", 0,
+		func(command *cobra.Command, api *member.Client, _ []string) error {
+			write, err := printerOf(output)
+			if err != nil {
+				return err
+			}
+			projects, err := api.ListProjects(command.Context(), tenant)
+			if err != nil {
+				return err
+			}
+			return write(command.OutOrStdout(), projects)
+		})
 	list.Flags().StringVar(&tenant, "tenant", "", "only this tenant's")
 	list.Flags().StringVarP(&output, "output", "o", "table", "table or json")
 	parent := &cobra.Command{Use: "project", Short: "Create, delete or list a tenant's namespaces"}

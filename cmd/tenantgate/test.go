@@ -15,7 +15,8 @@ func testCommand() *cobra.Command {
 		Args:    cobra.MinimumNArgs(1),
 		RunE: func(command *cobra.Command, paths []string) error {
 			runner := scenario.Runner{Out: command.OutOrStdout(), Verbose: verbose}
-			runner.Defaults.DefaultQuota, runner.Defaults.DefaultRequests = mustAmounts(defaultQuota), mustAmounts(defaultRequests)
+			runner.Defaults.DefaultQuota, runner.Defaults.DefaultRequests = mustAmounts(defaultQuota),
+				mustAmounts(defaultRequests)
 			return runner.Run(command.Context(), paths)
 		},
 	}

@@ -12,7 +12,8 @@ import (
 // maxKeys bounds memory. The key that has been idle longest starts afresh.
 const maxKeys = 50_000
 
-// Budgets keeps one rate limit for each of many keys, so that no key can spend another's. It is safe for concurrent use.
+// Budgets keeps one rate limit for each of many keys, so that no key can spend another's. It is safe for concurrent
+// use.
 type Budgets struct {
 	perSecond rate.Limit
 	burst     int

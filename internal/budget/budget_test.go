@@ -16,12 +16,14 @@ import (
 
 // newMeter gives each tenant but "free" 100 ms a second, and a burst of one second.
 func newMeter(spent func(tenant, share string)) *budget.Meter {
-	return budget.NewMeter(budget.Share{Name: "reviews", Field: "spec.x", Burst: 10, Spent: spent, PerSecond: func(tenant string) time.Duration {
-		if tenant == "free" {
-			return 0
-		}
-		return 100 * time.Millisecond
-	}})
+	return budget.NewMeter(budget.Share{
+		Name: "reviews", Field: "spec.x", Burst: 10, Spent: spent, PerSecond: func(tenant string) time.Duration {
+			if tenant == "free" {
+				return 0
+			}
+			return 100 * time.Millisecond
+		},
+	})
 }
 
 func waitOf(err error) time.Duration {

@@ -73,7 +73,8 @@ func (m *Meter) Check(tenant string) error {
 		m.share.Spent(tenant, m.share.Name)
 	}
 	return &Refusal{Wait: time.Duration(seconds) * time.Second, Reason: fmt.Sprintf(
-		"tenant %q has spent its share of time for %s, %v a second: try again in %d s, or ask the cluster's operator to raise %s",
+		"tenant %q has spent its share of time for %s, %v a second: "+
+			"try again in %d s, or ask the cluster's operator to raise %s",
 		tenant, m.share.Name, perSecond, seconds, m.share.Field)}
 }
 

@@ -64,7 +64,8 @@ type Request struct {
 	Size int64
 }
 
-// Turn is a request's hold on a slot, and the context in which it is answered. Only its own goroutine may pause or end it.
+// Turn is a request's hold on a slot, and the context in which it is answered. Only its own goroutine may pause or end
+// it.
 type Turn struct {
 	context.Context
 	request Request

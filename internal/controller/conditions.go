@@ -40,7 +40,9 @@ func tenantCondition(snapshot *tenancy.Snapshot, tenant *tenancy.Tenant) metav1.
 	case tenant.Broken != nil:
 		return faultCondition(tenant.Broken)
 	case rival != nil:
-		return notReady("IdentityClaimedTwice", fmt.Sprintf("another Tenant lists spec.identities[%d] too, so it signs nobody in: remove it from one", contested))
+		return notReady("IdentityClaimedTwice",
+			fmt.Sprintf("another Tenant lists spec.identities[%d] too, so it signs nobody in: remove it from one",
+				contested))
 	case tenant.IsSystem():
 		return ready
 	case home == nil:
@@ -53,11 +55,15 @@ func tenantCondition(snapshot *tenancy.Snapshot, tenant *tenancy.Tenant) metav1.
 				"kubectl label --overwrite namespace %[1]s %s=%s; deleting it would also delete all policy in it",
 			home.Name, v1alpha1.TenantKey, tenant.Name))
 	case broken != nil:
-		return notReady("NamespaceBroken", fmt.Sprintf("nothing can be written in namespace %q: %v", broken.Name, broken.Broken))
+		return notReady("NamespaceBroken",
+			fmt.Sprintf("nothing can be written in namespace %q: %v", broken.Name, broken.Broken))
 	case ceilingFault != nil:
-		return notReady("CeilingBroken", fmt.Sprintf("all is denied in its namespaces because of ClusterRole %q: %v", tenant.Spec.Ceiling, ceilingFault))
+		return notReady("CeilingBroken",
+			fmt.Sprintf("all is denied in its namespaces because of ClusterRole %q: %v", tenant.Spec.Ceiling,
+				ceilingFault))
 	case tenant.Spec.Ceiling != "" && snapshot.Role("", tenant.Spec.Ceiling) == nil:
-		return notReady("CeilingMissing", fmt.Sprintf("ClusterRole %q does not exist, so all is denied in its namespaces", tenant.Spec.Ceiling))
+		return notReady("CeilingMissing",
+			fmt.Sprintf("ClusterRole %q does not exist, so all is denied in its namespaces", tenant.Spec.Ceiling))
 	case tenant.Spec.Suspended:
 		return notReady("Suspended", "spec.suspended is set")
 	case tenant.IsStopped():
@@ -88,7 +94,8 @@ func putShareCondition(tenant *v1alpha1.Tenant) time.Duration {
 	}
 	putCondition(tenant, &tenant.Status.Conditions, v1alpha1.ConditionWithinShare, notReady("Throttled", fmt.Sprintf(
 		"it has spent its share of time for %s, so some requests are refused for a few seconds: send fewer, make its "+
-			"policies cheaper, or ask the cluster's operator to raise spec.reviewMillisPerSecond or spec.regoMillisPerSecond", last.Share)))
+			"policies cheaper, or ask the cluster's operator to raise spec.reviewMillisPerSecond or "+
+			"spec.regoMillisPerSecond", last.Share)))
 	return throttledFor - time.Since(last.Time.Time) + time.Millisecond
 }
 
@@ -97,15 +104,20 @@ func putEffective(object client.Object, conditions *[]metav1.Condition, ignoredP
 	if len(ignoredParts) == 0 {
 		return meta.RemoveStatusCondition(conditions, v1alpha1.ConditionEffective)
 	}
-	return putCondition(object, conditions, v1alpha1.ConditionEffective, notReady("PartlyIgnored", strings.Join(ignoredParts, "; ")))
+	return putCondition(object, conditions, v1alpha1.ConditionEffective,
+		notReady("PartlyIgnored", strings.Join(ignoredParts, "; ")))
 }
 
 // setCondition writes nothing if nothing changed. conditions points into object.
-func (c *Controller) setCondition(ctx context.Context, object client.Object, conditions *[]metav1.Condition, kind string, condition metav1.Condition) error {
+func (c *Controller) setCondition(
+	ctx context.Context, object client.Object, conditions *[]metav1.Condition, kind string, condition metav1.Condition,
+) error {
 	return c.editStatus(ctx, object, func() bool { return putCondition(object, conditions, kind, condition) })
 }
 
-func putCondition(object client.Object, conditions *[]metav1.Condition, kind string, condition metav1.Condition) (changed bool) {
+func putCondition(
+	object client.Object, conditions *[]metav1.Condition, kind string, condition metav1.Condition,
+) (changed bool) {
 	condition.Type, condition.ObservedGeneration = kind, object.GetGeneration()
 	return meta.SetStatusCondition(conditions, condition)
 }
@@ -116,5 +128,6 @@ func (c *Controller) editStatus(ctx context.Context, object client.Object, edit 
 	if !edit() {
 		return nil
 	}
-	return client.IgnoreNotFound(c.Client.Status().Patch(ctx, object, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{})))
+	return client.IgnoreNotFound(
+		c.Client.Status().Patch(ctx, object, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{})))
 }

@@ -117,22 +117,26 @@ func (c *Controller) run(ctx context.Context, l loop) error {
 		c.keeper.AwaitCopies(ctx)
 	}
 	runner, err := controller.NewTypedUnmanaged(l.name, controller.TypedOptions[string]{
-		NewQueue:                func(_ string, limiter workqueue.TypedRateLimiter[string]) queue { return c.newQueue(l, limiter) },
+		NewQueue: func(_ string, limiter workqueue.TypedRateLimiter[string]) queue {
+			return c.newQueue(l, limiter)
+		},
 		Logger:                  log.Log,
 		MaxConcurrentReconciles: l.workers,
 		ReconciliationTimeout:   5 * time.Minute,
-		RateLimiter:             workqueue.NewTypedItemExponentialFailureRateLimiter[string](50*time.Millisecond, 30*time.Second),
-		SkipNameValidation:      new(true), // one name for every term
-		Reconciler: reconcile.TypedFunc[string](func(ctx context.Context, name string) (result reconcile.Result, err error) {
-			snapshot, err := c.Store.Snapshot()
-			if err == nil {
-				result.RequeueAfter, err = l.reconcile(ctx, snapshot, name)
-			}
-			if apierrors.IsConflict(err) {
-				return reconcile.Result{RequeueAfter: time.Second}, nil // routine: the informer lagged
-			}
-			return result, err
-		}),
+		RateLimiter: workqueue.NewTypedItemExponentialFailureRateLimiter[string](50*time.Millisecond,
+			30*time.Second),
+		SkipNameValidation: new(true), // one name for every term
+		Reconciler: reconcile.TypedFunc[string](
+			func(ctx context.Context, name string) (result reconcile.Result, err error) {
+				snapshot, err := c.Store.Snapshot()
+				if err == nil {
+					result.RequeueAfter, err = l.reconcile(ctx, snapshot, name)
+				}
+				if apierrors.IsConflict(err) {
+					return reconcile.Result{RequeueAfter: time.Second}, nil // routine: the informer lagged
+				}
+				return result, err
+			}),
 	})
 	if err == nil {
 		err = runner.Watch(source.TypedFunc[string](func(_ context.Context, q queue) error {
@@ -149,11 +153,15 @@ func (c *Controller) run(ctx context.Context, l loop) error {
 func (c *Controller) newQueue(l loop, limiter workqueue.TypedRateLimiter[string]) queue {
 	order := workqueue.DefaultQueue[string]()
 	if l.inNamespaces {
-		order = budget.NewFairQueue(func(name string) string { return c.Store.Latest().PlaceOf(objectKey(name).Namespace).Space() })
+		order = budget.NewFairQueue(func(name string) string {
+			return c.Store.Latest().PlaceOf(objectKey(name).Namespace).Space()
+		})
 	}
 	inner := workqueue.NewTypedWithConfig(workqueue.TypedQueueConfig[string]{Queue: order})
 	return workqueue.NewTypedRateLimitingQueueWithConfig(limiter, workqueue.TypedRateLimitingQueueConfig[string]{
-		DelayingQueue: workqueue.NewTypedDelayingQueueWithConfig(workqueue.TypedDelayingQueueConfig[string]{Queue: inner}),
+		DelayingQueue: workqueue.NewTypedDelayingQueueWithConfig(workqueue.TypedDelayingQueueConfig[string]{
+			Queue: inner,
+		}),
 	})
 }
 

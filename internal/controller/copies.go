@@ -34,7 +34,8 @@ func touchedNamespaces(change state.Change) (names []string) {
 		return []string{key.Name}
 	case key.Kind == state.TemplateKind && sameGeneration(change):
 		return nil
-	case strings.HasPrefix(key.Kind, state.PublishedKind), key.Kind == state.TemplateKind && key.Namespace == v1alpha1.SystemHome:
+	case strings.HasPrefix(key.Kind, state.PublishedKind), key.Kind == state.TemplateKind &&
+		key.Namespace == v1alpha1.SystemHome:
 		return allTenantNamespaces(after)
 	case key.Kind == state.TemplateKind:
 		tenant = tenancy.Author(key.Namespace)
@@ -55,10 +56,13 @@ func touchedNamespaces(change state.Change) (names []string) {
 // sameGeneration finds a change of status or metadata alone.
 func sameGeneration(change state.Change) bool {
 	before, after := change.WasInCluster, change.InCluster
-	return before != nil && after != nil && before.GetUID() == after.GetUID() && before.GetGeneration() == after.GetGeneration()
+	return before != nil && after != nil && before.GetUID() == after.GetUID() &&
+		before.GetGeneration() == after.GetGeneration()
 }
 
-func (c *Controller) reconcileCopies(ctx context.Context, snapshot *tenancy.Snapshot, namespace string) (time.Duration, error) {
+func (c *Controller) reconcileCopies(
+	ctx context.Context, snapshot *tenancy.Snapshot, namespace string,
+) (time.Duration, error) {
 	if c.AuditOnly {
 		return 0, nil
 	}
@@ -85,7 +89,8 @@ func (c *Controller) reconcileCopies(ctx context.Context, snapshot *tenancy.Snap
 func (c *Controller) copiesFault(snapshot *tenancy.Snapshot, tenant string) (fault error) {
 	first := ""
 	for namespace := range snapshot.NamespacesOf(tenant) {
-		if err := c.keeper.Fault(namespace.Name); err != nil && !apierrors.IsConflict(err) && (first == "" || namespace.Name < first) {
+		if err := c.keeper.Fault(namespace.Name); err != nil && !apierrors.IsConflict(err) &&
+			(first == "" || namespace.Name < first) {
 			first, fault = namespace.Name, fmt.Errorf("in namespace %q: %w", namespace.Name, err)
 		}
 	}
@@ -93,7 +98,9 @@ func (c *Controller) copiesFault(snapshot *tenancy.Snapshot, tenant string) (fau
 }
 
 // reconcileTemplate only reports.
-func (c *Controller) reconcileTemplate(ctx context.Context, snapshot *tenancy.Snapshot, key string) (time.Duration, error) {
+func (c *Controller) reconcileTemplate(
+	ctx context.Context, snapshot *tenancy.Snapshot, key string,
+) (time.Duration, error) {
 	var template v1alpha1.RoleTemplate
 	if err := c.Cache.Get(ctx, objectKey(key), &template); err != nil {
 		return 0, client.IgnoreNotFound(err)

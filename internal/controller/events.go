@@ -25,7 +25,8 @@ func (c *Controller) allProviders(*tenancy.Snapshot) []string { return c.Store.P
 
 func touchedTenants(change state.Change) (names []string) {
 	role := change.Key.Name
-	if change.Key.Kind == state.ClusterRoleKind && (change.Before.Role("", role) == nil) != (change.After.Role("", role) == nil) {
+	if change.Key.Kind == state.ClusterRoleKind &&
+		(change.Before.Role("", role) == nil) != (change.After.Role("", role) == nil) {
 		for tenant := range change.After.CappedBy(role) {
 			names = append(names, tenant.Name)
 		}
@@ -108,7 +109,8 @@ func touchedProviders(change state.Change) (names []string) {
 			}
 		}
 	case change.Key.Kind != state.ProviderKind:
-	case before == nil || after == nil || before.Generation != after.Generation || change.InCluster == nil || before.UID != after.UID:
+	case before == nil || after == nil || before.Generation != after.Generation || change.InCluster == nil ||
+		before.UID != after.UID:
 		names = append(names, name)
 		for other := range change.After.Providers() {
 			if clashes(other, before) || clashes(other, after) {

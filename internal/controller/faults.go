@@ -24,17 +24,22 @@ func touchedFaults(state.Change) []string { return allFaults(nil) }
 
 // reconcileFaults keeps a ConfigMap for as long as something is broken or ignored. A kind, a Namespace or a
 // binding has no condition of ours to show that in, and doctor sees neither our files nor our flags.
-func (c *Controller) reconcileFaults(ctx context.Context, snapshot *tenancy.Snapshot, name string) (time.Duration, error) {
+func (c *Controller) reconcileFaults(
+	ctx context.Context, snapshot *tenancy.Snapshot, name string,
+) (time.Duration, error) {
 	// What the files ignore is worked out apart from the change that causes it.
 	const again = 5 * time.Second
 	data := map[string]string{
-		install.FaultsKey: strings.Join(state.FaultLines(snapshot), "\n"), install.IgnoredKey: strings.Join(c.IgnoredInFiles(), "\n"),
+		install.FaultsKey:  strings.Join(state.FaultLines(snapshot), "\n"),
+		install.IgnoredKey: strings.Join(c.IgnoredInFiles(), "\n"),
 	}
 	maps.DeleteFunc(data, func(_, text string) bool { return text == "" })
 	if c.faultsWritten != nil && maps.Equal(c.faultsWritten, data) {
 		return again, nil
 	}
-	report := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: v1alpha1.SystemHome, Name: name}, Data: maps.Clone(data)}
+	report := &corev1.ConfigMap{
+		ObjectMeta: metav1.ObjectMeta{Namespace: v1alpha1.SystemHome, Name: name}, Data: maps.Clone(data),
+	}
 	var err error
 	if len(data) == 0 {
 		err = client.IgnoreNotFound(c.Client.Delete(ctx, report))

@@ -29,12 +29,21 @@ func (c *Controller) keepFlowSchema(ctx context.Context, snapshot *tenancy.Snaps
 	schemaName := install.Name + "-" + name
 	if snapshot.Tenant(name) == nil {
 		c.flowSchemas.Delete(name)
-		return client.IgnoreNotFound(c.Client.Delete(ctx, &flowcontrolv1.FlowSchema{ObjectMeta: metav1.ObjectMeta{Name: schemaName}}))
+		return client.IgnoreNotFound(
+			c.Client.Delete(ctx, &flowcontrolv1.FlowSchema{ObjectMeta: metav1.ObjectMeta{Name: schemaName}}))
 	}
-	subjects := []flowcontrolv1.Subject{{Kind: flowcontrolv1.SubjectKindGroup, Group: &flowcontrolv1.GroupSubject{Name: v1alpha1.TenantGroupPrefix + name}}}
-	for _, namespace := range slices.SortedFunc(snapshot.NamespacesOf(name), func(a, b *tenancy.Namespace) int { return strings.Compare(a.Name, b.Name) }) {
+	subjects := []flowcontrolv1.Subject{
+		{
+			Kind:  flowcontrolv1.SubjectKindGroup,
+			Group: &flowcontrolv1.GroupSubject{Name: v1alpha1.TenantGroupPrefix + name},
+		},
+	}
+	for _, namespace := range slices.SortedFunc(snapshot.NamespacesOf(name), func(a, b *tenancy.Namespace) int {
+		return strings.Compare(a.Name, b.Name)
+	}) {
 		subjects = append(subjects, flowcontrolv1.Subject{
-			Kind: flowcontrolv1.SubjectKindServiceAccount, ServiceAccount: &flowcontrolv1.ServiceAccountSubject{Namespace: namespace.Name, Name: "*"},
+			Kind:           flowcontrolv1.SubjectKindServiceAccount,
+			ServiceAccount: &flowcontrolv1.ServiceAccountSubject{Namespace: namespace.Name, Name: "*"},
 		})
 	}
 	schema := install.FlowSchema(schemaName, c.PriorityLevel, flowPrecedence, subjects)

@@ -38,7 +38,8 @@ func WhileLeading(ctx context.Context, config *rest.Config, log *slog.Logger, le
 	for ctx.Err() == nil {
 		candidacy, resign := context.WithCancel(ctx)
 		elector, err := leaderelection.NewLeaderElector(leaderelection.LeaderElectionConfig{
-			Lock: lock, LeaseDuration: leaseDuration, RenewDeadline: renewDeadline, RetryPeriod: retryPeriod, ReleaseOnCancel: true,
+			Lock: lock, LeaseDuration: leaseDuration, RenewDeadline: renewDeadline, RetryPeriod: retryPeriod,
+			ReleaseOnCancel: true,
 			Callbacks: leaderelection.LeaderCallbacks{
 				OnStoppedLeading: func() {},
 				OnStartedLeading: func(ctx context.Context) {

@@ -51,7 +51,8 @@ func enforces(labels map[string]string, floor v1alpha1.PodSecurityLevel) bool {
 	return level != "" && floor.MetBy(level)
 }
 
-// raisePodSecurity leaves a stricter level alone. The warn label lets the author of a Deployment hear what its pods will.
+// raisePodSecurity leaves a stricter level alone. The warn label lets the author of a Deployment hear what its pods
+// will.
 func raisePodSecurity(labels map[string]string, floor v1alpha1.PodSecurityLevel) {
 	if !floor.AllowsVersion(labels[v1alpha1.PodSecurityVersionLabel]) {
 		delete(labels, v1alpha1.PodSecurityVersionLabel)

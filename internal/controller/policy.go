@@ -41,7 +41,9 @@ func objectKey(queued string) client.ObjectKey {
 }
 
 // policyCondition has what the kinds that live in a home share.
-func (c *Controller) policyCondition(snapshot *tenancy.Snapshot, policy client.Object, errs field.ErrorList) (_ metav1.Condition, again time.Duration) {
+func (c *Controller) policyCondition(
+	snapshot *tenancy.Snapshot, policy client.Object, errs field.ErrorList,
+) (_ metav1.Condition, again time.Duration) {
 	namespace := policy.GetNamespace()
 	isAtHome := namespace == v1alpha1.SystemHome || isSoundHome(snapshot, namespace)
 	// Rego can only deny, so it holds even while its home is broken.
@@ -56,13 +58,16 @@ func (c *Controller) policyCondition(snapshot *tenancy.Snapshot, policy client.O
 	case unreadable != nil:
 		return notReady("KindUnreadable", "its kind cannot be trusted: "+unreadable.Error()), 0
 	case !isAtHome:
-		return notReady("NotInAHome", "its namespace is no tenant's home: see the condition Ready of the Tenant"), checkInterval
+		return notReady("NotInAHome",
+			"its namespace is no tenant's home: see the condition Ready of the Tenant"), checkInterval
 	}
 	return ready, 0
 }
 
 // reconcilePolicy only reports. Reviews see an expiry by themselves.
-func (c *Controller) reconcilePolicy(ctx context.Context, snapshot *tenancy.Snapshot, key string) (time.Duration, error) {
+func (c *Controller) reconcilePolicy(
+	ctx context.Context, snapshot *tenancy.Snapshot, key string,
+) (time.Duration, error) {
 	var policy v1alpha1.AccessPolicy
 	if err := c.Cache.Get(ctx, objectKey(key), &policy); err != nil {
 		return 0, client.IgnoreNotFound(err)
@@ -88,7 +93,8 @@ func (c *Controller) reconcileRego(ctx context.Context, snapshot *tenancy.Snapsh
 	if condition == ready {
 		report := rego.Check(ctx, c.Sandbox, &policy, c.Inventory)
 		if report.Fault != nil {
-			condition, again = notReady("DoesNotCompile", report.Fault.Error()), checkInterval // the sandbox may have been busy
+			// The sandbox may have been busy.
+			condition, again = notReady("DoesNotCompile", report.Fault.Error()), checkInterval
 		} else if fault := inventoryFault(snapshot, &policy); fault != nil {
 			condition = notReady("InventoryUnreadable", "it fails wherever it reads "+fault.String())
 		}
@@ -104,7 +110,9 @@ func (c *Controller) reconcileRego(ctx context.Context, snapshot *tenancy.Snapsh
 
 // inventoryFault returns that of a kind which the policy may look for in data.inventory, or nil.
 func inventoryFault(snapshot *tenancy.Snapshot, policy *v1alpha1.RegoPolicy) *tenancy.Fault {
-	if !slices.ContainsFunc(policy.Spec.Modules, func(module string) bool { return strings.Contains(module, "inventory") }) {
+	if !slices.ContainsFunc(policy.Spec.Modules, func(module string) bool {
+		return strings.Contains(module, "inventory")
+	}) {
 		return nil
 	}
 	for _, fault := range snapshot.Faults() {

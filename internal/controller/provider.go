@@ -29,7 +29,9 @@ func (c *Controller) reconcileProvider(ctx context.Context, _ *tenancy.Snapshot,
 	if fault := c.Store.ProviderFault(name); fault != nil {
 		condition = faultCondition(fault)
 	} else if _, ok := c.Store.Provider(name).Provider.(providers.Login); ok && !c.CanSignLogins() {
-		condition = notReady("NoLoginKey", fmt.Sprintf("nothing can sign its tokens: create the Secret %s, with the key %q, in %s", v1alpha1.LoginSecret, v1alpha1.LoginSecretKey, v1alpha1.SystemHome))
+		condition = notReady("NoLoginKey",
+			fmt.Sprintf("nothing can sign its tokens: create the Secret %s, with the key %q, in %s",
+				v1alpha1.LoginSecret, v1alpha1.LoginSecretKey, v1alpha1.SystemHome))
 	} else if checker, ok := c.Store.Provider(name).Provider.(providers.Checker); ok {
 		if err := checker.Check(ctx); err != nil {
 			condition = notReady("UpstreamFailing", err.Error())
@@ -38,7 +40,9 @@ func (c *Controller) reconcileProvider(ctx context.Context, _ *tenancy.Snapshot,
 	return checkInterval, c.setCondition(ctx, &object, &object.Status.Conditions, v1alpha1.ConditionReady, condition)
 }
 
-func (c *Controller) reconcileProvisioning(ctx context.Context, snapshot *tenancy.Snapshot, name string) (time.Duration, error) {
+func (c *Controller) reconcileProvisioning(
+	ctx context.Context, snapshot *tenancy.Snapshot, name string,
+) (time.Duration, error) {
 	var settings *v1alpha1.Provision
 	if provider := snapshot.Provider(name); provider != nil && provider.Spec.Keystone != nil {
 		settings = provider.Spec.Keystone.Provision
@@ -54,7 +58,9 @@ func (c *Controller) reconcileProvisioning(ctx context.Context, snapshot *tenanc
 	return provision.Interval(settings), c.reportProvisioning(ctx, name, &condition)
 }
 
-func (c *Controller) provision(ctx context.Context, snapshot *tenancy.Snapshot, name string, settings *v1alpha1.Provision) error {
+func (c *Controller) provision(
+	ctx context.Context, snapshot *tenancy.Snapshot, name string, settings *v1alpha1.Provision,
+) error {
 	directory, ok := c.Store.Provider(name).Provider.(providers.Directory)
 	if !ok {
 		return errors.New("the provider has no working credential")
@@ -63,7 +69,10 @@ func (c *Controller) provision(ctx context.Context, snapshot *tenancy.Snapshot, 
 	if err := c.Cache.List(ctx, &tenants, client.UnsafeDisableDeepCopy); err != nil {
 		return err
 	}
-	round := provision.Round{Provider: name, Settings: settings, Directory: directory, Snapshot: snapshot, Tenants: tenants.Items, Client: c.Client}
+	round := provision.Round{
+		Provider: name, Settings: settings, Directory: directory, Snapshot: snapshot, Tenants: tenants.Items,
+		Client: c.Client,
+	}
 	return round.Run(ctx)
 }
 

@@ -17,7 +17,9 @@ import (
 	"github.com/tenantgate/tenantgate/policies/tenancy"
 )
 
-func (c *Controller) reconcileTenant(ctx context.Context, snapshot *tenancy.Snapshot, name string) (time.Duration, error) {
+func (c *Controller) reconcileTenant(
+	ctx context.Context, snapshot *tenancy.Snapshot, name string,
+) (time.Duration, error) {
 	err := c.keepFlowSchema(ctx, snapshot, name)
 	if tenant := snapshot.Tenant(name); tenant != nil {
 		err = errors.Join(err, c.keepTenant(ctx, snapshot, tenant))
@@ -44,7 +46,8 @@ func (c *Controller) keepTenant(ctx context.Context, snapshot *tenancy.Snapshot,
 		return c.finalize(ctx, object)
 	}
 	if tenant.Pending && !c.selfService.mayStart(c.Store, tenant) {
-		return c.setCondition(ctx, object, &object.Status.Conditions, v1alpha1.ConditionReady, notReady("OverLimit", "its creator has too many Tenants: delete this one or another"))
+		return c.setCondition(ctx, object, &object.Status.Conditions, v1alpha1.ConditionReady,
+			notReady("OverLimit", "its creator has too many Tenants: delete this one or another"))
 	}
 	// The finalizer comes first: without it, a deletion would leave the home behind.
 	if !tenant.IsSystem() && tenant.Broken == nil {
@@ -92,19 +95,24 @@ func (c *Controller) finalize(ctx context.Context, tenant *v1alpha1.Tenant) erro
 	if len(left.Items) == 0 || c.Store.InFiles(tenant) {
 		return c.editFinalizers(ctx, tenant, controllerutil.RemoveFinalizer)
 	}
-	if home := &left.Items[0]; len(left.Items) == 1 && home.Name == v1alpha1.Home(tenant.Name) && home.DeletionTimestamp == nil {
+	if home := &left.Items[0]; len(left.Items) == 1 && home.Name == v1alpha1.Home(tenant.Name) &&
+		home.DeletionTimestamp == nil {
 		if err := c.Client.Delete(ctx, home, client.Preconditions{UID: &home.UID}); client.IgnoreNotFound(err) != nil {
 			return err
 		}
 	}
 	return c.setCondition(ctx, tenant, &tenant.Status.Conditions, v1alpha1.ConditionReady, notReady("Deleting",
-		fmt.Sprintf("waiting until its namespaces are deleted or moved: kubectl get ns -l %s=%s", v1alpha1.TenantKey, tenant.Name)))
+		fmt.Sprintf("waiting until its namespaces are deleted or moved: kubectl get ns -l %s=%s", v1alpha1.TenantKey,
+			tenant.Name)))
 }
 
-func (c *Controller) editFinalizers(ctx context.Context, tenant *v1alpha1.Tenant, edit func(client.Object, string) bool) error {
+func (c *Controller) editFinalizers(ctx context.Context, tenant *v1alpha1.Tenant, edit func(
+	client.Object, string,
+) bool) error {
 	before := tenant.DeepCopy()
 	if !edit(tenant, v1alpha1.NamespacesFinalizer) {
 		return nil
 	}
-	return client.IgnoreNotFound(c.Client.Patch(ctx, tenant, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{})))
+	return client.IgnoreNotFound(
+		c.Client.Patch(ctx, tenant, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{})))
 }

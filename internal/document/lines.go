@@ -56,7 +56,8 @@ func (e *excerpt) outline(decoded []byte) (*yaml.Node, error) {
 		return nil, e.syntaxFault(err)
 	}
 	if err := stream.Decode(new(yaml.Node)); !errors.Is(err, io.EOF) {
-		return nil, fmt.Errorf(`%s:%d: more text follows this document: put "---" before the next one`, e.file, e.line+root.Line-1)
+		return nil, fmt.Errorf(`%s:%d: more text follows this document: put "---" before the next one`, e.file,
+			e.line+root.Line-1)
 	}
 	return e.place(root.Content[0]), nil
 }
@@ -71,7 +72,8 @@ func (e excerpt) place(node *yaml.Node) *yaml.Node {
 }
 
 var (
-	yamlMessage   = regexp.MustCompile(`^(?:error converting YAML to JSON: )?(?:yaml: )?(?:unmarshal errors:\s+)?(?:line (\d+): )?(.*)`)
+	yamlMessage = regexp.MustCompile(
+		`^(?:error converting YAML to JSON: )?(?:yaml: )?(?:unmarshal errors:\s+)?(?:line (\d+): )?(.*)`)
 	earlierLine   = regexp.MustCompile(`(already defined at line) (\d+)$`)
 	unknownAnchor = regexp.MustCompile(`^unknown anchor '(.*)' referenced`)
 	badMarker     = regexp.MustCompile(`(?m)^---[ \t]*[^#\s]`)

@@ -52,7 +52,11 @@ func (k Keystone) ProviderConfig() providers.Config {
 	if spec.AllowPlainHTTP = strings.HasPrefix(k.URL, "http:"); k.CAFile != "" {
 		spec.CA = &v1alpha1.Input{File: k.CAFile}
 	}
-	return providers.Config{Spec: &v1alpha1.IdentityProviderSpec{Keystone: spec}, Read: func(input *v1alpha1.Input) ([]byte, error) { return os.ReadFile(input.File) }}
+	return providers.Config{
+		Spec: &v1alpha1.IdentityProviderSpec{Keystone: spec}, Read: func(input *v1alpha1.Input) ([]byte, error) {
+			return os.ReadFile(input.File)
+		},
+	}
 }
 
 // Run serves until ctx ends.
@@ -80,9 +84,13 @@ func Run(ctx context.Context, config Config) (err error) {
 	if err != nil {
 		return err
 	}
-	endpoints := []listen.Endpoint{{Flag: "--listen", Address: config.Listen, TLS: certificates.Config(), Handler: hooks.OneRoute()}}
+	endpoints := []listen.Endpoint{
+		{Flag: "--listen", Address: config.Listen, TLS: certificates.Config(), Handler: hooks.OneRoute()},
+	}
 	if config.OpsListen != "" {
-		endpoints = append(endpoints, listen.Endpoint{Flag: "--ops-listen", Address: config.OpsListen, Handler: listen.OpsHandler(ctx.Err, hooks.Metrics)})
+		endpoints = append(endpoints, listen.Endpoint{
+			Flag: "--ops-listen", Address: config.OpsListen, Handler: listen.OpsHandler(ctx.Err, hooks.Metrics),
+		})
 	}
 	servers, _, err := listen.All(ctx, endpoints, config.Log)
 	if err != nil {
@@ -102,14 +110,15 @@ func (r *reviews) load(ctx context.Context, config Config) ([]listen.Task, error
 		return nil, fmt.Errorf("a ConfigMap needs a cluster: %w", noCluster)
 	}
 	r.sync.Store(&syncState{SyncConfig: &SyncConfig{}})
-	followPolicy, policyErr := config.Policy.Load(ctx, r.api, PolicyKey, r.log, func(name string, content []byte) error {
-		policy, err := keystoneauth.Parse(name, content)
-		if content == nil || err == nil {
-			r.policy.Store(policy)
-			return nil
-		}
-		return err
-	})
+	followPolicy, policyErr := config.Policy.Load(ctx, r.api, PolicyKey, r.log,
+		func(name string, content []byte) error {
+			policy, err := keystoneauth.Parse(name, content)
+			if content == nil || err == nil {
+				r.policy.Store(policy)
+				return nil
+			}
+			return err
+		})
 	followSync, syncErr := config.Sync.Load(ctx, r.api, SyncKey, r.log, func(name string, content []byte) error {
 		settings, err := ParseSyncConfig(name, content)
 		if err == nil && len(settings.DataTypes) > 0 && noCluster != nil {

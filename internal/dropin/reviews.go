@@ -39,10 +39,12 @@ func IdentityOf(bare keystone.Bare) (providers.Identity, error) {
 		return providers.Identity{}, providers.Refuse("the name %q is reserved for the system", bare.User.Name)
 	}
 	identity := providers.Identity{
-		Name: bare.User.Name, UID: bare.User.ID, Groups: slices.DeleteFunc(append(slices.Clone(bare.Groups), bare.Project.ID), isReserved),
+		Name: bare.User.Name, UID: bare.User.ID,
+		Groups: slices.DeleteFunc(append(slices.Clone(bare.Groups), bare.Project.ID), isReserved),
 		Extra: map[string][]string{
-			keystoneauth.RolesExtra: bare.Roles, keystoneauth.ProjectIDExtra: {bare.Project.ID}, keystoneauth.ProjectNameExtra: {bare.Project.Name},
-			keystoneauth.DomainIDExtra: {bare.Domain.ID}, keystoneauth.DomainNameExtra: {bare.Domain.Name},
+			keystoneauth.RolesExtra: bare.Roles, keystoneauth.ProjectIDExtra: {bare.Project.ID},
+			keystoneauth.ProjectNameExtra: {bare.Project.Name},
+			keystoneauth.DomainIDExtra:    {bare.Domain.ID}, keystoneauth.DomainNameExtra: {bare.Domain.Name},
 		},
 	}
 	if bare.Delegated {
@@ -84,9 +86,10 @@ func (r *reviews) Authorize(_ context.Context, request authorizer.Attributes) (a
 
 func (r *reviews) AuthenticateToken(ctx context.Context, token string) (*authenticator.Response, bool, error) {
 	settings := r.sync.Load()
-	found, err := r.verdicts.Get(ctx, settings.generation+token, func(ctx context.Context) (cache.Answer[verdict], error) {
-		return r.ask(ctx, settings.SyncConfig, token)
-	})
+	found, err := r.verdicts.Get(ctx, settings.generation+token,
+		func(ctx context.Context) (cache.Answer[verdict], error) {
+			return r.ask(ctx, settings.SyncConfig, token)
+		})
 	if err = cmp.Or(err, found.refusal); err != nil || found.user == nil {
 		return nil, false, err
 	}
@@ -101,7 +104,9 @@ func (r *reviews) ask(ctx context.Context, config *SyncConfig, token string) (ca
 		if err != nil && !refused {
 			return cache.Answer[verdict]{}, err
 		}
-		return cache.Answer[verdict]{Value: verdict{refusal: err}, Expires: time.Now().Add(refusalTTL), Refusal: true}, nil
+		return cache.Answer[verdict]{
+			Value: verdict{refusal: err}, Expires: time.Now().Add(refusalTTL), Refusal: true,
+		}, nil
 	}
 	who := config.MapRoles(identity)
 	if len(config.DataTypes) > 0 {
@@ -110,5 +115,7 @@ func (r *reviews) ask(ctx context.Context, config *SyncConfig, token string) (ca
 			ttl = min(ttl, refusalTTL)
 		}
 	}
-	return cache.Answer[verdict]{Value: verdict{user: who}, Expires: asked.Add(min(ttl, identity.Expires.Sub(asked)))}, nil
+	return cache.Answer[verdict]{
+		Value: verdict{user: who}, Expires: asked.Add(min(ttl, identity.Expires.Sub(asked))),
+	}, nil
 }

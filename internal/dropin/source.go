@@ -27,7 +27,9 @@ const (
 
 // Load calls apply now, unless there is no source, and returns what calls it
 // after each change. A deleted ConfigMap is applied as nil. api is needed for a ConfigMap.
-func (s Source) Load(ctx context.Context, api kubernetes.Interface, key string, log *slog.Logger, apply func(name string, content []byte) error) (follow listen.Task, _ error) {
+func (s Source) Load(ctx context.Context, api kubernetes.Interface, key string, log *slog.Logger, apply func(
+	name string, content []byte,
+) error) (follow listen.Task, _ error) {
 	if s.ConfigMap == "" && s.File == "" {
 		return func(context.Context) error { return nil }, nil
 	}
@@ -50,8 +52,9 @@ func (s Source) Load(ctx context.Context, api kubernetes.Interface, key string, 
 		return nil, err
 	}
 	_, informer := toolscache.NewInformerWithOptions(toolscache.InformerOptions{
-		ListerWatcher: toolscache.NewListWatchFromClient(api.CoreV1().RESTClient(), "configmaps", metav1.NamespaceSystem, fields.OneTermEqualSelector("metadata.name", s.ConfigMap)),
-		ObjectType:    object,
+		ListerWatcher: toolscache.NewListWatchFromClient(api.CoreV1().RESTClient(), "configmaps",
+			metav1.NamespaceSystem, fields.OneTermEqualSelector("metadata.name", s.ConfigMap)),
+		ObjectType: object,
 		Handler: cluster.HandlerOf(func(event any, exists bool) {
 			if changed, ok := event.(*corev1.ConfigMap); !ok || !exists {
 				log.Warn("it was deleted, and no longer counts", "object", name, "cause", apply(name, nil))

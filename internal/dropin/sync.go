@@ -23,15 +23,20 @@ import (
 const syncTimeout = 3 * time.Second
 
 // syncUser gives a user's project its namespace, and the user a binding for each role.
-func syncUser(ctx context.Context, api kubernetes.Interface, config *SyncConfig, who *user.DefaultInfo, delegated bool) error {
+func syncUser(
+	ctx context.Context, api kubernetes.Interface, config *SyncConfig, who *user.DefaultInfo, delegated bool,
+) error {
 	ctx, cancel := context.WithTimeout(ctx, syncTimeout)
 	defer cancel()
-	project := providers.Entry{ID: who.Extra[keystoneauth.ProjectIDExtra][0], Name: who.Extra[keystoneauth.ProjectNameExtra][0]}
+	project := providers.Entry{
+		ID: who.Extra[keystoneauth.ProjectIDExtra][0], Name: who.Extra[keystoneauth.ProjectNameExtra][0],
+	}
 	namespace := config.Namespace(project, who.Extra[keystoneauth.DomainIDExtra][0])
 	if config.Syncs(Projects, project) {
 		_, err := api.CoreV1().Namespaces().Get(ctx, namespace, metav1.GetOptions{})
 		if apierrors.IsNotFound(err) {
-			_, err = api.CoreV1().Namespaces().Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: namespace}}, metav1.CreateOptions{})
+			_, err = api.CoreV1().Namespaces().Create(ctx,
+				&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: namespace}}, metav1.CreateOptions{})
 		}
 		if client.IgnoreAlreadyExists(err) != nil {
 			return err

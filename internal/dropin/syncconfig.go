@@ -61,7 +61,9 @@ func ParseSyncConfig(name string, content []byte) (*SyncConfig, error) {
 	if config.Format = cmp.Or(config.Format, "%i"); !strings.Contains(config.Format, "%i") {
 		return nil, fault("namespace-format", "must have %i, the project's id, or two projects would share a namespace")
 	}
-	if slices.ContainsFunc(config.DataTypes, func(kind string) bool { return kind != Projects && kind != RoleAssignments }) {
+	if slices.ContainsFunc(config.DataTypes, func(kind string) bool {
+		return kind != Projects && kind != RoleAssignments
+	}) {
 		return nil, fault("data-types-to-sync", "must list only projects and role_assignments")
 	}
 	return config, nil
@@ -69,7 +71,8 @@ func ParseSyncConfig(name string, content []byte) (*SyncConfig, error) {
 
 // Syncs reports whether that type of data is synced for a project.
 func (c *SyncConfig) Syncs(dataType string, project providers.Entry) bool {
-	return slices.Contains(c.DataTypes, dataType) && !slices.Contains(c.ExcludedIDs, project.ID) && !slices.Contains(c.ExcludedNames, project.Name)
+	return slices.Contains(c.DataTypes, dataType) && !slices.Contains(c.ExcludedIDs, project.ID) &&
+		!slices.Contains(c.ExcludedNames, project.Name)
 }
 
 // Namespace returns the name for a project. It need not be a valid one.
@@ -83,7 +86,10 @@ func (c *SyncConfig) Namespace(project providers.Entry, userDomainID string) str
 
 // MapRoles returns the user as the role mappings leave it. They are the operator's, so they may give any name.
 func (c *SyncConfig) MapRoles(identity providers.Identity) *user.DefaultInfo {
-	who := &user.DefaultInfo{Name: identity.Name, UID: identity.UID, Groups: slices.Clone(identity.Groups), Extra: maps.Clone(identity.Extra)}
+	who := &user.DefaultInfo{
+		Name: identity.Name, UID: identity.UID, Groups: slices.Clone(identity.Groups),
+		Extra: maps.Clone(identity.Extra),
+	}
 	delete(who.Extra, v1alpha1.DelegatedExtra)
 	for _, mapping := range c.RoleMappings {
 		if slices.Contains(who.Extra[keystoneauth.RolesExtra], mapping.Role) {

@@ -15,12 +15,15 @@ func TestSyncConfig(t *testing.T) {
 		"\nnamespace-format: '%n'":      "s:2: namespace-format: must have %i",
 		"data-types-to-sync: [project]": "s:1: data-types-to-sync: must list only",
 	} {
-		if _, err := ParseSyncConfig("s", []byte(content)); (err == nil) != (want == "") || err != nil && !strings.HasPrefix(err.Error(), want) {
+		if _, err := ParseSyncConfig("s", []byte(content)); (err == nil) != (want == "") ||
+			err != nil && !strings.HasPrefix(err.Error(), want) {
 			t.Errorf("%q: got %v", content, err)
 		}
 	}
 	config := &SyncConfig{Format: "%d-%n-%i"}
-	if short, long := config.Namespace(providers.Entry{ID: "i", Name: "n"}, "d"), config.Namespace(providers.Entry{ID: "i", Name: strings.Repeat("n", 60)}, "d"); short != "d-n-i" || long != "i" {
+	if short, long := config.Namespace(providers.Entry{ID: "i", Name: "n"}, "d"),
+		config.Namespace(providers.Entry{ID: "i", Name: strings.Repeat("n", 60)}, "d"); short != "d-n-i" ||
+		long != "i" {
 		t.Errorf("got %q and %q", short, long)
 	}
 	if _, err := IdentityOf(keystone.Bare{User: providers.Entry{Name: "system:kube-scheduler"}}); err == nil {

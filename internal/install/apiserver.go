@@ -83,14 +83,23 @@ func (a APIServer) LegacyFlags() []string {
 // Admission picks the user whose name is the webhook's host and port.
 func (a APIServer) admissionKubeconfig() *kubeconfigv1.Config {
 	return &kubeconfigv1.Config{APIVersion: "v1", Kind: "Config", AuthInfos: []kubeconfigv1.NamedAuthInfo{{
-		Name: a.Endpoint.url.Host, AuthInfo: kubeconfigv1.AuthInfo{ClientCertificateData: a.ClientCert, ClientKeyData: a.ClientKey},
+		Name:     a.Endpoint.url.Host,
+		AuthInfo: kubeconfigv1.AuthInfo{ClientCertificateData: a.ClientCert, ClientKeyData: a.ClientKey},
 	}}}
 }
 
 func (a APIServer) kubeconfig(route string) *kubeconfigv1.Config {
 	config := a.admissionKubeconfig()
-	config.Clusters = []kubeconfigv1.NamedCluster{{Name: Name, Cluster: kubeconfigv1.Cluster{Server: a.Endpoint.route(route), CertificateAuthorityData: a.Endpoint.ca}}}
-	config.Contexts = []kubeconfigv1.NamedContext{{Name: Name, Context: kubeconfigv1.Context{Cluster: Name, AuthInfo: config.AuthInfos[0].Name}}}
+	config.Clusters = []kubeconfigv1.NamedCluster{
+		{
+			Name: Name, Cluster: kubeconfigv1.Cluster{
+				Server: a.Endpoint.route(route), CertificateAuthorityData: a.Endpoint.ca,
+			},
+		},
+	}
+	config.Contexts = []kubeconfigv1.NamedContext{
+		{Name: Name, Context: kubeconfigv1.Context{Cluster: Name, AuthInfo: config.AuthInfos[0].Name}},
+	}
 	config.CurrentContext = Name
 	return config
 }
@@ -106,26 +115,31 @@ func (a APIServer) authorizationConfig() *apiserverv1.AuthorizationConfiguration
 		// Zero selects the default, and the field that turns it off needs 1.34.
 		UnauthorizedTTL: metav1.Duration{Duration: time.Nanosecond},
 		ConnectionInfo: apiserverv1.WebhookConnectionInfo{
-			Type: apiserverv1.AuthorizationWebhookConnectionInfoTypeKubeConfigFile, KubeConfigFile: new(path.Join(a.Dir, authorizationKubeconfig)),
+			Type:           apiserverv1.AuthorizationWebhookConnectionInfoTypeKubeConfigFile,
+			KubeConfigFile: new(path.Join(a.Dir, authorizationKubeconfig)),
 		},
 	}
 	if a.AuditOnly {
 		webhook.FailurePolicy = apiserverv1.FailurePolicyNoOpinion
 	}
 	for _, expression := range authorizationConditions(a.ExemptNamespaces) {
-		webhook.MatchConditions = append(webhook.MatchConditions, apiserverv1.WebhookMatchCondition{Expression: expression})
+		webhook.MatchConditions = append(webhook.MatchConditions,
+			apiserverv1.WebhookMatchCondition{Expression: expression})
 	}
 	return &apiserverv1.AuthorizationConfiguration{
 		TypeMeta: configKind("AuthorizationConfiguration"),
 		// After RBAC, our deny would never be asked for.
-		Authorizers: []apiserverv1.AuthorizerConfiguration{{Type: "Node", Name: "node"}, {Type: "Webhook", Name: Name, Webhook: webhook}, {Type: "RBAC", Name: "rbac"}},
+		Authorizers: []apiserverv1.AuthorizerConfiguration{
+			{Type: "Node", Name: "node"}, {Type: "Webhook", Name: Name, Webhook: webhook}, {Type: "RBAC", Name: "rbac"},
+		},
 	}
 }
 
 // Each plugin needs an entry of its own, or it presents no certificate.
 func (a APIServer) admissionConfig() *apiserverv1.AdmissionConfiguration {
 	settings := &runtime.Unknown{ContentType: runtime.ContentTypeJSON, Raw: fmt.Appendf(nil,
-		`{"apiVersion": "apiserver.config.k8s.io/v1", "kind": "WebhookAdmissionConfiguration", "kubeConfigFile": %q}`, path.Join(a.Dir, admissionKubeconfig))}
+		`{"apiVersion": "apiserver.config.k8s.io/v1", "kind": "WebhookAdmissionConfiguration", `+
+			`"kubeConfigFile": %q}`, path.Join(a.Dir, admissionKubeconfig))}
 	return &apiserverv1.AdmissionConfiguration{
 		TypeMeta: configKind("AdmissionConfiguration"),
 		Plugins: []apiserverv1.AdmissionPluginConfiguration{

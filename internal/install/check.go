@@ -27,7 +27,9 @@ func CheckEvictions(stored *registration.ValidatingWebhookConfiguration) error {
 // AsksEverywhere reports whether the configuration has the webhook for what lies outside tenants' namespaces.
 func AsksEverywhere(stored *registration.ValidatingWebhookConfiguration) bool {
 	name := everywhere(nil)[0].name + "." + v1alpha1.Group
-	return slices.ContainsFunc(stored.Webhooks, func(got registration.ValidatingWebhook) bool { return got.Name == name })
+	return slices.ContainsFunc(stored.Webhooks, func(got registration.ValidatingWebhook) bool {
+		return got.Name == name
+	})
 }
 
 func check(stored *registration.ValidatingWebhookConfiguration, hooks ...hook) error {
@@ -36,7 +38,9 @@ func check(stored *registration.ValidatingWebhookConfiguration, hooks ...hook) e
 	}
 	for _, want := range hooks {
 		name := want.name + "." + v1alpha1.Group
-		i := slices.IndexFunc(stored.Webhooks, func(got registration.ValidatingWebhook) bool { return got.Name == name })
+		i := slices.IndexFunc(stored.Webhooks, func(got registration.ValidatingWebhook) bool {
+			return got.Name == name
+		})
 		if i < 0 {
 			return fmt.Errorf("webhook %s is missing", name)
 		}

@@ -24,7 +24,8 @@ var (
 
 	// system:masters is missing only because the API server never asks about it.
 	usersPastAuthorization = slices.Concat(ourselves, []string{
-		user.APIServerUser, user.KubeControllerManager, user.KubeScheduler, user.KubeProxy, "kube-apiserver-kubelet-client",
+		user.APIServerUser, user.KubeControllerManager, user.KubeScheduler, user.KubeProxy,
+		"kube-apiserver-kubelet-client",
 	})
 	groupsPastAuthorization = []string{user.NodesGroup, "system:bootstrappers", kubeadmAdmins}
 
@@ -42,9 +43,11 @@ func authorizationConditions(exemptNamespaces []string) []string {
 		fmt.Sprintf("!(request.user in %s)", celList(usersPastAuthorization...)),
 		inNoGroup("request.groups", groupsPastAuthorization...),
 		"!" + isAccountOf("request.user", append([]string{metav1.NamespaceSystem}, exemptNamespaces...)),
-		"!(has(request.nonResourceAttributes) && request.nonResourceAttributes.path in ['/healthz', '/livez', '/readyz'])",
+		"!(has(request.nonResourceAttributes) && request.nonResourceAttributes.path in ['/healthz', '/livez', " +
+			"'/readyz'])",
 		// A joining node reads this before it has a credential.
-		"!(has(request.resourceAttributes) && [request.resourceAttributes].exists(r, r.verb == 'get' && r.group == '' && " +
+		"!(has(request.resourceAttributes) && [request.resourceAttributes].exists(r, " +
+			"r.verb == 'get' && r.group == '' && " +
 			"r.resource == 'configmaps' && r.namespace == 'kube-public' && r.name == 'cluster-info'))",
 	}
 }
@@ -52,13 +55,21 @@ func authorizationConditions(exemptNamespaces []string) []string {
 type condition = admissionregistrationv1.MatchCondition
 
 var (
-	notControlPlane = condition{Name: "not-the-control-plane", Expression: fmt.Sprintf("!(request.userInfo.username in %s)", celList(usersPastAdmission...))}
-	notNodes        = condition{Name: "not-a-node", Expression: inNoGroup("request.userInfo.groups", user.NodesGroup)}
-	notAdmins       = condition{Name: "not-an-administrator", Expression: inNoGroup("request.userInfo.groups", user.SystemPrivilegedGroup, kubeadmAdmins)}
-	notOurKinds     = condition{Name: "not-sent-already", Expression: "request.resource.group != '" + v1alpha1.Group + "'"}
-	notPlumbing     = condition{
+	notControlPlane = condition{
+		Name:       "not-the-control-plane",
+		Expression: fmt.Sprintf("!(request.userInfo.username in %s)", celList(usersPastAdmission...)),
+	}
+	notNodes  = condition{Name: "not-a-node", Expression: inNoGroup("request.userInfo.groups", user.NodesGroup)}
+	notAdmins = condition{
+		Name:       "not-an-administrator",
+		Expression: inNoGroup("request.userInfo.groups", user.SystemPrivilegedGroup, kubeadmAdmins),
+	}
+	notOurKinds = condition{Name: "not-sent-already", Expression: "request.resource.group != '" + v1alpha1.Group + "'"}
+	notPlumbing = condition{
 		Name: "not-plumbing",
-		Expression: "!(request.resource.group in " + celList("authentication.k8s.io", "authorization.k8s.io", "certificates.k8s.io", "flowcontrol.apiserver.k8s.io") +
+		Expression: "!(request.resource.group in " +
+			celList("authentication.k8s.io", "authorization.k8s.io", "certificates.k8s.io",
+				"flowcontrol.apiserver.k8s.io") +
 			") && !(request.resource.group == '' && request.resource.resource in ['namespaces', 'nodes'])",
 	}
 	notBookkeeping = condition{

@@ -12,7 +12,9 @@ import (
 const flowPrecedence = 300
 
 // FlowSchema returns one that puts all requests of its subjects in one flow.
-func FlowSchema(name, priorityLevel string, precedence int32, subjects []flowcontrolv1.Subject) *flowcontrolv1.FlowSchema {
+func FlowSchema(
+	name, priorityLevel string, precedence int32, subjects []flowcontrolv1.Subject,
+) *flowcontrolv1.FlowSchema {
 	all := []string{"*"}
 	return &flowcontrolv1.FlowSchema{
 		TypeMeta:   metav1.TypeMeta{APIVersion: flowcontrolv1.SchemeGroupVersion.String(), Kind: "FlowSchema"},
@@ -21,8 +23,10 @@ func FlowSchema(name, priorityLevel string, precedence int32, subjects []flowcon
 			MatchingPrecedence:         precedence,
 			PriorityLevelConfiguration: flowcontrolv1.PriorityLevelConfigurationReference{Name: priorityLevel},
 			Rules: []flowcontrolv1.PolicyRulesWithSubjects{{
-				Subjects:         subjects,
-				ResourceRules:    []flowcontrolv1.ResourcePolicyRule{{Verbs: all, APIGroups: all, Resources: all, Namespaces: all, ClusterScope: true}},
+				Subjects: subjects,
+				ResourceRules: []flowcontrolv1.ResourcePolicyRule{
+					{Verbs: all, APIGroups: all, Resources: all, Namespaces: all, ClusterScope: true},
+				},
 				NonResourceRules: []flowcontrolv1.NonResourcePolicyRule{{Verbs: all, NonResourceURLs: all}},
 			}},
 		},
@@ -33,7 +37,10 @@ func FlowSchema(name, priorityLevel string, precedence int32, subjects []flowcon
 // seat while we review it, so a call that waited for a seat could wait for itself.
 func ownFlowSchema() *flowcontrolv1.FlowSchema {
 	return FlowSchema(Name, flowcontrolv1.PriorityLevelConfigurationNameExempt, flowPrecedence, []flowcontrolv1.Subject{
-		{Kind: flowcontrolv1.SubjectKindServiceAccount, ServiceAccount: &flowcontrolv1.ServiceAccountSubject{Namespace: v1alpha1.SystemHome, Name: Name}},
+		{
+			Kind:           flowcontrolv1.SubjectKindServiceAccount,
+			ServiceAccount: &flowcontrolv1.ServiceAccountSubject{Namespace: v1alpha1.SystemHome, Name: Name},
+		},
 		{Kind: flowcontrolv1.SubjectKindUser, User: &flowcontrolv1.UserSubject{Name: User}},
 	})
 }

@@ -21,7 +21,8 @@ const (
 	Name = "tenantgate"
 	// User is who tenantgate is when it runs outside a pod, on a client certificate.
 	User = "system:tenantgate"
-	// FaultsConfigMap is in the system's home while the leader knows of something broken. FaultsKey has a line for each.
+	// FaultsConfigMap is in the system's home while the leader knows of something broken. FaultsKey has a line for
+	// each.
 	FaultsConfigMap = "tenantgate-faults"
 	FaultsKey       = "faults"
 	// IgnoredKey has a line for each part of the policy files that has no effect.
@@ -64,8 +65,14 @@ func Manifests(endpoint Endpoint, options Options) ([]byte, error) {
 		out.Write(crd)
 	}
 	objects := []metav1.Object{
-		&corev1.Namespace{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Namespace"}, ObjectMeta: objectMeta("", v1alpha1.SystemHome)},
-		&corev1.ServiceAccount{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "ServiceAccount"}, ObjectMeta: objectMeta(v1alpha1.SystemHome, Name)},
+		&corev1.Namespace{
+			TypeMeta:   metav1.TypeMeta{APIVersion: "v1", Kind: "Namespace"},
+			ObjectMeta: objectMeta("", v1alpha1.SystemHome),
+		},
+		&corev1.ServiceAccount{
+			TypeMeta:   metav1.TypeMeta{APIVersion: "v1", Kind: "ServiceAccount"},
+			ObjectMeta: objectMeta(v1alpha1.SystemHome, Name),
+		},
 	}
 	objects = append(objects, roles(options)...)
 	objects = append(objects, ownFlowSchema())
@@ -89,5 +96,7 @@ func Manifests(endpoint Endpoint, options Options) ([]byte, error) {
 }
 
 func objectMeta(namespace, name string) metav1.ObjectMeta {
-	return metav1.ObjectMeta{Namespace: namespace, Name: name, Labels: map[string]string{"app.kubernetes.io/name": Name}}
+	return metav1.ObjectMeta{
+		Namespace: namespace, Name: name, Labels: map[string]string{"app.kubernetes.io/name": Name},
+	}
 }

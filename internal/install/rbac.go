@@ -15,7 +15,10 @@ import (
 )
 
 func rule(group, resources, verbs string, names ...string) rbacv1.PolicyRule {
-	return rbacv1.PolicyRule{APIGroups: []string{group}, Resources: strings.Fields(resources), Verbs: strings.Fields(verbs), ResourceNames: names}
+	return rbacv1.PolicyRule{
+		APIGroups: []string{group}, Resources: strings.Fields(resources), Verbs: strings.Fields(verbs),
+		ResourceNames: names,
+	}
 }
 
 var (
@@ -78,10 +81,18 @@ func roles(options Options) []metav1.Object {
 	inHome := objectMeta(v1alpha1.SystemHome, Name)
 	return []metav1.Object{
 		&rbacv1.ClusterRole{TypeMeta: kind("ClusterRole"), ObjectMeta: objectMeta("", Name), Rules: ours},
-		&rbacv1.ClusterRoleBinding{TypeMeta: kind("ClusterRoleBinding"), ObjectMeta: objectMeta("", Name), RoleRef: ref("ClusterRole", Name), Subjects: us},
+		&rbacv1.ClusterRoleBinding{
+			TypeMeta: kind("ClusterRoleBinding"), ObjectMeta: objectMeta("", Name), RoleRef: ref("ClusterRole", Name),
+			Subjects: us,
+		},
 		&rbacv1.Role{TypeMeta: kind("Role"), ObjectMeta: inHome, Rules: homeRules},
-		&rbacv1.RoleBinding{TypeMeta: kind("RoleBinding"), ObjectMeta: inHome, RoleRef: ref("Role", Name), Subjects: us},
+		&rbacv1.RoleBinding{
+			TypeMeta: kind("RoleBinding"), ObjectMeta: inHome, RoleRef: ref("Role", Name), Subjects: us,
+		},
 		&rbacv1.ClusterRole{TypeMeta: kind("ClusterRole"), ObjectMeta: objectMeta("", public), Rules: publicRules()},
-		&rbacv1.ClusterRoleBinding{TypeMeta: kind("ClusterRoleBinding"), ObjectMeta: objectMeta("", public), RoleRef: ref("ClusterRole", public), Subjects: everybody},
+		&rbacv1.ClusterRoleBinding{
+			TypeMeta: kind("ClusterRoleBinding"), ObjectMeta: objectMeta("", public),
+			RoleRef: ref("ClusterRole", public), Subjects: everybody,
+		},
 	}
 }

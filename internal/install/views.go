@@ -43,11 +43,18 @@ func views(address string, endpoint Endpoint) ([]metav1.Object, error) {
 	version := v1alpha1.GroupVersion.Version
 	return []metav1.Object{
 		&corev1.Service{
-			TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Service"}, ObjectMeta: objectMeta(v1alpha1.SystemHome, Name),
-			Spec: corev1.ServiceSpec{Type: corev1.ServiceTypeExternalName, ExternalName: host},
+			TypeMeta:   metav1.TypeMeta{APIVersion: "v1", Kind: "Service"},
+			ObjectMeta: objectMeta(v1alpha1.SystemHome, Name),
+			Spec:       corev1.ServiceSpec{Type: corev1.ServiceTypeExternalName, ExternalName: host},
 		},
-		&apiService{metav1.TypeMeta{APIVersion: "apiregistration.k8s.io/v1", Kind: "APIService"}, objectMeta("", version+"."+v1alpha1.ViewsGroup), apiServiceSpec{
-			v1alpha1.ViewsGroup, version, 1000, 15, endpoint.ca, admissionregistrationv1.ServiceReference{Namespace: v1alpha1.SystemHome, Name: Name, Port: new(int32(port))},
-		}},
+		&apiService{
+			metav1.TypeMeta{APIVersion: "apiregistration.k8s.io/v1", Kind: "APIService"},
+			objectMeta("", version+"."+v1alpha1.ViewsGroup), apiServiceSpec{
+				v1alpha1.ViewsGroup, version, 1000, 15, endpoint.ca,
+				admissionregistrationv1.ServiceReference{
+					Namespace: v1alpha1.SystemHome, Name: Name, Port: new(int32(port)),
+				},
+			},
+		},
 	}, nil
 }

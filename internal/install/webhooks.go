@@ -33,7 +33,10 @@ var (
 	inTenantNamespaces = &metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{
 		{Key: v1alpha1.TenantKey, Operator: metav1.LabelSelectorOpExists},
 		// A stray label must not make the cluster depend on us.
-		{Key: corev1.LabelMetadataName, Operator: metav1.LabelSelectorOpNotIn, Values: []string{metav1.NamespaceSystem, v1alpha1.SystemHome}},
+		{
+			Key: corev1.LabelMetadataName, Operator: metav1.LabelSelectorOpNotIn,
+			Values: []string{metav1.NamespaceSystem, v1alpha1.SystemHome},
+		},
 	}}
 )
 
@@ -87,8 +90,11 @@ func everywhere(exempt []string) []hook {
 	trusted := others
 	trusted.name, trusted.optional = "everywhere-while-up", true
 	needed := neededWhileDown(exempt)
-	trusted.conditions = append(slices.Clone(others.conditions), condition{Name: "needed-while-down", Expression: needed})
-	others.conditions = append(others.conditions, condition{Name: "not-needed-while-down", Expression: "!(" + needed + ")"})
+	trusted.conditions = append(slices.Clone(others.conditions),
+		condition{Name: "needed-while-down", Expression: needed})
+	others.conditions = append(others.conditions, condition{
+		Name: "not-needed-while-down", Expression: "!(" + needed + ")",
+	})
 	return []hook{others, trusted}
 }
 
@@ -113,10 +119,14 @@ var mutating = []hook{{
 	optional:   true,
 }}
 
-func on(operations []registration.OperationType, scope registration.ScopeType, group string, resources ...string) []registration.RuleWithOperations {
+func on(
+	operations []registration.OperationType, scope registration.ScopeType, group string, resources ...string,
+) []registration.RuleWithOperations {
 	return []registration.RuleWithOperations{{
 		Operations: operations,
-		Rule:       registration.Rule{APIGroups: []string{group}, APIVersions: []string{"*"}, Resources: resources, Scope: &scope},
+		Rule: registration.Rule{
+			APIGroups: []string{group}, APIVersions: []string{"*"}, Resources: resources, Scope: &scope,
+		},
 	}}
 }
 
@@ -126,8 +136,10 @@ func (h hook) webhook(endpoint Endpoint, route string) registration.ValidatingWe
 		failure = registration.Ignore
 	}
 	return registration.ValidatingWebhook{
-		Name:                    h.name + "." + v1alpha1.Group,
-		ClientConfig:            registration.WebhookClientConfig{URL: new(endpoint.route(route)), CABundle: endpoint.ca},
+		Name: h.name + "." + v1alpha1.Group,
+		ClientConfig: registration.WebhookClientConfig{
+			URL: new(endpoint.route(route)), CABundle: endpoint.ca,
+		},
 		Rules:                   h.rules,
 		NamespaceSelector:       h.namespaces,
 		MatchConditions:         h.conditions,
@@ -140,7 +152,9 @@ func (h hook) webhook(endpoint Endpoint, route string) registration.ValidatingWe
 
 func validatingWebhooks(endpoint Endpoint, options Options) *registration.ValidatingWebhookConfiguration {
 	configuration := &registration.ValidatingWebhookConfiguration{
-		TypeMeta:   metav1.TypeMeta{APIVersion: registration.SchemeGroupVersion.String(), Kind: "ValidatingWebhookConfiguration"},
+		TypeMeta: metav1.TypeMeta{
+			APIVersion: registration.SchemeGroupVersion.String(), Kind: "ValidatingWebhookConfiguration",
+		},
 		ObjectMeta: objectMeta("", Name),
 	}
 	hooks := append(slices.Clone(validating), evictions)
@@ -156,7 +170,9 @@ func validatingWebhooks(endpoint Endpoint, options Options) *registration.Valida
 
 func mutatingWebhooks(endpoint Endpoint, options Options) *registration.MutatingWebhookConfiguration {
 	configuration := &registration.MutatingWebhookConfiguration{
-		TypeMeta:   metav1.TypeMeta{APIVersion: registration.SchemeGroupVersion.String(), Kind: "MutatingWebhookConfiguration"},
+		TypeMeta: metav1.TypeMeta{
+			APIVersion: registration.SchemeGroupVersion.String(), Kind: "MutatingWebhookConfiguration",
+		},
 		ObjectMeta: objectMeta("", Name),
 	}
 	for _, hook := range mutating {

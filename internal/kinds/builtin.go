@@ -33,7 +33,8 @@ var builtIn = sync.OnceValue(func() index {
 	for kind := range types {
 		x.kinds[kind.GroupKind()] = !strings.HasSuffix(kind.Kind, "List")
 		object, _ := scheme.Scheme.New(kind) // the scheme has just listed it
-		if _, hasName := object.(metav1.Object); hasName && types[kind.GroupVersion().WithKind(kind.Kind+"List")] != nil {
+		if _, hasName := object.(metav1.Object); hasName &&
+			types[kind.GroupVersion().WithKind(kind.Kind+"List")] != nil {
 			x.resources[ResourceOf(kind).GroupResource()] = true
 		}
 	}

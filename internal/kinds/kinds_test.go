@@ -16,8 +16,8 @@ func TestEveryPolicyKindReachesTheSnapshot(t *testing.T) {
 	empty := tenancy.New(tenancy.Options{})
 	for _, kind := range kinds.With(kinds.Policy) {
 		object := kind.New()
-		// A binding without a role is dropped. The other kinds have no such field.
-		const content = `{"metadata": {"name": "x"}, "roleRef": {"kind": "ClusterRole"}}`
+		// A binding without a role or a subject is dropped. The other kinds have no such field.
+		const content = `{metadata: {name: x}, roleRef: {kind: ClusterRole}, subjects: [{kind: User, name: u}]}`
 		if err := yaml.Unmarshal([]byte(content), object); err != nil {
 			t.Fatal(err)
 		}
@@ -48,7 +48,8 @@ func TestOurRowsMatchTheCRDs(t *testing.T) {
 		}
 		isNamespaced := crd.Spec.Scope == apiextensionsv1.NamespaceScoped
 		if err != nil || crd.Spec.Names.Kind != kind.Kind || isNamespaced != kind.Is(kinds.Namespaced) {
-			t.Errorf("%s: its CRD has the kind %q and the scope %q (%v)", kind.Kind, crd.Spec.Names.Kind, crd.Spec.Scope, err)
+			t.Errorf("%s: its CRD has the kind %q and the scope %q (%v)", kind.Kind, crd.Spec.Names.Kind,
+				crd.Spec.Scope, err)
 		}
 	}
 }

@@ -13,11 +13,14 @@ import (
 func Publishable(more []schema.GroupVersionKind) []schema.GroupVersionKind {
 	core, rbac := corev1.SchemeGroupVersion, rbacv1.SchemeGroupVersion
 	kinds := []schema.GroupVersionKind{
-		networkingv1.SchemeGroupVersion.WithKind("NetworkPolicy"), core.WithKind("LimitRange"), core.WithKind("ResourceQuota"),
+		networkingv1.SchemeGroupVersion.WithKind("NetworkPolicy"), core.WithKind("LimitRange"),
+		core.WithKind("ResourceQuota"),
 		core.WithKind("ConfigMap"), rbac.WithKind("Role"), rbac.WithKind("RoleBinding"),
 	}
 	for _, kind := range more {
-		if !slices.ContainsFunc(kinds, func(known schema.GroupVersionKind) bool { return known.GroupKind() == kind.GroupKind() }) {
+		if !slices.ContainsFunc(kinds, func(known schema.GroupVersionKind) bool {
+			return known.GroupKind() == kind.GroupKind()
+		}) {
 			kinds = append(kinds, kind)
 		}
 	}

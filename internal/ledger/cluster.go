@@ -108,7 +108,9 @@ func (c *cluster) fetch(ctx context.Context, slot quota.Slot) (quota.Object, err
 	var list *metav1.PartialObjectMetadataList
 	if err == nil {
 		// Not a get: the right to get every kind would include the kubelets' API.
-		list, err = c.partial.Resource(served).Namespace(slot.Namespace).List(ctx, metav1.ListOptions{FieldSelector: fields.OneTermEqualSelector("metadata.name", slot.Name).String()})
+		list, err = c.partial.Resource(served).Namespace(slot.Namespace).List(ctx, metav1.ListOptions{
+			FieldSelector: fields.OneTermEqualSelector("metadata.name", slot.Name).String(),
+		})
 	}
 	// A 404 proves nothing: the object may be served under another version now.
 	c.forget(resource, err)
@@ -126,7 +128,8 @@ func (c *cluster) listWatch(resource schema.GroupResource, namespace string) *ca
 	case v1alpha1.IsPolicyResource(resource):
 		return c.policyListWatch(resource)
 	case isWhole(resource) && resource.Group == "":
-		return cache.NewListWatchFromClient(c.typed.CoreV1().RESTClient(), resource.Resource, namespace, fields.Everything())
+		return cache.NewListWatchFromClient(c.typed.CoreV1().RESTClient(), resource.Resource, namespace,
+			fields.Everything())
 	}
 	return &cache.ListWatch{
 		ListWithContextFunc: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
@@ -167,7 +170,8 @@ func (c *cluster) policyListWatch(resource schema.GroupResource) *cache.ListWatc
 	return &cache.ListWatch{
 		ListWithContextFunc: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
 			list := newList()
-			return list, c.objects.List(ctx, list, &client.ListOptions{Raw: &options, Limit: options.Limit, Continue: options.Continue})
+			return list, c.objects.List(ctx, list,
+				&client.ListOptions{Raw: &options, Limit: options.Limit, Continue: options.Continue})
 		},
 		WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
 			return c.objects.Watch(ctx, newList(), &client.ListOptions{Raw: &options})
@@ -205,11 +209,12 @@ func (c *cluster) follow(ctx context.Context, touch func(string, bool)) {
 			touch(tenant, object.GetLabels()[v1alpha1.LedgerLabel] != "")
 		}
 	}
-	cache.NewReflector(c.listWatch(corev1.Resource("configmaps"), v1alpha1.SystemHome), &metav1.PartialObjectMetadata{}, feed{changed, func(objects []metav1.Object, _ uint64) {
-		for _, object := range objects {
-			changed(object, true)
-		}
-	}}, 0).RunWithContext(ctx)
+	cache.NewReflector(c.listWatch(corev1.Resource("configmaps"), v1alpha1.SystemHome), &metav1.PartialObjectMetadata{},
+		feed{changed, func(objects []metav1.Object, _ uint64) {
+			for _, object := range objects {
+				changed(object, true)
+			}
+		}}, 0).RunWithContext(ctx)
 }
 
 // feed is a reflector's store that keeps nothing.

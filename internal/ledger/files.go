@@ -14,7 +14,10 @@ import (
 
 // InMemory returns ledgers for one replica, whose usage is the objects in the policy files.
 func InMemory(store *state.Store, log *slog.Logger) *Ledgers {
-	return &Ledgers{storage: &memory{ledgers: map[string]stored{}}, world: files{store}, store: store, log: log, waiting: map[string][]*claim{}}
+	return &Ledgers{
+		storage: &memory{ledgers: map[string]stored{}}, world: files{store}, store: store, log: log,
+		waiting: map[string][]*claim{},
+	}
 }
 
 type files struct{ store *state.Store }
@@ -30,7 +33,8 @@ func (f files) watch(ctx context.Context, resource schema.GroupResource, into *o
 	for {
 		var objects []metav1.Object
 		for _, raw := range f.store.FileObjects(resource, "", "") {
-			if object := quota.NewObject(resource); json.Unmarshal(raw, object) == nil { // it was checked when it was read
+			// It was checked when it was read.
+			if object := quota.NewObject(resource); json.Unmarshal(raw, object) == nil {
 				objects = append(objects, object)
 			}
 		}

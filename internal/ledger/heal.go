@@ -48,14 +48,17 @@ func (s *settler) read(ctx context.Context, tenant string) (stored, error) {
 		return stored{&quota.Ledger{}, ledger.version}, nil
 	}
 	return stored{}, &trouble{"LedgerGarbled", fmt.Sprintf(
-		"the ConfigMap %s/%s%s is garbled; it is counted again by itself after %v, when the writes under way have ended",
+		"the ConfigMap %s/%s%s is garbled; it is counted again by itself after %v, "+
+			"when the writes under way have ended",
 		v1alpha1.SystemHome, namePrefix, tenant, writeDeadline)}
 }
 
 // catchUp lowers the versions in a ledger that is ahead of the cluster, as after a restore. That is safe once a
 // consistent list has begun after the ledger was read: it has every write that an earlier leader can have seen.
 // It returns quota.ErrBehind or a *trouble until then.
-func (s *settler) catchUp(tenant string, ledger *quota.Ledger, listed map[string]time.Time, seen quota.Observation) (err error) {
+func (s *settler) catchUp(
+	tenant string, ledger *quota.Ledger, listed map[string]time.Time, seen quota.Observation,
+) (err error) {
 	for resource, needed := range ledger.Seen {
 		if reached, known := seen.Reached[resource]; !known || reached >= needed {
 			continue
@@ -65,7 +68,9 @@ func (s *settler) catchUp(tenant string, ledger *quota.Ledger, listed map[string
 			return quota.ErrBehind
 		case !listed[resource].After(since):
 			s.watches.relist(resource, since)
-			err = &trouble{"LedgerAhead", "its ledger is ahead of the cluster, as after a restore; it is being counted again"}
+			err = &trouble{
+				"LedgerAhead", "its ledger is ahead of the cluster, as after a restore; it is being counted again",
+			}
 		}
 	}
 	if err != nil {
@@ -84,6 +89,7 @@ func notWritten(cause error) error {
 		return cause
 	}
 	return &trouble{"LedgerNotWritten", fmt.Sprintf(
-		"its ledger in %s cannot be written: %.500v; ask the cluster's operator to remove what refuses that, such as a "+
+		"its ledger in %s cannot be written: %.500v; ask the cluster's operator to remove what refuses that, "+
+			"such as a "+
 			"ResourceQuota on ConfigMaps there", v1alpha1.SystemHome, cause)}
 }

@@ -58,9 +58,11 @@ func leading(t *testing.T, content string) (*Ledgers, *reporting) {
 func reservePod(t *testing.T, ledgers *Ledgers, name string) error {
 	defer time.Sleep(2 * gather) // for the batch to end
 	one := quota.Amounts{corev1.ResourcePods: resource.MustParse("1")}
-	return ledgers.Reserve(t.Context(), "acme", quota.Amounts{corev1.ResourcePods: resource.MustParse("2")}, quota.Reservation{
-		ID: name, Want: one, Extra: one, Write: quota.Write{Slot: quota.Slot{Resource: "pods", Namespace: "acme-web", Name: name}},
-	}, false)
+	return ledgers.Reserve(t.Context(), "acme", quota.Amounts{corev1.ResourcePods: resource.MustParse("2")},
+		quota.Reservation{
+			ID: name, Want: one, Extra: one,
+			Write: quota.Write{Slot: quota.Slot{Resource: "pods", Namespace: "acme-web", Name: name}},
+		}, false)
 }
 
 func isExceeded(err error) bool {
@@ -88,7 +90,8 @@ func TestLedgerHeals(t *testing.T) {
 			time.Sleep(10 * time.Second)
 			second, third := reservePod(t, ledgers, "second"), reservePod(t, ledgers, "third")
 			if second != nil || !isExceeded(third) || world.reason.Load() != "" {
-				t.Errorf("%s: afterwards got %v and %v, with the reason %q", c.content, second, third, world.reason.Load())
+				t.Errorf("%s: afterwards got %v and %v, with the reason %q", c.content, second, third,
+					world.reason.Load())
 			}
 		})
 	}

@@ -68,14 +68,18 @@ type claim struct {
 func (l *Ledgers) Writes() uint64 { return l.writes.Load() }
 
 // Reserve implements quota.Keeper.
-func (l *Ledgers) Reserve(ctx context.Context, tenant string, limit quota.Amounts, reservation quota.Reservation, dryRun bool) error {
+func (l *Ledgers) Reserve(
+	ctx context.Context, tenant string, limit quota.Amounts, reservation quota.Reservation, dryRun bool,
+) error {
 	ctx, cancel := context.WithTimeout(ctx, reserveTimeout)
 	defer cancel()
 	ask := func() error {
-		return l.enqueue(tenant, &claim{ctx: ctx, limit: limit, reservation: reservation, dryRun: dryRun, done: make(chan error, 1)})
+		return l.enqueue(tenant,
+			&claim{ctx: ctx, limit: limit, reservation: reservation, dryRun: dryRun, done: make(chan error, 1)})
 	}
 	err := ask()
-	for patience := time.Now().Add(firstCountWait); errors.Is(err, quota.ErrUnsettled) && time.Now().Before(patience); err = ask() {
+	for patience := time.Now().Add(firstCountWait); errors.Is(err, quota.ErrUnsettled) &&
+		time.Now().Before(patience); err = ask() {
 		time.Sleep(100 * time.Millisecond)
 	}
 	// A create of an object that exists is charged until the leader has seen that it does.
@@ -84,7 +88,8 @@ func (l *Ledgers) Reserve(ctx context.Context, tenant string, limit quota.Amount
 		err = ask()
 	}
 	// To let it pass would be unsafe: the object could be deleted in between.
-	if _, exceeded := errors.AsType[*quota.Exceeded](err); exceeded && !reservation.Update && (l.mayLookUp == nil || l.mayLookUp(tenant)) {
+	if _, exceeded := errors.AsType[*quota.Exceeded](err); exceeded && !reservation.Update &&
+		(l.mayLookUp == nil || l.mayLookUp(tenant)) {
 		if existing, _ := l.world.fetch(ctx, reservation.Slot); existing.UID != "" {
 			return quota.ErrExists
 		}
@@ -114,7 +119,9 @@ func (l *Ledgers) drain(tenant string) {
 	var batch []*claim
 	for {
 		l.mu.Lock()
-		batch = slices.DeleteFunc(append(batch, l.waiting[tenant]...), func(c *claim) bool { return c.ctx.Err() != nil })
+		batch = slices.DeleteFunc(append(batch, l.waiting[tenant]...), func(c *claim) bool {
+			return c.ctx.Err() != nil
+		})
 		if l.waiting[tenant] = nil; len(batch) == 0 {
 			delete(l.waiting, tenant)
 			l.mu.Unlock()

@@ -109,7 +109,9 @@ func (o *observer) forget(resource schema.GroupResource) {
 func (o *observer) put(resource schema.GroupResource, object metav1.Object, usage quota.Amounts) {
 	namespace, slot := locate(resource, object)
 	o.drop(namespace, slot)
-	seen := quota.Object{UID: object.GetUID(), Version: version(object.GetResourceVersion()), Usage: o.share(resource, usage)}
+	seen := quota.Object{
+		UID: object.GetUID(), Version: version(object.GetResourceVersion()), Usage: o.share(resource, usage),
+	}
 	if tenant, labelled := object.GetLabels()[v1alpha1.TenantKey]; labelled && slot.Resource == quota.Namespaces {
 		if o.tenants[namespace] = tenant; o.spaces[tenant] == nil {
 			o.spaces[tenant] = map[string]bool{}
@@ -177,7 +179,9 @@ func (o *observer) drop(namespace string, slot quota.Slot) {
 func (o *observer) observe(tenant string, reservations []quota.Reservation) quota.Observation {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	seen := quota.Observation{Reached: maps.Clone(o.reached), Objects: map[quota.Slot]quota.Object{}, Deleted: map[types.UID]uint64{}}
+	seen := quota.Observation{
+		Reached: maps.Clone(o.reached), Objects: map[quota.Slot]quota.Object{}, Deleted: map[types.UID]uint64{},
+	}
 	for namespace := range o.spaces[tenant] {
 		seen.Objects[quota.Slot{Resource: quota.Namespaces, Name: namespace}] = o.namespaces[namespace]
 		maps.Copy(seen.Objects, o.objects[namespace])

@@ -67,7 +67,9 @@ func (l *Ledgers) Settle(ctx context.Context) error {
 		sightings: map[string]sighting{}, reported: map[string]Usage{}, firstSeen: map[string]map[string]time.Time{},
 	}
 	s.observer = newObserver(s.touch)
-	s.watches = &watches{term: ctx, world: l.world, observer: s.observer, running: &s.running, byResource: map[string]*resourceWatch{}}
+	s.watches = &watches{
+		term: ctx, world: l.world, observer: s.observer, running: &s.running, byResource: map[string]*resourceWatch{},
+	}
 	defer s.running.Wait()
 	defer s.queue.ShutDown()
 	l.store.Watch(ctx, func(change state.Change) {
@@ -76,7 +78,8 @@ func (l *Ledgers) Settle(ctx context.Context) error {
 		}
 		if change.Key.Kind == tenancy.DeviceClassKind {
 			for tenant := range change.After.Tenants() {
-				if limit := change.After.Quota(tenant); quota.DevicesOf(limit, change.Before) != nil || quota.DevicesOf(limit, change.After) != nil {
+				if limit := change.After.Quota(tenant); quota.DevicesOf(limit, change.Before) != nil ||
+					quota.DevicesOf(limit, change.After) != nil {
 					s.touch(tenant.Name)
 				}
 			}
@@ -163,7 +166,9 @@ func (s *settler) settle(term context.Context, name string) error {
 }
 
 // count settles a tenant's ledger. written is its quota without the default limits on policy.
-func (s *settler) count(ctx context.Context, name string, written, limit quota.Amounts, devices quota.Devices) (*Usage, error) {
+func (s *settler) count(
+	ctx context.Context, name string, written, limit quota.Amounts, devices quota.Devices,
+) (*Usage, error) {
 	ledger, err := s.read(ctx, name)
 	if err != nil {
 		return nil, err

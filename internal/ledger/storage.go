@@ -89,13 +89,19 @@ func (c configMaps) swap(ctx context.Context, tenant string, ledger stored) (str
 	if err != nil {
 		return "", err
 	}
-	object := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: namePrefix + tenant, ResourceVersion: ledger.version, Labels: map[string]string{v1alpha1.LedgerLabel: "true"}}, Data: map[string]string{formatKey: string(encoded)}}
+	object := &corev1.ConfigMap{
+		ObjectMeta: metav1.ObjectMeta{
+			Name: namePrefix + tenant, ResourceVersion: ledger.version,
+			Labels: map[string]string{v1alpha1.LedgerLabel: "true"},
+		}, Data: map[string]string{formatKey: string(encoded)},
+	}
 	if ledger.version == "" {
 		object, err = c.api.Create(ctx, object, metav1.CreateOptions{})
 	} else {
 		object, err = c.api.Update(ctx, object, metav1.UpdateOptions{})
 	}
-	if apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) || apierrors.IsNotFound(err) && ledger.version != "" {
+	if apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) ||
+		apierrors.IsNotFound(err) && ledger.version != "" {
 		return "", errConflict
 	} else if err != nil {
 		return "", err

@@ -133,7 +133,8 @@ func (w *watches) trouble(limit quota.Amounts, devices quota.Devices) error {
 		for _, resource := range resourcesOf(devices, name) {
 			if failure := w.byResource[resource.String()].failure; failure != nil && !isAbsent(failure) {
 				return &trouble{"CannotCount", fmt.Sprintf(
-					"%s cannot be listed, so %s is not counted: %.500v; ask the cluster's operator to mend what serves them",
+					"%s cannot be listed, so %s is not counted: %.500v; "+
+						"ask the cluster's operator to mend what serves them",
 					resource, name, failure)}
 			}
 		}

@@ -34,7 +34,8 @@ type Authority struct {
 func NewAuthority(name string, validity time.Duration) (*Authority, error) {
 	now := time.Now()
 	a := &Authority{certificate: &x509.Certificate{
-		Subject: pkix.Name{CommonName: name}, IsCA: true, BasicConstraintsValid: true, MaxPathLenZero: true, KeyUsage: x509.KeyUsageCertSign,
+		Subject: pkix.Name{CommonName: name}, IsCA: true, BasicConstraintsValid: true, MaxPathLenZero: true,
+		KeyUsage:  x509.KeyUsageCertSign,
 		NotBefore: now.Add(-time.Hour), NotAfter: now.Add(validity), // early, for clocks that lag
 	}}
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
@@ -52,7 +53,9 @@ func NewAuthority(name string, validity time.Duration) (*Authority, error) {
 
 // Server returns a serving certificate for host names and IP addresses.
 func (a *Authority) Server(hosts ...string) (Pair, error) {
-	template := &x509.Certificate{Subject: pkix.Name{CommonName: "tenantgate"}, ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth}}
+	template := &x509.Certificate{
+		Subject: pkix.Name{CommonName: "tenantgate"}, ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth},
+	}
 	for _, host := range hosts {
 		if ip := net.ParseIP(host); ip != nil {
 			template.IPAddresses = append(template.IPAddresses, ip)
@@ -107,7 +110,8 @@ func (p Pair) Write(dir, name string) error {
 func WriteSet(dir string, hosts []string, validity time.Duration) error {
 	for _, name := range []string{"ca.crt", "ca.key", "server.crt", "server.key", "client.crt", "client.key"} {
 		if _, err := os.Lstat(filepath.Join(dir, name)); !errors.Is(err, fs.ErrNotExist) {
-			return errors.Join(fmt.Errorf("%s is in the way: move it, or choose another directory", filepath.Join(dir, name)), err)
+			return errors.Join(
+				fmt.Errorf("%s is in the way: move it, or choose another directory", filepath.Join(dir, name)), err)
 		}
 	}
 	authority, err := NewAuthority("tenantgate-ca", max(validity, caValidity))

@@ -18,7 +18,9 @@ const interval = 500 * time.Millisecond
 
 // Files hands their contents to apply now, and returns what does so again after
 // each change, until its context ends. If apply fails, it must keep what it had.
-func Files(log *slog.Logger, apply func(contents [][]byte) error, paths ...string) (follow func(context.Context) error, _ error) {
+func Files(log *slog.Logger, apply func(contents [][]byte) error, paths ...string) (follow func(
+	context.Context,
+) error, _ error) {
 	tried, err := read(paths)
 	if err == nil {
 		err = apply(tried)

@@ -64,7 +64,10 @@ func startChild() (*child, error) {
 		_, _ = ourIn.Close(), ourOut.Close()
 		return nil, err
 	}
-	c := &child{command.Process, [2]*os.File{ourIn, ourOut}, gob.NewEncoder(ourOut), gob.NewDecoder(bufio.NewReader(ourIn)), make(chan struct{})}
+	c := &child{
+		command.Process, [2]*os.File{ourIn, ourOut}, gob.NewEncoder(ourOut), gob.NewDecoder(bufio.NewReader(ourIn)),
+		make(chan struct{}),
+	}
 	go func() {
 		_ = command.Wait() // it is killed, or dies of a policy
 		close(c.exited)

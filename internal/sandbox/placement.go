@@ -144,7 +144,8 @@ func (p *Pool) evacuate(from *worker, except *resident) {
 func (p *Pool) blameForDelay(r *resident, ranOut bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if until := time.Now().Add(slowFor); (ranOut || time.Since(r.lastSlowJob) < slowFor) && until.After(r.suspectUntil) {
+	if until := time.Now().Add(slowFor); (ranOut || time.Since(r.lastSlowJob) < slowFor) &&
+		until.After(r.suspectUntil) {
 		r.suspectUntil = until
 		p.isolate(r)
 	}

@@ -46,7 +46,8 @@ func jobOf(rules string) *rego.Job {
 
 func wantAnswer(t *testing.T, pool *Pool) {
 	t.Helper()
-	if outcomes, err := pool.RunJob(t.Context(), "calm", jobOf(`deny contains "no"`)); err != nil || !slices.Equal(outcomes[0].Denials, []string{"no"}) {
+	if outcomes, err := pool.RunJob(t.Context(), "calm", jobOf(`deny contains "no"`)); err != nil ||
+		!slices.Equal(outcomes[0].Denials, []string{"no"}) {
 		t.Errorf("the neighbour got %v, %v", outcomes, err)
 	}
 }
@@ -100,7 +101,9 @@ func TestUnenforcedJobsHoldUpNoOthers(t *testing.T) {
 
 func metersOf(perSecond time.Duration) Meters {
 	meter := func() *budget.Meter {
-		return budget.NewMeter(budget.Share{Name: "Rego", Burst: 1000, PerSecond: func(string) time.Duration { return perSecond }})
+		return budget.NewMeter(budget.Share{Name: "Rego", Burst: 1000, PerSecond: func(string) time.Duration {
+			return perSecond
+		}})
 	}
 	return Meters{Enforcing: meter(), Unenforced: meter()}
 }
@@ -126,7 +129,8 @@ func TestSpentTenantIsRefusedWithoutAChildAndCanMend(t *testing.T) {
 		t.Errorf("its owner cannot have a policy compiled: %v", err)
 	}
 	hold(t, pool, residentKey{Tenant: "wild"})
-	if _, err := pool.RunJob(t.Context(), "wild", slow); !strings.Contains(fmt.Sprint(err), "spent its share of time for Rego") {
+	if _, err := pool.RunJob(t.Context(), "wild", slow); !strings.Contains(fmt.Sprint(err),
+		"spent its share of time for Rego") {
 		t.Errorf("got %v", err)
 	}
 	wantAnswer(t, pool)
@@ -144,7 +148,9 @@ func TestPoliciesThatCompileForLongerThanAJobGetWarm(t *testing.T) {
 	for i := range 20 {
 		var rules strings.Builder
 		for j := range 120 {
-			fmt.Fprintf(&rules, "deny contains %d if { some c in input.review.object.spec.containers; endswith(c.image, \":%d\") }\n", i, j)
+			fmt.Fprintf(
+				&rules, "deny contains %d if { some c in input.review.object.spec.containers; "+
+					"endswith(c.image, \":%d\") }\n", i, j)
 		}
 		job.Tasks = append(job.Tasks, jobOf(rules.String()).Tasks...)
 	}
@@ -178,7 +184,8 @@ func TestKilledChildCostsNeighboursNothing(t *testing.T) {
 		continue
 	}
 	before := pool.homeOf(calm).child
-	if _, err := pool.RunJob(t.Context(), "wild", jobOf(testworld.Runaways()["compiling"])); err == nil || !before.hasExited() {
+	if _, err := pool.RunJob(t.Context(), "wild", jobOf(testworld.Runaways()["compiling"])); err == nil ||
+		!before.hasExited() {
 		t.Fatalf("the child was not killed: %v", err)
 	}
 	if !isCompiledIn(pool, pool.homeOf(calm), calm, policies) {
@@ -193,7 +200,8 @@ func TestChildHasNoEnvironmentAndIsReplaced(t *testing.T) {
 	wantAnswer(t, pool)
 	worker := pool.workers[0].child
 	if runtime.GOOS == "linux" {
-		if environment, err := os.ReadFile(fmt.Sprintf("/proc/%d/environ", worker.process.Pid)); err != nil || strings.Contains(string(environment), "s3cret") {
+		if environment, err := os.ReadFile(fmt.Sprintf("/proc/%d/environ", worker.process.Pid)); err != nil ||
+			strings.Contains(string(environment), "s3cret") {
 			t.Errorf("got %q, %v", environment, err)
 		}
 	}
@@ -218,8 +226,10 @@ deny contains "privileged" if containers[_].securityContext.privileged
 deny contains "limits" if { some c in containers; not c.resources.limits.memory }
 deny contains "label %d" if not input.review.object.metadata.labels.team`
 	review := &admissionv1.AdmissionRequest{
-		Operation: admissionv1.Create, Namespace: "acme-web", Kind: metav1.GroupVersionKind{Version: "v1", Kind: "Pod"}, Resource: metav1.GroupVersionResource{Resource: "pods"},
-		UserInfo: authenticationv1.UserInfo{Username: "alice", Groups: []string{"tenant:acme"}}, Object: kruntime.RawExtension{Raw: testworld.Pod()},
+		Operation: admissionv1.Create, Namespace: "acme-web", Kind: metav1.GroupVersionKind{Version: "v1", Kind: "Pod"},
+		Resource: metav1.GroupVersionResource{Resource: "pods"},
+		UserInfo: authenticationv1.UserInfo{Username: "alice", Groups: []string{"tenant:acme"}},
+		Object:   kruntime.RawExtension{Raw: testworld.Pod()},
 	}
 	for _, c := range []struct {
 		name, home, kind string
@@ -232,9 +242,12 @@ deny contains "label %d" if not input.review.object.metadata.labels.team`
 		b.Run(c.name, func(b *testing.B) {
 			var policies []string
 			for i := range c.policies {
-				policies = append(policies, testworld.Rego(c.home, fmt.Sprint("p", i), "match: {kinds: [{kinds: ["+c.kind+"]}]}", fmt.Sprintf(rules, i)))
+				policies = append(policies,
+					testworld.Rego(c.home, fmt.Sprint("p", i), "match: {kinds: [{kinds: ["+c.kind+"]}]}",
+						fmt.Sprintf(rules, i)))
 			}
-			admitter := admission.New(pooled{testworld.New(b, tenancy.Options{}, policies...), newPool(b)}, admission.Options{})
+			admitter := admission.New(pooled{testworld.New(b, tenancy.Options{}, policies...), newPool(b)},
+				admission.Options{})
 			for b.Loop() {
 				if response, err := admitter.Validate(b.Context(), review); !response.Allowed {
 					b.Fatal(response, err)

@@ -115,7 +115,8 @@ func (s *State) reportThrottled(ctx context.Context, log *slog.Logger) error {
 		}{v1alpha1.TenantStatus{LastThrottled: &v1alpha1.Throttling{Time: metav1.Now(), Share: n.share}}})
 		call, cancel := context.WithTimeout(ctx, 10*time.Second)
 		// A file's Tenant has no status.
-		if err := client.IgnoreNotFound(s.cluster.Client.Status().Patch(call, tenant, client.RawPatch(types.MergePatchType, patch))); err != nil {
+		if err := client.IgnoreNotFound(
+			s.cluster.Client.Status().Patch(call, tenant, client.RawPatch(types.MergePatchType, patch))); err != nil {
 			log.Warn("could not tell a Tenant that it is throttled", "tenant", n.tenant, "cause", err)
 		}
 		cancel()

@@ -29,7 +29,9 @@ func (s *State) LookUpRole(ctx context.Context, lookup tenancy.Lookup, name stri
 }
 
 // LookUpObjects is part of tenancy.Source.
-func (s *State) LookUpObjects(ctx context.Context, lookup tenancy.Lookup, resource schema.GroupResource, name string) ([][]byte, error) {
+func (s *State) LookUpObjects(
+	ctx context.Context, lookup tenancy.Lookup, resource schema.GroupResource, name string,
+) ([][]byte, error) {
 	defer budget.Pause(ctx)()
 	return s.Store.LookUpObjects(ctx, lookup, resource, name)
 }
@@ -48,7 +50,9 @@ func (s *State) RunJob(ctx context.Context, tenant string, job *rego.Job) ([]reg
 
 type pausingLedgers struct{ quota.Keeper }
 
-func (l pausingLedgers) Reserve(ctx context.Context, tenant string, limit quota.Amounts, r quota.Reservation, dryRun bool) error {
+func (l pausingLedgers) Reserve(
+	ctx context.Context, tenant string, limit quota.Amounts, r quota.Reservation, dryRun bool,
+) error {
 	defer budget.Pause(ctx)()
 	return l.Keeper.Reserve(ctx, tenant, limit, r, dryRun)
 }

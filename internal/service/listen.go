@@ -27,13 +27,17 @@ func listenAll(ctx context.Context, config Config, hooks *webhooks.Webhooks, sta
 	tasks := []task{certificates.Follow}
 	endpoints := []listen.Endpoint{
 		{Flag: "--listen", Address: config.Listen, TLS: certificates.Config(), Handler: hooks.Handler()},
-		{Flag: "--ops-listen", Address: config.OpsListen, Handler: listen.OpsHandler(ready, hooks.Metrics, state.details)},
+		{
+			Flag: "--ops-listen", Address: config.OpsListen,
+			Handler: listen.OpsHandler(ready, hooks.Metrics, state.details),
+		},
 	}
 	if config.ViewsListen != "" {
 		// The API server's front proxy has a CA of its own, which the cluster tells us.
 		endpoints = append(endpoints, listen.Endpoint{
 			Flag: "--views-listen", Address: config.ViewsListen, TLS: certificates.ConfigWith(tls.RequireAnyClientCert),
-			Handler: views.Handler(ctx, state, state.Feed(ctx), state.accounts.views, views.FollowProxy(ctx, state.cluster, config.Log)),
+			Handler: views.Handler(ctx, state, state.Feed(ctx), state.accounts.views,
+				views.FollowProxy(ctx, state.cluster, config.Log)),
 		})
 	}
 	if config.LoginListen != "" {
@@ -66,7 +70,9 @@ func (s *State) details() (lines []string) {
 		return lines
 	}
 	if !snapshot.AdmissionActive() || snapshot.EvictionsUnseen() {
-		lines = append(lines, `[-]admission: its webhook configuration is missing, altered or old; apply "tenantgate manifests" again`)
+		lines = append(
+			lines, `[-]admission: its webhook configuration is missing, altered or old; `+
+				`apply "tenantgate manifests" again`)
 	}
 	for _, kind := range s.cluster.Absent() {
 		lines = append(lines, "[+]"+kind+": the API server has no such kind, so it has no objects")

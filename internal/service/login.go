@@ -26,7 +26,8 @@ func loginKeysFromSecret(ctx context.Context, keys *tokenreview.LoginKeys, store
 		if !exists {
 			keys.Clear()
 		} else if err := keys.Set(secret.Data[v1alpha1.LoginSecretKey]); err != nil {
-			log.Error("the login keys are broken; keeping the last good ones", "object", loginSecret.String(), "key", v1alpha1.LoginSecretKey, "cause", err)
+			log.Error("the login keys are broken; keeping the last good ones", "object", loginSecret.String(), "key",
+				v1alpha1.LoginSecretKey, "cause", err)
 		}
 	})
 }

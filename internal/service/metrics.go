@@ -19,21 +19,28 @@ func (s *State) export(ledgers *ledger.Ledgers) {
 			return 0
 		})
 	}
-	flag("tenantgate_ready", "1 while there is state to decide by.", func() bool { _, err := s.Snapshot(); return err == nil })
-	flag("tenantgate_admission_active", "1 while the admission webhooks are registered as they should be.", func() bool {
-		snapshot, err := s.Snapshot()
-		return err == nil && snapshot.AdmissionActive()
+	flag("tenantgate_ready", "1 while there is state to decide by.", func() bool {
+		_, err := s.Snapshot()
+		return err == nil
 	})
-	flag("tenantgate_policy_files_broken", "1 while an older set of policy files stands in for a broken one.", func() bool { return s.files != nil && s.files.Broken.Load() })
-	s.metrics.ExportGauge("tenantgate_faults", "Broken objects, missing Tenants and kinds that cannot be read.", func() float64 {
-		return float64(len(s.Latest().Faults()))
-	})
-	s.metrics.ExportGauge("tenantgate_snapshot_age_seconds", "How long a watch on the cluster has been lost.", func() float64 {
-		if s.cluster == nil {
-			return 0
-		}
-		return s.cluster.Age().Seconds()
-	})
+	flag("tenantgate_admission_active", "1 while the admission webhooks are registered as they should be.",
+		func() bool {
+			snapshot, err := s.Snapshot()
+			return err == nil && snapshot.AdmissionActive()
+		})
+	flag("tenantgate_policy_files_broken", "1 while an older set of policy files stands in for a broken one.",
+		func() bool { return s.files != nil && s.files.Broken.Load() })
+	s.metrics.ExportGauge("tenantgate_faults", "Broken objects, missing Tenants and kinds that cannot be read.",
+		func() float64 {
+			return float64(len(s.Latest().Faults()))
+		})
+	s.metrics.ExportGauge("tenantgate_snapshot_age_seconds", "How long a watch on the cluster has been lost.",
+		func() float64 {
+			if s.cluster == nil {
+				return 0
+			}
+			return s.cluster.Age().Seconds()
+		})
 }
 
 func quotaSamples(ledgers *ledger.Ledgers) iter.Seq[telemetry.QuotaSample] {

@@ -54,14 +54,19 @@ func Read(ctx context.Context, config Config, withSecrets bool) (*State, error) 
 
 // open reads the files, and does not yet contact the cluster.
 func open(ctx context.Context, config Config) (_ *State, err error) {
-	s := &State{loginKeys: &tokenreview.LoginKeys{}, metrics: telemetry.NewMetrics(), pool: sandbox.New(cmp.Or(config.RegoWorkers, sandbox.DefaultWorkers), config.Log)}
+	s := &State{
+		loginKeys: &tokenreview.LoginKeys{}, metrics: telemetry.NewMetrics(),
+		pool: sandbox.New(cmp.Or(config.RegoWorkers, sandbox.DefaultWorkers), config.Log),
+	}
 	defer func() {
 		if err != nil {
 			s.Close()
 		}
 	}()
 	sometimes := &rate.Sometimes{First: 10, Interval: time.Second}
-	config.Tenancy.PolicyFailed = func(err error) { sometimes.Do(func() { config.Log.Warn("a system policy failed", "cause", err) }) }
+	config.Tenancy.PolicyFailed = func(err error) {
+		sometimes.Do(func() { config.Log.Warn("a system policy failed", "cause", err) })
+	}
 	if config.Cluster == nil {
 		s.Store = state.New(config.Tenancy, nil, config.Log)
 	} else {
@@ -103,7 +108,9 @@ func open(ctx context.Context, config Config) (_ *State, err error) {
 }
 
 // EachObject visits the objects of the cluster, or with none those of the files.
-func (s *State) EachObject(ctx context.Context, namespace string, wanted func(schema.GroupResource) bool, visit func(resource string, object *unstructured.Unstructured) error) error {
+func (s *State) EachObject(ctx context.Context, namespace string, wanted func(schema.GroupResource) bool, visit func(
+	resource string, object *unstructured.Unstructured,
+) error) error {
 	if s.cluster != nil {
 		return s.cluster.EachObject(ctx, namespace, wanted, visit)
 	}

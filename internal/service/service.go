@@ -117,7 +117,8 @@ func (s *State) followers(config Config, ledgers *ledger.Ledgers) (tasks []task,
 	} else {
 		leader := &controller.Controller{
 			Client: s.cluster.Client, Cache: s.cluster.Cache, Store: s.Store, CanSignLogins: s.loginKeys.Present,
-			Cluster: s.cluster, Kinds: s.cluster.Publishable, Sandbox: s.pool, PriorityLevel: config.PriorityLevel, Settle: ledgers.Settle, AuditOnly: config.AuditOnly,
+			Cluster: s.cluster, Kinds: s.cluster.Publishable, Sandbox: s.pool, PriorityLevel: config.PriorityLevel,
+			Settle: ledgers.Settle, AuditOnly: config.AuditOnly,
 			Inventory: config.Rego.Inventory, IgnoredInFiles: s.lastIgnored,
 		}
 		tasks = append(tasks,

@@ -42,7 +42,10 @@ func mishapsOf(object, twin metav1.Object) (all []mishap) {
 	}
 	// A new RBAC object in the cluster is one more grant of the API server's, and no mishap of ours.
 	if twin != nil && !strings.Contains(key.Kind, "Role") {
-		add("is in a file, with a twin in the cluster", func(s *state.Store) { s.SetFiles(inFile(object)); s.Put(twin) })
+		add("is in a file, with a twin in the cluster", func(s *state.Store) {
+			s.SetFiles(inFile(object))
+			s.Put(twin)
+		})
 	}
 	for how, broken := range brokenForms(object) {
 		add(how, func(s *state.Store) { s.Put(broken) })
@@ -50,7 +53,10 @@ func mishapsOf(object, twin metav1.Object) (all []mishap) {
 	switch o := object.(type) {
 	case *v1alpha1.AccessPolicy, *v1alpha1.RoleTemplate, *tenancy.InventoryObject:
 		// What cannot be read may be missing too.
-		add("is of a kind that cannot be read", func(s *state.Store) { s.SetUnreadable(o, errors.New("down")); s.Remove(o) })
+		add("is of a kind that cannot be read", func(s *state.Store) {
+			s.SetUnreadable(o, errors.New("down"))
+			s.Remove(o)
+		})
 	}
 	isHome := key.Kind == state.NamespaceKind && strings.HasPrefix(key.Name, v1alpha1.HomePrefix)
 	if key.Kind == state.TenantKind || isHome || key.Name == ceiling {
@@ -77,17 +83,23 @@ func brokenForms(object metav1.Object) map[string]metav1.Object {
 		if o.Labels[v1alpha1.TenantKey] != "" {
 			forms["has a bad label"] = edited(o, func(n *corev1.Namespace) { n.Labels[v1alpha1.TenantKey] = "system" })
 			forms["has a misspelt label"] = edited(o, func(n *corev1.Namespace) { n.Labels[v1alpha1.TenantKey] = "x" })
-			forms["has bad owners"] = edited(o, func(n *corev1.Namespace) { n.Annotations[v1alpha1.OwnersAnnotation] = "[" })
+			forms["has bad owners"] = edited(o, func(n *corev1.Namespace) {
+				n.Annotations[v1alpha1.OwnersAnnotation] = "["
+			})
 		}
 		if strings.HasPrefix(o.Name, v1alpha1.HomePrefix) {
 			forms["loses its label"] = edited(o, func(n *corev1.Namespace) { delete(n.Labels, v1alpha1.TenantKey) })
 		}
 	case *rbacv1.ClusterRole:
-		forms["has a bad scope"] = edited(o, func(r *rbacv1.ClusterRole) { r.Annotations = map[string]string{v1alpha1.ScopeAnnotation: "(("} })
+		forms["has a bad scope"] = edited(o, func(r *rbacv1.ClusterRole) {
+			r.Annotations = map[string]string{v1alpha1.ScopeAnnotation: "(("}
+		})
 	case *v1alpha1.RegoPolicy:
 		forms["has a bad match"] = edited(o, func(p *v1alpha1.RegoPolicy) { p.Spec.Match.Scope = "odd" })
 		forms["has a bad target"] = edited(o, func(p *v1alpha1.RegoPolicy) { p.Spec.Target = "odd" })
-		forms["does not compile"] = edited(o, func(p *v1alpha1.RegoPolicy) { p.Spec.Modules = []string{"package p\n("} })
+		forms["does not compile"] = edited(o, func(p *v1alpha1.RegoPolicy) {
+			p.Spec.Modules = []string{"package p\n("}
+		})
 	case *v1alpha1.AccessPolicy:
 		forms["is invalid"] = edited(o, func(p *v1alpha1.AccessPolicy) { p.Spec.Expires = "soon" })
 	case *v1alpha1.RoleTemplate:
@@ -101,7 +113,9 @@ func TestNoMishapTurnsARefusalIntoAnAllow(t *testing.T) {
 	all := attempts(t)
 	testworld.Check(t, 14, func(draw *rapid.T) {
 		objects, twins := drawWorld(t, draw), drawWorld(t, draw)
-		keys := slices.SortedFunc(maps.Keys(objects), func(a, b state.Key) int { return strings.Compare(a.String(), b.String()) })
+		keys := slices.SortedFunc(maps.Keys(objects), func(a, b state.Key) int {
+			return strings.Compare(a.String(), b.String())
+		})
 		build := func() *source {
 			store := state.New(tenancy.Options{}, nil, slog.New(slog.DiscardHandler))
 			store.SetAdmission(true)
@@ -136,7 +150,10 @@ func TestFaultsAreNamedUntilTheyAreMended(t *testing.T) {
 	w.Put(twin)
 	w.SetUnreadable(template, errors.New("it cannot be listed"))
 	lines := state.FaultLines(w.Latest())
-	for i, want := range []string{"RoleTemplate: it cannot be listed", `Namespace "acme-web": it is defined both`, `Tenant "gone": it does not exist`} {
+	for i, want := range []string{
+		"RoleTemplate: it cannot be listed", `Namespace "acme-web": it is defined both`,
+		`Tenant "gone": it does not exist`,
+	} {
 		if len(lines) != 3 || !strings.HasPrefix(lines[i], want) {
 			t.Fatalf("want %q in %q", want, lines)
 		}
@@ -164,12 +181,18 @@ func TestHomeWithoutItsLabelHasNoSystemAccounts(t *testing.T) {
 }
 
 func TestUnreadableSecretsSignNobodyIn(t *testing.T) {
-	w := testworld.New(t, tenancy.Options{}, testworld.Ours("IdentityProvider", "local", "{tokenFile: {secret: {name: tokens, key: csv}}}"))
-	secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: v1alpha1.SystemHome, Name: "tokens"}, Data: map[string][]byte{"csv": []byte("s3.cret,u,1,,acme")}}
+	w := testworld.New(t, tenancy.Options{},
+		testworld.Ours("IdentityProvider", "local", "{tokenFile: {secret: {name: tokens, key: csv}}}"))
+	secret := &corev1.Secret{
+		ObjectMeta: metav1.ObjectMeta{Namespace: v1alpha1.SystemHome, Name: "tokens"},
+		Data:       map[string][]byte{"csv": []byte("s3.cret,u,1,,acme")},
+	}
 	w.Put(secret)
 	for _, cause := range []error{errors.New("down"), nil} {
-		if w.SetUnreadable(secret, cause); (w.ProviderFault("local") == nil) != (cause == nil) || w.ProviderFault("keystone") != nil {
-			t.Errorf("with %v: got %v, and for the other provider %v", cause, w.ProviderFault("local"), w.ProviderFault("keystone"))
+		if w.SetUnreadable(secret, cause); (w.ProviderFault("local") == nil) != (cause == nil) ||
+			w.ProviderFault("keystone") != nil {
+			t.Errorf("with %v: got %v, and for the other provider %v", cause, w.ProviderFault("local"),
+				w.ProviderFault("keystone"))
 		}
 	}
 }

@@ -23,12 +23,14 @@ func (s *Store) IgnoredParts(object metav1.Object) []string {
 	return ignored.Parts(s.Latest(), object, !s.onlyTenants.Load())
 }
 
-// IgnoredInFiles does that for all objects of the files and for their Rego, with file and line, and for the default quota.
+// IgnoredInFiles does that for all objects of the files and for their Rego, with file and line, and for the default
+// quota.
 func (s *Store) IgnoredInFiles() []string {
 	s.mu.Lock()
 	files := s.files
 	s.mu.Unlock()
-	lines := append(ignored.Quota(s.Latest(), "--default-quota", s.Latest().Quota(&tenancy.Tenant{})), files.Warnings...)
+	lines := append(ignored.Quota(s.Latest(), "--default-quota", s.Latest().Quota(&tenancy.Tenant{})),
+		files.Warnings...)
 	for key, object := range files.Objects {
 		for _, part := range s.IgnoredParts(object) {
 			lines = append(lines, files.Positions[key]+": "+part)

@@ -18,7 +18,8 @@ import (
 func (s *Store) FileObjects(resource schema.GroupResource, namespace, name string) (found [][]byte) {
 	for key, object := range s.published.Load().inFiles {
 		typed, ok := object.(runtime.Object)
-		if _, isCopy := object.(*tenancy.InventoryObject); isCopy || !ok || namespace != "" && key.Namespace != namespace || name != "" && key.Name != name {
+		if _, isCopy := object.(*tenancy.InventoryObject); isCopy || !ok ||
+			namespace != "" && key.Namespace != namespace || name != "" && key.Name != name {
 			continue
 		}
 		if kinds.ResourceOf(typed.GetObjectKind().GroupVersionKind()).GroupResource() == resource {
@@ -30,7 +31,9 @@ func (s *Store) FileObjects(resource schema.GroupResource, namespace, name strin
 }
 
 // LookUpObjects is part of tenancy.Source.
-func (s *Store) LookUpObjects(ctx context.Context, lookup tenancy.Lookup, resource schema.GroupResource, name string) ([][]byte, error) {
+func (s *Store) LookUpObjects(
+	ctx context.Context, lookup tenancy.Lookup, resource schema.GroupResource, name string,
+) ([][]byte, error) {
 	found := s.FileObjects(resource, lookup.Namespace, name)
 	if resource == corev1.Resource("pods") && name != "" && s.cluster != nil {
 		more, err := s.cluster.LookUpObjects(ctx, lookup, resource.WithVersion("v1"), name)
@@ -44,7 +47,10 @@ func (s *Store) LookUpObjects(ctx context.Context, lookup tenancy.Lookup, resour
 		return found, unreadable
 	}
 	if name == "" {
-		more, err := s.cluster.SystemObjects(ctx, schema.GroupVersionKind{Group: resource.Group, Version: crd.Spec.Versions[0].Name, Kind: crd.Spec.Names.Kind},
+		more, err := s.cluster.SystemObjects(ctx,
+			schema.GroupVersionKind{
+				Group: resource.Group, Version: crd.Spec.Versions[0].Name, Kind: crd.Spec.Names.Kind,
+			},
 			func(namespace string) bool {
 				return !s.published.Load().snapshot.PlaceOf(namespace).IsTenantNamespace()
 			})
@@ -55,11 +61,14 @@ func (s *Store) LookUpObjects(ctx context.Context, lookup tenancy.Lookup, resour
 }
 
 // EachFileObject visits the files' Kubernetes objects, in one namespace or everywhere.
-func (s *Store) EachFileObject(namespace string, wanted func(schema.GroupResource) bool, visit func(resource string, object *unstructured.Unstructured) error) error {
+func (s *Store) EachFileObject(namespace string, wanted func(schema.GroupResource) bool, visit func(
+	resource string, object *unstructured.Unstructured,
+) error) error {
 	for key, object := range s.published.Load().inFiles {
 		var whole unstructured.Unstructured
 		raw, _ := json.Marshal(object)
-		if _, isCopy := object.(*tenancy.InventoryObject); isCopy || namespace != "" && key.Namespace != namespace || whole.UnmarshalJSON(raw) != nil {
+		if _, isCopy := object.(*tenancy.InventoryObject); isCopy || namespace != "" && key.Namespace != namespace ||
+			whole.UnmarshalJSON(raw) != nil {
 			continue // an ABAC or .rego file has no kind
 		}
 		resource := kinds.ResourceOf(whole.GroupVersionKind())

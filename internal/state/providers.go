@@ -37,7 +37,9 @@ func (s *Store) readInput(input *v1alpha1.Input) ([]byte, error) {
 	content, found := s.files.Inputs[input.File]
 	if ref := input.Secret; ref != nil {
 		if s.unreadable[SecretKind] != nil {
-			return nil, &providers.InputError{Input: input, Cause: "tenantgate cannot read the Secrets in " + v1alpha1.SystemHome}
+			return nil, &providers.InputError{
+				Input: input, Cause: "tenantgate cannot read the Secrets in " + v1alpha1.SystemHome,
+			}
 		}
 		found = false
 		if secret, ok := s.inCluster.get(Key{SecretKind, v1alpha1.SystemHome, ref.Name}).(*corev1.Secret); ok {

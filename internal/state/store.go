@@ -46,8 +46,12 @@ type Cluster interface {
 	Current() error
 	LookUpNamespace(context.Context, tenancy.Lookup) (*corev1.Namespace, error)
 	LookUpRole(ctx context.Context, lookup tenancy.Lookup, name string) (rbac.Rules, error)
-	LookUpObjects(ctx context.Context, lookup tenancy.Lookup, resource schema.GroupVersionResource, name string) ([][]byte, error)
-	SystemObjects(ctx context.Context, kind schema.GroupVersionKind, isSystems func(namespace string) bool) ([][]byte, error)
+	LookUpObjects(
+		ctx context.Context, lookup tenancy.Lookup, resource schema.GroupVersionResource, name string,
+	) ([][]byte, error)
+	SystemObjects(ctx context.Context, kind schema.GroupVersionKind, isSystems func(
+		namespace string,
+	) bool) ([][]byte, error)
 }
 
 // Store is safe for concurrent use. Writers take turns; readers never wait.

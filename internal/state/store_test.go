@@ -21,12 +21,16 @@ import (
 
 func TestOneNameInBothSources(t *testing.T) {
 	w := testworld.New(t, tenancy.Options{})
-	twins := []metav1.Object{&v1alpha1.Tenant{ObjectMeta: metav1.ObjectMeta{Name: "acme"}}, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: "globex-web"}}}
+	twins := []metav1.Object{
+		&v1alpha1.Tenant{ObjectMeta: metav1.ObjectMeta{Name: "acme"}},
+		&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: "globex-web"}},
+	}
 	for _, twin := range twins {
 		w.Put(twin)
 	}
 	s, _ := w.Snapshot()
-	if place := s.PlaceOf("globex-web"); !errors.Is(s.Tenant("acme").Broken, state.ErrDefinedTwice) || place.Namespace == nil || place.Tenant != nil || s.Tenant("globex").Broken != nil {
+	if place := s.PlaceOf("globex-web"); !errors.Is(s.Tenant("acme").Broken, state.ErrDefinedTwice) ||
+		place.Namespace == nil || place.Tenant != nil || s.Tenant("globex").Broken != nil {
 		t.Errorf("acme is %+v and globex-web %+v; want just those two out of effect", s.Tenant("acme"), place)
 	}
 	for _, twin := range twins {
@@ -38,7 +42,8 @@ func TestOneNameInBothSources(t *testing.T) {
 }
 
 func TestProviderFollowsItsSecret(t *testing.T) {
-	w := testworld.New(t, tenancy.Options{}, testworld.Ours("IdentityProvider", "local", "{tokenFile: {secret: {name: tokens, key: csv}}}"))
+	w := testworld.New(t, tenancy.Options{},
+		testworld.Ours("IdentityProvider", "local", "{tokenFile: {secret: {name: tokens, key: csv}}}"))
 	authenticator, err := tokenreview.New(w, tokenreview.Options{})
 	if err != nil {
 		t.Fatal(err)
@@ -50,12 +55,17 @@ func TestProviderFollowsItsSecret(t *testing.T) {
 		{v1alpha1.SystemHome, "s3.cret,u,1,,acme", "<nil>"},
 		{v1alpha1.SystemHome, "s3.cret,u,,acme", "Secret tokens, key csv:1: has an empty uid"},
 	} {
-		w.Put(&corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: c.namespace, Name: "tokens"}, Data: map[string][]byte{"csv": []byte(c.content)}})
+		w.Put(&corev1.Secret{
+			ObjectMeta: metav1.ObjectMeta{Namespace: c.namespace, Name: "tokens"},
+			Data:       map[string][]byte{"csv": []byte(c.content)},
+		})
 		_, ok, err := authenticator.AuthenticateToken(t.Context(), "s3.cret")
-		if strings.Contains(c.wantFault, "csv:1") && !strings.Contains(fmt.Sprint(err), `provider "local": it is misconfigured`) {
+		if strings.Contains(c.wantFault, "csv:1") &&
+			!strings.Contains(fmt.Sprint(err), `provider "local": it is misconfigured`) {
 			t.Errorf("a token of the broken file got %v", err)
 		}
-		if fault := w.ProviderFault("local"); !strings.Contains(fmt.Sprint(fault), c.wantFault) || ok != (fault == nil) {
+		if fault := w.ProviderFault("local"); !strings.Contains(fmt.Sprint(fault), c.wantFault) ||
+			ok != (fault == nil) {
 			t.Errorf("%+v: authenticated %v, fault %v", c, ok, fault)
 		}
 	}

@@ -35,40 +35,53 @@ const ceiling = "ceiling"
 func drawWorld(t *testing.T, draw *rapid.T) map[state.Key]metav1.Object {
 	one := func(values ...string) string { return rapid.SampledFrom(values).Draw(draw, "") }
 	namespace := func(name, labels string) string {
-		return fmt.Sprintf(`{apiVersion: v1, kind: Namespace, metadata: {name: %s, labels: {%s stage: %s}, annotations: {%s: '[{"kind":"User","name":"lead"}]'}}}`,
+		return fmt.Sprintf(`{apiVersion: v1, kind: Namespace, metadata: {name: %s, labels: {%s stage: %s}, `+
+			`annotations: {%s: '[{"kind":"User","name":"lead"}]'}}}`,
 			name, labels, one("prod", "dev"), v1alpha1.OwnersAnnotation)
 	}
 	selector := func() string {
-		return one("", "namespaceSelector: {matchLabels: {stage: prod}},", "tenantSelector: {matchLabels: {tier: free}},",
+		return one("", "namespaceSelector: {matchLabels: {stage: prod}},",
+			"tenantSelector: {matchLabels: {tier: free}},",
 			"namespaceSelector: {matchExpressions: [{key: stage, operator: NotIn, values: [dev]}]},")
 	}
 	policies := func(home string, rules ...string) []string {
 		return []string{
-			testworld.Rego(home, "access", "target: authorization, match: {"+selector()+"resources: ["+one("secrets", "pods")+"]}", one(rules...)),
-			testworld.Rego(home, "objects", "match: {"+selector()+"kinds: [{kinds: ["+one("ConfigMap", "Pod", "Namespace")+"]}]}",
+			testworld.Rego(home, "access",
+				"target: authorization, match: {"+selector()+"resources: ["+one("secrets", "pods")+"]}", one(rules...)),
+			testworld.Rego(home, "objects",
+				"match: {"+selector()+"kinds: [{kinds: ["+one("ConfigMap", "Pod", "Namespace")+"]}]}",
 				one(append(rules, `deny if input.review.namespaceObject.metadata.labels.stage == "prod"`)...)),
-			testworld.Ours("RoleTemplate", "t, namespace: "+home, "{scopes: [Project], namespaceSelector: {matchLabels: {"+one("team", "zone")+": x}}, rules: ["+testworld.Rule("get", "", "pods")+"]}"),
+			testworld.Ours("RoleTemplate", "t, namespace: "+home,
+				"{scopes: [Project], namespaceSelector: {matchLabels: {"+one("team", "zone")+": x}}, rules: ["+
+					testworld.Rule("get", "", "pods")+"]}"),
 		}
 	}
 	documents := slices.Concat([]string{
 		namespace("kube-system", ""), namespace("default", ""), namespace("shop", ""),
 		testworld.ClusterRole("all", testworld.Rule("*", "*", "*")),
-		testworld.ClusterRole(ceiling, testworld.Rule(one("get,list", "*"), "*", one("pods", "pods,secrets,namespaces"))),
-		testworld.ClusterRole("support, annotations: {tenantgate.io/scope: "+one("tier=free", "tier!=free", "system")+"}", testworld.Rule("*", "*", "*")),
+		testworld.ClusterRole(ceiling,
+			testworld.Rule(one("get,list", "*"), "*", one("pods", "pods,secrets,namespaces"))),
+		testworld.ClusterRole("support, annotations: {tenantgate.io/scope: "+one("tier=free", "tier!=free", "system")+
+			"}", testworld.Rule("*", "*", "*")),
 		testworld.Binding("", "ClusterRole/all", "User/ops"), testworld.Binding("", "ClusterRole/support", "User/sam"),
-		testworld.Binding("a-1", "ClusterRole/support", "User/tom"), testworld.Binding("a-1", "ClusterRole/all", "User/bob"),
+		testworld.Binding("a-1", "ClusterRole/support", "User/tom"),
+		testworld.Binding("a-1", "ClusterRole/all", "User/bob"),
 		testworld.Binding("", "ClusterRole/all", "Group/system:serviceaccounts"),
-		testworld.Policy("tenant-a", "share", "tenant: a-b, user: own, namespace: a-1, resource: "+one("pods", "secrets")),
+		testworld.Policy("tenant-a", "share",
+			"tenant: a-b, user: own, namespace: a-1, resource: "+one("pods", "secrets")),
 		"{apiVersion: v1, kind: ConfigMap, metadata: {name: " + one("x", "z") + ", namespace: a-1}}",
 	}, policies(v1alpha1.SystemHome, "deny := true", `deny if input.targetTenant.labels.tier == "free"`,
 		"deny if data.inventory.namespace[_].v1.ConfigMap.x"))
 	for _, name := range []string{"a", "a-b"} {
 		label := v1alpha1.TenantKey + ": " + name + ","
 		documents = append(documents, namespace(v1alpha1.Home(name), label), namespace(name+"-1", label),
-			testworld.Ours("Tenant", name+", labels: {tier: "+one("free", "paid")+"}", "{owners: [{kind: User, name: own}], "+
-				one("", "ceiling: "+ceiling, "nodes: {selector: {pool: x}}", "podSecurity: restricted", "suspended: true")+"}"))
+			testworld.Ours("Tenant", name+", labels: {tier: "+one("free", "paid")+"}",
+				"{owners: [{kind: User, name: own}], "+
+					one("", "ceiling: "+ceiling, "nodes: {selector: {pool: x}}", "podSecurity: restricted",
+						"suspended: true")+"}"))
 	}
-	documents = append(documents, policies("tenant-a", "deny := true", `deny if input.targetTenant.labels.tier == "free"`)...)
+	documents = append(documents,
+		policies("tenant-a", "deny := true", `deny if input.targetTenant.labels.tier == "free"`)...)
 	loaded, err := (&files.Source{
 		Dir: testworld.Dir(t, "world.yaml", strings.Join(documents, "\n---\n")), HasCluster: true, Sandbox: &source{},
 		Rego: files.RegoOptions{Inventory: []schema.GroupVersionKind{{Version: "v1", Kind: "ConfigMap"}}},
@@ -107,7 +120,8 @@ func (s *source) rbacAllows(request authorizer.AttributesRecord) bool {
 		if b, ok := object.(*rbacv1.ClusterRoleBinding); ok && binds(b.RoleRef, b.Subjects) {
 			return true
 		}
-		if b, ok := object.(*rbacv1.RoleBinding); ok && b.Namespace == request.Namespace && binds(b.RoleRef, b.Subjects) {
+		if b, ok := object.(*rbacv1.RoleBinding); ok && b.Namespace == request.Namespace &&
+			binds(b.RoleRef, b.Subjects) {
 			return true
 		}
 	}
@@ -121,20 +135,24 @@ type attempt struct {
 }
 
 func attempts(t *testing.T) (all []attempt) {
-	const controller, homeAccount = "system:serviceaccount:kube-system:rs", "system:serviceaccount:tenant-a:ci system:serviceaccounts"
+	const controller, homeAccount = "system:serviceaccount:kube-system:rs", "system:serviceaccount:tenant-a:ci " +
+		"system:serviceaccounts"
 	for _, who := range []string{"own@a", "bob@a", "own@a-b", "ops@system", "sam@system", "tom@system", homeAccount} {
 		all = append(all, asking(t, who, "create namespaces"))
 		for _, namespace := range []string{"", "a-1", "a-b-1", "a-b-new", "tenant-a", "shop", "default"} {
-			all = append(all, asking(t, who, "list secrets in "+namespace), asking(t, who, "delete pods p in "+namespace))
+			all = append(all, asking(t, who, "list secrets in "+namespace),
+				asking(t, who, "delete pods p in "+namespace))
 		}
 	}
 	for _, who := range []string{controller, "own@a"} {
 		for _, namespace := range []string{"a-1", "a-b-1", "tenant-a", "default"} {
 			in := func(kind, spec string) string {
-				return fmt.Sprintf("{apiVersion: v1, kind: %s, metadata: {name: p, namespace: %s}, spec: {%s}}", kind, namespace, spec)
+				return fmt.Sprintf("{apiVersion: v1, kind: %s, metadata: {name: p, namespace: %s}, spec: {%s}}", kind,
+					namespace, spec)
 			}
 			for _, object := range []string{
-				in("ConfigMap", ""), in("Service", "externalIPs: [192.0.2.1]"), in("PersistentVolumeClaim", "volumeName: v"),
+				in("ConfigMap", ""), in("Service", "externalIPs: [192.0.2.1]"),
+				in("PersistentVolumeClaim", "volumeName: v"),
 				in("Pod", "containers: [{name: c}]"), in("Pod", "nodeName: n1"), in("Pod", "hostPID: true"),
 			} {
 				all = append(all, writing(t, who, "", object))
@@ -142,7 +160,8 @@ func attempts(t *testing.T) (all []attempt) {
 		}
 	}
 	namespace := func(name, labels string) string {
-		return fmt.Sprintf(`{apiVersion: v1, kind: Namespace, metadata: {name: %s, labels: {%s: a, %s: restricted, %s}, annotations: {%s: '[{"kind":"User","name":"lead"}]'}}}`,
+		return fmt.Sprintf(`{apiVersion: v1, kind: Namespace, metadata: {name: %s, labels: {%s: a, %s: restricted, `+
+			`%s}, annotations: {%s: '[{"kind":"User","name":"lead"}]'}}}`,
 			name, v1alpha1.TenantKey, v1alpha1.PodSecurityEnforceLabel, labels, v1alpha1.OwnersAnnotation)
 	}
 	for _, label := range []string{"stage: prod", "team: x", "zone: x"} {
@@ -168,9 +187,14 @@ func writing(t *testing.T, who, old, object string) attempt {
 	}
 	caller := testworld.User(who)
 	review := &admissionv1.AdmissionRequest{
-		Operation: admissionv1.Create, Namespace: header.Namespace, Name: header.Name, Object: runtime.RawExtension{Raw: raw},
-		Kind: metav1.GroupVersionKind(header.GroupVersionKind()), Resource: metav1.GroupVersionResource(kinds.ResourceOf(header.GroupVersionKind())),
-		UserInfo: authenticationv1.UserInfo{Username: caller.Name, Extra: map[string]authenticationv1.ExtraValue{v1alpha1.TenantKey: caller.Extra[v1alpha1.TenantKey]}},
+		Operation: admissionv1.Create, Namespace: header.Namespace, Name: header.Name,
+		Object:   runtime.RawExtension{Raw: raw},
+		Kind:     metav1.GroupVersionKind(header.GroupVersionKind()),
+		Resource: metav1.GroupVersionResource(kinds.ResourceOf(header.GroupVersionKind())),
+		UserInfo: authenticationv1.UserInfo{
+			Username: caller.Name,
+			Extra:    map[string]authenticationv1.ExtraValue{v1alpha1.TenantKey: caller.Extra[v1alpha1.TenantKey]},
+		},
 	}
 	if old != "" {
 		review.Operation = admissionv1.Update

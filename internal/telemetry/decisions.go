@@ -77,7 +77,9 @@ func (l *DecisionLog) Wants(result Result, isNotable bool) bool {
 
 // Add queues a decision, and cuts its long fields short.
 func (l *DecisionLog) Add(d *Decision) {
-	for _, field := range []*string{&d.User, &d.Verb, &d.Path, &d.APIGroup, &d.Resource, &d.Subresource, &d.Namespace, &d.Name, &d.Reason, &d.Error} {
+	for _, field := range []*string{
+		&d.User, &d.Verb, &d.Path, &d.APIGroup, &d.Resource, &d.Subresource, &d.Namespace, &d.Name, &d.Reason, &d.Error,
+	} {
 		if len(*field) > maxFieldSize {
 			*field = strings.Clone((*field)[:maxFieldSize])
 		}

@@ -38,7 +38,8 @@ const (
 // NewMetrics returns the series, in a registry of their own.
 func NewMetrics() *Metrics {
 	registry := prometheus.NewRegistry()
-	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	registry.MustRegister(collectors.NewGoCollector(),
+		collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	add := promauto.With(registry)
 	return &Metrics{
 		registry: registry, add: add, labelled: map[string]bool{},
@@ -46,18 +47,25 @@ func NewMetrics() *Metrics {
 			Name: "tenantgate_reviews_total", Help: "Reviews answered, by route and result.",
 		}, []string{"route", "result"}),
 		tenantReviews: add.NewCounterVec(prometheus.CounterOpts{
-			Name: "tenantgate_tenant_reviews_total", Help: "Reviews answered, by the caller's tenant, route and result.",
+			Name: "tenantgate_tenant_reviews_total",
+			Help: "Reviews answered, by the caller's tenant, route and result.",
 		}, []string{"tenant", "route", "result"}),
 		duration: add.NewHistogramVec(prometheus.HistogramOpts{
-			Name: "tenantgate_review_duration_seconds", Help: "Time from a review's headers to its reply.", Buckets: prometheus.ExponentialBuckets(0.000025, 4, 10),
+			Name: "tenantgate_review_duration_seconds", Help: "Time from a review's headers to its reply.",
+			Buckets: prometheus.ExponentialBuckets(0.000025, 4, 10),
 		}, []string{"route"}),
 		upstreams: add.NewHistogramVec(prometheus.HistogramOpts{
-			Name: "tenantgate_upstream_duration_seconds", Help: "Calls to identity providers, by the class of their status, or none.", Buckets: prometheus.ExponentialBuckets(0.005, 4, 6),
+			Name:    "tenantgate_upstream_duration_seconds",
+			Help:    "Calls to identity providers, by the class of their status, or none.",
+			Buckets: prometheus.ExponentialBuckets(0.005, 4, 6),
 		}, []string{"provider", "status"}),
 		expiry: add.NewGaugeVec(prometheus.GaugeOpts{
-			Name: "tenantgate_certificate_expiry_timestamp_seconds", Help: "When the certificate in use from a file expires.",
+			Name: "tenantgate_certificate_expiry_timestamp_seconds",
+			Help: "When the certificate in use from a file expires.",
 		}, []string{"file"}),
-		dropped: add.NewCounter(prometheus.CounterOpts{Name: "tenantgate_decision_log_dropped_total", Help: "Decisions that the log's sink did not take."}),
+		dropped: add.NewCounter(prometheus.CounterOpts{
+			Name: "tenantgate_decision_log_dropped_total", Help: "Decisions that the log's sink did not take.",
+		}),
 	}
 }
 
@@ -92,7 +100,8 @@ func (m *Metrics) ExportCache(name string, stats func() cache.Stats) {
 		"miss": func() float64 { return float64(stats().Misses) },
 	} {
 		m.add.NewCounterFunc(prometheus.CounterOpts{
-			Name: "tenantgate_cache_requests_total", Help: "Requests to a cache, by result.", ConstLabels: prometheus.Labels{"cache": name, "result": result},
+			Name: "tenantgate_cache_requests_total", Help: "Requests to a cache, by result.",
+			ConstLabels: prometheus.Labels{"cache": name, "result": result},
 		}, value)
 	}
 }

@@ -7,8 +7,10 @@ import (
 )
 
 var (
-	quotaUsed   = prometheus.NewDesc("tenantgate_quota_used", "Settled usage. Only the leader has it.", []string{"tenant", "resource"}, nil)
-	quotaLimit  = prometheus.NewDesc("tenantgate_quota_limit", "A tenant's quota. Only the leader has it.", []string{"tenant", "resource"}, nil)
+	quotaUsed = prometheus.NewDesc("tenantgate_quota_used", "Settled usage. Only the leader has it.",
+		[]string{"tenant", "resource"}, nil)
+	quotaLimit = prometheus.NewDesc("tenantgate_quota_limit", "A tenant's quota. Only the leader has it.",
+		[]string{"tenant", "resource"}, nil)
 	ledgerWrite = prometheus.NewDesc("tenantgate_ledger_writes_total", "Attempts to write a quota ledger.", nil, nil)
 )
 

@@ -21,13 +21,24 @@ const projects = 4
 // Roles returns the ClusterRoles that a generated world binds.
 func Roles() []metav1.Object {
 	role := func(name string, verbs ...string) metav1.Object {
-		return &rbacv1.ClusterRole{TypeMeta: rbacType("ClusterRole"), ObjectMeta: metav1.ObjectMeta{Name: name}, Rules: []rbacv1.PolicyRule{
-			{APIGroups: []string{"apps"}, Resources: []string{"deployments", "replicasets", "statefulsets"}, Verbs: verbs},
-			{APIGroups: []string{"batch"}, Resources: []string{"cronjobs", "jobs"}, Verbs: verbs},
-			{APIGroups: []string{""}, Resources: []string{"configmaps", "persistentvolumeclaims", "services", "pods"}, Verbs: verbs},
-		}}
+		return &rbacv1.ClusterRole{
+			TypeMeta: rbacType("ClusterRole"), ObjectMeta: metav1.ObjectMeta{Name: name}, Rules: []rbacv1.PolicyRule{
+				{
+					APIGroups: []string{"apps"}, Resources: []string{"deployments", "replicasets", "statefulsets"},
+					Verbs: verbs,
+				},
+				{APIGroups: []string{"batch"}, Resources: []string{"cronjobs", "jobs"}, Verbs: verbs},
+				{
+					APIGroups: []string{""},
+					Resources: []string{"configmaps", "persistentvolumeclaims", "services", "pods"}, Verbs: verbs,
+				},
+			},
+		}
 	}
-	return []metav1.Object{role("reader", "get", "list", "watch"), role("writer", "get", "list", "watch", "create", "update", "patch", "delete")}
+	return []metav1.Object{
+		role("reader", "get", "list", "watch"),
+		role("writer", "get", "list", "watch", "create", "update", "patch", "delete"),
+	}
 }
 
 func rbacType(kind string) metav1.TypeMeta {
@@ -38,7 +49,8 @@ func rbacType(kind string) metav1.TypeMeta {
 func NewBinding(namespace, name, role, kind, subject string) *rbacv1.RoleBinding {
 	return &rbacv1.RoleBinding{
 		TypeMeta: rbacType("RoleBinding"), ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name},
-		RoleRef: rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: "ClusterRole", Name: role}, Subjects: []rbacv1.Subject{{APIGroup: rbacv1.GroupName, Kind: kind, Name: subject}},
+		RoleRef:  rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: "ClusterRole", Name: role},
+		Subjects: []rbacv1.Subject{{APIGroup: rbacv1.GroupName, Kind: kind, Name: subject}},
 	}
 }
 
@@ -47,19 +59,28 @@ func Generated(number int) []metav1.Object {
 	name := fmt.Sprint("t", number)
 	person := func(what ...any) string { return "corp:" + name + ":" + fmt.Sprint(what...) }
 	tenant := &v1alpha1.Tenant{
-		TypeMeta: metav1.TypeMeta{APIVersion: v1alpha1.GroupVersion.String(), Kind: "Tenant"}, ObjectMeta: metav1.ObjectMeta{Name: name},
-		Spec: v1alpha1.TenantSpec{Identities: []v1alpha1.Identity{{Provider: "corp", Value: name}}, Owners: []v1alpha1.Subject{{Kind: v1alpha1.UserKind, Name: person("owner")}}},
+		TypeMeta:   metav1.TypeMeta{APIVersion: v1alpha1.GroupVersion.String(), Kind: "Tenant"},
+		ObjectMeta: metav1.ObjectMeta{Name: name},
+		Spec: v1alpha1.TenantSpec{
+			Identities: []v1alpha1.Identity{{Provider: "corp", Value: name}},
+			Owners:     []v1alpha1.Subject{{Kind: v1alpha1.UserKind, Name: person("owner")}},
+		},
 	}
 	objects := []metav1.Object{tenant}
 	for i := range projects + 1 {
-		namespace := &corev1.Namespace{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Namespace"}, ObjectMeta: metav1.ObjectMeta{
-			Name: v1alpha1.Home(name), Labels: (&tenancy.Tenant{Name: name}).NamespaceLabels(),
-		}}
+		namespace := &corev1.Namespace{
+			TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Namespace"}, ObjectMeta: metav1.ObjectMeta{
+				Name: v1alpha1.Home(name), Labels: (&tenancy.Tenant{Name: name}).NamespaceLabels(),
+			},
+		}
 		if i < projects {
-			namespace.Name, namespace.Annotations = fmt.Sprint(name, "-p", i), map[string]string{v1alpha1.OwnersAnnotation: `[{"kind":"User","name":"` + person("lead", i) + `"}]`}
+			namespace.Name, namespace.Annotations = fmt.Sprint(name, "-p", i), map[string]string{
+				v1alpha1.OwnersAnnotation: `[{"kind":"User","name":"` + person("lead", i) + `"}]`,
+			}
 		}
 		objects = append(objects, namespace,
-			NewBinding(namespace.Name, "writer", "writer", rbacv1.UserKind, person("user", i)), NewBinding(namespace.Name, "readers", "reader", rbacv1.GroupKind, person("team", i)))
+			NewBinding(namespace.Name, "writer", "writer", rbacv1.UserKind, person("user", i)),
+			NewBinding(namespace.Name, "readers", "reader", rbacv1.GroupKind, person("team", i)))
 	}
 	return objects
 }
@@ -86,10 +107,15 @@ func Asked(random *rand.Rand, tenants int) (authorizationv1.SubjectAccessReviewS
 	}
 	return authorizationv1.SubjectAccessReviewSpec{
 		User: "corp:" + tenant + ":" + who, UID: fmt.Sprintf("%032x", random.Uint64()),
-		Groups: []string{"corp:" + tenant + ":staff", "corp:" + tenant + ":" + team, v1alpha1.TenantGroupPrefix + tenant, user.AllAuthenticated},
-		Extra:  map[string]authorizationv1.ExtraValue{v1alpha1.TenantKey: {tenant}, v1alpha1.ProviderExtra: {"corp"}},
+		Groups: []string{
+			"corp:" + tenant + ":staff", "corp:" + tenant + ":" + team, v1alpha1.TenantGroupPrefix + tenant,
+			user.AllAuthenticated,
+		},
+		Extra: map[string]authorizationv1.ExtraValue{v1alpha1.TenantKey: {tenant}, v1alpha1.ProviderExtra: {"corp"}},
 		ResourceAttributes: &authorizationv1.ResourceAttributes{
-			Namespace: fmt.Sprint("t", number, "-p", project), Verb: verb, Version: "v1", Resource: []string{"pods", "configmaps", "services"}[random.IntN(3)], Name: fmt.Sprint("web-", random.IntN(1000)),
+			Namespace: fmt.Sprint("t", number, "-p", project), Verb: verb, Version: "v1",
+			Resource: []string{"pods", "configmaps", "services"}[random.IntN(3)],
+			Name:     fmt.Sprint("web-", random.IntN(1000)),
 		},
 	}, want
 }

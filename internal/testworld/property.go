@@ -12,7 +12,9 @@ import (
 // one run. -rapid.seed and -rapid.checks explore further.
 func Check(t *testing.T, checks int, property func(*rapid.T)) {
 	t.Helper()
-	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": strconv.Itoa(checks), "rapid.nofailfile": "true"} {
+	for name, value := range map[string]string{
+		"rapid.seed": "1", "rapid.checks": strconv.Itoa(checks), "rapid.nofailfile": "true",
+	} {
 		if setting := flag.Lookup(name); setting.Value.String() == setting.DefValue {
 			if err := setting.Value.Set(value); err != nil {
 				t.Fatal(err)

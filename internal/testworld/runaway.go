@@ -17,15 +17,17 @@ func Runaways() map[string]string {
 	}
 	const big = "input.review.object.data.big"
 	return map[string]string{
-		"loops":        "s := split(" + big + `, "")` + "\ndeny if concat(\"\", [s[_], s[_], s[_]]) == \"no\"",
-		"range":        "deny if count(numbers.range(1, 1e9)) < 0",
-		"cidr":         `deny if count(net.cidr_expand("10.0.0.0/2")) < 0`,
-		"concat":       "deny if concat(" + big + ", split(" + big + `, "")) == ""`,
-		"replace":      "deny if replace(" + big + `, "x", ` + big + `) == ""`,
-		"arrays":       doubling("[1]", "array.concat(V, V)", 40),
-		"products":     doubling("3", "V * V", 40),
-		"functions":    "f(s) := concat(\"\", [s, s])\ndeny if " + strings.Repeat("f(", 30) + big + strings.Repeat(")", 30) + ` == ""`,
-		"chained":      `deny if sprintf("%[1]s%[1]s%[1]s%[1]s", [sprintf(replace(` + big + `, "x", "%9999[1]d"), [1])]) == ""`,
+		"loops":    "s := split(" + big + `, "")` + "\ndeny if concat(\"\", [s[_], s[_], s[_]]) == \"no\"",
+		"range":    "deny if count(numbers.range(1, 1e9)) < 0",
+		"cidr":     `deny if count(net.cidr_expand("10.0.0.0/2")) < 0`,
+		"concat":   "deny if concat(" + big + ", split(" + big + `, "")) == ""`,
+		"replace":  "deny if replace(" + big + `, "x", ` + big + `) == ""`,
+		"arrays":   doubling("[1]", "array.concat(V, V)", 40),
+		"products": doubling("3", "V * V", 40),
+		"functions": "f(s) := concat(\"\", [s, s])\ndeny if " + strings.Repeat("f(", 30) + big +
+			strings.Repeat(")", 30) + ` == ""`,
+		"chained": `deny if sprintf("%[1]s%[1]s%[1]s%[1]s", [sprintf(replace(` + big +
+			`, "x", "%9999[1]d"), [1])]) == ""`,
 		"template":     `deny if strings.render_template("{{range 9999999999}}{{end}}", {}) == "x"`,
 		"shift":        "deny if bits.lsh(1, 4e7) == 0",
 		"huge-shift":   "deny if bits.lsh(1, 8e10) == 0",

@@ -88,7 +88,9 @@ func (c cluster) LookUpRole(_ context.Context, lookup tenancy.Lookup, name strin
 	return c.world.UnseenRoles[lookup.Namespace+"/"+name], c.world.LookupErr
 }
 
-func (c cluster) LookUpObjects(_ context.Context, lookup tenancy.Lookup, _ schema.GroupVersionResource, name string) ([][]byte, error) {
+func (c cluster) LookUpObjects(
+	_ context.Context, lookup tenancy.Lookup, _ schema.GroupVersionResource, name string,
+) ([][]byte, error) {
 	if found := c.world.Objects[lookup.Namespace+"/"+name]; found != nil {
 		return [][]byte{found}, c.world.LookupErr
 	}
@@ -113,7 +115,8 @@ func Dir(t testing.TB, namesAndContents ...string) string {
 
 // Ours returns the YAML of an object of our kinds.
 func Ours(kind, name, spec string) string {
-	return fmt.Sprintf("apiVersion: tenantgate.io/v1alpha1\nkind: %s\nmetadata: {name: %s}\nspec: %s\n", kind, name, spec)
+	return fmt.Sprintf("apiVersion: tenantgate.io/v1alpha1\nkind: %s\nmetadata: {name: %s}\nspec: %s\n", kind, name,
+		spec)
 }
 
 // Policy returns the YAML of an AccessPolicy. Each rule is the inside of a mapping.
@@ -123,12 +126,15 @@ func Policy(namespace, name string, rules ...string) string {
 
 // Rego returns the YAML of a RegoPolicy. settings is the inside of a mapping, and rules follow the package line.
 func Rego(home, name, settings, rules string) string {
-	return Ours("RegoPolicy", name+", namespace: "+home, fmt.Sprintf("{modules: [%q], %s}", "package p\n"+rules, settings))
+	return Ours("RegoPolicy", name+", namespace: "+home,
+		fmt.Sprintf("{modules: [%q], %s}", "package p\n"+rules, settings))
 }
 
 // ClusterRole returns the YAML of one. name may go on with more metadata.
 func ClusterRole(name string, rules ...string) string {
-	return fmt.Sprintf("apiVersion: rbac.authorization.k8s.io/v1\nkind: ClusterRole\nmetadata: {name: %s}\nrules: [%s]\n", name, strings.Join(rules, ", "))
+	return fmt.Sprintf(
+		"apiVersion: rbac.authorization.k8s.io/v1\nkind: ClusterRole\nmetadata: {name: %s}\nrules: [%s]\n", name,
+		strings.Join(rules, ", "))
 }
 
 // Rule returns the YAML of an RBAC rule, from lists that are separated by commas.
@@ -146,7 +152,8 @@ func Binding(namespace, role, subject string) string {
 	}
 	roleKind, roleName, _ := strings.Cut(role, "/")
 	subjectKind, subjectName, _ := strings.Cut(subject, "/")
-	return fmt.Sprintf("apiVersion: rbac.authorization.k8s.io/v1\nkind: %s\nmetadata: {name: %q, namespace: %q}\nroleRef: {kind: %s, name: %q}\nsubjects: [{kind: %s, name: %q}]\n",
+	return fmt.Sprintf("apiVersion: rbac.authorization.k8s.io/v1\nkind: %s\nmetadata: {name: %q, namespace: %q}\n"+
+		"roleRef: {kind: %s, name: %q}\nsubjects: [{kind: %s, name: %q}]\n",
 		kind, roleName+"-"+subjectName, namespace, roleKind, roleName, subjectKind, subjectName)
 }
 
@@ -186,7 +193,8 @@ func Request(who, text string) authorizer.AttributesRecord {
 	}
 	resource, subresource, _ := strings.Cut(words[1], "/")
 	request.Resource, request.APIGroup, _ = strings.Cut(resource, ".")
-	request.ResourceRequest, request.Subresource, request.Name, request.Namespace = true, subresource, words[2], namespace
+	request.ResourceRequest, request.Subresource, request.Name, request.Namespace = true, subresource, words[2],
+		namespace
 	return request
 }
 
@@ -198,9 +206,17 @@ func Pod() []byte {
 		for j := range 18 {
 			env = append(env, fmt.Sprintf(`{"name":"SETTING_%d","value":"some-value-for-it-%[1]d"}`, j))
 		}
-		containers = append(containers, fmt.Sprintf(`{"name":"c%d","image":"registry.example.com/team/web:1.%[1]d","env":[%s],"ports":[{"containerPort":8080,"protocol":"TCP"}],`+
-			`"resources":{"requests":{"cpu":"100m","memory":"128Mi"},"limits":{"memory":"256Mi"}},"securityContext":{"runAsNonRoot":true},"imagePullPolicy":"IfNotPresent"}`, i, strings.Join(env, ",")))
+		containers = append(containers,
+			fmt.Sprintf(
+				`{"name":"c%d","image":"registry.example.com/team/web:1.%[1]d","env":[%s],`+
+					`"ports":[{"containerPort":8080,"protocol":"TCP"}],`+
+					`"resources":{"requests":{"cpu":"100m","memory":"128Mi"},"limits":{"memory":"256Mi"}},`+
+					`"securityContext":{"runAsNonRoot":true},"imagePullPolicy":"IfNotPresent"}`, i,
+				strings.Join(env, ",")))
 	}
-	return []byte(`{"apiVersion":"v1","kind":"Pod","metadata":{"name":"web","namespace":"acme-web","labels":{"app":"web","team":"a"}},"spec":{"containers":[` + strings.Join(containers, ",") +
-		`],"tolerations":[{"key":"node.kubernetes.io/not-ready","operator":"Exists","effect":"NoExecute","tolerationSeconds":300}],"restartPolicy":"Always"}}`)
+	return []byte(
+		`{"apiVersion":"v1","kind":"Pod","metadata":{"name":"web","namespace":"acme-web","labels":{"app":"web",` +
+			`"team":"a"}},"spec":{"containers":[` + strings.Join(containers, ",") +
+			`],"tolerations":[{"key":"node.kubernetes.io/not-ready","operator":"Exists","effect":"NoExecute",` +
+			`"tolerationSeconds":300}],"restartPolicy":"Always"}}`)
 }

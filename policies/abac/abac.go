@@ -48,7 +48,9 @@ func (l *Line) Rules(namespace string) (rules rbac.Rules) {
 		verbs = []string{"get", "list", "watch"}
 	}
 	if l.Resource != "" && (l.Namespace == "*" || l.Namespace == namespace) {
-		rules = append(rules, rbacv1.PolicyRule{Verbs: verbs, APIGroups: []string{l.APIGroup}, Resources: []string{l.Resource}})
+		rules = append(rules, rbacv1.PolicyRule{
+			Verbs: verbs, APIGroups: []string{l.APIGroup}, Resources: []string{l.Resource},
+		})
 	}
 	if l.NonResourcePath != "" && namespace == "" {
 		rules = append(rules, rbacv1.PolicyRule{Verbs: verbs, NonResourceURLs: []string{l.NonResourcePath}})

@@ -50,7 +50,8 @@ func Parse(path string, content []byte) (*File, error) {
 func parseLine(raw []byte) (v1alpha1.AccessRule, error) {
 	var keys map[string]jsontext.Value
 	if err := decode(raw, &keys); err != nil || len(keys) == 0 {
-		return v1alpha1.AccessRule{}, cmp.Or(err, errors.New("is empty, which Kubernetes reads as everything for everybody"))
+		return v1alpha1.AccessRule{}, cmp.Or(err,
+			errors.New("is empty, which Kubernetes reads as everything for everybody"))
 	}
 	if keys["apiVersion"] == nil && keys["kind"] == nil && keys["spec"] == nil {
 		return parseUnversioned(raw)

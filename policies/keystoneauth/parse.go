@@ -50,7 +50,8 @@ type entry struct {
 // Parse refuses, by entry and line, what would make k8s-keystone-auth panic or allow more than was meant.
 func Parse(name string, content []byte) (*Policy, error) {
 	content = text.Clean(content)
-	decoder := jsontext.NewDecoder(bytes.NewReader(content), jsontext.AllowDuplicateNames(true)) // refused below, by entry
+	// Refused below, by entry.
+	decoder := jsontext.NewDecoder(bytes.NewReader(content), jsontext.AllowDuplicateNames(true))
 	at := func(offset int64) string { return fmt.Sprint(name, ":", 1+bytes.Count(content[:offset], []byte("\n"))) }
 	broken := func(err error) error {
 		offset, cause := decoder.InputOffset(), ""
@@ -85,7 +86,8 @@ func Parse(name string, content []byte) (*Policy, error) {
 
 func (p *Policy) read(number int, raw jsontext.Value) error {
 	var e *entry
-	if err := json.Unmarshal(raw, &e, json.RejectUnknownMembers(true), json.MatchCaseInsensitiveNames(true), jsonv1.MatchCaseSensitiveDelimiter(true)); err != nil {
+	if err := json.Unmarshal(raw, &e, json.RejectUnknownMembers(true), json.MatchCaseInsensitiveNames(true),
+		jsonv1.MatchCaseSensitiveDelimiter(true)); err != nil {
 		return errors.New(jsonfault.Of(err).String())
 	} else if e == nil {
 		return errors.New("is null")
@@ -163,7 +165,12 @@ func (e *entry) resourceRules() ([]Rule, error) {
 	if r.APIGroup == nil || r.Namespace == nil {
 		return nil, errors.New(`resource: needs "version", which is the API group, and "namespace"; either may be "*"`)
 	}
-	return []Rule{{Verbs: listOrAll(r.Verbs...), APIGroups: listOrAll(*r.APIGroup), Namespaces: listOrAll(*r.Namespace), Resources: listOrAll(r.Resources...)}}, nil
+	return []Rule{
+		{
+			Verbs: listOrAll(r.Verbs...), APIGroups: listOrAll(*r.APIGroup), Namespaces: listOrAll(*r.Namespace),
+			Resources: listOrAll(r.Resources...),
+		},
+	}, nil
 }
 
 func (e *entry) pathRules() (rules []PathRule) {
@@ -171,7 +178,9 @@ func (e *entry) pathRules() (rules []PathRule) {
 		rules = append(rules, PathRule{Verbs: listOrAll(verbs...), Path: path})
 	}
 	if r := e.NonResource; e.PathPermissions == nil && r != nil && r.Path != nil && !slices.Contains(r.Verbs, "") {
-		rules = append(rules, PathRule{listOrAll(r.Verbs...), strings.TrimRight(*r.Path, "*"), strings.HasSuffix(*r.Path, "*")})
+		rules = append(rules, PathRule{
+			listOrAll(r.Verbs...), strings.TrimRight(*r.Path, "*"), strings.HasSuffix(*r.Path, "*"),
+		})
 	}
 	return rules
 }

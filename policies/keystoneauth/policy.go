@@ -71,7 +71,9 @@ func (p *Policy) add(grant *Grant) {
 		p.anybody = append(p.anybody, grant)
 		return
 	}
-	best := slices.MinFunc(grant.conditions, func(a, b condition) int { return slices.Index(traitKinds, a.kind) - slices.Index(traitKinds, b.kind) })
+	best := slices.MinFunc(grant.conditions, func(a, b condition) int {
+		return slices.Index(traitKinds, a.kind) - slices.Index(traitKinds, b.kind)
+	})
 	for _, value := range best.values {
 		key := trait{best.kind, value}
 		p.byTrait[key] = append(p.byTrait[key], grant)
@@ -98,7 +100,9 @@ func (p *Policy) Allows(request authorizer.Attributes) bool {
 // IsFor reports whether the user meets the entry's conditions.
 func (g *Grant) IsFor(who user.Info) bool {
 	return !slices.ContainsFunc(g.conditions, func(c condition) bool {
-		return !slices.ContainsFunc(traitsOf(who, c.kind), func(value string) bool { return slices.Contains(c.values, value) })
+		return !slices.ContainsFunc(traitsOf(who, c.kind), func(value string) bool {
+			return slices.Contains(c.values, value)
+		})
 	})
 }
 

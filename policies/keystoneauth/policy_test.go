@@ -43,7 +43,8 @@ func TestRecordedDecisions(t *testing.T) {
 	for _, c := range cases {
 		policy, err := keystoneauth.Parse("p", c.Policy)
 		if want, differs := differences[c.Name]; differs || err != nil {
-			if !differs || err == nil || !strings.Contains(err.Error(), "p:1: entry 1: ") || !strings.Contains(err.Error(), want) {
+			if !differs || err == nil || !strings.Contains(err.Error(), "p:1: entry 1: ") ||
+				!strings.Contains(err.Error(), want) {
 				t.Errorf("%s: got %v, want %q", c.Name, err, want)
 			}
 			continue
@@ -57,7 +58,10 @@ func TestRecordedDecisions(t *testing.T) {
 		}
 		request := authorizer.AttributesRecord{User: who}
 		if r := c.Spec.ResourceAttributes; r != nil {
-			request = authorizer.AttributesRecord{User: who, ResourceRequest: true, Verb: r.Verb, Namespace: r.Namespace, APIGroup: r.Group, Resource: r.Resource, Subresource: r.Subresource}
+			request = authorizer.AttributesRecord{
+				User: who, ResourceRequest: true, Verb: r.Verb, Namespace: r.Namespace, APIGroup: r.Group,
+				Resource: r.Resource, Subresource: r.Subresource,
+			}
 		} else {
 			request.Verb, request.Path = c.Spec.NonResourceAttributes.Verb, c.Spec.NonResourceAttributes.Path
 		}
@@ -83,16 +87,19 @@ func TestTypingErrorsAreRefusedByLine(t *testing.T) {
 		fine + "][":   "one JSON array",
 	} {
 		_, err := keystoneauth.Parse("p.json", []byte("\uFEFF[\r\n"+fine+",\r\n\r\n"+entry+"]\r\n"))
-		if (err == nil) != (want == "") || err != nil && (!strings.HasPrefix(err.Error(), "p.json:4: ") || !strings.Contains(err.Error(), want)) {
+		if (err == nil) != (want == "") ||
+			err != nil && (!strings.HasPrefix(err.Error(), "p.json:4: ") || !strings.Contains(err.Error(), want)) {
 			t.Errorf("%s: got %v, want %q", entry, err, want)
 		}
 	}
 }
 
 func FuzzParse(f *testing.F) {
-	f.Add(`[{"users": {"projects": ["web"]}, "resource_permissions": {"!['a']/pods": ["get"]}, "nonresource": {"verbs": ["*"], "path": "/a*"}}]`)
+	f.Add(`[{"users": {"projects": ["web"]}, "resource_permissions": {"!['a']/pods": ["get"]}, ` +
+		`"nonresource": {"verbs": ["*"], "path": "/a*"}}]`)
 	f.Fuzz(func(t *testing.T, content string) {
-		if policy, _ := keystoneauth.Parse("p", []byte(content)); policy.Allows(testworld.Request("u", "get pods")) && !strings.Contains(strings.ToLower(content), "resource") && !strings.ContainsAny(content, "\\\x00ſ") {
+		if policy, _ := keystoneauth.Parse("p", []byte(content)); policy.Allows(testworld.Request("u", "get pods")) &&
+			!strings.Contains(strings.ToLower(content), "resource") && !strings.ContainsAny(content, "\\\x00ſ") {
 			t.Error("a policy with no rule allows")
 		}
 	})

@@ -39,7 +39,8 @@ type Rule struct {
 }
 
 func (r Rule) covers(request authorizer.Attributes) bool {
-	if !r.Verbs.Has(request.GetVerb()) || !r.APIGroups.Has(request.GetAPIGroup()) || !r.Namespaces.Has(request.GetNamespace()) {
+	if !r.Verbs.Has(request.GetVerb()) || !r.APIGroups.Has(request.GetAPIGroup()) ||
+		!r.Namespaces.Has(request.GetNamespace()) {
 		return false
 	}
 	switch resource, subresource := request.GetResource(), request.GetSubresource(); {
@@ -86,7 +87,9 @@ func permissionRule(key string, verbs []string) (*Rule, error) {
 	for i, verb := range verbs {
 		lowered[i] = strings.ToLower(verb)
 	}
-	return &Rule{Verbs: listOrAll(lowered...), APIGroups: all, Namespaces: namespaces, Resources: resources, Coarse: true}, nil
+	return &Rule{
+		Verbs: listOrAll(lowered...), APIGroups: all, Namespaces: namespaces, Resources: resources, Coarse: true,
+	}, nil
 }
 
 var plainName = regexp.MustCompile(`^[a-z0-9.-]+$`)
@@ -96,7 +99,8 @@ func parseHalf(half string) (Names, error) {
 	written, negated := strings.CutPrefix(half, "!")
 	list := []string{written}
 	if strings.HasPrefix(written, "[") {
-		if strings.Index(written, "]") != len(written)-1 || json.Unmarshal([]byte(strings.ReplaceAll(written, "'", `"`)), &list) != nil {
+		if strings.Index(written, "]") != len(written)-1 ||
+			json.Unmarshal([]byte(strings.ReplaceAll(written, "'", `"`)), &list) != nil {
 			return Names{}, nil
 		}
 	}
@@ -106,7 +110,8 @@ func parseHalf(half string) (Names, error) {
 	case slices.Contains(list, "*"):
 		return Names{}, nil
 	case slices.ContainsFunc(list, func(name string) bool { return !plainName.MatchString(name) }):
-		return Names{}, errors.New("nothing has the name after the \"!\", so it would exclude nothing: write !name or !['a','b'], with no space or glob")
+		return Names{}, errors.New("nothing has the name after the \"!\", so it would exclude nothing: " +
+			"write !name or !['a','b'], with no space or glob")
 	}
 	return Names{List: list, Except: true}, nil
 }

@@ -99,9 +99,10 @@ func (b bindings) without(name string) bindings {
 	b.few = slices.DeleteFunc(slices.Clone(b.few), func(named naming) bool { return named.binding.Name == name })
 	if binding := b.byName.Get(name); binding != nil {
 		for _, subject := range binding.subjects {
-			b.setNaming(subject, slices.DeleteFunc(slices.Clone(b.bySubject.Get(ordered(subject))), func(other *Binding) bool {
-				return other == binding
-			}))
+			b.setNaming(
+				subject, slices.DeleteFunc(slices.Clone(b.bySubject.Get(ordered(subject))), func(other *Binding) bool {
+					return other == binding
+				}))
 		}
 		b.byName, b.version = b.byName.Without(name), new(version)
 	}
@@ -127,7 +128,8 @@ func (b bindings) all(yield func(naming) bool) {
 func (b bindings) naming(who user.Info, yield func(*Binding) bool) bool {
 	name, groups := who.GetName(), who.GetGroups()
 	for _, named := range b.few {
-		if (named.IsGroup && slices.Contains(groups, named.Name) || !named.IsGroup && named.Name == name) && !yield(named.binding) {
+		if (named.IsGroup && slices.Contains(groups, named.Name) || !named.IsGroup && named.Name == name) &&
+			!yield(named.binding) {
 			return false
 		}
 	}

@@ -83,7 +83,8 @@ func (x Index) withBinding(meta *metav1.ObjectMeta, role rbacv1.RoleRef, subject
 	_, local := meta.Annotations[v1alpha1.ScopeAnnotation]
 	binding := &Binding{
 		Namespace: meta.Namespace, Name: meta.Name, RoleKind: role.Kind, RoleName: role.Name,
-		Local: local, Copied: meta.Labels[v1alpha1.ManagedLabel] != "" && meta.Annotations[v1alpha1.SourceAnnotation] != "",
+		Local: local, Copied: meta.Labels[v1alpha1.ManagedLabel] != "" &&
+			meta.Annotations[v1alpha1.SourceAnnotation] != "",
 		broken: broken, subjects: make([]Subject, 0, len(subjects)),
 	}
 	for _, written := range subjects {

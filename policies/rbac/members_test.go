@@ -21,13 +21,17 @@ func TestIndexAgreesWithAScanOfTheBindings(t *testing.T) {
 	testworld.Check(t, 300, func(t *rapid.T) {
 		index, stored := rbac.Index{}, map[key][]int{}
 		for range rapid.IntRange(1, 30).Draw(t, "changes") {
-			at := key{rapid.SampledFrom(namespaces).Draw(t, "namespace"), fmt.Sprint(rapid.IntRange(0, 5).Draw(t, "name"))}
-			stored[at] = rapid.SliceOfN(rapid.IntRange(10, 99), 0, rapid.SampledFrom([]int{0, 5, 200}).Draw(t, "most")).Draw(t, "users")
+			at := key{
+				rapid.SampledFrom(namespaces).Draw(t, "namespace"), fmt.Sprint(rapid.IntRange(0, 5).Draw(t, "name")),
+			}
+			stored[at] = rapid.SliceOfN(rapid.IntRange(10, 99), 0, rapid.SampledFrom([]int{0, 5, 200}).Draw(t, "most")).
+				Draw(t, "users")
 			var subjects []rbacv1.Subject
 			for _, user := range stored[at] {
 				subjects = append(subjects, rbacv1.Subject{Kind: rbacv1.UserKind, Name: fmt.Sprint(user)})
 			}
-			index = index.WithBinding(&metav1.ObjectMeta{Namespace: at.namespace, Name: at.name}, rbacv1.RoleRef{Kind: "Role"}, subjects)
+			index = index.WithBinding(&metav1.ObjectMeta{Namespace: at.namespace, Name: at.name},
+				rbacv1.RoleRef{Kind: "Role"}, subjects)
 		}
 		var want []rbac.Subject
 		for user := 10; user <= 99; user++ {

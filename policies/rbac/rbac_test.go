@@ -17,14 +17,19 @@ func TestRules(t *testing.T) {
 	rules := rbac.Rules{
 		{Verbs: []string{"get"}, APIGroups: []string{""}, Resources: []string{"pods", "services/*"}},
 		{Verbs: []string{"*"}, APIGroups: []string{"*"}, Resources: []string{"*/scale"}},
-		{Verbs: []string{"get", "list"}, APIGroups: []string{""}, Resources: []string{"secrets"}, ResourceNames: []string{"tls", "*"}},
+		{
+			Verbs: []string{"get", "list"}, APIGroups: []string{""}, Resources: []string{"secrets"},
+			ResourceNames: []string{"tls", "*"},
+		},
 		{Verbs: []string{"get"}, NonResourceURLs: []string{"/metrics", "/logs/*"}},
 	}
 	for request, want := range map[string]bool{
-		"get pods p": true, "get pods/log p": false, "list pods": false, "get pods.apps p": false, "get services/proxy s": false,
+		"get pods p": true, "get pods/log p": false, "list pods": false, "get pods.apps p": false,
+		"get services/proxy s":            false,
 		"update deployments.apps/scale d": true, "update deployments.apps d": false,
 		"get secrets tls": true, "get secrets other": false, "list secrets": false,
-		"get /metrics": true, "get /metrics/slis": false, "get /logs/a": true, "get /logs": false, "post /metrics": false,
+		"get /metrics": true, "get /metrics/slis": false, "get /logs/a": true, "get /logs": false,
+		"post /metrics": false,
 	} {
 		if got := rules.Allow(testworld.Request("bob", request)); got != want {
 			t.Errorf("%s: got %v, want %v", request, got, want)
@@ -34,7 +39,9 @@ func TestRules(t *testing.T) {
 
 func TestReplacedBindingForgetsItsSubjects(t *testing.T) {
 	meta, role := &metav1.ObjectMeta{Namespace: "web", Name: "b"}, rbacv1.RoleRef{Kind: "ClusterRole", Name: "view"}
-	first := rbac.Index{}.WithBinding(meta, role, []rbacv1.Subject{{Kind: "User", Name: "bob"}, {Kind: "ServiceAccount", Name: "ci"}})
+	first := rbac.Index{}.WithBinding(meta, role, []rbacv1.Subject{
+		{Kind: "User", Name: "bob"}, {Kind: "ServiceAccount", Name: "ci"},
+	})
 	second := first.WithBinding(meta, role, []rbacv1.Subject{{Kind: "Group", Name: "devs"}})
 	bound := func(index rbac.Index) (who []string) {
 		for _, user := range []string{"bob", "system:serviceaccount:web:ci", "dana devs", "devs bob"} {
@@ -65,8 +72,9 @@ func TestIncludeAgreesWithKubernetes(t *testing.T) {
 			return rbacv1.PolicyRule{Verbs: verbs, NonResourceURLs: some(1, "/a", "/a/b", "/a*", "*").Draw(t, "paths")}
 		}
 		return rbacv1.PolicyRule{
-			Verbs: verbs, APIGroups: some(1, "", "apps", "*").Draw(t, "groups"), ResourceNames: some(0, "", "x", "*").Draw(t, "names"),
-			Resources: some(1, "pods", "pods/log", "pods/*", "*/log", "*").Draw(t, "resources"),
+			Verbs: verbs, APIGroups: some(1, "", "apps", "*").Draw(t, "groups"),
+			ResourceNames: some(0, "", "x", "*").Draw(t, "names"),
+			Resources:     some(1, "pods", "pods/log", "pods/*", "*/log", "*").Draw(t, "resources"),
 		}
 	})
 	testworld.Check(t, 2000, func(t *rapid.T) {

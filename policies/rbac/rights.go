@@ -47,7 +47,10 @@ func rightsOf(rule *rbacv1.PolicyRule, verb string, yield func(Right) bool) bool
 		for _, written := range rule.Resources {
 			resource, subresource, _ := strings.Cut(written, "/")
 			for _, name := range names {
-				if !yield(Right{Verb: verb, APIGroup: group, Resource: resource, Subresource: subresource, Name: name, Named: len(rule.ResourceNames) > 0}) {
+				if !yield(Right{
+					Verb: verb, APIGroup: group, Resource: resource, Subresource: subresource, Name: name,
+					Named: len(rule.ResourceNames) > 0,
+				}) {
 					return false
 				}
 			}

@@ -48,6 +48,7 @@ func coversResource(patterns []string, resource, subresource string) bool {
 
 func coversPath(patterns []string, path string) bool {
 	return slices.ContainsFunc(patterns, func(pattern string) bool {
-		return pattern == path || strings.HasSuffix(pattern, "*") && strings.HasPrefix(path, strings.TrimRight(pattern, "*"))
+		return pattern == path ||
+			strings.HasSuffix(pattern, "*") && strings.HasPrefix(path, strings.TrimRight(pattern, "*"))
 	})
 }

@@ -25,7 +25,8 @@ var forTenants = strings.Fields(`
 	base64.decode base64.encode base64.is_valid crypto.sha256
 	json.filter json.is_valid json.marshal json.remove json.unmarshal
 	net.cidr_contains net.cidr_intersects net.cidr_is_valid
-	time.add_date time.clock time.date time.diff time.format time.now_ns time.parse_duration_ns time.parse_ns time.parse_rfc3339_ns time.weekday`)
+	time.add_date time.clock time.date time.diff time.format time.now_ns time.parse_duration_ns time.parse_ns
+	time.parse_rfc3339_ns time.weekday`)
 
 // The system gets all that depend on their arguments alone. That leaves out the network, files and the environment.
 func capabilities(version ast.RegoVersion, restricted bool) *ast.Capabilities {

@@ -32,14 +32,18 @@ func (r Report) Notes() (notes []string) {
 }
 
 // Check compiles a policy, a tenant's in the sandbox, and looks for what would deny nothing or always fail.
-func Check(ctx context.Context, sandbox Sandbox, policy *v1alpha1.RegoPolicy, inventory []schema.GroupVersionKind) Report {
+func Check(
+	ctx context.Context, sandbox Sandbox, policy *v1alpha1.RegoPolicy, inventory []schema.GroupVersionKind,
+) Report {
 	outcome := compileIn(ctx, sandbox, strings.TrimPrefix(policy.Namespace, v1alpha1.HomePrefix), CodeOf(policy))
 	if outcome.Flaws == nil {
 		return Report{Fault: outcome.Fault}
 	}
 	report := Report{Defect: outcome.Flaws.Defect, Warnings: outcome.Flaws.Warnings}
 	for _, kind := range slices.Sorted(maps.Keys(outcome.Flaws.InventoryReads)) {
-		if !slices.ContainsFunc(inventory, func(has schema.GroupVersionKind) bool { return kind == anyKind || kind == has.Kind }) {
+		if !slices.ContainsFunc(inventory, func(has schema.GroupVersionKind) bool {
+			return kind == anyKind || kind == has.Kind
+		}) {
 			report.Warnings = append(report.Warnings, outcome.Flaws.InventoryReads[kind])
 		}
 	}

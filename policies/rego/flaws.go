@@ -48,7 +48,9 @@ func (c *compiled) flaws(inAuthorization bool) *Flaws {
 	}
 	if finder.firstUnsent != nil && !finder.readsSent {
 		finder.Defect = cmp.Or(finder.Defect, finder.firstUnsent)
-		finder.Warnings = slices.DeleteFunc(finder.Warnings, func(warning *Fault) bool { return warning == finder.Defect })
+		finder.Warnings = slices.DeleteFunc(finder.Warnings, func(warning *Fault) bool {
+			return warning == finder.Defect
+		})
 	}
 	return &finder.Flaws
 }
@@ -163,12 +165,14 @@ func (f *flawFinder) noteInventory(term *ast.Term, kind string) {
 	if kind == anyKind {
 		what = "other objects"
 	}
-	f.InventoryReads[kind] = f.at(term.Location, "it reads %s, and finds none unless the server's --inventory-kind names their kind", what)
+	f.InventoryReads[kind] = f.at(term.Location,
+		"it reads %s, and finds none unless the server's --inventory-kind names their kind", what)
 }
 
 // patternOperands says which operand of a built-in is a regular expression.
 var patternOperands = map[string]int{
-	"regex.match": 0, "re_match": 0, "regex.find_n": 0, "regex.find_all_string_submatch_n": 0, "regex.split": 0, "regex.replace": 1,
+	"regex.match": 0, "re_match": 0, "regex.find_n": 0, "regex.find_all_string_submatch_n": 0, "regex.split": 0,
+	"regex.replace": 1,
 }
 
 func (f *flawFinder) checkPattern(call *ast.Expr) {
@@ -204,7 +208,8 @@ func (f *flawFinder) texts(term *ast.Term) (texts []string) {
 	return texts
 }
 
-// constant follows a name to its value, through an assignment earlier in the rule and through a rule with one definition.
+// constant follows a name to its value, through an assignment earlier in the rule and through a rule with one
+// definition.
 func (f *flawFinder) constant(term *ast.Term) ast.Value {
 	value := term.Value
 	if name, isVar := value.(ast.Var); isVar && f.assigned[name] != nil {

@@ -185,7 +185,8 @@ func (x Index) NamespaceSelectors(home string) (found []labels.Selector) {
 func (x Index) Matching(home string, review *Review) (matching []*Policy) {
 	for _, policy := range x.homes.Get(homeTarget{home, review.target()}) {
 		// A tenant's rule about all its objects is not meant to keep its namespaces from being deleted.
-		if policy.program.Restricted && review.Admission != nil && review.isAboutNamespace() && !policy.namesNamespaces {
+		if policy.program.Restricted && review.Admission != nil && review.isAboutNamespace() &&
+			!policy.namesNamespaces {
 			continue
 		}
 		if policy.matcher.matches(review) {

@@ -8,7 +8,10 @@ import (
 )
 
 func ingress(namespace, host string) *Item {
-	return &Item{APIVersion: "v1", Kind: "Ingress", Namespace: namespace, Name: "web", JSON: fmt.Appendf(nil, `{"host":%q}`, host)}
+	return &Item{
+		APIVersion: "v1", Kind: "Ingress", Namespace: namespace, Name: "web",
+		JSON: fmt.Appendf(nil, `{"host":%q}`, host),
+	}
 }
 
 func denies(t *testing.T, rules string, inventory Inventory) bool {

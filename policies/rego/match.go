@@ -22,7 +22,10 @@ type matcher struct {
 
 // newMatcher takes a valid match.
 func newMatcher(match v1alpha1.RegoMatch) matcher {
-	m := matcher{RegoMatch: match, namespace: selectorOf(match.NamespaceSelector), tenant: selectorOf(match.TenantSelector), object: selectorOf(match.LabelSelector)}
+	m := matcher{
+		RegoMatch: match, namespace: selectorOf(match.NamespaceSelector), tenant: selectorOf(match.TenantSelector),
+		object: selectorOf(match.LabelSelector),
+	}
 	if len(m.Operations) == 0 {
 		m.Operations = []string{"CREATE", "UPDATE"}
 	}
@@ -61,7 +64,8 @@ func (m *matcher) matches(r *Review) bool {
 	if r.Access != nil {
 		// A list has no name, and gives away every object.
 		name := r.Access.GetName()
-		return (m.requests == nil || m.requests.Allow(r.Access)) && m.matchesNamespaceOf(r) && (name == "" || m.matchesName(name, ""))
+		return (m.requests == nil || m.requests.Allow(r.Access)) && m.matchesNamespaceOf(r) &&
+			(name == "" || m.matchesName(name, ""))
 	}
 	if !listed(m.Operations, string(r.Admission.Operation)) || !m.matchesKind(r.kind()) {
 		return false
@@ -86,7 +90,9 @@ func (m *matcher) matchesKind(kind schema.GroupKind) bool {
 }
 
 func namesNamespaces(match v1alpha1.RegoMatch) bool {
-	return slices.ContainsFunc(match.Kinds, func(entry v1alpha1.KindMatch) bool { return slices.Contains(entry.Kinds, namespaceKind.Kind) })
+	return slices.ContainsFunc(match.Kinds, func(entry v1alpha1.KindMatch) bool {
+		return slices.Contains(entry.Kinds, namespaceKind.Kind)
+	})
 }
 
 func (m *matcher) matchesNamespaceOf(r *Review) bool {
@@ -101,7 +107,8 @@ func (m *matcher) matchesNamespace(name string) bool {
 }
 
 func (m *matcher) matchesName(name, generateName string) bool {
-	return m.Name == "" || fits(m.Name, name) || generateName != "" && strings.HasSuffix(m.Name, "*") && fits(m.Name, generateName)
+	return m.Name == "" || fits(m.Name, name) ||
+		generateName != "" && strings.HasSuffix(m.Name, "*") && fits(m.Name, generateName)
 }
 
 func fits(pattern, name string) bool {

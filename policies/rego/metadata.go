@@ -32,8 +32,12 @@ var settingsKey = regexp.MustCompile(`(?m)^[ \t]*#[ \t]*tenantgate:`)
 // ParseFile reads Rego v1, or else v0. The settings are under "custom.tenantgate".
 func ParseFile(source string) (*File, *Fault) {
 	file := &File{SettingsLine: 1}
-	v1, v1Err := ast.ParseModuleWithOpts("0", source, ast.ParserOptions{ProcessAnnotation: true, RegoVersion: ast.RegoV1})
-	v0, v0Err := ast.ParseModuleWithOpts("0", source, ast.ParserOptions{ProcessAnnotation: true, RegoVersion: ast.RegoV0})
+	v1, v1Err := ast.ParseModuleWithOpts("0", source, ast.ParserOptions{
+		ProcessAnnotation: true, RegoVersion: ast.RegoV1,
+	})
+	v0, v0Err := ast.ParseModuleWithOpts("0", source, ast.ParserOptions{
+		ProcessAnnotation: true, RegoVersion: ast.RegoV0,
+	})
 	if v1Err == nil {
 		file.Versions = append(file.Versions, "v1")
 	}
@@ -42,7 +46,9 @@ func ParseFile(source string) (*File, *Fault) {
 	}
 	if file.Versions == nil {
 		// The version that got further is the one that was meant.
-		return nil, slices.MaxFunc([]*Fault{faultOf(v1Err), faultOf(v0Err)}, func(a, b *Fault) int { return cmp.Or(a.Line-b.Line, a.Column-b.Column) })
+		return nil, slices.MaxFunc([]*Fault{faultOf(v1Err), faultOf(v0Err)}, func(a, b *Fault) int {
+			return cmp.Or(a.Line-b.Line, a.Column-b.Column)
+		})
 	}
 	module := v0
 	if file.Spec.RegoVersion = file.Versions[0]; v1Err == nil {
@@ -56,7 +62,10 @@ func ParseFile(source string) (*File, *Fault) {
 	}
 	// OPA ignores a comment, or a key of METADATA, that it does not know.
 	if at := settingsKey.FindStringIndex(source); at != nil && !file.hasSettings {
-		return nil, &Fault{Line: 1 + strings.Count(source[:at[0]], "\n"), Column: 1, Cause: `the settings must be indented under "custom:", in a comment that starts with "# METADATA"`}
+		return nil, &Fault{
+			Line: 1 + strings.Count(source[:at[0]], "\n"), Column: 1,
+			Cause: `the settings must be indented under "custom:", in a comment that starts with "# METADATA"`,
+		}
 	}
 	file.Spec.Modules = []string{source}
 	return file, nil
@@ -65,7 +74,8 @@ func ParseFile(source string) (*File, *Fault) {
 func (f *File) read(annotation *ast.Annotations) (fault string) {
 	settings, present := annotation.Custom["tenantgate"]
 	switch {
-	case annotation.Custom["target"] != nil || annotation.Custom["enforcement"] != nil || annotation.Custom["match"] != nil:
+	case annotation.Custom["target"] != nil || annotation.Custom["enforcement"] != nil ||
+		annotation.Custom["match"] != nil:
 		return "the settings belong under custom.tenantgate"
 	case !present:
 		return ""

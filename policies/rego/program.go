@@ -178,7 +178,8 @@ func readData(compiler *ast.Compiler) (kinds []string, err error) {
 					kinds = append(kinds, kindRead(ref))
 				case len(compiler.GetRulesDynamicWithOpts(ref, ast.RulesOptions{})) == 0:
 					err = ast.NewError(ast.CompileErr, cmp.Or(term.Location, rule.Location),
-						"%v is neither in data.inventory nor a rule of a module in this version of Rego", ref.GroundPrefix())
+						"%v is neither in data.inventory nor a rule of a module in this version of Rego",
+						ref.GroundPrefix())
 				case len(ref.GroundPrefix()) == 1:
 					kinds = append(kinds, anyKind)
 				}
@@ -201,25 +202,31 @@ func (c Code) queries(compiler *ast.Compiler, pkg ast.Ref) (queries []query, err
 			if len(queries) > 0 {
 				continue
 			}
-			return nil, ast.NewError(ast.CompileErr, defined[0].Location, "only the system's authorization policies can allow: write a deny rule")
+			return nil, ast.NewError(ast.CompileErr, defined[0].Location,
+				"only the system's authorization policies can allow: write a deny rule")
 		}
-		body, err := compiler.QueryCompiler().Compile(ast.NewBody(ast.Equality.Expr(ast.NewTerm(resultVar), ast.NewTerm(path))))
+		body, err := compiler.QueryCompiler().
+			Compile(ast.NewBody(ast.Equality.Expr(ast.NewTerm(resultVar), ast.NewTerm(path))))
 		if err != nil {
 			return nil, err
 		}
 		queries = append(queries, query{rule, path, body})
 	}
 	if len(queries) == 0 && len(compiler.GetRulesExact(tutorialsMain)) > 0 {
-		return nil, errors.New("system.main only gathers the denials for OPA's webhook, as tenantgate does itself: remove this module")
+		return nil, errors.New(
+			"system.main only gathers the denials for OPA's webhook, as tenantgate does itself: remove this module")
 	}
 	if len(queries) == 0 {
-		return nil, fmt.Errorf("the package of the first module has no rule %s", cmp.Or(c.Rule, "deny, violation or allow"))
+		return nil, fmt.Errorf("the package of the first module has no rule %s",
+			cmp.Or(c.Rule, "deny, violation or allow"))
 	}
 	return queries, nil
 }
 
 // run returns when ctx ends only if the built-in at work notices.
-func (p *program) run(ctx context.Context, input ast.Object, inventory Inventory, unreadable []string, now time.Time) (outcome Outcome) {
+func (p *program) run(
+	ctx context.Context, input ast.Object, inventory Inventory, unreadable []string, now time.Time,
+) (outcome Outcome) {
 	code, err := p.compiled()
 	if err != nil {
 		return failure(err)
@@ -237,7 +244,8 @@ func (p *program) run(ctx context.Context, input ast.Object, inventory Inventory
 	defer context.AfterFunc(ctx, cancel.Cancel)()
 	for _, q := range code.queries {
 		// By default a built-in's error makes a deny rule undefined, which would let the request in.
-		err := topdown.NewQuery(q.body).WithStrictBuiltinErrors(true).WithCompiler(code.compiler).WithStore(data).WithTransaction(txn).
+		err := topdown.NewQuery(q.body).WithStrictBuiltinErrors(true).WithCompiler(code.compiler).WithStore(data).
+			WithTransaction(txn).
 			WithInput(ast.NewTerm(input)).WithCancel(cancel).WithTime(now).
 			Iter(ctx, func(result topdown.QueryResult) error { return outcome.read(q.rule, result[resultVar].Value) })
 		if err != nil {

@@ -134,7 +134,10 @@ func accessInputOf(a authorizer.Attributes) accessInput {
 	who := a.GetUser()
 	input := accessInput{User: who.GetName(), UID: who.GetUID(), Groups: who.GetGroups(), Extra: who.GetExtra()}
 	if a.IsResourceRequest() {
-		input.Resource = &resourceInput{a.GetVerb(), a.GetAPIGroup(), a.GetAPIVersion(), a.GetResource(), a.GetSubresource(), a.GetNamespace(), a.GetName()}
+		input.Resource = &resourceInput{
+			a.GetVerb(), a.GetAPIGroup(), a.GetAPIVersion(), a.GetResource(), a.GetSubresource(), a.GetNamespace(),
+			a.GetName(),
+		}
 	} else {
 		input.NonResource = &pathInput{a.GetVerb(), a.GetPath()}
 	}

@@ -31,7 +31,8 @@ func parseInput(document []byte) (*ast.Term, error) {
 	fields, _ := input.Value.(ast.Object)
 	review, _ := input.Get(reviewKey).Value.(ast.Object)
 	// Gatekeeper changes these two. The tutorial has them as the API server sends them.
-	isDeletion, isNamespace := deletion.Equal(review.Get(operationKey)), namespaceGVK.Equal(review.Get(ast.InternedTerm("kind")))
+	isDeletion := deletion.Equal(review.Get(operationKey))
+	isNamespace := namespaceGVK.Equal(review.Get(ast.InternedTerm("kind")))
 	request := review
 	if isDeletion || isNamespace {
 		request = review.Copy()
@@ -71,7 +72,8 @@ var (
 	definesReplicated = regexp.MustCompile(`(?m)^\s*package\s+kubernetes\b(?:\.(\w+))?`)
 )
 
-// replicatedData returns a module that defines what the code reads of data.kubernetes and does not define itself, or "".
+// replicatedData returns a module that defines what the code reads of data.kubernetes and does not define itself, or
+// "".
 func (c Code) replicatedData() string {
 	named := func(pattern *regexp.Regexp) (resources []string) {
 		for _, module := range c.Modules {
@@ -101,10 +103,13 @@ func (c Code) replicatedData() string {
 					not input.review.namespaceObject.metadata.name == name
 				}`)
 		case replicated.isClusterScoped:
-			rules = append(rules, fmt.Sprintf(`%s[name] := object if object := data.inventory.cluster[_].%s[name]`, resource, replicated.kind))
+			rules = append(
+				rules, fmt.Sprintf(`%s[name] := object if object := data.inventory.cluster[_].%s[name]`, resource,
+					replicated.kind))
 		default:
-			rules = append(rules, fmt.Sprintf(`%s[space][name] := object if object := data.inventory.namespace[space][_].%s[name]`,
-				resource, replicated.kind))
+			rules = append(
+				rules, fmt.Sprintf(`%s[space][name] := object if object := data.inventory.namespace[space][_].%s[name]`,
+					resource, replicated.kind))
 		}
 	}
 	if rules == nil {

@@ -73,9 +73,13 @@ func (v *Verdict) add(policy *Policy, outcome Outcome) {
 	case outcome.Fault != nil && outcome.Fault.RetryAfter > 0:
 		v.Findings = append(v.Findings, Finding{policy, outcome.Fault.Cause, outcome.Fault})
 	case outcome.Fault != nil && policy.program.Restricted:
-		v.Findings = append(v.Findings, Finding{policy, fmt.Sprintf("it failed: %v: try again, or ask an owner to mend it", outcome.Fault), outcome.Fault})
+		v.Findings = append(v.Findings, Finding{
+			policy, fmt.Sprintf("it failed: %v: try again, or ask an owner to mend it", outcome.Fault), outcome.Fault,
+		})
 	case outcome.Fault != nil:
-		v.Findings = append(v.Findings, Finding{policy, "it failed: ask the cluster's operator to read tenantgate's log", outcome.Fault})
+		v.Findings = append(v.Findings, Finding{
+			policy, "it failed: ask the cluster's operator to read tenantgate's log", outcome.Fault,
+		})
 	case outcome.Allow && policy.program.MayAllow && policy.Enforcement == v1alpha1.Enforce && v.AllowedBy == nil:
 		v.AllowedBy = policy
 	}
@@ -111,19 +115,24 @@ func (v *Verdict) Run(ctx context.Context, policies []*Policy, review *Review, i
 		if policy.program.Restricted {
 			err = errors.New("a tenant's policy runs only in a sandbox")
 		}
-		if err = errors.Join(policy.fault, review.Unknown.faultFor(policy.program), encodeErr, parseErr, err); err != nil {
+		if err = errors.Join(policy.fault, review.Unknown.faultFor(policy.program), encodeErr, parseErr,
+			err); err != nil {
 			v.add(policy, failure(err))
 			continue
 		}
-		outcome := policy.program.run(ctx, withParameters(shared, parameters), inventory, inventory.Unreadable(), review.Now)
+		outcome := policy.program.run(ctx, withParameters(shared, parameters), inventory, inventory.Unreadable(),
+			review.Now)
 		// A request with no name matches every name so that it can be denied, not allowed.
-		outcome.Allow = outcome.Allow && review.Unknown == Unknown{} && (policy.matcher.Name == "" || review.Access.GetName() != "")
+		outcome.Allow = outcome.Allow && review.Unknown == Unknown{} &&
+			(policy.matcher.Name == "" || review.Access.GetName() != "")
 		v.add(policy, outcome)
 	}
 }
 
 // RunIn adds what the policies of the review's target say. inventory is asked only if one reads it.
-func (v *Verdict) RunIn(ctx context.Context, sandbox Sandbox, policies []*Policy, review *Review, inventory func() []*Item) {
+func (v *Verdict) RunIn(
+	ctx context.Context, sandbox Sandbox, policies []*Policy, review *Review, inventory func() []*Item,
+) {
 	if len(policies) == 0 {
 		return
 	}

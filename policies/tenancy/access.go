@@ -88,7 +88,9 @@ func (x accessIndex) without(author string, origin Object) accessIndex {
 	if policy := x.byAuthor.Get(author).Get(origin.String()); policy != nil {
 		for key := range policy.lines {
 			named := authoredSubject{author, key}
-			rest := slices.DeleteFunc(slices.Clone(x.bySubject.Get(named)), func(other *accessPolicy) bool { return other == policy })
+			rest := slices.DeleteFunc(slices.Clone(x.bySubject.Get(named)), func(other *accessPolicy) bool {
+				return other == policy
+			})
 			x.bySubject = x.bySubject.Without(named)
 			if len(rest) > 0 {
 				x.bySubject = x.bySubject.With(named, rest)
@@ -141,9 +143,11 @@ func (p *accessPolicy) grants(key subject, caller *Caller, place Place, yield fu
 			continue
 		}
 		grant := Grant{Origin: p.origin, Line: line.Number, Rules: line.Rules(namespace), subresources: allSubresources}
-		grant.Lent = p.expires != nil || strings.HasPrefix(p.origin.Namespace, v1alpha1.HomePrefix) && !caller.InOwnSpace(place)
+		grant.Lent = p.expires != nil ||
+			strings.HasPrefix(p.origin.Namespace, v1alpha1.HomePrefix) && !caller.InOwnSpace(place)
 		// Kubernetes' own lines keep their meaning. Nobody who shares "readonly" means a shell.
-		if line.Readonly && (p.origin.Kind != ABACFileKind || !caller.IsSystem() || place.Space() != v1alpha1.SystemTenant) {
+		if line.Readonly && (p.origin.Kind != ABACFileKind || !caller.IsSystem() ||
+			place.Space() != v1alpha1.SystemTenant) {
 			grant.subresources = allButConnections
 		}
 		if len(grant.Rules) > 0 && !yield(grant) {

@@ -37,10 +37,13 @@ var systemGroups = []string{
 }
 
 var (
-	errAccountHasNoTenant = errors.New("this service account's namespace belongs to no tenant: ask the cluster's operator to label it")
-	errSeveralTenants     = errors.New("your credential names more than one tenant: get one that names exactly one")
-	errUnknownTenant      = errors.New("your credential names a tenant that does not exist: ask the cluster's operator for another")
-	errNoTenant           = errors.New(`you belong to no tenant: sign in through an identity provider, or use a certificate with "O=tenant:<name>"`)
+	errAccountHasNoTenant = errors.New(
+		"this service account's namespace belongs to no tenant: ask the cluster's operator to label it")
+	errSeveralTenants = errors.New("your credential names more than one tenant: get one that names exactly one")
+	errUnknownTenant  = errors.New(
+		"your credential names a tenant that does not exist: ask the cluster's operator for another")
+	errNoTenant = errors.New(
+		`you belong to no tenant: sign in through an identity provider, or use a certificate with "O=tenant:<name>"`)
 )
 
 // Caller places a user in a tenant.
@@ -108,7 +111,8 @@ func (s *Snapshot) isSystemGroup(name string) bool {
 func namedTenants(who user.Info) []string {
 	named := slices.Clip(who.GetExtra()[v1alpha1.TenantKey]) // so that appending copies it
 	for _, group := range who.GetGroups() {
-		if name, ok := strings.CutPrefix(group, v1alpha1.TenantGroupPrefix); ok && (len(named) == 0 || name != named[0]) {
+		if name, ok := strings.CutPrefix(group, v1alpha1.TenantGroupPrefix); ok &&
+			(len(named) == 0 || name != named[0]) {
 			named = append(named, v1alpha1.FoldTenantName(name))
 		}
 	}

@@ -30,7 +30,9 @@ func nameOf(tenant *tenancy.Tenant) string {
 
 func TestCallersTenant(t *testing.T) {
 	const certificate = " authentication.kubernetes.io/credential-id=X509SHA256=ab"
-	s := snapshot(t, tenancy.Options{DefaultTenant: "guests", SystemUsers: []string{"root"}, SystemGroups: []string{"wheel"}})
+	s := snapshot(t, tenancy.Options{
+		DefaultTenant: "guests", SystemUsers: []string{"root"}, SystemGroups: []string{"wheel"},
+	})
 	for who, want := range map[string]string{
 		"system:serviceaccount:acme-web:ci@globex system:masters": "acme",
 		"system:serviceaccount:monitoring:agent":                  "system",
@@ -71,7 +73,8 @@ func TestCallersTenant(t *testing.T) {
 		}
 	}
 	for _, fallback := range []string{"", v1alpha1.SystemTenant} {
-		if caller := tenancy.New(tenancy.Options{DefaultTenant: fallback}).Caller(testworld.User("bob")); caller.Tenant != nil {
+		if caller := tenancy.New(tenancy.Options{DefaultTenant: fallback}).
+			Caller(testworld.User("bob")); caller.Tenant != nil {
 			t.Errorf("with default tenant %q, a stranger is in %q", fallback, caller.Tenant.Name)
 		}
 	}
@@ -101,7 +104,9 @@ func TestLabelsThatCannotHold(t *testing.T) {
 		{"shop", "system", ""},
 		{"shop", "", ""},
 	} {
-		labelled := s.With(&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: c.namespace, Labels: map[string]string{v1alpha1.TenantKey: c.label}}})
+		labelled := s.With(&corev1.Namespace{
+			ObjectMeta: metav1.ObjectMeta{Name: c.namespace, Labels: map[string]string{v1alpha1.TenantKey: c.label}},
+		})
 		if got := nameOf(labelled.PlaceOf(c.namespace).Tenant); got != c.wantTenant {
 			t.Errorf("%s labelled %q: got %q, want %q", c.namespace, c.label, got, c.wantTenant)
 		}
@@ -110,14 +115,18 @@ func TestLabelsThatCannotHold(t *testing.T) {
 
 func TestChangesLeaveOlderSnapshotsAlone(t *testing.T) {
 	identity := v1alpha1.Identity{Provider: "corp", Value: "acme-inc"}
-	rival := &v1alpha1.Tenant{ObjectMeta: metav1.ObjectMeta{Name: "rival"}, Spec: v1alpha1.TenantSpec{Identities: []v1alpha1.Identity{identity}}}
+	rival := &v1alpha1.Tenant{
+		ObjectMeta: metav1.ObjectMeta{Name: "rival"},
+		Spec:       v1alpha1.TenantSpec{Identities: []v1alpha1.Identity{identity}},
+	}
 	before := snapshot(t, tenancy.Options{})
 	contested := before.With(rival)
 	if broken := contested.WithBroken(rival, errors.New("typo")); broken.TenantOf(identity) != nil {
 		t.Error("breaking one claimant gave the identity to the other")
 	}
 	after := contested.Without(rival)
-	if a, b, c := nameOf(before.TenantOf(identity)), nameOf(contested.TenantOf(identity)), nameOf(after.TenantOf(identity)); a != "acme" || b != "" || c != "acme" {
+	if a, b, c := nameOf(before.TenantOf(identity)), nameOf(contested.TenantOf(identity)),
+		nameOf(after.TenantOf(identity)); a != "acme" || b != "" || c != "acme" {
 		t.Errorf("the identity belongs to %q, %q and %q; want acme, nobody and acme", a, b, c)
 	}
 }

@@ -95,7 +95,9 @@ func (p *accessPolicy) candidates() (all []Candidate) {
 			candidate := key.candidate()
 			if !key.group && line.Group != "" {
 				candidate.Name += " in group " + line.Group
-				candidate.User = &user.DefaultInfo{Name: key.name, Groups: []string{line.Group}, Extra: candidate.User.GetExtra()}
+				candidate.User = &user.DefaultInfo{
+					Name: key.name, Groups: []string{line.Group}, Extra: candidate.User.GetExtra(),
+				}
 			}
 			all = append(all, candidate)
 		}
@@ -109,14 +111,20 @@ func (s *Snapshot) keystoneCandidates(tenant string, place Place) (all []Candida
 			continue
 		}
 		// Under spec.tenant, any domain's roles count.
-		caller := &Caller{User: &user.DefaultInfo{}, Tenant: s.Tenant(tenant), keystone: keystoneRoles{provider: provider, scope: v1alpha1.DomainScope, id: "*"}}
+		caller := &Caller{
+			User: &user.DefaultInfo{}, Tenant: s.Tenant(tenant),
+			keystone: keystoneRoles{provider: provider, scope: v1alpha1.DomainScope, id: "*"},
+		}
 		for _, scope := range s.keystoneScopes(caller, place) {
 			for _, row := range roleTable(provider) {
 				on := strings.TrimSuffix(string(scope.kind)+":"+scope.id, ":")
-				all = append(all, Candidate{"KeystoneRole", fmt.Sprintf("%s: %s on %s", provider.Name, row.Role, on), &user.DefaultInfo{Extra: map[string][]string{
-					v1alpha1.TenantKey: {tenant}, v1alpha1.ProviderExtra: {provider.Name},
-					v1alpha1.KeystoneScopeExtra: {on}, v1alpha1.KeystoneRolesExtra: {row.Role},
-				}}})
+				all = append(all, Candidate{
+					"KeystoneRole", fmt.Sprintf("%s: %s on %s", provider.Name, row.Role, on),
+					&user.DefaultInfo{Extra: map[string][]string{
+						v1alpha1.TenantKey: {tenant}, v1alpha1.ProviderExtra: {provider.Name},
+						v1alpha1.KeystoneScopeExtra: {on}, v1alpha1.KeystoneRolesExtra: {row.Role},
+					}},
+				})
 			}
 		}
 	}

@@ -80,13 +80,17 @@ func (g Grant) Allows(request authorizer.Attributes) bool {
 	if g.subresources == onlyNamed || request.GetSubresource() == "" {
 		return g.Rules.Allow(request)
 	}
-	return g.Includes(rbac.Right{Verb: request.GetVerb(), APIGroup: request.GetAPIGroup(), Resource: request.GetResource(), Subresource: request.GetSubresource()})
+	return g.Includes(rbac.Right{
+		Verb: request.GetVerb(), APIGroup: request.GetAPIGroup(), Resource: request.GetResource(),
+		Subresource: request.GetSubresource(),
+	})
 }
 
 // Includes reports whether the grant has the whole of a right.
 func (g Grant) Includes(right rbac.Right) bool {
 	// RBAC's "*" has every subresource.
-	if g.subresources == allButConnections && (slices.Contains(connections, right.Subresource) || right.Resource == "*" && right.Subresource == "") {
+	if g.subresources == allButConnections &&
+		(slices.Contains(connections, right.Subresource) || right.Resource == "*" && right.Subresource == "") {
 		return false
 	}
 	if g.subresources != onlyNamed {

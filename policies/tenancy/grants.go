@@ -102,7 +102,8 @@ func (s *Snapshot) MayKnowOf(caller *Caller, place Place) bool {
 // MayCreateNamespaces returns a grant of "create namespaces" that holds
 // throughout an active tenant, under its ceiling.
 func (s *Snapshot) MayCreateNamespaces(caller *Caller, tenant *Tenant) (Grant, bool) {
-	if tenant == nil || tenant.Inactive() != nil || !caller.IsSystem() && s.CheckCeiling(tenant, createNamespaces) != nil {
+	if tenant == nil || tenant.Inactive() != nil ||
+		!caller.IsSystem() && s.CheckCeiling(tenant, createNamespaces) != nil {
 		return Grant{}, false
 	}
 	return s.Granted(caller, Place{Tenant: tenant}, createNamespaces)
@@ -110,7 +111,8 @@ func (s *Snapshot) MayCreateNamespaces(caller *Caller, tenant *Tenant) (Grant, b
 
 var createNamespaces = &authorizer.AttributesRecord{Verb: "create", Resource: "namespaces", ResourceRequest: true}
 
-// CheckCeiling says why a tenant's ceiling forbids a request, or returns nil. With no request, it checks only that the ceiling exists.
+// CheckCeiling says why a tenant's ceiling forbids a request, or returns nil. With no request, it checks only that the
+// ceiling exists.
 func (s *Snapshot) CheckCeiling(tenant *Tenant, request authorizer.Attributes) error {
 	name := tenant.Spec.Ceiling
 	if name == "" {
@@ -118,13 +120,17 @@ func (s *Snapshot) CheckCeiling(tenant *Tenant, request authorizer.Attributes) e
 	}
 	switch ceiling := s.Role("", name); {
 	case ceiling == nil && s.FaultOf(Object{Kind: clusterRoleKind, Name: name}) != nil:
-		return fmt.Errorf("the ceiling of tenant %q, ClusterRole %q, is broken: ask the cluster's operator to mend it", tenant.Name, name)
+		return fmt.Errorf("the ceiling of tenant %q, ClusterRole %q, is broken: ask the cluster's operator to mend it",
+			tenant.Name, name)
 	case ceiling == nil:
-		return fmt.Errorf("the ceiling of tenant %q, ClusterRole %q, does not exist: ask the cluster's operator to create it", tenant.Name, name)
+		return fmt.Errorf(
+			"the ceiling of tenant %q, ClusterRole %q, does not exist: ask the cluster's operator to create it",
+			tenant.Name, name)
 	case request == nil || ceiling.Allow(request):
 		return nil
 	}
-	return fmt.Errorf("this is above the ceiling of tenant %q, ClusterRole %q: ask the cluster's operator to raise it", tenant.Name, name)
+	return fmt.Errorf("this is above the ceiling of tenant %q, ClusterRole %q: ask the cluster's operator to raise it",
+		tenant.Name, name)
 }
 
 func ownerGrants(_ *Snapshot, caller *Caller, place Place, yield func(Grant) bool) bool {
@@ -136,7 +142,9 @@ func ownerGrants(_ *Snapshot, caller *Caller, place Place, yield func(Grant) boo
 		return false
 	}
 	if place.Namespace != nil && place.Namespace.owners.includeIn(place.Tenant, caller) {
-		return yield(Grant{Rules: everything, Origin: Object{Kind: namespaceKind, Name: place.Namespace.Name}, owner: true})
+		return yield(Grant{
+			Rules: everything, Origin: Object{Kind: namespaceKind, Name: place.Namespace.Name}, owner: true,
+		})
 	}
 	return true
 }
@@ -204,7 +212,10 @@ func (s *Snapshot) bindingGrants(namespace string, caller *Caller, yield func(Gr
 }
 
 func bindingGrant(binding *rbac.Binding, rules rbac.Rules) Grant {
-	grant := Grant{Rules: rules, Origin: Object{"RoleBinding", binding.Namespace, binding.Name}, Role: Object{Kind: binding.RoleKind, Name: binding.RoleName}}
+	grant := Grant{
+		Rules: rules, Origin: Object{"RoleBinding", binding.Namespace, binding.Name},
+		Role: Object{Kind: binding.RoleKind, Name: binding.RoleName},
+	}
 	if binding.Namespace == "" {
 		grant.Origin.Kind = "ClusterRoleBinding"
 	}

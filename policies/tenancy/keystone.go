@@ -41,7 +41,10 @@ func (s *Snapshot) keystoneRolesOf(who user.Info) keystoneRoles {
 		return keystoneRoles{}
 	}
 	scope, id, _ := strings.Cut(soleExtra(who, v1alpha1.KeystoneScopeExtra), ":")
-	return keystoneRoles{provider: provider, scope: v1alpha1.KeystoneScope(scope), id: id, roles: who.GetExtra()[v1alpha1.KeystoneRolesExtra]}
+	return keystoneRoles{
+		provider: provider, scope: v1alpha1.KeystoneScope(scope), id: id,
+		roles: who.GetExtra()[v1alpha1.KeystoneRolesExtra],
+	}
 }
 
 func soleExtra(who user.Info, key string) string {
@@ -59,12 +62,14 @@ func keystoneGrants(s *Snapshot, caller *Caller, place Place, yield func(Grant) 
 		return true
 	}
 	scopes := s.keystoneScopes(caller, place)
-	if slices.Contains(scopes, keystoneScope{held.scope, held.id}) && !s.mapRoles(held.provider, held.scope, held.roles, yield) {
+	if slices.Contains(scopes, keystoneScope{held.scope, held.id}) &&
+		!s.mapRoles(held.provider, held.scope, held.roles, yield) {
 		return false
 	}
 	lookup := RoleLookup{
 		Provider: held.provider.Name, Payer: caller.Tenant.Name,
-		User: soleExtra(caller.User, v1alpha1.KeystoneUserExtra), TokenDomain: soleExtra(caller.User, v1alpha1.KeystoneDomainExtra),
+		User:        soleExtra(caller.User, v1alpha1.KeystoneUserExtra),
+		TokenDomain: soleExtra(caller.User, v1alpha1.KeystoneDomainExtra),
 	}
 	// Keystone does not count a federated user among the members of the groups in its token.
 	for _, group := range append([]string{""}, caller.User.GetExtra()[v1alpha1.KeystoneGroupsExtra]...) {
@@ -74,7 +79,8 @@ func keystoneGrants(s *Snapshot, caller *Caller, place Place, yield func(Grant) 
 			}
 			var roles []string
 			lookup.Group, lookup.Scope, lookup.ID = group, scope.kind, scope.id
-			if roles, held.lookupErr = held.lookUp(lookup); held.lookupErr == nil && !s.mapRoles(held.provider, scope.kind, roles, yield) {
+			if roles, held.lookupErr = held.lookUp(lookup); held.lookupErr == nil &&
+				!s.mapRoles(held.provider, scope.kind, roles, yield) {
 				return false
 			}
 		}
@@ -116,12 +122,17 @@ func (s *Snapshot) keystoneScopes(caller *Caller, place Place) (scopes []keyston
 }
 
 // mapRoles yields what the provider's table makes of roles on one scope.
-func (s *Snapshot) mapRoles(provider *v1alpha1.IdentityProvider, scope v1alpha1.KeystoneScope, roles []string, yield func(Grant) bool) bool {
+func (s *Snapshot) mapRoles(
+	provider *v1alpha1.IdentityProvider, scope v1alpha1.KeystoneScope, roles []string, yield func(Grant) bool,
+) bool {
 	for _, row := range roleTable(provider) {
 		if !countsOn(row, scope) || !slices.Contains(roles, row.Role) {
 			continue
 		}
-		grant := Grant{Rules: everything, Origin: Object{Kind: providerKind, Name: provider.Name}, keystoneRole: fmt.Sprintf("%s role %q", scope, row.Role), owner: row.Owner}
+		grant := Grant{
+			Rules: everything, Origin: Object{Kind: providerKind, Name: provider.Name},
+			keystoneRole: fmt.Sprintf("%s role %q", scope, row.Role), owner: row.Owner,
+		}
 		if !row.Owner {
 			grant.Rules, grant.Role = s.Role("", row.ClusterRole), Object{Kind: clusterRoleKind, Name: row.ClusterRole}
 		}

@@ -34,13 +34,15 @@ func (s *Snapshot) grantNaming(name string) (Object, bool) {
 		return Object{Kind: namespaceKind, Name: namespace}, true
 	}
 	for tenant := range s.Tenants() {
-		if tenant.CreatorTenant() == name || slices.ContainsFunc(tenant.Spec.Owners, func(owner v1alpha1.Subject) bool { return owner.Tenant == name }) {
+		if tenant.CreatorTenant() == name ||
+			slices.ContainsFunc(tenant.Spec.Owners, func(owner v1alpha1.Subject) bool { return owner.Tenant == name }) {
 			return Object{Kind: tenantKind, Name: tenant.Name}, true
 		}
 	}
 	for policy := range s.access.byAuthor.All() {
 		for key, lines := range policy.lines {
-			if key.tenant == name || slices.ContainsFunc(lines, func(line abac.Line) bool { return line.Space == name }) {
+			if key.tenant == name ||
+				slices.ContainsFunc(lines, func(line abac.Line) bool { return line.Space == name }) {
 				return policy.origin, true
 			}
 		}

@@ -98,7 +98,8 @@ func (s *Snapshot) newNamespace(object *corev1.Namespace) *Namespace {
 		return s.unlabelled(namespace)
 	}
 	if err := s.CheckLabel(object.Name, label); err != nil {
-		return s.brokenNamespace(fmt.Errorf("its label %s must be changed or removed: %w", v1alpha1.TenantKey, err), object)
+		return s.brokenNamespace(fmt.Errorf("its label %s must be changed or removed: %w", v1alpha1.TenantKey, err),
+			object)
 	}
 	namespace.Space = label
 	if owners, err := v1alpha1.ParseOwners(object.Annotations[v1alpha1.OwnersAnnotation]); err == nil {
@@ -148,7 +149,8 @@ func (s *Snapshot) brokenNamespace(cause error, definitions ...*corev1.Namespace
 
 func (s *Snapshot) setNamespace(namespace *Namespace) {
 	// Most changes leave the indexes as they are.
-	if old := s.Namespace(namespace.Name); old == nil || old.Space != namespace.Space || !slices.Equal(old.owners, namespace.owners) {
+	if old := s.Namespace(namespace.Name); old == nil || old.Space != namespace.Space ||
+		!slices.Equal(old.owners, namespace.owners) {
 		s.removeNamespace(namespace.Name)
 		s.indexNamespace(namespace)
 	}

@@ -23,7 +23,9 @@ type subjects []subject
 func newSubjects(tenant string, list []v1alpha1.Subject) subjects {
 	owners := make(subjects, len(list))
 	for i, entry := range list {
-		owners[i] = subject{tenant: cmp.Or(entry.Tenant, tenant), name: entry.Name, group: entry.Kind == v1alpha1.GroupKind}
+		owners[i] = subject{
+			tenant: cmp.Or(entry.Tenant, tenant), name: entry.Name, group: entry.Kind == v1alpha1.GroupKind,
+		}
 		if entry.Kind == v1alpha1.ServiceAccountKind {
 			owners[i].name = serviceaccount.MakeUsername(entry.Namespace, entry.Name)
 		}
@@ -36,8 +38,10 @@ func (list subjects) include(caller *Caller) bool { return list.includeIn(nil, c
 // includeIn is for a list that belongs to a tenant, which may be a self-service one.
 func (list subjects) includeIn(tenant *Tenant, caller *Caller) bool {
 	return caller.Tenant != nil && slices.ContainsFunc(list, func(s subject) bool {
-		named := s.group && slices.Contains(caller.User.GetGroups(), s.name) || !s.group && s.name == caller.User.GetName()
-		return named && !caller.IsDelegated() && (s.tenant == caller.Tenant.Name || tenant.CreatorTenant() == caller.Tenant.Name && s.tenant == tenant.Name)
+		named := s.group && slices.Contains(caller.User.GetGroups(), s.name) ||
+			!s.group && s.name == caller.User.GetName()
+		return named && !caller.IsDelegated() &&
+			(s.tenant == caller.Tenant.Name || tenant.CreatorTenant() == caller.Tenant.Name && s.tenant == tenant.Name)
 	})
 }
 
@@ -74,7 +78,8 @@ func (s *Snapshot) OwnsPlace(caller *Caller, place Place) (Grant, bool) {
 // of it. A self-service tenant's members are also those who are bound in its home.
 func (s *Snapshot) IsMember(c *Caller, tenant *Tenant) bool {
 	return tenant != nil && (c.belongsTo(tenant) || tenant.owners.include(c) ||
-		c.isNamedIn(tenant) && !homeBindingGrants(s, c, Place{Tenant: tenant}, func(Grant) bool { return c.IsDelegated() }))
+		c.isNamedIn(tenant) &&
+			!homeBindingGrants(s, c, Place{Tenant: tenant}, func(Grant) bool { return c.IsDelegated() }))
 }
 
 func (c *Caller) belongsTo(tenant *Tenant) bool {

@@ -53,7 +53,8 @@ func (p Place) IsTenantNamespace() bool {
 	return p.Namespace != nil && p.Tenant != nil && !p.Tenant.IsSystem()
 }
 
-// InDoubt reports whether the place is a namespace whose rules are not known: it is broken, or its Tenant is broken or missing.
+// InDoubt reports whether the place is a namespace whose rules are not known: it is broken, or its Tenant is broken or
+// missing.
 func (p Place) InDoubt() bool {
 	return p.Namespace != nil && !p.Tenant.IsSystem() && (p.Tenant == nil || p.Tenant.Broken != nil)
 }

@@ -34,5 +34,7 @@ func IsPublicClass(resource schema.GroupResource) bool {
 }
 
 func isPublicKind(kind schema.GroupKind) bool {
-	return slices.ContainsFunc(publicClasses, func(class PublicClass) bool { return class.Group == kind.Group && class.Kind == kind.Kind })
+	return slices.ContainsFunc(publicClasses, func(class PublicClass) bool {
+		return class.Group == kind.Group && class.Kind == kind.Kind
+	})
 }

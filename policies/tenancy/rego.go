@@ -19,7 +19,9 @@ const RegoPolicyKind = "RegoPolicy"
 func (s *Snapshot) Rego() rego.Index { return s.rego }
 
 // Judge asks the Rego that reaches a place: the system's and, withTenants, that of the place's tenant.
-func (v *View) Judge(ctx context.Context, sandbox rego.Sandbox, review *rego.Review, place Place, withTenants bool) (verdict rego.Verdict) {
+func (v *View) Judge(
+	ctx context.Context, sandbox rego.Sandbox, review *rego.Review, place Place, withTenants bool,
+) (verdict rego.Verdict) {
 	review.Caller, review.Target = v.Caller.Tenant.asInput(), v.Tenant(place.Space()).asInput()
 	review.Unknown, review.UnreadableKinds = v.unknownAt(place), v.inventory.Unreadable()
 	review.Namespace.Name, review.AllNamespaces, review.Now = place.Name, place.extent == allNamespaces, time.Now()

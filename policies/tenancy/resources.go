@@ -36,25 +36,32 @@ var builtInGroups = map[string][]string{
 	"node.k8s.io":                  {"runtimeclasses"},
 	"policy":                       nil,
 	"rbac.authorization.k8s.io":    {"clusterrolebindings", "clusterroles"},
-	"resource.k8s.io":              {"deviceclasses", "devicetaintrules", "resourcepoolstatusrequests", "resourceslices"},
-	"scheduling.k8s.io":            {"priorityclasses"},
-	"storage.k8s.io":               {"csidrivers", "csinodes", "storageclasses", "volumeattachments", "volumeattributesclasses"},
-	"storagemigration.k8s.io":      {"storageversionmigrations"},
+	"resource.k8s.io": {
+		"deviceclasses", "devicetaintrules", "resourcepoolstatusrequests", "resourceslices",
+	},
+	"scheduling.k8s.io": {"priorityclasses"},
+	"storage.k8s.io": {
+		"csidrivers", "csinodes", "storageclasses", "volumeattachments", "volumeattributesclasses",
+	},
+	"storagemigration.k8s.io": {"storageversionmigrations"},
 }
 
 type customResource struct{ clusterScoped, published, cloudUnchecked bool }
 
 func newCustomResource(crd *apiextensionsv1.CustomResourceDefinition) *customResource {
 	return &customResource{
-		crd.Spec.Scope == apiextensionsv1.ClusterScoped, IsAnnotatedPublished(crd), crd.Annotations[v1alpha1.CloudIdentityAnnotation] == "unchecked",
+		crd.Spec.Scope == apiextensionsv1.ClusterScoped, IsAnnotatedPublished(crd),
+		crd.Annotations[v1alpha1.CloudIdentityAnnotation] == "unchecked",
 	}
 }
 
 // brokenCustomResource is not published. It stays cluster-scoped, or it would pass for an object of any namespace.
 func brokenCustomResource(definitions ...*apiextensionsv1.CustomResourceDefinition) *customResource {
-	return &customResource{clusterScoped: slices.ContainsFunc(definitions, func(crd *apiextensionsv1.CustomResourceDefinition) bool {
-		return newCustomResource(crd).clusterScoped
-	})}
+	return &customResource{
+		clusterScoped: slices.ContainsFunc(definitions, func(crd *apiextensionsv1.CustomResourceDefinition) bool {
+			return newCustomResource(crd).clusterScoped
+		}),
+	}
 }
 
 // IsBuiltIn reports whether an API group is Kubernetes' own or ours.

@@ -47,7 +47,8 @@ func (c *scope) covers(place Place) bool {
 	case place.Space() == v1alpha1.SystemTenant:
 		return c.system
 	}
-	return c.tenants != nil && place.Tenant != nil && place.Tenant.Broken == nil && c.tenants.Matches(place.Tenant.labels)
+	return c.tenants != nil && place.Tenant != nil && place.Tenant.Broken == nil &&
+		c.tenants.Matches(place.Tenant.labels)
 }
 
 // within returns the scope that covers what both do.

@@ -35,7 +35,8 @@ func (s *Snapshot) MayCreateTenants(caller *Caller) error {
 		return errors.New("only the cluster's operator can create or delete a Tenant")
 	// Anybody can make as many of these as they like, each with a limit of its own.
 	case isServiceAccount(caller.User) || caller.IsDelegated():
-		return errors.New("only a person can create a Tenant: sign in as one, not as a service account or with an application credential")
+		return errors.New("only a person can create a Tenant: sign in as one, " +
+			"not as a service account or with an application credential")
 	}
 	return nil
 }
@@ -47,7 +48,8 @@ func (s *Snapshot) SelfServiceSpec(caller *Caller) v1alpha1.TenantSpec {
 	spec := v1alpha1.TenantSpec{
 		Creator: &v1alpha1.Creator{Tenant: caller.Tenant.Name, Name: caller.User.GetName()},
 		Quota:   s.options.DefaultQuota, DefaultRequests: s.options.DefaultRequests,
-		Ceiling: own.Ceiling, WritesPerSecond: own.WritesPerSecond, Nodes: v1alpha1.Nodes{Selector: own.Nodes.Selector}, NetworkIsolation: own.NetworkIsolation,
+		Ceiling: own.Ceiling, WritesPerSecond: own.WritesPerSecond, Nodes: v1alpha1.Nodes{Selector: own.Nodes.Selector},
+		NetworkIsolation: own.NetworkIsolation,
 	}
 	if own.PodSecurity != v1alpha1.Privileged {
 		spec.PodSecurity = own.PodSecurity

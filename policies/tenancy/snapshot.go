@@ -193,7 +193,8 @@ func (s *Snapshot) Without(object metav1.Object) *Snapshot {
 // misplaced keeps a Role with no namespace from passing for a ClusterRole, and the like.
 func misplaced(object metav1.Object) bool {
 	switch object.(type) {
-	case *rbacv1.Role, *rbacv1.RoleBinding, *v1alpha1.AccessPolicy, *v1alpha1.RegoPolicy, *v1alpha1.RoleTemplate, *Published:
+	case *rbacv1.Role, *rbacv1.RoleBinding, *v1alpha1.AccessPolicy, *v1alpha1.RegoPolicy, *v1alpha1.RoleTemplate,
+		*Published:
 		return object.GetNamespace() == ""
 	case *InventoryObject:
 		return false
@@ -212,7 +213,8 @@ func (s *Snapshot) WithAdmission(active bool) *Snapshot {
 // AdmissionActive reports what WithAdmission recorded; at first, false.
 func (s *Snapshot) AdmissionActive() bool { return s.admissionActive }
 
-// WithEvictionsUnseen records that the API server does not send evictions to admission. Older manifests do not ask it to.
+// WithEvictionsUnseen records that the API server does not send evictions to admission. Older manifests do not ask it
+// to.
 func (s *Snapshot) WithEvictionsUnseen(unseen bool) *Snapshot {
 	next := *s
 	next.evictionsUnseen = unseen

@@ -85,7 +85,9 @@ func Resolve(ctx context.Context, source Source, who user.Info, namespace string
 	view.Caller = view.Snapshot.Caller(who)
 	if view.Caller.Tenant != nil {
 		if view.Caller.keystone.provider != nil {
-			view.Caller.keystone.lookUp = func(lookup RoleLookup) ([]string, error) { return source.LookUpKeystoneRoles(ctx, lookup) }
+			view.Caller.keystone.lookUp = func(lookup RoleLookup) ([]string, error) {
+				return source.LookUpKeystoneRoles(ctx, lookup)
+			}
 		}
 		view.Unsure = view.include(ctx, source, namespace, view.Caller.Tenant, fresh)
 	}

@@ -44,7 +44,8 @@ func newTenant(object *v1alpha1.Tenant) *Tenant {
 		owners:   newSubjects(object.Name, object.Spec.Owners),
 		Created:  object.CreationTimestamp,
 		// The controller adds the finalizer. A file's Tenant has no uid.
-		Pending: object.Spec.Creator != nil && object.UID != "" && !slices.Contains(object.Finalizers, v1alpha1.NamespacesFinalizer),
+		Pending: object.Spec.Creator != nil && object.UID != "" &&
+			!slices.Contains(object.Finalizers, v1alpha1.NamespacesFinalizer),
 	}
 	if creator := tenant.CreatorTenant(); creator != "" {
 		tenant.owners = append(tenant.owners, newSubjects(creator, object.Spec.Owners)...)
@@ -56,7 +57,9 @@ func newTenant(object *v1alpha1.Tenant) *Tenant {
 // or a contested one would fall to its rival. It keeps its creator, against whose limit it counts.
 func brokenTenant(cause error, definitions ...*v1alpha1.Tenant) *Tenant {
 	first := definitions[0]
-	tenant := &Tenant{Name: first.Name, Broken: cause, labels: first.Labels, labelsUnknown: disagreeOnLabels(definitions)}
+	tenant := &Tenant{
+		Name: first.Name, Broken: cause, labels: first.Labels, labelsUnknown: disagreeOnLabels(definitions),
+	}
 	for _, definition := range definitions {
 		tenant.Spec.Creator = cmp.Or(tenant.Spec.Creator, definition.Spec.Creator)
 		for _, identity := range definition.Spec.Identities {
@@ -79,7 +82,8 @@ func (t *Tenant) Inactive() error {
 	case t.Broken != nil:
 		return fmt.Errorf("tenant %q is misconfigured: ask the cluster's operator to mend its Tenant object", t.Name)
 	case t.Deleting:
-		return fmt.Errorf("tenant %q is being deleted: ask the cluster's operator for what you still need from it", t.Name)
+		return fmt.Errorf("tenant %q is being deleted: ask the cluster's operator for what you still need from it",
+			t.Name)
 	case t.stranded:
 		return fmt.Errorf("tenant %q is suspended with that of its creator: ask the cluster's operator", t.Name)
 	case t.Pending:
@@ -98,12 +102,15 @@ func (t *Tenant) PodSecurity() v1alpha1.PodSecurityLevel {
 // NamespaceLabels returns the labels of a new namespace of the tenant's.
 func (t *Tenant) NamespaceLabels() map[string]string {
 	level := string(t.PodSecurity())
-	return map[string]string{v1alpha1.TenantKey: t.Name, v1alpha1.PodSecurityEnforceLabel: level, v1alpha1.PodSecurityWarnLabel: level}
+	return map[string]string{
+		v1alpha1.TenantKey: t.Name, v1alpha1.PodSecurityEnforceLabel: level, v1alpha1.PodSecurityWarnLabel: level,
+	}
 }
 
 // NamespaceAdvice tells a member how its namespaces are named and found.
 func (t *Tenant) NamespaceAdvice() string {
-	return fmt.Sprintf(`its namespaces are named "%s-..."; list them with kubectl get ns -l %s=%[1]s`, t.Name, v1alpha1.TenantKey)
+	return fmt.Sprintf(`its namespaces are named "%s-..."; list them with kubectl get ns -l %s=%[1]s`, t.Name,
+		v1alpha1.TenantKey)
 }
 
 // Tenant returns the tenant of that name, or nil.
@@ -177,7 +184,8 @@ func (s *Snapshot) setTenant(tenant *Tenant) {
 		s.claimants = s.claimants.With(identity, tenant.Name, tenant)
 	}
 	if creator := tenant.Spec.Creator; creator != nil {
-		s.created, s.spawned = s.created.With(*creator, tenant.Name, tenant), s.spawned.With(creator.Tenant, tenant.Name, tenant)
+		s.created, s.spawned = s.created.With(*creator, tenant.Name, tenant),
+			s.spawned.With(creator.Tenant, tenant.Name, tenant)
 	}
 	for _, owner := range tenant.owners {
 		s.owned = s.owned.With(owner, tenant.Name, tenant)

@@ -26,9 +26,15 @@ type kind struct {
 }
 
 var kinds = []kind{
-	{func(s *spec) bool { return s.Keystone != nil }, keystone.New, func(s *spec) providers.Traits { return upstream(s, "") }},
-	{func(s *spec) bool { return s.OIDC != nil }, oidc.New, func(s *spec) providers.Traits { return upstream(s, s.OIDC.IssuerURL) }},
-	{func(s *spec) bool { return s.Webhook != nil }, webhook.New, func(s *spec) providers.Traits { return upstream(s, s.Webhook.Issuer) }},
+	{func(s *spec) bool { return s.Keystone != nil }, keystone.New, func(s *spec) providers.Traits {
+		return upstream(s, "")
+	}},
+	{func(s *spec) bool { return s.OIDC != nil }, oidc.New, func(s *spec) providers.Traits {
+		return upstream(s, s.OIDC.IssuerURL)
+	}},
+	{func(s *spec) bool { return s.Webhook != nil }, webhook.New, func(s *spec) providers.Traits {
+		return upstream(s, s.Webhook.Issuer)
+	}},
 	{func(s *spec) bool { return s.TokenFile != nil }, tokenfile.New, operatorsFile},
 	{func(s *spec) bool { return s.PasswordFile != nil }, passwordfile.New, operatorsFile},
 	{func(s *spec) bool { return s.Certificate != nil }, certificate.New, local},
@@ -78,5 +84,6 @@ func Clash(provider *v1alpha1.IdentityProvider, all iter.Seq[*v1alpha1.IdentityP
 	if rival == "" {
 		return nil
 	}
-	return fmt.Errorf("IdentityProvider %q also takes %s, and a token goes to one upstream only: give one of them a tokenPrefix of its own", rival, shape)
+	return fmt.Errorf("IdentityProvider %q also takes %s, and a token goes to one upstream only: "+
+		"give one of them a tokenPrefix of its own", rival, shape)
 }

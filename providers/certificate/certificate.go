@@ -40,7 +40,9 @@ func (p *provider) LogIn(_ context.Context, credentials providers.Credentials) (
 		return providers.Identity{}, false, nil
 	}
 	leaf := credentials.Certificates[0]
-	options := x509.VerifyOptions{Roots: p.roots, Intermediates: x509.NewCertPool(), KeyUsages: []x509.ExtKeyUsage{x509.ExtKeyUsageClientAuth}}
+	options := x509.VerifyOptions{
+		Roots: p.roots, Intermediates: x509.NewCertPool(), KeyUsages: []x509.ExtKeyUsage{x509.ExtKeyUsageClientAuth},
+	}
 	for _, intermediate := range credentials.Certificates[1:] {
 		options.Intermediates.AddCert(intermediate)
 	}
@@ -49,7 +51,8 @@ func (p *provider) LogIn(_ context.Context, credentials providers.Credentials) (
 		return providers.Identity{}, false, nil
 	}
 	if err != nil {
-		return providers.Identity{}, false, providers.Refuse("the certificate has expired, is not valid yet, or is not for client authentication")
+		return providers.Identity{}, false,
+			providers.Refuse("the certificate has expired, is not valid yet, or is not for client authentication")
 	}
 	identity, err := p.identify(leaf.Subject)
 	if err != nil {
@@ -81,7 +84,9 @@ func (p *provider) identify(subject pkix.Name) (providers.Identity, error) {
 		identity.Tenant = v1alpha1.FoldTenantName(prefix)
 	}
 	if identity.Tenant == "" && !p.hasTenant {
-		return providers.Identity{}, providers.Refuse(`the certificate names no tenant: its subject needs "O=tenant:<name>", or a CN of "<tenant>:<user>"`)
+		return providers.Identity{},
+			providers.Refuse(
+				`the certificate names no tenant: its subject needs "O=tenant:<name>", or a CN of "<tenant>:<user>"`)
 	}
 	return identity, nil
 }

@@ -38,7 +38,9 @@ func issue(t *testing.T, authority *pki.Authority, subject string) *providers.Cr
 	var name pkix.Name
 	for part := range strings.SplitSeq(subject[1:], "/") {
 		key, value, _ := strings.Cut(part, "=")
-		name.ExtraNames = append(name.ExtraNames, pkix.AttributeTypeAndValue{Type: asn1.ObjectIdentifier{2, 5, 4, map[string]int{"CN": 3, "O": 10, "OU": 11}[key]}, Value: value})
+		name.ExtraNames = append(name.ExtraNames, pkix.AttributeTypeAndValue{
+			Type: asn1.ObjectIdentifier{2, 5, 4, map[string]int{"CN": 3, "O": 10, "OU": 11}[key]}, Value: value,
+		})
 	}
 	pair, err := authority.Client(name)
 	return present(t, pair, err)
@@ -61,7 +63,10 @@ func TestConformance(t *testing.T) {
 		good := issue(t, authority, subject)
 		return providertest.Fixture{
 			Provider: provider, GoodLogin: good, BadLogin: issue(t, namesake, subject),
-			Want: providers.Identity{Name: "userA", Groups: []string{"app1", "app2"}, Tenant: "tenanta", Expires: good.Certificates[0].NotAfter},
+			Want: providers.Identity{
+				Name: "userA", Groups: []string{"app1", "app2"}, Tenant: "tenanta",
+				Expires: good.Certificates[0].NotAfter,
+			},
 		}
 	})
 }
@@ -94,7 +99,8 @@ func TestUnfitCertificates(t *testing.T) {
 	}
 	authority, provider := setUp(t, time.Hour)
 	pair, err := authority.Server("acme:u")
-	if _, _, err := provider.LogIn(t.Context(), *present(t, pair, err)); !strings.Contains(fmt.Sprint(err), "client authentication") {
+	if _, _, err := provider.LogIn(t.Context(), *present(t, pair, err)); !strings.Contains(fmt.Sprint(err),
+		"client authentication") {
 		t.Errorf("a serving certificate: got %v", err)
 	}
 }

@@ -25,7 +25,12 @@ func newAPI(config providers.Config) (*api, error) {
 	if err != nil {
 		return nil, err
 	}
-	a := &api{client: &gophercloud.ServiceClient{ProviderClient: &gophercloud.ProviderClient{HTTPClient: *httpClient}, Endpoint: v1alpha1.KeystoneEndpoint(spec.URL)}}
+	a := &api{
+		client: &gophercloud.ServiceClient{
+			ProviderClient: &gophercloud.ProviderClient{HTTPClient: *httpClient},
+			Endpoint:       v1alpha1.KeystoneEndpoint(spec.URL),
+		},
+	}
 	a.client.UserAgent.Prepend("tenantgate")
 	if spec.Credential != nil {
 		credential, err := readCredential(config, spec.Credential, spec.Cloud)

@@ -41,7 +41,8 @@ func (d *directory) Assignments(ctx context.Context, userID string) (providers.A
 		return providers.Assignments{}, errors.New("looking up roles at Keystone: the user has no id")
 	}
 	// "effective" expands groups, inheritance and implied roles, and never has system roles.
-	rows, err := list[assignment](ctx, d.get, "role_assignments?effective&include_names&user.id="+url.QueryEscape(userID))
+	rows, err := list[assignment](ctx, d.get,
+		"role_assignments?effective&include_names&user.id="+url.QueryEscape(userID))
 	// Rows remain for disabled projects, and do not say so.
 	var projects []entry
 	if err == nil && len(rows) > 0 {

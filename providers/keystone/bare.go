@@ -40,7 +40,8 @@ func NewBare(config providers.Config, name func(Bare) (providers.Identity, error
 			return providers.Identity{}, err
 		}
 		identity, err := name(Bare{
-			providers.Entry(body.User.named), providers.Entry(body.User.Domain), providers.Entry(body.Project.named), body.Project.Domain.ID,
+			providers.Entry(body.User.named), providers.Entry(body.User.Domain), providers.Entry(body.Project.named),
+			body.Project.Domain.ID,
 			groups, whole.Extra[v1alpha1.KeystoneRolesExtra], body.delegated(), body.User.Federation != nil,
 		})
 		identity.Expires = whole.Expires

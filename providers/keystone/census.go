@@ -67,7 +67,9 @@ func (c *Census) count(ctx context.Context, d *directory, user, domain providers
 	federated, err := isFederated(ctx, d.get, user.ID)
 	for _, id := range slices.Sorted(maps.Keys(assignments.Projects)) {
 		roles := assignments.Projects[id]
-		if i := slices.IndexFunc(c.Projects[roles.DomainID], func(project providers.Entry) bool { return project.ID == id }); i >= 0 && len(roles.Names) > 0 {
+		if i := slices.IndexFunc(c.Projects[roles.DomainID], func(project providers.Entry) bool {
+			return project.ID == id
+		}); i >= 0 && len(roles.Names) > 0 {
 			c.Logins = append(c.Logins, Bare{
 				User: user, Domain: domain, Project: c.Projects[roles.DomainID][i], ProjectDomain: roles.DomainID,
 				Groups: groups, Roles: roles.Names, Federated: federated,

@@ -30,7 +30,9 @@ func readCredential(config providers.Config, input *v1alpha1.Input, cloud string
 		return gophercloud.AuthOptions{}, err
 	}
 	fail := func(line int, format string, args ...any) (gophercloud.AuthOptions, error) {
-		return gophercloud.AuthOptions{}, &providers.InputError{Input: input, Line: line, Cause: fmt.Sprintf(format, args...)}
+		return gophercloud.AuthOptions{}, &providers.InputError{
+			Input: input, Line: line, Cause: fmt.Sprintf(format, args...),
+		}
 	}
 
 	// Only the cloud that is used is decoded, so that another's settings cannot get in the way.
@@ -65,16 +67,19 @@ func readCredential(config providers.Config, input *v1alpha1.Input, cloud string
 		return fail(0, "has the clouds %q: spec.keystone.cloud must name one that has an auth section", names)
 	}
 	if authType := cmp.Or(chosen.AuthType, chosen.Dashed, chosen.Plugin); !slices.Contains(keystonesOwn, authType) {
-		return fail(node.Line, "cloud %q has auth_type %q, and only a password or an application credential of Keystone's own "+
-			"can be used", cloud, authType)
+		return fail(node.Line,
+			"cloud %q has auth_type %q, and only a password or an application credential of Keystone's own "+
+				"can be used", cloud, authType)
 	}
 
 	if auth.ApplicationCredentialSecret != "" {
 		// It has its scope, and Keystone refuses a login that asks for one.
 		auth = &clouds.AuthInfo{
-			ApplicationCredentialID: auth.ApplicationCredentialID, ApplicationCredentialName: auth.ApplicationCredentialName,
+			ApplicationCredentialID:     auth.ApplicationCredentialID,
+			ApplicationCredentialName:   auth.ApplicationCredentialName,
 			ApplicationCredentialSecret: auth.ApplicationCredentialSecret,
-			UserID:                      auth.UserID, Username: auth.Username, UserDomainID: auth.UserDomainID, UserDomainName: auth.UserDomainName,
+			UserID:                      auth.UserID, Username: auth.Username, UserDomainID: auth.UserDomainID,
+			UserDomainName: auth.UserDomainName,
 		}
 	}
 	only, err := yaml.Marshal(clouds.Clouds{Clouds: map[string]clouds.Cloud{"only": {AuthInfo: auth}}})
@@ -83,8 +88,10 @@ func readCredential(config providers.Config, input *v1alpha1.Input, cloud string
 	}
 	options, _, _, err := clouds.Parse(clouds.WithCloudsYAML(bytes.NewReader(only)), clouds.WithCloudName("only"))
 	if err != nil || !complete(options) {
-		return fail(0, "cloud %q needs a username, user_domain_name, password and scope (system_scope: all) in its auth section, "+
-			"or an application credential", cloud)
+		return fail(
+			0, "cloud %q needs a username, user_domain_name, password and scope (system_scope: "+
+				"all) in its auth section, "+
+				"or an application credential", cloud)
 	}
 	return options, nil
 }

@@ -17,7 +17,8 @@ func directory(t *testing.T, replies map[string]string) (providers.Directory, *p
 	t.Helper()
 	upstream := providertest.NewUpstream(t)
 	newFake(upstream).HandleFunc("GET /v3/", func(out http.ResponseWriter, in *http.Request) {
-		body, ok := replies[strings.NewReplacer("/v3/", "", "?limit=1000", "", "&limit=1000", "").Replace(in.URL.RequestURI())]
+		body, ok := replies[strings.NewReplacer("/v3/", "", "?limit=1000", "", "&limit=1000", "").
+			Replace(in.URL.RequestURI())]
 		if !ok {
 			out.WriteHeader(http.StatusNotFound)
 		}
@@ -33,10 +34,12 @@ func directory(t *testing.T, replies map[string]string) (providers.Directory, *p
 func TestWhoseRolesAreLookedUp(t *testing.T) {
 	d, _ := directory(t, nil)
 	for token, want := range map[string]string{
-		"gAAAAAproject": "[u1] []", "gAAAAAunscoped": "[u1] []", "gAAAAAsystem": "[] []", "gAAAAAappcred": "[] [true]", "gAAAAAtrust": "[] [true]",
+		"gAAAAAproject": "[u1] []", "gAAAAAunscoped": "[u1] []", "gAAAAAsystem": "[] []", "gAAAAAappcred": "[] [true]",
+		"gAAAAAtrust": "[] [true]",
 	} {
 		identity, _, err := d.Authenticate(t.Context(), token)
-		if got := fmt.Sprint(identity.Extra[v1alpha1.KeystoneUserExtra], identity.Extra[v1alpha1.DelegatedExtra]); err != nil || got != want {
+		if got := fmt.Sprint(identity.Extra[v1alpha1.KeystoneUserExtra],
+			identity.Extra[v1alpha1.DelegatedExtra]); err != nil || got != want {
 			t.Errorf("%s: got %s, %v; want %s", token, got, err, want)
 		}
 	}
@@ -58,7 +61,8 @@ func TestEveryRowIsChecked(t *testing.T) {
 			row("u&1", "admin", `"system": {"all": true}`),
 			row("other", "admin", `"project": {"id": "web"}`),
 		}, ",") + `]}`,
-		"users/u&1/projects": `{"projects": [{"id": "web", "domain_id": "d1", "enabled": true}, {"id": "disabled", "domain_id": "d1"}]}`,
+		"users/u&1/projects": `{"projects": [{"id": "web", "domain_id": "d1", "enabled": true}, {"id": "disabled", ` +
+			`"domain_id": "d1"}]}`,
 		assignments + "many": `{"role_assignments": [], "truncated": true}`,
 	})
 	if _, err := d.Assignments(t.Context(), ""); err == nil || upstream.Calls.Load() != 0 {
@@ -83,14 +87,20 @@ func TestOneLargeDomainHoldsUpNoOther(t *testing.T) {
 		"projects?domain_id=small": `{"projects": [{"id": "p", "name": "web", "domain_id": "small", "enabled": true}]}`,
 	})
 	got, err := d.Projects(t.Context(), []string{"big", "small"})
-	if fmt.Sprint(got) != "map[small:[{p web}]]" || !strings.Contains(fmt.Sprint(err), "domain big: the list is truncated") {
+	if fmt.Sprint(got) != "map[small:[{p web}]]" ||
+		!strings.Contains(fmt.Sprint(err), "domain big: the list is truncated") {
 		t.Errorf("got %v, %v", got, err)
 	}
 }
 
 func TestDomainEnabled(t *testing.T) {
-	d, _ := directory(t, map[string]string{"domains/on": `{"domain": {"id": "on", "enabled": true}}`, "domains/off": `{"domain": {"id": "off"}}`, "domains/odd": `{}`})
-	for id, want := range map[string]string{"on": "true false", "off": "false false", "deleted": "false false", "odd": "false true"} {
+	d, _ := directory(t, map[string]string{
+		"domains/on": `{"domain": {"id": "on", "enabled": true}}`, "domains/off": `{"domain": {"id": "off"}}`,
+		"domains/odd": `{}`,
+	})
+	for id, want := range map[string]string{
+		"on": "true false", "off": "false false", "deleted": "false false", "odd": "false true",
+	} {
 		if enabled, err := d.DomainEnabled(t.Context(), id); fmt.Sprint(enabled, err != nil) != want {
 			t.Errorf("%s: got %v, %v", id, enabled, err)
 		}
@@ -99,7 +109,8 @@ func TestDomainEnabled(t *testing.T) {
 
 func TestAGroupsRolesAreExpanded(t *testing.T) {
 	row := func(group, role, scope string) string {
-		return fmt.Sprintf(`{"group": {"id": %q}, "role": {"id": %q, "name": "admin"}, "scope": {%s}}`, group, role, scope)
+		return fmt.Sprintf(`{"group": {"id": %q}, "role": {"id": %q, "name": "admin"}, "scope": {%s}}`, group, role,
+			scope)
 	}
 	project := func(id string) string { return fmt.Sprintf(`"project": {"id": %q, "domain": {"id": "d"}}`, id) }
 	const below = `, "OS-INHERIT:inherited_to": "projects"`
@@ -113,17 +124,20 @@ func TestAGroupsRolesAreExpanded(t *testing.T) {
 			row("g", "r-admin", `"system": {"all": true}`),
 			row("other", "r-admin", project("top")),
 		}, ",") + `]}`,
-		"roles": `{"roles": [{"id": "r-admin", "name": "admin"}, {"id": "r-member", "name": "member"}, {"id": "r-reader", "name": "reader"},
+		"roles": `{"roles": [{"id": "r-admin", "name": "admin"}, {"id": "r-member", "name": "member"},
+		{"id": "r-reader", "name": "reader"},
 			{"id": "r-audit", "name": "audit"}]}`,
 		"role_inferences": `{"role_inferences": [{"prior_role": {"id": "r-member"}, "implies": [{"id": "r-reader"}]},
 			{"prior_role": {"id": "r-own"}, "implies": [{"id": "r-reader"}]}]}`,
 		"projects?domain_id=d": `{"projects": [{"id": "top", "parent_id": "d", "domain_id": "d", "enabled": true},
-			{"id": "child", "parent_id": "top", "domain_id": "d", "enabled": true}, {"id": "off", "parent_id": "d", "domain_id": "d"},
+			{"id": "child", "parent_id": "top", "domain_id": "d", "enabled": true}, {"id": "off", "parent_id": "d",
+			"domain_id": "d"},
 			{"id": "leaf", "parent_id": "child", "domain_id": "d", "enabled": true}]}`,
 	})
 	groups, _ := d.(providers.GroupDirectory)
 	got, err := groups.GroupAssignments(t.Context(), "g")
-	const want = "{map[child:{d [member reader audit]} leaf:{d [member reader audit]} top:{d [reader audit]}] map[d:{d [reader]}]}"
+	const want = "{map[child:{d [member reader audit]} leaf:{d [member reader audit]} top:{d [reader audit]}] " +
+		"map[d:{d [reader]}]}"
 	if fmt.Sprint(got) != want || err != nil {
 		t.Errorf("got %v, %v", got, err)
 	}

@@ -13,7 +13,9 @@ import (
 
 // addFederation has a federated user named by its id, and gives it the groups in its token.
 // Keystone keeps names unique among local users only. A federated user's name is whatever its provider last sent.
-func (p *provider) addFederation(ctx context.Context, token string, body *tokenBody, identity *providers.Identity) (err error) {
+func (p *provider) addFederation(
+	ctx context.Context, token string, body *tokenBody, identity *providers.Identity,
+) (err error) {
 	identity.NamedByUID = body.User.Federation != nil
 	if !identity.NamedByUID && body.mayHideFederation() {
 		identity.NamedByUID, err = isFederated(ctx, p.api.forUser(token), body.User.ID)

@@ -51,7 +51,8 @@ func New(config providers.Config) (providers.Provider, error) {
 }
 
 func (p *provider) Authenticate(ctx context.Context, token string) (providers.Identity, bool, error) {
-	if shape, ok := providers.ShapeOf(token); !ok || shape.Issuer != "" || len(token) > maxTokenLength || !tokenSyntax.MatchString(token) {
+	if shape, ok := providers.ShapeOf(token); !ok || shape.Issuer != "" || len(token) > maxTokenLength ||
+		!tokenSyntax.MatchString(token) {
 		return providers.Identity{}, false, nil
 	}
 	identity, err := p.throttle.Do(ctx, token, func() (providers.Identity, error) { return p.identify(ctx, token) })
@@ -111,12 +112,14 @@ func (p *provider) validate(ctx context.Context, token string) (*tokenBody, erro
 		return &reply.Token, reply.Token.checkLimits()
 	// With a service credential, 401 and 403 are about us and not about the token.
 	case status == http.StatusNotFound:
-		return nil, providers.Refuse("Keystone does not accept the token: it is expired, revoked or unknown; sign in again")
+		return nil, providers.Refuse(
+			"Keystone does not accept the token: it is expired, revoked or unknown; sign in again")
 	case status == http.StatusUnauthorized && p.api.service == nil:
 		return nil, providers.Refuse("Keystone does not accept the token: it is expired, revoked or unknown, " +
 			"or its application credential has access rules; sign in again")
 	case status == http.StatusForbidden && p.api.service == nil:
-		return nil, providers.Refuse("Keystone does not let this token validate itself: the provider needs a credential")
+		return nil, providers.Refuse(
+			"Keystone does not let this token validate itself: the provider needs a credential")
 	}
 	return nil, upstream.Outage("validating a token at Keystone", err)
 }

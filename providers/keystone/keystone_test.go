@@ -16,14 +16,16 @@ import (
 	"github.com/tenantgate/tenantgate/providers/providertest"
 )
 
-const cloudsYAML = "clouds: {c: {auth: {username: webhook, user_domain_name: Default, password: s3cret, system_scope: all}}}"
+const cloudsYAML = "clouds: {c: {auth: {username: webhook, user_domain_name: Default, password: s3cret, " +
+	"system_scope: all}}}"
 
 var expiry = time.Date(2100, 1, 1, 0, 0, 0, 0, time.UTC)
 
 // scopes has what each of carol's tokens adds to the validation body.
 var scopes = map[string]string{
 	"gAAAAAunscoped": "",
-	"gAAAAAproject":  `, "project": {"id": "p1", "domain": {"id": "d-acme"}}, "roles": [{"name": "reader"}, {"name": "member"}]`,
+	"gAAAAAproject": `, "project": {"id": "p1", "domain": {"id": "d-acme"}}, "roles": [{"name": "reader"}, ` +
+		`{"name": "member"}]`,
 	"gAAAAAdomain":   `, "domain": {"id": "d-acme"}, "roles": [{"name": "admin"}]`,
 	"gAAAAAsystem":   `, "system": {"all": true}, "roles": [{"name": "reader"}]`,
 	"gAAAAAappcred":  `, "project": {"id": "p1", "domain": {"id": "d-acme"}}, "application_credential": {"id": "c"}`,
@@ -67,7 +69,8 @@ func newFake(upstream *providertest.Upstream) *fake {
 		}
 	})
 	f.HandleFunc("GET /v3/users/u1/groups", func(out http.ResponseWriter, _ *http.Request) {
-		_, _ = fmt.Fprintf(out, `{"groups": [{"name": "devs", "domain_id": "d-globex"}, {"name": "admins", "domain_id": "d-acme"}], "truncated": %v}`, f.truncated)
+		_, _ = fmt.Fprintf(out, `{"groups": [{"name": "devs", "domain_id": "d-globex"}, {"name": "admins", `+
+			`"domain_id": "d-acme"}], "truncated": %v}`, f.truncated)
 	})
 	upstream.Handle(f)
 	return f
@@ -91,7 +94,10 @@ func build(t *testing.T, url, clouds string) providers.Provider {
 }
 
 func carol(claim, scope string, roles ...string) providers.Identity {
-	identity := providers.Identity{Name: "carol", UID: "u1", Realm: "globex", Groups: []string{"devs"}, Claim: claim, Expires: expiry, Extra: map[string][]string{}}
+	identity := providers.Identity{
+		Name: "carol", UID: "u1", Realm: "globex", Groups: []string{"devs"}, Claim: claim, Expires: expiry,
+		Extra: map[string][]string{},
+	}
 	if scope != "" {
 		identity.Extra = map[string][]string{v1alpha1.KeystoneScopeExtra: {scope}, v1alpha1.KeystoneRolesExtra: roles}
 	}
@@ -105,9 +111,13 @@ func TestConformance(t *testing.T) {
 				newFake(upstream)
 				want := carol("d-globex", "")
 				if clouds != "" {
-					want.Extra = map[string][]string{v1alpha1.KeystoneUserExtra: {"u1"}, v1alpha1.KeystoneDomainExtra: {"d-globex"}}
+					want.Extra = map[string][]string{
+						v1alpha1.KeystoneUserExtra: {"u1"}, v1alpha1.KeystoneDomainExtra: {"d-globex"},
+					}
 				}
-				return providertest.Fixture{Provider: build(t, upstream.URL, clouds), Good: "gAAAAAunscoped", Bad: "gAAAAAjunk", Want: want}
+				return providertest.Fixture{
+					Provider: build(t, upstream.URL, clouds), Good: "gAAAAAunscoped", Bad: "gAAAAAjunk", Want: want,
+				}
 			})
 		})
 	}
@@ -164,13 +174,16 @@ func TestOurOwnFaultIsNoVerdict(t *testing.T) {
 
 func TestBadCredentialFiles(t *testing.T) {
 	for clouds, want := range map[string]string{
-		"clouds:\n  c:\n    auth: s3cret\n":                                           "clouds.yaml:3: is not a clouds.yaml",
-		"clouds: {a: {auth: {password: s3cret}}, b: {}}":                              `has the clouds ["a" "b"]`,
-		"clouds: {a: {auth: {username: u, password: s3cret}}}":                        "needs a username",
-		strings.Replace(cloudsYAML, "{auth:", "{auth_type: v3oidcpassword, auth:", 1): `clouds.yaml:1: cloud "c" has auth_type "v3oidcpassword"`,
-		"clouds:\n  c: {}\n  c: {auth: {password: s3cret}}\n":                         "clouds.yaml:3:",
+		"clouds:\n  c:\n    auth: s3cret\n": "clouds.yaml:3: is not a " +
+			"clouds.yaml",
+		"clouds: {a: {auth: {password: s3cret}}, b: {}}":       `has the clouds ["a" "b"]`,
+		"clouds: {a: {auth: {username: u, password: s3cret}}}": "needs a username",
+		strings.Replace(cloudsYAML, "{auth:", "{auth_type: v3oidcpassword, auth:",
+			1): `clouds.yaml:1: cloud "c" has auth_type "v3oidcpassword"`,
+		"clouds:\n  c: {}\n  c: {auth: {password: s3cret}}\n": "clouds.yaml:3:",
 	} {
-		if _, err := keystone.New(config("https://keystone.example.com", clouds)); !strings.Contains(fmt.Sprint(err), want) || strings.Contains(fmt.Sprint(err), "s3cret") {
+		if _, err := keystone.New(config("https://keystone.example.com", clouds)); !strings.Contains(fmt.Sprint(err),
+			want) || strings.Contains(fmt.Sprint(err), "s3cret") {
 			t.Errorf("%q: got %v, want %q and no secret", clouds, err, want)
 		}
 	}
@@ -179,16 +192,21 @@ func TestBadCredentialFiles(t *testing.T) {
 func TestTokensWithConditionsAreRefused(t *testing.T) {
 	upstream := providertest.NewUpstream(t)
 	newFake(upstream)
-	for token, want := range map[string]string{"gAAAAAbound": "bound to a client certificate", "gAAAAArules": "has access rules"} {
+	for token, want := range map[string]string{
+		"gAAAAAbound": "bound to a client certificate", "gAAAAArules": "has access rules",
+	} {
 		_, ok, err := build(t, upstream.URL, cloudsYAML).Authenticate(t.Context(), token)
-		if refusal, refused := errors.AsType[*providers.Refusal](err); ok || !refused || !strings.Contains(refusal.Reason, want) {
+		if refusal, refused := errors.AsType[*providers.Refusal](err); ok || !refused ||
+			!strings.Contains(refusal.Reason, want) {
 			t.Errorf("%s: got %v, %v", token, ok, err)
 		}
 	}
 }
 
 func TestWhoIsNamedByID(t *testing.T) {
-	for user, want := range map[string]bool{`{"id": "u1"}`: false, `{"id": "u1", "federated": [{"idp_id": "i"}]}`: true, "forbidden": true} {
+	for user, want := range map[string]bool{
+		`{"id": "u1"}`: false, `{"id": "u1", "federated": [{"idp_id": "i"}]}`: true, "forbidden": true,
+	} {
 		upstream := providertest.NewUpstream(t)
 		newFake(upstream).HandleFunc("GET /v3/users/u1", func(out http.ResponseWriter, _ *http.Request) {
 			if user == "forbidden" {
@@ -196,8 +214,11 @@ func TestWhoIsNamedByID(t *testing.T) {
 			}
 			_, _ = fmt.Fprintf(out, `{"user": %s}`, user)
 		})
-		for token, want := range map[string]bool{"gAAAAAappcred": want, "gAAAAAtrust": want, "gAAAAAcode": want, "gAAAAAec2": want, "gAAAAApassword": false} {
-			if got, _, err := build(t, upstream.URL, cloudsYAML).Authenticate(t.Context(), token); err != nil || got.NamedByUID != want {
+		for token, want := range map[string]bool{
+			"gAAAAAappcred": want, "gAAAAAtrust": want, "gAAAAAcode": want, "gAAAAAec2": want, "gAAAAApassword": false,
+		} {
+			if got, _, err := build(t, upstream.URL, cloudsYAML).Authenticate(t.Context(), token); err != nil ||
+				got.NamedByUID != want {
 				t.Errorf("%s of %s: got %+v, %v", token, user, got, err)
 			}
 		}

@@ -14,8 +14,9 @@ import (
 	"github.com/tenantgate/tenantgate/providers/providertest"
 )
 
-// pager lists as Keystone 27 and later do. Its database returns at most maxRows, and the reply says so only if a limit was asked for.
-// A list that does not come from one query, such as a user's projects, obeys a limit and ignores the marker.
+// pager lists as Keystone 27 and later do. Its database returns at most maxRows, and the reply says so only if a limit
+// was asked for. A list that does not come from one query, such as a user's projects, obeys a limit and ignores the
+// marker.
 type pager struct{ rows, maxRows int }
 
 func (p pager) serve(collection, fields string, takesMarker bool) http.HandlerFunc {
@@ -31,7 +32,9 @@ func (p pager) serve(collection, fields string, takesMarker bool) http.HandlerFu
 		}
 		more := `"links": {"next": null}`
 		if asked > 0 && len(rows) == limit && (takesMarker || p.rows > limit) {
-			more = fmt.Sprintf(`"truncated": true, "links": {"next": "https://public.invalid/v3/%s?limit=%d&marker=%s"}`, collection, limit, last)
+			more = fmt.Sprintf(
+				`"truncated": true, "links": {"next": "https://public.invalid/v3/%s?limit=%d&marker=%s"}`, collection,
+				limit, last)
 		}
 		_, _ = fmt.Fprintf(out, `{%q: [%s], %s}`, collection, strings.Join(rows, ","), more)
 	}
@@ -51,7 +54,9 @@ func TestLongListsAreReadWhole(t *testing.T) {
 		domains, domainsErr := d.Domains(t.Context())
 		projects, projectsErr := d.Projects(t.Context(), []string{"d"})
 		held, heldErr := d.Assignments(t.Context(), "u")
-		if got := []int{len(domains), len(projects["d"]), len(held.Projects)}; !slices.Equal(got, slices.Repeat([]int{p.rows}, 3)) ||
+		if got := []int{
+			len(domains), len(projects["d"]), len(held.Projects),
+		}; !slices.Equal(got, slices.Repeat([]int{p.rows}, 3)) ||
 			cmp.Or(domainsErr, projectsErr, heldErr) != nil {
 			t.Errorf("%+v: got %v, %v", p, got, cmp.Or(domainsErr, projectsErr, heldErr))
 		}
@@ -66,7 +71,8 @@ func TestACensusHasEveryUser(t *testing.T) {
 	f.HandleFunc("GET /v3/{collection}", func(out http.ResponseWriter, in *http.Request) {
 		_, _ = fmt.Fprintf(out, `{%q: []}`, in.PathValue("collection"))
 	})
-	if census, err := keystone.TakeCensus(t.Context(), config(upstream.URL, cloudsYAML)); err != nil || len(census.Users["0000"]) != 25 {
+	if census, err := keystone.TakeCensus(t.Context(), config(upstream.URL, cloudsYAML)); err != nil ||
+		len(census.Users["0000"]) != 25 {
 		t.Errorf("got %+v, %v", census, err)
 	}
 }

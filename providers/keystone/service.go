@@ -71,7 +71,11 @@ func (s *serviceLogin) logIn(ctx context.Context) *login {
 		err = errors.New("no token")
 	}
 	if err != nil {
-		return &login{err: loginError{upstream.Errorf("%w", upstream.Outage("logging in to Keystone with the service credential", err))}, until: time.Now().Add(loginGap)}
+		return &login{
+			err: loginError{
+				upstream.Errorf("%w", upstream.Outage("logging in to Keystone with the service credential", err)),
+			}, until: time.Now().Add(loginGap),
+		}
 	}
 	// Renewed before its end, so that no review pays for a rejected call.
 	return &login{token: issued.ID, until: time.Now().Add(max(time.Until(issued.ExpiresAt)*9/10, loginGap))}

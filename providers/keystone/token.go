@@ -67,10 +67,14 @@ func (t *tokenBody) identity() (providers.Identity, error) {
 	case t.Domain != nil:
 		scope, domain = string(v1alpha1.DomainScope)+":"+t.Domain.ID, t.Domain.ID
 	}
-	if t.User.ID == "" || t.User.Name == "" || t.User.Domain.Name == "" || domain == "" || domain == systemClaim || t.ExpiresAt.IsZero() {
-		return providers.Identity{}, errors.New("validating a token at Keystone: the reply lacks the user, the domain or the expiry")
+	if t.User.ID == "" || t.User.Name == "" || t.User.Domain.Name == "" || domain == "" || domain == systemClaim ||
+		t.ExpiresAt.IsZero() {
+		return providers.Identity{},
+			errors.New("validating a token at Keystone: the reply lacks the user, the domain or the expiry")
 	}
-	identity := providers.Identity{Name: t.User.Name, UID: t.User.ID, Realm: t.User.Domain.Name, Claim: domain, Expires: t.ExpiresAt}
+	identity := providers.Identity{
+		Name: t.User.Name, UID: t.User.ID, Realm: t.User.Domain.Name, Claim: domain, Expires: t.ExpiresAt,
+	}
 	identity.Extra = map[string][]string{}
 	if scope == "" && t.System != nil && t.System.All {
 		scope, identity.Claim = string(v1alpha1.SystemScope), systemClaim
@@ -82,7 +86,9 @@ func (t *tokenBody) identity() (providers.Identity, error) {
 		}
 		// Keystone's order varies, and the API server caches by the whole user.
 		slices.Sort(roles)
-		identity.Extra[v1alpha1.KeystoneScopeExtra], identity.Extra[v1alpha1.KeystoneRolesExtra] = []string{scope}, roles
+		identity.Extra[v1alpha1.KeystoneScopeExtra], identity.Extra[v1alpha1.KeystoneRolesExtra] = []string{
+			scope,
+		}, roles
 	}
 	return identity, nil
 }
@@ -94,8 +100,9 @@ func (t *tokenBody) checkLimits() error {
 		return providers.Refuse("the token is bound to a client certificate, which a TokenReview does not show: " +
 			"sign in with a password or an application credential")
 	case t.ApplicationCredential != nil && len(t.ApplicationCredential.AccessRules) > 0:
-		return providers.Refuse("the token's application credential has access rules, which cannot be applied to Kubernetes: " +
-			"use one without access rules")
+		return providers.Refuse(
+			"the token's application credential has access rules, which cannot be applied to Kubernetes: " +
+				"use one without access rules")
 	}
 	return nil
 }

@@ -30,7 +30,8 @@ func (c claimSet) find(name string) json.RawMessage {
 	return nil
 }
 
-// strings reads a claim that is a string, a list of them, or an object that is keyed by them. Absent and null are empty.
+// strings reads a claim that is a string, a list of them, or an object that is keyed by them. Absent and null are
+// empty.
 func (c claimSet) strings(name string) ([]string, error) {
 	raw := c.find(name)
 	var many []string
@@ -44,7 +45,8 @@ func (c claimSet) strings(name string) ([]string, error) {
 	// Each key must hold an object. The keys of {"id": "42"} or {"admin": false} are not values.
 	var keyed map[string]*struct{}
 	if json.Unmarshal(raw, &keyed) != nil || slices.Contains(slices.Collect(maps.Values(keyed)), nil) {
-		return nil, providers.Refuse("claim %q is neither a string, nor a list of strings, nor an object of objects", name)
+		return nil, providers.Refuse("claim %q is neither a string, nor a list of strings, nor an object of objects",
+			name)
 	}
 	return slices.Sorted(maps.Keys(keyed)), nil
 }
@@ -74,7 +76,8 @@ func (c claimSet) single(name string) (string, error) {
 // when there are too many: "no groups" would be a wrong answer.
 func (c claimSet) groups(name string) ([]string, error) {
 	if c.find(name) == nil && (c.find("_claim_names."+name) != nil || name == "groups" && c.has("hasgroups", "true")) {
-		return nil, providers.Refuse("group overage: the issuer left claim %q out of the token; have it send only the groups assigned to this application", name)
+		return nil, providers.Refuse("group overage: the issuer left claim %q out of the token; "+
+			"have it send only the groups assigned to this application", name)
 	}
 	return c.strings(name)
 }

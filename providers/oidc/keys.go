@@ -43,7 +43,9 @@ type keySet struct {
 
 func newKeySet(spec *v1alpha1.OIDC, client *http.Client) *keySet {
 	usual := strings.TrimSuffix(spec.IssuerURL, "/") + "/.well-known/openid-configuration"
-	return &keySet{issuer: spec.IssuerURL, discoveryURL: cmp.Or(spec.DiscoveryURL, usual), client: client, now: time.Now}
+	return &keySet{
+		issuer: spec.IssuerURL, discoveryURL: cmp.Or(spec.DiscoveryURL, usual), client: client, now: time.Now,
+	}
 }
 
 // matching returns the keys with that id, or all for an empty one. No keys and
@@ -132,7 +134,8 @@ func (s *keySet) discover(ctx context.Context) (keysURL string, err error) {
 		return "", upstream.Outage("discovering the issuer", err)
 	}
 	if metadata.Issuer != s.issuer {
-		return "", fmt.Errorf("issuerURL is %q but the issuer calls itself %.200q: they must be equal", s.issuer, metadata.Issuer)
+		return "", fmt.Errorf("issuerURL is %q but the issuer calls itself %.200q: they must be equal", s.issuer,
+			metadata.Issuer)
 	}
 	return metadata.KeysURL, nil
 }

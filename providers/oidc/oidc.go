@@ -17,7 +17,8 @@ import (
 
 // Only asymmetric algorithms: with HS256, a public key would be the secret.
 var algorithms = []jose.SignatureAlgorithm{
-	jose.RS256, jose.RS384, jose.RS512, jose.PS256, jose.PS384, jose.PS512, jose.ES256, jose.ES384, jose.ES512, jose.EdDSA,
+	jose.RS256, jose.RS384, jose.RS512, jose.PS256, jose.PS384, jose.PS512, jose.ES256, jose.ES384, jose.ES512,
+	jose.EdDSA,
 }
 
 type provider struct {
@@ -51,7 +52,8 @@ func (p *provider) Check(ctx context.Context) error {
 }
 
 func (p *provider) Authenticate(ctx context.Context, token string) (providers.Identity, bool, error) {
-	if shape, _ := providers.ShapeOf(token); shape.Issuer != p.spec.IssuerURL && shape.Canonical().Issuer != p.spec.IssuerURL {
+	if shape, _ := providers.ShapeOf(token); shape.Issuer != p.spec.IssuerURL &&
+		shape.Canonical().Issuer != p.spec.IssuerURL {
 		return providers.Identity{}, false, nil
 	}
 	verified, err := p.verify(ctx, token)
@@ -73,15 +75,19 @@ func (p *provider) verify(ctx context.Context, token string) (*gooidc.IDToken, e
 	if err != nil {
 		return nil, err
 	}
-	verified, err := gooidc.NewVerifier(p.spec.IssuerURL, &gooidc.StaticKeySet{PublicKeys: keys}, p.config).Verify(ctx, token)
+	verified, err := gooidc.NewVerifier(p.spec.IssuerURL, &gooidc.StaticKeySet{PublicKeys: keys}, p.config).Verify(ctx,
+		token)
 	if _, expired := errors.AsType[*gooidc.TokenExpiredError](err); expired {
 		return nil, providers.Refuse("the token has expired: sign in again")
 	}
 	if err != nil {
 		return nil, providers.Refuse("the token is not signed by a key of the issuer's, or is not valid yet")
 	}
-	if !slices.ContainsFunc(verified.Audience, func(audience string) bool { return slices.Contains(p.spec.Audiences, audience) }) {
-		return nil, providers.Refuse("the token is for %q, and none of those is in %q", verified.Audience, p.spec.Audiences)
+	if !slices.ContainsFunc(verified.Audience, func(audience string) bool {
+		return slices.Contains(p.spec.Audiences, audience)
+	}) {
+		return nil, providers.Refuse("the token is for %q, and none of those is in %q", verified.Audience,
+			p.spec.Audiences)
 	}
 	return verified, nil
 }

@@ -118,15 +118,20 @@ func TestConformance(t *testing.T) {
 		i.rotate()
 		p, _ := i.provider(v1alpha1.OIDC{UsernameClaim: "email", GroupsClaim: "groups", TenantClaim: "org"})
 		return providertest.Fixture{
-			Provider: p, Bad: forged, Good: i.token(`{"email": "d@example.com", "groups": ["devs"], "org": "acme-inc"}`),
-			Want: providers.Identity{Name: "d@example.com", UID: "u1", Groups: []string{"devs"}, Claim: "acme-inc", Expires: expiry},
+			Provider: p, Bad: forged,
+			Good: i.token(`{"email": "d@example.com", "groups": ["devs"], "org": "acme-inc"}`),
+			Want: providers.Identity{
+				Name: "d@example.com", UID: "u1", Groups: []string{"devs"}, Claim: "acme-inc", Expires: expiry,
+			},
 		}
 	})
 }
 
 func TestRefusals(t *testing.T) {
 	i := newIssuer(t, providertest.NewUpstream(t))
-	p, _ := i.provider(v1alpha1.OIDC{GroupsClaim: "groups", TenantClaim: "org", RequiredClaims: map[string]string{"mfa": "true"}})
+	p, _ := i.provider(v1alpha1.OIDC{
+		GroupsClaim: "groups", TenantClaim: "org", RequiredClaims: map[string]string{"mfa": "true"},
+	})
 	for claims, want := range map[string]string{
 		`"org": ["a"], "aud": ["x", "kubernetes"]`: "ok",
 		`"mfa": ["pwd", "true"]`:                   "ok",
@@ -152,15 +157,19 @@ func TestRefusals(t *testing.T) {
 			t.Errorf("%s: got %q, want %q", claims, got, want)
 		}
 	}
-	expect(t, p, i.sign(jose.SigningKey{Algorithm: jose.HS256, Key: make([]byte, 32)}, `{}`), "refused: the token is not signed with a public-key")
+	expect(t, p, i.sign(jose.SigningKey{Algorithm: jose.HS256, Key: make([]byte, 32)}, `{}`),
+		"refused: the token is not signed with a public-key")
 }
 
 func TestClaimNames(t *testing.T) {
 	i := newIssuer(t, providertest.NewUpstream(t))
-	token := i.token(`{"one": "a", "realm_access": {"roles": ["b"]}, "https://x.example.com/g": ["c"], "access": {"my.app": {"roles": "d"}},
+	token := i.token(
+		`{"one": "a", "realm_access": {"roles": ["b"]}, "https://x.example.com/g": ["c"],
+		"access": {"my.app": {"roles": "d"}},
 		"keyed": {"f": {}, "e": {"id": "1"}}}`)
 	for claim, want := range map[string][]string{
-		"one": {"a"}, "realm_access.roles": {"b"}, "https://x.example.com/g": {"c"}, "access.my.app.roles": {"d"}, "one.two": nil, "One": nil,
+		"one": {"a"}, "realm_access.roles": {"b"}, "https://x.example.com/g": {"c"}, "access.my.app.roles": {"d"},
+		"one.two": nil, "One": nil,
 		"keyed": {"e", "f"},
 	} {
 		p, _ := i.provider(v1alpha1.OIDC{GroupsClaim: claim})
@@ -176,7 +185,9 @@ func TestAnAddressMustBeVerifiedOnlyIfItIsUsed(t *testing.T) {
 	tenantByAddress, _ := i.provider(v1alpha1.OIDC{TenantClaim: "email"})
 	bySubject, _ := i.provider(v1alpha1.OIDC{})
 	const refused = `refused: claim "email_verified"`
-	for verified, want := range map[string]string{`true`: "ok", `"true"`: "ok", `false`: refused, `"false"`: refused, `null`: refused} {
+	for verified, want := range map[string]string{
+		`true`: "ok", `"true"`: "ok", `false`: refused, `"false"`: refused, `null`: refused,
+	} {
 		token := i.token(`{"email": "d@example.com", "email_verified": ` + verified + `}`)
 		expect(t, byAddress, token, want)
 		expect(t, tenantByAddress, token, want)
@@ -247,5 +258,6 @@ func TestDiscoveryIsNotTrustedBlindly(t *testing.T) {
 	i = newIssuer(t, providertest.NewUpstream(t))
 	i.keysURL = "http://keys.invalid/keys"
 	p, _ = i.provider(v1alpha1.OIDC{})
-	expect(t, p, i.token(`{}`), `outage: fetching the issuer's keys: address "keys.invalid": http:// is only for loopback`)
+	expect(t, p, i.token(`{}`),
+		`outage: fetching the issuer's keys: address "keys.invalid": http:// is only for loopback`)
 }

@@ -26,7 +26,9 @@ const (
 var (
 	bcryptHash = regexp.MustCompile(`^\$2[aby]\$\d\d\$[./A-Za-z0-9]{53}$`)
 	// Taken for a plain password, another kind of hash would itself be the password.
-	anyHash = regexp.MustCompile(`(?i)(^|:)(\$[a-z0-9-]+\$|\{[a-z0-9.-]+\}|(pbkdf2|scrypt|argon2|bcrypt)\w*[$:])|^([0-9a-f]{32}|[0-9a-f]{40}|[0-9a-f]{64}|[0-9a-f]{128})$`)
+	anyHash = regexp.MustCompile(
+		`(?i)(^|:)(\$[a-z0-9-]+\$|\{[a-z0-9.-]+\}|(pbkdf2|scrypt|argon2|bcrypt)\w*[$:])|^([0-9a-f]{32}|[0-9a-f]{40}|` +
+			`[0-9a-f]{64}|[0-9a-f]{128})$`)
 )
 
 type provider struct {
@@ -56,7 +58,8 @@ func New(config providers.Config) (providers.Provider, error) {
 
 func (p *provider) add(row *credfile.Row) (cause string) {
 	namesakes := p.byUser[row.User()]
-	if i := slices.IndexFunc(namesakes, func(other *credfile.Row) bool { return other.Tenant() == row.Tenant() }); i >= 0 {
+	if i := slices.IndexFunc(namesakes,
+		func(other *credfile.Row) bool { return other.Tenant() == row.Tenant() }); i >= 0 {
 		return fmt.Sprintf("repeats the user and tenant of line %d", namesakes[i].Line)
 	}
 	p.byUser[row.User()] = append(namesakes, row)
@@ -65,7 +68,8 @@ func (p *provider) add(row *credfile.Row) (cause string) {
 	}
 	cost, err := bcrypt.Cost([]byte(row.Secret))
 	if err != nil || cost > maxCost || !bcryptHash.MatchString(row.Secret) {
-		return fmt.Sprintf("has what looks like a hash, but is not bcrypt of cost %d or less: make one with htpasswd -nBC 10 x | cut -d: -f2", maxCost)
+		return fmt.Sprintf("has what looks like a hash, but is not bcrypt of cost %d or less: "+
+			"make one with htpasswd -nBC 10 x | cut -d: -f2", maxCost)
 	}
 	if costliest, _ := bcrypt.Cost(p.decoy); cost > costliest {
 		p.decoy = []byte(row.Secret)
@@ -81,7 +85,9 @@ func (p *provider) LogIn(_ context.Context, credentials providers.Credentials) (
 	}
 	rows, hashes := p.byUser[credentials.Username], p.hashes
 	if credentials.Tenant != "" {
-		rows = slices.DeleteFunc(slices.Clone(rows), func(row *credfile.Row) bool { return row.Tenant() != credentials.Tenant })
+		rows = slices.DeleteFunc(slices.Clone(rows), func(row *credfile.Row) bool {
+			return row.Tenant() != credentials.Tenant
+		})
 		hashes = min(hashes, 1)
 	}
 	if len(rows) > maxNamesakes {

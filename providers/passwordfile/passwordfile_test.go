@@ -22,7 +22,9 @@ func hash(t testing.TB, password string) string {
 }
 
 func load(content string) (*provider, error) {
-	built, err := New(providertest.Config(v1alpha1.IdentityProviderSpec{PasswordFile: &v1alpha1.Input{File: "p.csv"}}, map[string]string{"p.csv": content}))
+	built, err := New(
+		providertest.Config(v1alpha1.IdentityProviderSpec{PasswordFile: &v1alpha1.Input{File: "p.csv"}},
+			map[string]string{"p.csv": content}))
 	p, _ := built.(*provider)
 	return p, err
 }
@@ -49,7 +51,9 @@ func TestConformance(t *testing.T) {
 
 func TestNamesakes(t *testing.T) {
 	hashed := hash(t, "one")
-	rows := []string{hashed + ",alice,1,,acme", "two,alice,2,,globex", "same,bob,3,,acme", hash(t, "same") + ",bob,4,,globex"}
+	rows := []string{
+		hashed + ",alice,1,,acme", "two,alice,2,,globex", "same,bob,3,,acme", hash(t, "same") + ",bob,4,,globex",
+	}
 	for i := range maxNamesakes + 1 {
 		rows = append(rows, fmt.Sprintf("pw%d,admin,5,,t%[1]d", i))
 	}
@@ -67,7 +71,9 @@ func TestNamesakes(t *testing.T) {
 		{"admin", "pw1", "", ""},
 		{"admin", "pw1", "t1", "t1"},
 	} {
-		got, ok, err := p.LogIn(t.Context(), providers.Credentials{Username: c.user, Password: c.password, Tenant: c.tenant})
+		got, ok, err := p.LogIn(t.Context(), providers.Credentials{
+			Username: c.user, Password: c.password, Tenant: c.tenant,
+		})
 		if got.Tenant != c.want || ok != (c.want != "") || err != nil {
 			t.Errorf("%+v: got %q, %v, %v", c, got.Tenant, ok, err)
 		}
@@ -89,7 +95,8 @@ func TestBadRows(t *testing.T) {
 		strings.Replace(hash(t, "x"), "04", "31", 1) + ",u,1": "cost 14 or less",
 		"s3cret,u,,acme":                                      "p.csv:1: has an empty uid",
 	} {
-		if _, err := load(content); !strings.Contains(fmt.Sprint(err), want) || strings.Contains(fmt.Sprint(err), "s3cret") {
+		if _, err := load(content); !strings.Contains(fmt.Sprint(err), want) ||
+			strings.Contains(fmt.Sprint(err), "s3cret") {
 			t.Errorf("%q: got %v, want %q", content, err, want)
 		}
 	}

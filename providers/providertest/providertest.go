@@ -117,9 +117,11 @@ func Run(t *testing.T, setUp func(*testing.T, *Upstream) Fixture) {
 	})
 	t.Run("others' tokens", func(t *testing.T) {
 		f, upstream := start(t)
-		account := "eyJhbGciOiJSUzI1NiJ9." + base64.RawURLEncoding.EncodeToString([]byte(`{"iss":"https://kubernetes.default.svc"}`)) + ".c2ln"
+		account := "eyJhbGciOiJSUzI1NiJ9." +
+			base64.RawURLEncoding.EncodeToString([]byte(`{"iss":"https://kubernetes.default.svc"}`)) + ".c2ln"
 		for _, token := range []string{"", account, "eyJ.!.x"} {
-			if _, ok, err := f.Provider.Authenticate(t.Context(), token); ok || err != nil || upstream.Calls.Load() != 0 {
+			if _, ok, err := f.Provider.Authenticate(t.Context(), token); ok || err != nil ||
+				upstream.Calls.Load() != 0 {
 				t.Errorf("%q: got %v, %v and %d calls", token, ok, err, upstream.Calls.Load())
 			}
 		}
@@ -165,7 +167,8 @@ func checkOutages(t *testing.T, start func(*testing.T) (Fixture, *Upstream)) {
 			ctx, cancel := context.WithTimeout(t.Context(), 300*time.Millisecond)
 			defer cancel()
 			_, ok, err := f.Provider.Authenticate(ctx, f.Good)
-			if ok || err == nil || isRefusal(err) || strings.Contains(err.Error(), f.Good) || strings.Contains(err.Error(), upstreamText) {
+			if ok || err == nil || isRefusal(err) || strings.Contains(err.Error(), f.Good) ||
+				strings.Contains(err.Error(), upstreamText) {
 				t.Errorf("got %v, %v; want an error that is no refusal and quotes nothing", ok, err)
 			}
 		})

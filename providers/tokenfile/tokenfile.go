@@ -28,7 +28,9 @@ func New(config providers.Config) (providers.Provider, error) {
 		row := &rows[i]
 		hash := sha256.Sum256([]byte(row.Secret))
 		if first := p.rows[hash]; first != nil {
-			return nil, &providers.InputError{Input: input, Line: row.Line, Cause: fmt.Sprintf("repeats the token of line %d", first.Line)}
+			return nil, &providers.InputError{
+				Input: input, Line: row.Line, Cause: fmt.Sprintf("repeats the token of line %d", first.Line),
+			}
 		}
 		p.rows[hash] = row
 	}

@@ -18,7 +18,8 @@ const clean = "s3cret,bob,2,\"devs,oncall\",,acme\n"
 var bob = providers.Identity{Name: "bob", UID: "2", Groups: []string{"devs", "oncall"}, Tenant: "acme"}
 
 func config(content string) providers.Config {
-	return providertest.Config(v1alpha1.IdentityProviderSpec{TokenFile: &v1alpha1.Input{File: "t.csv"}}, map[string]string{"t.csv": content})
+	return providertest.Config(v1alpha1.IdentityProviderSpec{TokenFile: &v1alpha1.Input{File: "t.csv"}},
+		map[string]string{"t.csv": content})
 }
 
 func load(t *testing.T, config providers.Config) providers.Provider {
@@ -77,7 +78,8 @@ func TestTenantOfARow(t *testing.T) {
 		"s3cret,u,,,acme":                 "acme",
 		"s3cret,u,1,system:nodes,,system": "system",
 	} {
-		if got, _, err := load(t, config(content)).Authenticate(t.Context(), "s3cret"); err != nil || got.Tenant != want {
+		if got, _, err := load(t, config(content)).Authenticate(t.Context(), "s3cret"); err != nil ||
+			got.Tenant != want {
 			t.Errorf("%s: got %q, %v; want %q", content, got.Tenant, err, want)
 		}
 	}
@@ -143,7 +145,8 @@ func FuzzTokenFile(f *testing.F) {
 		if err != nil {
 			return
 		}
-		if got, ok, _ := provider.Authenticate(t.Context(), "s3cret"); ok && (got.Name == "" || v1alpha1.ValidateTenantName(got.Tenant) != nil) {
+		if got, ok, _ := provider.Authenticate(t.Context(), "s3cret"); ok &&
+			(got.Name == "" || v1alpha1.ValidateTenantName(got.Tenant) != nil) {
 			t.Errorf("got %+v", got)
 		}
 		if _, ok, _ := provider.Authenticate(t.Context(), ""); ok {

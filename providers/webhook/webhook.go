@@ -69,7 +69,9 @@ func clientCertificates(config providers.Config, spec *v1alpha1.Webhook) ([]tls.
 	}
 	pair, err := tls.X509KeyPair(text.Clean(certificate), text.Clean(key))
 	if err != nil {
-		return nil, &providers.InputError{Input: spec.ClientCertificate, Cause: "is not a PEM certificate that goes with clientKey"}
+		return nil, &providers.InputError{
+			Input: spec.ClientCertificate, Cause: "is not a PEM certificate that goes with clientKey",
+		}
 	}
 	return []tls.Certificate{pair}, nil
 }
@@ -103,13 +105,17 @@ func (p *provider) identify(status *authenticationv1.TokenReviewStatus, token st
 	switch {
 	case !status.Authenticated && status.Error != "":
 		// It may mean "bad token" or "could not check", and may quote the token.
-		return providers.Identity{}, errors.New("the service did not accept the token, and reported an error: see its log")
+		return providers.Identity{},
+			errors.New("the service did not accept the token, and reported an error: see its log")
 	case !status.Authenticated:
 		return providers.Identity{}, providers.Refuse("the service does not accept the token")
 	case len(p.spec.Audiences) > 0 && !slices.ContainsFunc(status.Audiences, isOurs):
 		return providers.Identity{}, providers.Refuse("the service confirms none of the audiences %q", p.spec.Audiences)
 	}
-	identity := providers.Identity{Name: status.User.Username, UID: status.User.UID, Groups: status.User.Groups, Expires: providers.StatedExpiry(token)}
+	identity := providers.Identity{
+		Name: status.User.Username, UID: status.User.UID, Groups: status.User.Groups,
+		Expires: providers.StatedExpiry(token),
+	}
 	if key := p.spec.TenantExtra; key != "" {
 		values := slices.Compact(status.User.Extra[key])
 		if len(values) != 1 || values[0] == "" {
@@ -137,7 +143,9 @@ func (p *provider) post(ctx context.Context, token string) (*authenticationv1.To
 		metav1.TypeMeta
 		Spec authenticationv1.TokenReviewSpec `json:"spec"`
 	}{
-		metav1.TypeMeta{APIVersion: authenticationv1.GroupName + "/" + cmp.Or(p.spec.Version, "v1"), Kind: "TokenReview"},
+		metav1.TypeMeta{
+			APIVersion: authenticationv1.GroupName + "/" + cmp.Or(p.spec.Version, "v1"), Kind: "TokenReview",
+		},
 		authenticationv1.TokenReviewSpec{Token: token, Audiences: p.spec.Audiences},
 	})
 	if err != nil {

@@ -17,20 +17,26 @@ import (
 	"github.com/tenantgate/tenantgate/providers/webhook"
 )
 
-const dana = `"authenticated": true, "user": {"username": "dana", "groups": ["devs"], "extra": {"org": ["acme-inc"], "many": ["a", "b"], "tenantgate.io/tenant": ["system"]}}`
+const dana = `"authenticated": true, "user": {"username": "dana", "groups": ["devs"], "extra": {"org": ["acme-inc"], ` +
+	`"many": ["a", "b"], "tenantgate.io/tenant": ["system"]}}`
 
 // setUp serves the statuses, by token, to whoever has the right version and bearer.
-func setUp(t *testing.T, upstream *providertest.Upstream, spec v1alpha1.Webhook, statuses map[string]string) providers.Provider {
+func setUp(
+	t *testing.T, upstream *providertest.Upstream, spec v1alpha1.Webhook, statuses map[string]string,
+) providers.Provider {
 	t.Helper()
 	upstream.Handle(http.HandlerFunc(func(out http.ResponseWriter, in *http.Request) {
 		var review authenticationv1.TokenReview
-		if json.NewDecoder(in.Body).Decode(&review) != nil || review.APIVersion != "authentication.k8s.io/v1beta1" || in.Header.Get("Authorization") != "Bearer ours" {
+		if json.NewDecoder(in.Body).Decode(&review) != nil || review.APIVersion != "authentication.k8s.io/v1beta1" ||
+			in.Header.Get("Authorization") != "Bearer ours" {
 			out.WriteHeader(http.StatusUnauthorized)
 		}
 		_, _ = fmt.Fprintf(out, `{"status": {%s}}`, statuses[review.Spec.Token])
 	}))
 	spec.URL, spec.Version, spec.BearerToken = upstream.URL, "v1beta1", &v1alpha1.Input{File: "bearer"}
-	provider, err := webhook.New(providertest.Config(v1alpha1.IdentityProviderSpec{Webhook: &spec, TokenPrefix: "aws."}, map[string]string{"bearer": "ours\r\n"}))
+	provider, err := webhook.New(
+		providertest.Config(v1alpha1.IdentityProviderSpec{Webhook: &spec, TokenPrefix: "aws."},
+			map[string]string{"bearer": "ours\r\n"}))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -41,14 +47,18 @@ func TestConformance(t *testing.T) {
 	providertest.Run(t, func(t *testing.T, upstream *providertest.Upstream) providertest.Fixture {
 		return providertest.Fixture{
 			Provider: setUp(t, upstream, v1alpha1.Webhook{TenantExtra: "org"}, map[string]string{"s3cret": dana}),
-			Good:     "s3cret", Bad: "wr0ng", Want: providers.Identity{Name: "dana", Groups: []string{"devs"}, Claim: "acme-inc"},
+			Good:     "s3cret", Bad: "wr0ng",
+			Want: providers.Identity{Name: "dana", Groups: []string{"devs"}, Claim: "acme-inc"},
 		}
 	})
 }
 
 func TestAnswers(t *testing.T) {
-	jwt := "eyJhbGciOiJSUzI1NiJ9." + base64.RawURLEncoding.EncodeToString([]byte(`{"iss":"them","exp":4102444800}`)) + ".c2ln"
-	statuses := map[string]string{"t": dana, "aws.u": dana, "aud": dana + `, "audiences": ["k8s"]`, "err": `"error": "s3cret is bad"`, jwt: dana}
+	jwt := "eyJhbGciOiJSUzI1NiJ9." + base64.RawURLEncoding.EncodeToString([]byte(`{"iss":"them","exp":4102444800}`)) +
+		".c2ln"
+	statuses := map[string]string{
+		"t": dana, "aws.u": dana, "aud": dana + `, "audiences": ["k8s"]`, "err": `"error": "s3cret is bad"`, jwt: dana,
+	}
 	for _, c := range []struct {
 		spec        v1alpha1.Webhook
 		token, want string

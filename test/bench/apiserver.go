@@ -31,7 +31,8 @@ func (b *bench) apiServer(ctx context.Context) error {
 	b.stopServers()
 	defer b.stopServers()
 	generated, readErr := os.ReadFile(filepath.Join(b.Dir, "apiserver", "authorization-config.yaml"))
-	writeErr := os.WriteFile(filepath.Join(b.Dir, "uncached.yaml"), bytes.Replace(generated, []byte(" authorizedTTL: 10s"), []byte(" authorizedTTL: 1ns"), 1), 0o600)
+	writeErr := os.WriteFile(filepath.Join(b.Dir, "uncached.yaml"),
+		bytes.Replace(generated, []byte(" authorizedTTL: 10s"), []byte(" authorizedTTL: 1ns"), 1), 0o600)
 	carl, userErr := b.CertificateUser("carl", "carl", "tenant:acme")
 	_, createErr := b.Admin.Kubectl(ctx, "-n", "acme-web", "create", "configmap", "settings", "--from-literal=a=b")
 	if err := errors.Join(readErr, writeErr, userErr, createErr); err != nil {
@@ -39,7 +40,10 @@ func (b *bench) apiServer(ctx context.Context) error {
 	}
 	names := []string{"RBAC alone", "tenantgate, as generated", "tenantgate, no cache"}
 	var apis []kubernetes.Interface
-	for _, flag := range []string{"--authorization-mode=Node,RBAC", "--authorization-config=apiserver/authorization-config.yaml", "--authorization-config=uncached.yaml"} {
+	for _, flag := range []string{
+		"--authorization-mode=Node,RBAC", "--authorization-config=apiserver/authorization-config.yaml",
+		"--authorization-config=uncached.yaml",
+	} {
 		admin, err := b.startAPIServer(ctx, flag)
 		if err != nil {
 			return err
@@ -55,7 +59,8 @@ func (b *bench) apiServer(ctx context.Context) error {
 	for round := -200; round < 500**rounds; round++ {
 		for _, i := range rand.Perm(len(apis)) {
 			start := time.Now()
-			if got, err := apis[i].CoreV1().ConfigMaps("acme-web").Get(ctx, "settings", metav1.GetOptions{}); err != nil || got.Data["a"] != "b" {
+			if got, err := apis[i].CoreV1().ConfigMaps("acme-web").Get(ctx, "settings",
+				metav1.GetOptions{}); err != nil || got.Data["a"] != "b" {
 				return errors.Join(errors.New(names[i]), err)
 			}
 			if round >= 0 {
@@ -65,8 +70,10 @@ func (b *bench) apiServer(ctx context.Context) error {
 	}
 	fmt.Println("| get configmap | p50, ms | x RBAC | p99, ms |\n|---|---|---|---|")
 	for i, name := range names {
-		fmt.Printf("| %s | %.2f | %.2f | %.2f |\n", name, percentile(latencies[i], 50), percentile(latencies[i], 50)/percentile(latencies[0], 50), percentile(latencies[i], 99))
+		fmt.Printf("| %s | %.2f | %.2f | %.2f |\n", name, percentile(latencies[i], 50),
+			percentile(latencies[i], 50)/percentile(latencies[0], 50), percentile(latencies[i], 99))
 	}
-	b.targets.add("get configmap, p50 against RBAC alone", "1.1", percentile(latencies[1], 50)/percentile(latencies[0], 50))
+	b.targets.add("get configmap, p50 against RBAC alone", "1.1",
+		percentile(latencies[1], 50)/percentile(latencies[0], 50))
 	return nil
 }

@@ -28,7 +28,8 @@ func (b *bench) changes(ctx context.Context) error {
 	sizes, spent := []int{10, *large}, [2][2]time.Duration{}
 	for range 2 {
 		for size, tenants := range sizes {
-			store, random := state.New(tenancy.Options{}, nil, slog.New(slog.DiscardHandler)), rand.New(rand.NewPCG(1, 2))
+			store := state.New(tenancy.Options{}, nil, slog.New(slog.DiscardHandler))
+			random := rand.New(rand.NewPCG(1, 2))
 			var kinds [2][]metav1.Object
 			for _, object := range generate(tenants) {
 				switch store.Put(object); object.(type) {
@@ -48,7 +49,8 @@ func (b *bench) changes(ctx context.Context) error {
 					var changed metav1.Object
 					switch old := objects[random.IntN(len(objects))].(type) {
 					case *rbacv1.RoleBinding:
-						changed = testworld.NewBinding(strings.Clone(old.Namespace), strings.Clone(old.Name), "reader", rbacv1.UserKind, strconv.Itoa(i))
+						changed = testworld.NewBinding(strings.Clone(old.Namespace), strings.Clone(old.Name), "reader",
+							rbacv1.UserKind, strconv.Itoa(i))
 					case *corev1.Namespace:
 						changed = old.DeepCopy()
 						changed.GetLabels()["round"] = strconv.Itoa(i)
@@ -63,7 +65,8 @@ func (b *bench) changes(ctx context.Context) error {
 	fmt.Printf("| One changed | 10 tenants | %d tenants |\n|---|---|---|\n", *large)
 	for kind, name := range []string{"binding", "namespace"} {
 		fmt.Printf("| %s | %v | %v |\n", name, spent[0][kind]/each/2, spent[1][kind]/each/2)
-		b.targets.add("applying one changed "+name+", against 10 tenants", "2", spent[1][kind].Seconds()/spent[0][kind].Seconds())
+		b.targets.add("applying one changed "+name+", against 10 tenants", "2",
+			spent[1][kind].Seconds()/spent[0][kind].Seconds())
 	}
 	return nil
 }

@@ -21,14 +21,16 @@ func (b *bench) cluster(ctx context.Context) error {
 	b.stopServers()
 	b.Gate.Terminate()
 	b.Keystone.Kill()
-	if _, err := b.Admin.Kubectl(ctx, "delete", "validatingwebhookconfiguration,mutatingwebhookconfiguration", "tenantgate"); err != nil {
+	if _, err := b.Admin.Kubectl(ctx, "delete", "validatingwebhookconfiguration,mutatingwebhookconfiguration",
+		"tenantgate"); err != nil {
 		return err
 	}
 	api, _, err := clientOf(b.Admin)
 	if err != nil {
 		return err
 	}
-	fmt.Println("| Tenants | Start | Ready, s | Resident as the leader after load, MiB | Peak, MiB |\n|---|---|---|---|---|")
+	fmt.Println(
+		"| Tenants | Start | Ready, s | Resident as the leader after load, MiB | Peak, MiB |\n|---|---|---|---|---|")
 	from := 0
 	var restarts [2]cost
 	for size, tenants := range []int{*large / 10, *large} {
@@ -79,7 +81,9 @@ func (b *bench) lead(ctx context.Context, tenants int, start string) (cost, erro
 	defer gate.Terminate()
 	ready := time.Since(began)
 	transport, err := b.transport("2")
-	if err = errors.Join(err, stack.Eventually(ctx, time.Minute, func() error { return gate.HasMetric(ctx, "tenantgate_quota_limit") }), untilQuiet(ctx, gate.Process)); err != nil {
+	if err = errors.Join(err, stack.Eventually(ctx, time.Minute, func() error {
+		return gate.HasMetric(ctx, "tenantgate_quota_limit")
+	}), untilQuiet(ctx, gate.Process)); err != nil {
 		return cost{}, err
 	}
 	defer transport.CloseIdleConnections()
@@ -89,7 +93,8 @@ func (b *bench) lead(ctx context.Context, tenants int, start string) (cost, erro
 			return cost{}, err
 		}
 	}
-	fmt.Printf("| %d | %s | %.2f | %d | %d |\n", tenants, start, ready.Seconds(), gate.Memory("VmRSS"), gate.Memory("VmHWM"))
+	fmt.Printf("| %d | %s | %.2f | %d | %d |\n", tenants, start, ready.Seconds(), gate.Memory("VmRSS"),
+		gate.Memory("VmHWM"))
 	return cost{ready.Seconds(), float64(gate.Memory("VmRSS"))}, nil
 }
 

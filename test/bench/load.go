@@ -78,7 +78,8 @@ type results [2][]*score
 
 // compare has the contenders take turns, over both protocols, and prints each against the first.
 func (b *bench) compare(ctx context.Context, rounds int, contenders ...contender) (all results, _ error) {
-	fmt.Println("| Server | HTTP | CPU, µs | x first | Reviews a second | p50, ms | p99, ms |\n|---|---|---|---|---|---|---|")
+	fmt.Println(
+		"| Server | HTTP | CPU, µs | x first | Reviews a second | p50, ms | p99, ms |\n|---|---|---|---|---|---|---|")
 	for side, protocol := range []string{"2", "1.1"} {
 		transport, err := b.transport(protocol)
 		if err != nil {
@@ -98,7 +99,9 @@ func (b *bench) compare(ctx context.Context, rounds int, contenders ...contender
 		}
 		transport.CloseIdleConnections()
 		for i, s := range scores {
-			fmt.Printf("| %s | %s | %.0f | %.2f | %.0f | %.2f | %.2f |\n", contenders[i].name, contenders[i].speaks(protocol), s.cpuEach(), s.cpuEach()/scores[0].cpuEach(), s.perSecond(), percentile(s.latencies, 50), percentile(s.latencies, 99))
+			fmt.Printf("| %s | %s | %.0f | %.2f | %.0f | %.2f | %.2f |\n", contenders[i].name,
+				contenders[i].speaks(protocol), s.cpuEach(), s.cpuEach()/scores[0].cpuEach(), s.perSecond(),
+				percentile(s.latencies, 50), percentile(s.latencies, 99))
 		}
 	}
 	fmt.Println()
@@ -107,7 +110,10 @@ func (b *bench) compare(ctx context.Context, rounds int, contenders ...contender
 
 func (b *bench) transport(protocol string) (*http.Transport, error) {
 	config, err := b.tlsConfig("client")
-	return &http.Transport{TLSClientConfig: config, ForceAttemptHTTP2: protocol == "2", MaxIdleConnsPerHost: clients, DisableCompression: true}, err
+	return &http.Transport{
+		TLSClientConfig: config, ForceAttemptHTTP2: protocol == "2", MaxIdleConnsPerHost: clients,
+		DisableCompression: true,
+	}, err
 }
 
 func (c *contender) play(ctx context.Context, transport *http.Transport, protocol string, s *score) error {
@@ -133,7 +139,8 @@ func (c *contender) play(ctx context.Context, transport *http.Transport, protoco
 }
 
 func (c *contender) ask(ctx context.Context, transport *http.Transport, protocol string, q question) error {
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, c.url+c.route+"?timeout=3s", bytes.NewReader(q.body))
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, c.url+c.route+"?timeout=3s",
+		bytes.NewReader(q.body))
 	if err != nil {
 		return err
 	}
@@ -148,7 +155,8 @@ func (c *contender) ask(ctx context.Context, transport *http.Transport, protocol
 		q.want = answer{}
 		q.want.Status.Allowed = true
 	}
-	if err = errors.Join(err, reply.Body.Close(), json.Unmarshal(body, &got)); err != nil || got != q.want || !strings.HasPrefix(reply.Proto, "HTTP/"+c.speaks(protocol)) {
+	if err = errors.Join(err, reply.Body.Close(), json.Unmarshal(body, &got)); err != nil || got != q.want ||
+		!strings.HasPrefix(reply.Proto, "HTTP/"+c.speaks(protocol)) {
 		return errors.Join(err, fmt.Errorf("the answer to %.600s is %s %s", q.body, reply.Proto, body))
 	}
 	return nil

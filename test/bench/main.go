@@ -24,7 +24,8 @@ var parts = []struct {
 }{
 	{"neighbour", (*bench).neighbour},
 	{"access", (*bench).access}, {"shapes", (*bench).shapes}, {"tokens", (*bench).tokens}, {"pods", (*bench).pods},
-	{"keystone-auth", (*bench).keystoneAuth}, {"changes", (*bench).changes}, {"apiserver", (*bench).apiServer}, {"cluster", (*bench).cluster},
+	{"keystone-auth", (*bench).keystoneAuth}, {"changes", (*bench).changes}, {"apiserver", (*bench).apiServer},
+	{"cluster", (*bench).cluster},
 }
 
 type bench struct {
@@ -61,7 +62,10 @@ func run(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	b := &bench{Stack: &stack.Stack{Dir: dir, Binary: binary, Chart: filepath.Join(binary, "../../deploy/helm/tenantgate")}, worlds: map[int]*server{}}
+	b := &bench{
+		Stack:  &stack.Stack{Dir: dir, Binary: binary, Chart: filepath.Join(binary, "../../deploy/helm/tenantgate")},
+		worlds: map[int]*server{},
+	}
 	defer func() {
 		b.stopServers()
 		b.Down()

@@ -53,14 +53,17 @@ func (b *bench) neighbour(ctx context.Context) error {
 	group.Go(func() { noise.run(running) })
 	cpuBefore, began := cpuOf(lab.Gate.Process), time.Now()
 	beside := quiet.probe(ctx)
-	busy, after, peak := float64(cpuOf(lab.Gate.Process)-cpuBefore)/float64(time.Since(began)), lab.Gate.Memory("VmRSS"), lab.Gate.Memory("VmHWM")
+	busy := float64(cpuOf(lab.Gate.Process)-cpuBefore) / float64(time.Since(began))
+	after := lab.Gate.Memory("VmRSS")
+	peak := lab.Gate.Memory("VmHWM")
 	stop()
 	if group.Wait(); ctx.Err() != nil {
 		return ctx.Err()
 	}
 	noise.print()
 
-	fmt.Println("| The quiet tenant's review | Asked | Idle p50, ms | p99 | Beside it p50, ms | p99 | p99 x idle | Refused |\n|---|---|---|---|---|---|---|---|")
+	fmt.Println("| The quiet tenant's review | Asked | Idle p50, ms | p99 | Beside it p50, " +
+		"ms | p99 | p99 x idle | Refused |\n|---|---|---|---|---|---|---|---|")
 	refused := 0
 	for i, c := range quiet.reviews {
 		ratio := percentile(beside[i].latencies, 99) / percentile(idle[i].latencies, 99)
@@ -76,7 +79,8 @@ func (b *bench) neighbour(ctx context.Context) error {
 			refused += len(failures)
 		}
 	}
-	fmt.Printf("\nThe replica has %d MiB before, %d beside the noise, and %d at its peak. It uses %.0f%% of a core meanwhile.\n", before, after, peak, 100*busy)
+	fmt.Printf("\nThe replica has %d MiB before, %d beside the noise, "+
+		"and %d at its peak. It uses %.0f%% of a core meanwhile.\n", before, after, peak, 100*busy)
 	b.targets.add("its refusals", "0", float64(refused))
 	b.targets.add("the replica's growth under the noisy tenant, MiB", "100", float64(after-before))
 	return nil
@@ -90,7 +94,8 @@ type quietTenant struct {
 
 func (b *bench) quietTenant(ctx context.Context) (*quietTenant, error) {
 	token, tokenErr := b.Issuer.Token(ctx, "gina", "globex-ltd")
-	_, policyErr := b.Admin.Apply(ctx, testworld.Rego("tenant-globex", "names", "", `deny if input.review.name == "bad"`))
+	_, policyErr := b.Admin.Apply(ctx,
+		testworld.Rego("tenant-globex", "names", "", `deny if input.review.name == "bad"`))
 	transport, transportErr := b.transport("2")
 	null, nullErr := b.nullServer(ctx)
 	if err := errors.Join(tokenErr, policyErr, transportErr, nullErr, b.RegisterViews(ctx)); err != nil {
@@ -99,17 +104,26 @@ func (b *bench) quietTenant(ctx context.Context) (*quietTenant, error) {
 	b.Keystone.Kill() // it would only add noise
 	gina := authenticationv1.UserInfo{Username: "corp:globex:gina", Groups: []string{"tenant:globex"}}
 	signIn, write := question{body: tokenReview(token)}, question{body: creation(gina, configMap("globex-web", 100))}
-	signIn.want.Status.Authenticated, signIn.want.Status.User.Username, write.want.Response.Allowed = true, gina.Username, true
+	signIn.want.Status.Authenticated, signIn.want.Status.User.Username, write.want.Response.Allowed = true,
+		gina.Username, true
 	gate := &server{Process: b.Gate.Process, url: b.Gate.URL}
 	q := &quietTenant{transport, []contender{
 		{name: "TokenReview", server: gate, route: "/authenticate", questions: []question{signIn}},
-		{name: "SubjectAccessReview", server: gate, route: "/authorize", questions: []question{reading(gina, "globex-web", authorizer.DecisionAllow)}},
+		{
+			name: "SubjectAccessReview", server: gate, route: "/authorize",
+			questions: []question{reading(gina, "globex-web", authorizer.DecisionAllow)},
+		},
 		{name: "AdmissionReview", server: gate, route: "/validate", questions: []question{write}},
 		// Its delay is the machine's: the API server, etcd and the noise's sender share the processors.
-		{name: "a null handler, in a process of its own", server: null, route: "/validate", questions: []question{write}, isNull: true},
+		{
+			name: "a null handler, in a process of its own", server: null, route: "/validate",
+			questions: []question{write}, isNull: true,
+		},
 	}}
 	for _, c := range q.reviews {
-		if err := stack.Eventually(ctx, time.Minute, func() error { return c.ask(ctx, transport, "2", c.questions[0]) }); err != nil {
+		if err := stack.Eventually(ctx, time.Minute, func() error {
+			return c.ask(ctx, transport, "2", c.questions[0])
+		}); err != nil {
 			return nil, err
 		}
 	}
@@ -153,8 +167,9 @@ func reading(who authenticationv1.UserInfo, namespace string, want authorizer.De
 
 func configMap(namespace string, size int) *corev1.ConfigMap {
 	return &corev1.ConfigMap{
-		TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "ConfigMap"}, ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: "c"},
-		Data: map[string]string{"k": string(bytes.Repeat([]byte("x"), size))},
+		TypeMeta:   metav1.TypeMeta{APIVersion: "v1", Kind: "ConfigMap"},
+		ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: "c"},
+		Data:       map[string]string{"k": string(bytes.Repeat([]byte("x"), size))},
 	}
 }
 
@@ -169,8 +184,9 @@ func creation(who authenticationv1.UserInfo, object typedObject) []byte {
 	return encode(admissionv1.AdmissionReview{
 		TypeMeta: metav1.TypeMeta{APIVersion: "admission.k8s.io/v1", Kind: "AdmissionReview"},
 		Request: &admissionv1.AdmissionRequest{
-			UID: "u", Operation: admissionv1.Create, Namespace: object.GetNamespace(), Name: object.GetName(), DryRun: new(true),
-			Kind: metav1.GroupVersionKind(kind), Resource: metav1.GroupVersionResource(kinds.ResourceOf(kind)),
+			UID: "u", Operation: admissionv1.Create, Namespace: object.GetNamespace(), Name: object.GetName(),
+			DryRun: new(true),
+			Kind:   metav1.GroupVersionKind(kind), Resource: metav1.GroupVersionResource(kinds.ResourceOf(kind)),
 			UserInfo: who, Object: runtime.RawExtension{Raw: encode(object)},
 		},
 	})

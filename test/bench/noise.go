@@ -50,7 +50,9 @@ type habit struct {
 }
 
 func (b *bench) noisyTenant(ctx context.Context) (*noise, error) {
-	_, tenantErr := b.Admin.Apply(ctx, testworld.Ours("Tenant", "noisy", "{owners: [{kind: User, name: owner}], identities: [{provider: corp, value: noisy}]}"))
+	_, tenantErr := b.Admin.Apply(ctx,
+		testworld.Ours("Tenant", "noisy",
+			"{owners: [{kind: User, name: owner}], identities: [{provider: corp, value: noisy}]}"))
 	user, userErr := b.CertificateUser("noisy", "owner", "tenant:noisy")
 	if err := errors.Join(tenantErr, userErr); err != nil {
 		return nil, err
@@ -78,7 +80,8 @@ func (b *bench) noisyTenant(ctx context.Context) (*noise, error) {
 		if err != nil {
 			return nil, err
 		}
-		if reply := send("/authenticate", tokenReview(token))(ctx, i); !strings.Contains(reply, `"authenticated":true`) {
+		if reply := send("/authenticate", tokenReview(token))(ctx, i); !strings.Contains(reply,
+			`"authenticated":true`) {
 			return nil, fmt.Errorf("signing in: %s", reply)
 		}
 	}
@@ -102,29 +105,50 @@ func rolledOut(ctx context.Context, api client.Client) error {
 func habitsOf(api client.Client, send func(route string, body []byte) func(context.Context, int) string) []habit {
 	owner := authenticationv1.UserInfo{Username: "owner", Groups: []string{"tenant:noisy"}}
 	costly := authenticationv1.UserInfo{Username: "costly", Groups: owner.Groups}
-	role := &rbacv1.Role{TypeMeta: metav1.TypeMeta{APIVersion: rbacv1.SchemeGroupVersion.String(), Kind: "Role"}, ObjectMeta: in(noisyWeb, "new"), Rules: rulesOn(5_000)}
+	role := &rbacv1.Role{
+		TypeMeta:   metav1.TypeMeta{APIVersion: rbacv1.SchemeGroupVersion.String(), Kind: "Role"},
+		ObjectMeta: in(noisyWeb, "new"), Rules: rulesOn(5_000),
+	}
 	secret := configMap(noisyWeb, 100)
 	secret.Kind = "Secret"
 	pod := configMap(noisyWeb, 63_000)
 	pod.Kind = "Pod"
-	hugePod := bytes.Replace(creation(owner, pod), []byte(`"data":`), []byte(`"spec":{"overhead":{"cpu":"1e100000000"}},"data":`), 1)
+	hugePod := bytes.Replace(creation(owner, pod), []byte(`"data":`),
+		[]byte(`"spec":{"overhead":{"cpu":"1e100000000"}},"data":`), 1)
 	return []habit{
-		{"access reviews against 120,000 resources", 4, 20 * time.Millisecond, send("/authorize", reading(costly, noisyWeb, authorizer.DecisionNoOpinion).body)},
+		{
+			"access reviews against 120,000 resources", 4, 20 * time.Millisecond,
+			send("/authorize", reading(costly, noisyWeb, authorizer.DecisionNoOpinion).body),
+		},
 		{"Roles of 5,000 resources to compare", 2, 500 * time.Millisecond, send("/validate", creation(costly, role))},
 		{"pods of 63 KB for the slow policy", 100, 5 * time.Second, send("/validate", creation(owner, pod))},
 		{"Secrets for the policy that runs out of memory", 1, time.Second, send("/validate", creation(owner, secret))},
 		{"pods with a huge quantity", 1, 200 * time.Millisecond, send("/validate", hugePod)},
-		{"namespaces over its quota, through the API server", 1, 200 * time.Millisecond, func(ctx context.Context, round int) string {
-			return fmt.Sprint(api.Create(ctx, &corev1.Namespace{ObjectMeta: in("", "noisy-more-", round)}))
-		}},
-		{"changes of a RoleBinding, which its watches see", 1, 500 * time.Millisecond, func(ctx context.Context, round int) string {
-			patch := fmt.Appendf(nil, `{"subjects":[{"kind":"User","name":"a%d"}]}`, round%10)
-			return fmt.Sprint(api.Patch(ctx, &rbacv1.RoleBinding{ObjectMeta: in(noisyWeb, "costly0")}, client.RawPatch(types.MergePatchType, patch)))
-		}},
-		{"changes of a namespace's owners, which its templates copy", 1, 5 * time.Second, func(ctx context.Context, round int) string {
-			patch := fmt.Appendf(nil, `{"metadata":{"annotations":{%q:"[{\"kind\":\"User\",\"name\":\"o%d\"}]"}}}`, v1alpha1.OwnersAnnotation, round%10)
-			return fmt.Sprint(api.Patch(ctx, &corev1.Namespace{ObjectMeta: in("", "noisy-1")}, client.RawPatch(types.MergePatchType, patch)))
-		}},
+		{
+			"namespaces over its quota, through the API server", 1, 200 * time.Millisecond,
+			func(ctx context.Context, round int) string {
+				return fmt.Sprint(api.Create(ctx, &corev1.Namespace{ObjectMeta: in("", "noisy-more-", round)}))
+			},
+		},
+		{
+			"changes of a RoleBinding, which its watches see", 1, 500 * time.Millisecond,
+			func(ctx context.Context, round int) string {
+				patch := fmt.Appendf(nil, `{"subjects":[{"kind":"User","name":"a%d"}]}`, round%10)
+				return fmt.Sprint(
+					api.Patch(ctx, &rbacv1.RoleBinding{ObjectMeta: in(noisyWeb, "costly0")},
+						client.RawPatch(types.MergePatchType, patch)))
+			},
+		},
+		{
+			"changes of a namespace's owners, which its templates copy", 1, 5 * time.Second,
+			func(ctx context.Context, round int) string {
+				patch := fmt.Appendf(nil, `{"metadata":{"annotations":{%q:"[{\"kind\":\"User\",\"name\":\"o%d\"}]"}}}`,
+					v1alpha1.OwnersAnnotation, round%10)
+				return fmt.Sprint(
+					api.Patch(ctx, &corev1.Namespace{ObjectMeta: in("", "noisy-1")},
+						client.RawPatch(types.MergePatchType, patch)))
+			},
+		},
 	}
 }
 
@@ -147,7 +171,8 @@ func watcher(config *rest.Config) func(context.Context) error {
 		if err != nil {
 			return err
 		}
-		request, err := http.NewRequestWithContext(ctx, http.MethodGet, config.Host+"/apis/"+v1alpha1.ViewsGroup+"/v1alpha1/organizations?watch=true", nil)
+		request, err := http.NewRequestWithContext(ctx, http.MethodGet,
+			config.Host+"/apis/"+v1alpha1.ViewsGroup+"/v1alpha1/organizations?watch=true", nil)
 		if err != nil {
 			return err
 		}
@@ -193,7 +218,8 @@ func (n *noise) run(ctx context.Context) {
 
 func (n *noise) count(what, reply string) {
 	outcome := "answered"
-	if strings.Contains(reply, "its share of time") || strings.Contains(reply, "too many") || strings.Contains(reply, "too often") {
+	if strings.Contains(reply, "its share of time") || strings.Contains(reply, "too many") ||
+		strings.Contains(reply, "too often") {
 		outcome = "throttled"
 	}
 	n.mu.Lock()

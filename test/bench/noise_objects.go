@@ -61,7 +61,8 @@ func rulesOn(resources int) []rbacv1.PolicyRule {
 
 func regoOn(name, kind, rules string) *v1alpha1.RegoPolicy {
 	return &v1alpha1.RegoPolicy{ObjectMeta: in(noisyHome, name), Spec: v1alpha1.RegoPolicySpec{
-		Modules: []string{"package p\n" + rules}, Match: v1alpha1.RegoMatch{Kinds: []v1alpha1.KindMatch{{Kinds: []string{kind}}}},
+		Modules: []string{"package p\n" + rules},
+		Match:   v1alpha1.RegoMatch{Kinds: []v1alpha1.KindMatch{{Kinds: []string{kind}}}},
 	}}
 }
 
@@ -83,14 +84,16 @@ var fillings = []filling{
 	}},
 	{"RoleTemplates for every namespace", 0, func(i int) client.Object {
 		return &v1alpha1.RoleTemplate{ObjectMeta: in(noisyHome, "t", i), Spec: v1alpha1.RoleTemplateSpec{
-			Scopes: []v1alpha1.TemplateScope{v1alpha1.InProjects}, BindTo: []v1alpha1.Audience{v1alpha1.OwnersAudience}, Rules: rulesOn(190),
+			Scopes: []v1alpha1.TemplateScope{v1alpha1.InProjects}, BindTo: []v1alpha1.Audience{v1alpha1.OwnersAudience},
+			Rules: rulesOn(190),
 		}}
 	}},
 	{"Roles of 20,000 resources", 0, func(i int) client.Object {
 		return &rbacv1.Role{ObjectMeta: in(noisyWeb, "big", i), Rules: rulesOn(20_000)}
 	}},
 	{"RoleBindings of those Roles to one user", 300, func(i int) client.Object {
-		binding := testworld.NewBinding(noisyWeb, fmt.Sprint("costly", i), fmt.Sprint("big", i%6), rbacv1.UserKind, "costly")
+		binding := testworld.NewBinding(noisyWeb, fmt.Sprint("costly", i), fmt.Sprint("big", i%6), rbacv1.UserKind,
+			"costly")
 		binding.RoleRef.Kind = "Role"
 		return binding
 	}},
@@ -104,7 +107,9 @@ var fillings = []filling{
 	{"AccessPolicies of 200 rules", 0, func(i int) client.Object {
 		policy := &v1alpha1.AccessPolicy{ObjectMeta: in(noisyHome, "p", i)}
 		for _, name := range numbered(fmt.Sprint("u", i, "-"), 200) {
-			policy.Spec.Rules = append(policy.Spec.Rules, v1alpha1.AccessRule{User: name, Namespace: "*", Resource: "pods"})
+			policy.Spec.Rules = append(policy.Spec.Rules, v1alpha1.AccessRule{
+				User: name, Namespace: "*", Resource: "pods",
+			})
 		}
 		return policy
 	}},
@@ -117,7 +122,8 @@ var fillings = []filling{
 	{"RegoPolicies of 20 KB", 0, func(i int) client.Object {
 		var rules strings.Builder
 		for j := range 200 {
-			fmt.Fprintf(&rules, "deny contains %d if { some c in input.review.object.spec.containers; endswith(c.image, \":bad%d\") }\n", i, j)
+			fmt.Fprintf(&rules, "deny contains %d if { some c in input.review.object.spec.containers; "+
+				"endswith(c.image, \":bad%d\") }\n", i, j)
 		}
 		return regoOn(fmt.Sprint("p", i), "Pod", rules.String())
 	}},
@@ -125,7 +131,10 @@ var fillings = []filling{
 		labels := map[string]string{"app": fmt.Sprint("web", i)}
 		return &appsv1.ReplicaSet{ObjectMeta: in(noisyWeb, "web", i), Spec: appsv1.ReplicaSetSpec{
 			Selector: &metav1.LabelSelector{MatchLabels: labels},
-			Template: corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: labels}, Spec: corev1.PodSpec{Containers: []corev1.Container{{Name: "c", Image: "i"}}}},
+			Template: corev1.PodTemplateSpec{
+				ObjectMeta: metav1.ObjectMeta{Labels: labels},
+				Spec:       corev1.PodSpec{Containers: []corev1.Container{{Name: "c", Image: "i"}}},
+			},
 		}}
 	}},
 }
@@ -136,7 +145,8 @@ func (f filling) fill(ctx context.Context, api client.Client) (count int, err er
 	for isFull := false; !isFull && (f.count == 0 || count < f.count); {
 		err = stack.Eventually(ctx, time.Minute, func() error {
 			err := api.Create(ctx, f.make(count))
-			isFull = err != nil && (strings.Contains(err.Error(), "exceeded quota") || strings.Contains(err.Error(), "a tenant can have"))
+			isFull = err != nil &&
+				(strings.Contains(err.Error(), "exceeded quota") || strings.Contains(err.Error(), "a tenant can have"))
 			if isFull {
 				return nil
 			}

@@ -59,15 +59,22 @@ func (d *opaData) add(object metav1.Object) {
 }
 
 func (b *bench) opaServer(ctx context.Context) (*server, error) {
-	data := opaData{map[string]string{}, map[string]map[string]bool{}, map[string]map[string][]string{}, map[string]map[string]bool{}}
+	data := opaData{
+		map[string]string{}, map[string]map[string]bool{}, map[string]map[string][]string{},
+		map[string]map[string]bool{},
+	}
 	for _, object := range generate(*large) {
 		data.add(object)
 	}
 	encoded, err := json.Marshal(data)
-	if err = errors.Join(err, os.WriteFile(filepath.Join(b.Dir, "data.json"), encoded, 0o600), os.WriteFile(filepath.Join(b.Dir, "equivalent.rego"), equivalent, 0o600)); err != nil {
+	if err = errors.Join(err, os.WriteFile(filepath.Join(b.Dir, "data.json"), encoded, 0o600),
+		os.WriteFile(filepath.Join(b.Dir, "equivalent.rego"), equivalent, 0o600)); err != nil {
 		return nil, err
 	}
 	address := stack.FreeAddress()
-	return b.start(ctx, b.Listener("opa", address, filepath.Join(filepath.Dir(b.Binary), "opa"), "run", "--server", "--addr="+address, "--log-level=error", "--skip-version-check",
-		"--authentication=tls", "--tls-cert-file=pki/server.crt", "--tls-private-key-file=pki/server.key", "--tls-ca-cert-file=pki/ca.crt", "data.json", "equivalent.rego"), "https://"+address+"/v0/data/gate")
+	return b.start(
+		ctx, b.Listener("opa", address, filepath.Join(filepath.Dir(b.Binary), "opa"), "run", "--server",
+			"--addr="+address, "--log-level=error", "--skip-version-check",
+			"--authentication=tls", "--tls-cert-file=pki/server.crt", "--tls-private-key-file=pki/server.key",
+			"--tls-ca-cert-file=pki/ca.crt", "data.json", "equivalent.rego"), "https://"+address+"/v0/data/gate")
 }

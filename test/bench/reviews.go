@@ -35,7 +35,9 @@ func encode(review any) []byte {
 }
 
 func accessQuestion(spec authorizationv1.SubjectAccessReviewSpec, want authorizer.Decision) (q question) {
-	q.body = encode(authorizationv1.SubjectAccessReview{TypeMeta: metav1.TypeMeta{APIVersion: "authorization.k8s.io/v1", Kind: "SubjectAccessReview"}, Spec: spec})
+	q.body = encode(authorizationv1.SubjectAccessReview{
+		TypeMeta: metav1.TypeMeta{APIVersion: "authorization.k8s.io/v1", Kind: "SubjectAccessReview"}, Spec: spec,
+	})
 	q.want.Status.Allowed, q.want.Status.Denied = want == authorizer.DecisionAllow, want == authorizer.DecisionDeny
 	return q
 }
@@ -49,7 +51,9 @@ func questions(count int, next func(*rand.Rand) question) []question {
 }
 
 func accessQuestions(tenants int) []question {
-	return questions(100_000, func(random *rand.Rand) question { return accessQuestion(testworld.Asked(random, tenants)) })
+	return questions(100_000, func(random *rand.Rand) question {
+		return accessQuestion(testworld.Asked(random, tenants))
+	})
 }
 
 func (b *bench) access(ctx context.Context) error {
@@ -61,14 +65,19 @@ func (b *bench) access(ctx context.Context) error {
 	defer opa.Kill()
 	opa.onlyHTTP1 = true
 	inLarge := accessQuestions(*large)
-	contenders := []contender{{"null", null, "/authorize", inLarge, true}, {fmt.Sprintf("OPA, %d tenants", *large), opa, "/authorize", inLarge, false}}
+	contenders := []contender{
+		{"null", null, "/authorize", inLarge, true},
+		{fmt.Sprintf("OPA, %d tenants", *large), opa, "/authorize", inLarge, false},
+	}
 	sizes := append(slices.DeleteFunc([]int{10, 100, 1000}, func(size int) bool { return size >= *large }), *large)
 	for _, tenants := range sizes {
 		gate, err := b.world(ctx, tenants)
 		if err != nil {
 			return err
 		}
-		contenders = append(contenders, contender{fmt.Sprintf("tenantgate, %d tenants", tenants), gate, "/authorize", accessQuestions(tenants), false})
+		contenders = append(contenders, contender{
+			fmt.Sprintf("tenantgate, %d tenants", tenants), gate, "/authorize", accessQuestions(tenants), false,
+		})
 	}
 	// A large heap is collected seldom, and several collections must fall in the run.
 	scores, err := b.compare(ctx, 2**rounds, contenders...)
@@ -76,7 +85,8 @@ func (b *bench) access(ctx context.Context) error {
 		return err
 	}
 	largest := len(contenders) - 1
-	b.targets.addRatio("SubjectAccessReview in the large world, CPU against null", "1.7", scores, (*score).cpuEach, largest, 0)
+	b.targets.addRatio("SubjectAccessReview in the large world, CPU against null", "1.7", scores, (*score).cpuEach,
+		largest, 0)
 	b.targets.addRatio("the same against OPA", "0.33", scores, (*score).cpuEach, largest, 1)
 	b.targets.addRatio("the same against 10 tenants", "1.2", scores, (*score).cpuEach, largest, 2)
 	if *chart == "" {
@@ -89,7 +99,9 @@ func (b *bench) access(ctx context.Context) error {
 func (b *bench) shapes(ctx context.Context) error {
 	objects := generate(10)
 	for i := range 1000 {
-		objects = append(objects, testworld.NewBinding("t0-p1", fmt.Sprint("b", i), "reader", rbacv1.GroupKind, fmt.Sprint("corp:t0:bound", i)))
+		objects = append(objects,
+			testworld.NewBinding("t0-p1", fmt.Sprint("b", i), "reader", rbacv1.GroupKind,
+				fmt.Sprint("corp:t0:bound", i)))
 	}
 	flag, flagErr := b.policyDir("shapes", objects)
 	_, gate, gateErr := b.gate(ctx, "shapes", flag)
@@ -99,20 +111,30 @@ func (b *bench) shapes(ctx context.Context) error {
 	var contenders []contender
 	for _, shape := range []struct{ groups, bindings int }{{10, 2}, {10, 1000}, {100, 1000}, {1000, 2}, {1000, 1000}} {
 		asked := questions(200, func(random *rand.Rand) question {
-			spec := authorizationv1.SubjectAccessReviewSpec{User: "corp:t0:visitor", Groups: []string{"tenant:t0"}, ResourceAttributes: &authorizationv1.ResourceAttributes{Namespace: "t0-p0", Verb: "get", Resource: "pods"}}
+			spec := authorizationv1.SubjectAccessReviewSpec{
+				User: "corp:t0:visitor", Groups: []string{"tenant:t0"},
+				ResourceAttributes: &authorizationv1.ResourceAttributes{
+					Namespace: "t0-p0", Verb: "get", Resource: "pods",
+				},
+			}
 			for len(spec.Groups) < shape.groups-1 {
 				spec.Groups = append(spec.Groups, fmt.Sprint("corp:t0:group", random.IntN(100_000)))
 			}
 			if spec.Groups = append(spec.Groups, "corp:t0:team0"); shape.bindings > 2 {
-				spec.ResourceAttributes.Namespace, spec.Groups[shape.groups-1] = "t0-p1", fmt.Sprint("corp:t0:bound", random.IntN(1000))
+				spec.ResourceAttributes.Namespace, spec.Groups[shape.groups-1] = "t0-p1",
+					fmt.Sprint("corp:t0:bound", random.IntN(1000))
 			}
 			return accessQuestion(spec, authorizer.DecisionAllow)
 		})
-		contenders = append(contenders, contender{fmt.Sprintf("%d groups, %d bindings, %d bytes", shape.groups, shape.bindings, len(asked[0].body)), gate, "/authorize", asked, false})
+		contenders = append(contenders, contender{
+			fmt.Sprintf("%d groups, %d bindings, %d bytes", shape.groups, shape.bindings, len(asked[0].body)), gate,
+			"/authorize", asked, false,
+		})
 	}
 	scores, err := b.compare(ctx, *rounds, contenders...)
 	if err == nil {
-		b.targets.addRatio("1,000 groups, whose review is 50 times the size of one with 10", "50", scores, (*score).cpuEach, 3, 0)
+		b.targets.addRatio("1,000 groups, whose review is 50 times the size of one with 10", "50", scores,
+			(*score).cpuEach, 3, 0)
 		b.targets.addRatio("1,000 bindings against 2", "no growth", scores, (*score).cpuEach, 1, 0)
 		b.targets.addRatio("both at once", "50", scores, (*score).cpuEach, 4, 0)
 	}
@@ -123,13 +145,17 @@ func (b *bench) tokens(ctx context.Context) error {
 	var asked []question
 	var tokens []string
 	for range 10 {
-		for user, scope := range map[string]string{"acme/alice": "project:acme/web", "acme/bob": "project:acme/data", "globex/alice": "project:globex/web", "globex/carol": ""} {
+		for user, scope := range map[string]string{
+			"acme/alice": "project:acme/web", "acme/bob": "project:acme/data", "globex/alice": "project:globex/web",
+			"globex/carol": "",
+		} {
 			token, err := b.Keystone.Token(ctx, user, scope)
 			if err != nil {
 				return err
 			}
 			q := question{body: tokenReview(token)}
-			q.want.Status.Authenticated, q.want.Status.User.Username = true, "keystone:"+strings.Replace(user, "/", ":", 1)
+			q.want.Status.Authenticated, q.want.Status.User.Username = true, "keystone:"+
+				strings.Replace(user, "/", ":", 1)
 			asked, tokens = append(asked, q), append(tokens, token)
 		}
 	}
@@ -144,7 +170,9 @@ func (b *bench) tokens(ctx context.Context) error {
 			return err
 		}
 	}
-	scores, err := b.compare(ctx, *rounds, contender{"null", null, "/authenticate", asked, true}, contender{"tenantgate, Keystone's tokens", gate, "/authenticate", asked, false})
+	scores, err := b.compare(ctx, *rounds, contender{"null", null, "/authenticate", asked, true}, contender{
+		"tenantgate, Keystone's tokens", gate, "/authenticate", asked, false,
+	})
 	if err == nil {
 		b.targets.addRatio("cached TokenReview, CPU against null", "1.5", scores, (*score).cpuEach, 1, 0)
 	}
@@ -163,15 +191,25 @@ func (b *bench) pods(ctx context.Context) error {
 		if q.want.Response.Allowed = random.IntN(10) > 0; !q.want.Response.Allowed {
 			pod = bytes.Replace(pod, []byte(`"restartPolicy":"Always"`), []byte(`"nodeName":"node-1"`), 1)
 		}
-		q.body = encode(admissionv1.AdmissionReview{TypeMeta: metav1.TypeMeta{APIVersion: "admission.k8s.io/v1", Kind: "AdmissionReview"}, Request: &admissionv1.AdmissionRequest{
-			UID: "6a37722a-a9bb-4cdf-8ddb-5c33ee33c0a8", Operation: admissionv1.Create, Namespace: namespace, Name: "web", DryRun: new(true),
-			Kind: metav1.GroupVersionKind{Version: "v1", Kind: "Pod"}, Resource: metav1.GroupVersionResource{Version: "v1", Resource: "pods"},
-			UserInfo: authenticationv1.UserInfo{Username: serviceaccount.MakeUsername(namespace, "ci"), Groups: append(serviceaccount.MakeGroupNames(namespace), user.AllAuthenticated)},
-			Object:   runtime.RawExtension{Raw: bytes.Replace(pod, []byte("acme-web"), []byte(namespace), 1)},
-		}})
+		q.body = encode(admissionv1.AdmissionReview{
+			TypeMeta: metav1.TypeMeta{APIVersion: "admission.k8s.io/v1", Kind: "AdmissionReview"},
+			Request: &admissionv1.AdmissionRequest{
+				UID: "6a37722a-a9bb-4cdf-8ddb-5c33ee33c0a8", Operation: admissionv1.Create, Namespace: namespace,
+				Name: "web", DryRun: new(true),
+				Kind:     metav1.GroupVersionKind{Version: "v1", Kind: "Pod"},
+				Resource: metav1.GroupVersionResource{Version: "v1", Resource: "pods"},
+				UserInfo: authenticationv1.UserInfo{
+					Username: serviceaccount.MakeUsername(namespace, "ci"),
+					Groups:   append(serviceaccount.MakeGroupNames(namespace), user.AllAuthenticated),
+				},
+				Object: runtime.RawExtension{Raw: bytes.Replace(pod, []byte("acme-web"), []byte(namespace), 1)},
+			},
+		})
 		return q
 	})
-	scores, err := b.compare(ctx, *rounds, contender{"null", null, "/validate", asked, true}, contender{fmt.Sprintf("tenantgate, %d bytes", len(asked[0].body)), gate, "/validate", asked, false})
+	scores, err := b.compare(ctx, *rounds, contender{"null", null, "/validate", asked, true}, contender{
+		fmt.Sprintf("tenantgate, %d bytes", len(asked[0].body)), gate, "/validate", asked, false,
+	})
 	if err == nil {
 		b.targets.addRatio("built-in guards on a 5 KB pod, CPU against null", "3", scores, (*score).cpuEach, 1, 0)
 	}
@@ -182,9 +220,11 @@ func (b *bench) keystoneAuth(ctx context.Context) error {
 	const policies = 10_000
 	entries := make([]string, policies)
 	for i := range entries {
-		entries[i] = fmt.Sprintf(`{"users": {"projects": ["p%d"], "roles": ["member"]}, "resource_permissions": {"p%[1]d/pods": ["get", "list"]}}`, i)
+		entries[i] = fmt.Sprintf(`{"users": {"projects": ["p%d"], "roles": ["member"]}, `+
+			`"resource_permissions": {"p%[1]d/pods": ["get", "list"]}}`, i)
 	}
-	if err := os.WriteFile(filepath.Join(b.Dir, "policy.json"), []byte("["+strings.Join(entries, ",\n")+"]"), 0o600); err != nil {
+	if err := os.WriteFile(filepath.Join(b.Dir, "policy.json"), []byte("["+strings.Join(entries, ",\n")+"]"),
+		0o600); err != nil {
 		return err
 	}
 	asked := questions(10_000, func(random *rand.Rand) (q question) {
@@ -192,10 +232,17 @@ func (b *bench) keystoneAuth(ctx context.Context) error {
 		if q.want.Status.Allowed = random.IntN(5) > 0; !q.want.Status.Allowed {
 			verb = "delete"
 		}
-		q.body = encode(v1beta1.SubjectAccessReview{TypeMeta: metav1.TypeMeta{APIVersion: "authorization.k8s.io/v1beta1", Kind: "SubjectAccessReview"}, Spec: v1beta1.SubjectAccessReviewSpec{
-			User: "alice", Groups: []string{project, user.AllAuthenticated}, ResourceAttributes: &v1beta1.ResourceAttributes{Namespace: project, Verb: verb, Resource: "pods"},
-			Extra: map[string]v1beta1.ExtraValue{keystoneauth.ProjectIDExtra: {project + "-id"}, keystoneauth.ProjectNameExtra: {project}, keystoneauth.RolesExtra: {"member", "reader"}},
-		}})
+		q.body = encode(v1beta1.SubjectAccessReview{
+			TypeMeta: metav1.TypeMeta{APIVersion: "authorization.k8s.io/v1beta1", Kind: "SubjectAccessReview"},
+			Spec: v1beta1.SubjectAccessReviewSpec{
+				User: "alice", Groups: []string{project, user.AllAuthenticated},
+				ResourceAttributes: &v1beta1.ResourceAttributes{Namespace: project, Verb: verb, Resource: "pods"},
+				Extra: map[string]v1beta1.ExtraValue{
+					keystoneauth.ProjectIDExtra: {project + "-id"}, keystoneauth.ProjectNameExtra: {project},
+					keystoneauth.RolesExtra: {"member", "reader"},
+				},
+			},
+		})
 		return q
 	})
 	var contenders []contender
@@ -204,7 +251,8 @@ func (b *bench) keystoneAuth(ctx context.Context) error {
 			fmt.Print("KEYSTONE_AUTH does not name k8s-keystone-auth, so there is nothing to compare with.\n\n")
 			continue
 		}
-		dropIn, err := b.NewDropIn(fmt.Sprint("drop-in-", len(contenders)), binary, "--keystone-policy-file=policy.json")
+		dropIn, err := b.NewDropIn(fmt.Sprint("drop-in-", len(contenders)), binary,
+			"--keystone-policy-file=policy.json")
 		if err != nil {
 			return err
 		}
@@ -216,7 +264,8 @@ func (b *bench) keystoneAuth(ctx context.Context) error {
 	}
 	scores, err := b.compare(ctx, *rounds, contenders...)
 	if err == nil && peer != "" {
-		b.targets.addRatio("keystone-auth at 10,000 policies, throughput against k8s-keystone-auth", "at least 100", scores, (*score).perSecond, 0, 1)
+		b.targets.addRatio("keystone-auth at 10,000 policies, throughput against k8s-keystone-auth", "at least 100",
+			scores, (*score).perSecond, 0, 1)
 	}
 	return err
 }

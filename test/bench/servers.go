@@ -45,11 +45,15 @@ func (b *bench) stopServers() {
 }
 
 func (b *bench) tlsConfig(own string) (*tls.Config, error) {
-	pair, pairErr := tls.LoadX509KeyPair(filepath.Join(b.Dir, "pki", own+".crt"), filepath.Join(b.Dir, "pki", own+".key"))
+	pair, pairErr := tls.LoadX509KeyPair(filepath.Join(b.Dir, "pki", own+".crt"),
+		filepath.Join(b.Dir, "pki", own+".key"))
 	ca, caErr := os.ReadFile(filepath.Join(b.Dir, "pki", "ca.crt"))
 	pool := x509.NewCertPool()
 	pool.AppendCertsFromPEM(ca)
-	return &tls.Config{MinVersion: tls.VersionTLS12, Certificates: []tls.Certificate{pair}, RootCAs: pool, ClientCAs: pool, ClientAuth: tls.RequireAndVerifyClientCert}, errors.Join(pairErr, caErr)
+	return &tls.Config{
+		MinVersion: tls.VersionTLS12, Certificates: []tls.Certificate{pair}, RootCAs: pool, ClientCAs: pool,
+		ClientAuth: tls.RequireAndVerifyClientCert,
+	}, errors.Join(pairErr, caErr)
 }
 
 const nullReply = `{"apiVersion":"authorization.k8s.io/v1","kind":"SubjectAccessReview","status":{"allowed":true}}`
@@ -66,7 +70,9 @@ func serveNull(address string) error {
 		out.Header().Set("Content-Type", "application/json")
 		_, _ = io.WriteString(out, nullReply)
 	})
-	return (&http.Server{Addr: address, Handler: router, TLSConfig: config, ReadHeaderTimeout: time.Minute}).ListenAndServeTLS("", "")
+	return (&http.Server{
+		Addr: address, Handler: router, TLSConfig: config, ReadHeaderTimeout: time.Minute,
+	}).ListenAndServeTLS("", "")
 }
 
 func (b *bench) nullServer(ctx context.Context) (_ *server, err error) {
@@ -81,8 +87,9 @@ func (b *bench) nullServer(ctx context.Context) (_ *server, err error) {
 // newGate undoes the stack's own settings, which leaves the defaults. One tenant's reviews may be all
 // of the load, so its share is raised; they are still charged to it.
 func (b *bench) newGate(name string, flags ...string) (*stack.Gate, error) {
-	return b.NewGate(name, append(flags, "--log-level=info", "--login-listen=", "--tenant-priority-level=", "--self-service=0",
-		"--tenant-review-millis=100000")...)
+	return b.NewGate(name,
+		append(flags, "--log-level=info", "--login-listen=", "--tenant-priority-level=", "--self-service=0",
+			"--tenant-review-millis=100000")...)
 }
 
 func (b *bench) gate(ctx context.Context, name string, flags ...string) (*stack.Gate, *server, error) {
@@ -101,7 +108,9 @@ func (b *bench) policyDir(name string, objects []metav1.Object) (flag string, _ 
 		_ = json.NewEncoder(&content).Encode(object) // Kubernetes' types encode
 	}
 	dir := filepath.Join(b.Dir, name)
-	return "--policy-dir=" + dir, errors.Join(os.MkdirAll(dir, 0o700), os.WriteFile(filepath.Join(dir, "world.yaml"), content.Bytes(), 0o600))
+	return "--policy-dir=" +
+			dir, errors.Join(os.MkdirAll(dir, 0o700),
+			os.WriteFile(filepath.Join(dir, "world.yaml"), content.Bytes(), 0o600))
 }
 
 func generate(tenants int) []metav1.Object {

@@ -65,7 +65,9 @@ func demo() error {
 	for _, person := range people {
 		fmt.Printf("\n%s: %s\n  export KUBECONFIG=%s\n", person.Name, person.About, person.Kubeconfig)
 	}
-	fmt.Printf("\nKeystone is at %s. The password of NAME in DOMAIN is domain-name-pw, as in %s for its administrator.\n", s.Keystone.URL, stack.Password("Default/admin"))
+	fmt.Printf(
+		"\nKeystone is at %s. The password of NAME in DOMAIN is domain-name-pw, as in %s for its administrator.\n",
+		s.Keystone.URL, stack.Password("Default/admin"))
 	fmt.Printf(tour, filepath.Dir(binary)+":"+filepath.Dir(kubectl), dir, s.Gate.LoginURL)
 	<-ctx.Done()
 	return nil

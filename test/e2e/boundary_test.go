@@ -8,7 +8,9 @@ import (
 )
 
 func TestPeopleWorkInTheirTenant(t *testing.T) {
-	for person, name := range map[string]string{"acme-alice": "keystone:acme:alice", "acme-dana": "corp:acme:dana", "acme-carl": "carl"} {
+	for person, name := range map[string]string{
+		"acme-alice": "keystone:acme:alice", "acme-dana": "corp:acme:dana", "acme-carl": "carl",
+	} {
 		t.Run(person, func(t *testing.T) {
 			user := as(t, person)
 			user.sees(name, "auth whoami")
@@ -25,12 +27,14 @@ func TestPeopleWorkInTheirTenant(t *testing.T) {
 		})
 	}
 	as(t, "acme-dana").cannot("you hold no grant", "-n acme-data get configmaps")
-	withToken(t, must(lab.Issuer.Token(t.Context(), "ivan", "initech"))(t)).cannot("Unauthorized", "-n acme-web get configmaps")
+	withToken(t, must(lab.Issuer.Token(t.Context(), "ivan", "initech"))(t)).cannot("Unauthorized",
+		"-n acme-web get configmaps")
 }
 
 func TestMistakenClusterAdminStaysInItsTenant(t *testing.T) {
 	admin, alice := as(t, "admin"), as(t, "globex-alice")
-	admin.can("create clusterrolebinding mistake --clusterrole=cluster-admin --user=keystone:globex:alice --user=stranger")
+	admin.can(
+		"create clusterrolebinding mistake --clusterrole=cluster-admin --user=keystone:globex:alice --user=stranger")
 	t.Cleanup(func() { admin.can("delete clusterrolebinding mistake") })
 	// Only the binding gives her this, so RBAC has seen it.
 	alice.soonCan("-n tenant-globex get secrets")
@@ -67,7 +71,8 @@ func TestServiceAccountStaysInItsTenant(t *testing.T) {
 func TestCertificateNamesItsTenant(t *testing.T) {
 	withCertificate(t, "carl", "tenant:ACME").can("-n acme-web get configmaps")
 	withCertificate(t, "carl", "tenant:globex").cannot(`is not in tenant "globex"`, "-n acme-web get configmaps")
-	withCertificate(t, "carl", "tenant:acme", "tenant:globex").cannot("more than one tenant", "-n acme-web get configmaps")
+	withCertificate(t, "carl", "tenant:acme", "tenant:globex").cannot("more than one tenant",
+		"-n acme-web get configmaps")
 	withCertificate(t, "globex:demo").can("get tenant globex")
 }
 
@@ -78,5 +83,6 @@ func TestKindsThatTenantsCannotHave(t *testing.T) {
 	alice.sending(daemonSet).cannot("cannot create DaemonSets", "-n acme-web apply --server-side -f -")
 	admin.sending(daemonSet).cannot("cannot hold DaemonSets", "-n acme-web create -f -")
 	alice.sending(deployment(t)).cannot("holds policy and no workloads", "-n tenant-acme create -f -")
-	alice.soonCannot("violates PodSecurity", "-n acme-web run root --image=example.com/web", `--overrides={"spec":{"hostNetwork":true}}`)
+	alice.soonCannot("violates PodSecurity", "-n acme-web run root --image=example.com/web",
+		`--overrides={"spec":{"hostNetwork":true}}`)
 }

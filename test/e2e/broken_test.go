@@ -31,17 +31,22 @@ func TestKindThatCannotBeListedClosesOnlyItsReaders(t *testing.T) {
 	owner, _ := newTenant(t, "partly", "", 1)
 	admin := as(t, "admin")
 	// A stored Dial cannot be listed in v2 while its conversion webhook is down.
-	admin.apply(fmt.Sprintf(`{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: dials.broken.example.com},
+	admin.apply(
+		fmt.Sprintf(
+			`{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition,
+			metadata: {name: dials.broken.example.com},
  spec: {group: broken.example.com, scope: Namespaced, names: {kind: Dial, plural: dials},
   conversion: {strategy: Webhook, webhook: {conversionReviewVersions: [v1], clientConfig: {url: "https://%s"}}},
   versions: [{name: v1, served: true, storage: true, schema: &s {openAPIV3Schema: {type: object}}},
    {name: v2, served: true, storage: false, schema: *s}]}}`, stack.FreeAddress()))
-	admin.sending("{apiVersion: broken.example.com/v1, kind: Dial, metadata: {name: d, namespace: default}}").soonCan("create -f -")
+	admin.sending("{apiVersion: broken.example.com/v1, kind: Dial, metadata: {name: d, namespace: default}}").
+		soonCan("create -f -")
 	lab.Gate.Terminate()
 	usual := lab.Gate.Args
 	t.Cleanup(func() {
 		admin.can("-n tenantgate-system delete regopolicy reader --ignore-not-found")
-		admin.can("patch crd dials.broken.example.com --type=merge -p", `{"spec":{"conversion":{"strategy":"None","webhook":null}}}`)
+		admin.can("patch crd dials.broken.example.com --type=merge -p",
+			`{"spec":{"conversion":{"strategy":"None","webhook":null}}}`)
 		admin.can("delete crd dials.broken.example.com")
 		lab.Gate.Terminate()
 		lab.Gate.Args = usual
@@ -76,7 +81,8 @@ func TestDeletedCRDClosesNothingElse(t *testing.T) {
 	admin.can("delete crd roletemplates.tenantgate.io")
 	soonReports(t, replica, "roletemplates")
 	as(t, "acme-alice").can("-n acme-web create configmap x --dry-run=server")
-	if out, _ := admin.try("tenantgate doctor"); !strings.Contains(out, "the CRD roletemplates.tenantgate.io is missing") {
+	if out, _ := admin.try("tenantgate doctor"); !strings.Contains(out,
+		"the CRD roletemplates.tenantgate.io is missing") {
 		t.Errorf("doctor says:\n%s", out)
 	}
 	ok(t, replica.Ready(t.Context()))
@@ -84,11 +90,14 @@ func TestDeletedCRDClosesNothingElse(t *testing.T) {
 
 func TestLedgersHeal(t *testing.T) {
 	admin, owners := as(t, "admin"), map[string]actor{}
-	for tenant, content := range map[string]string{"garbled": "{oops", "ahead": `{"used":{"pods":"2"},"seen":{"pods":99999999}}`} {
+	for tenant, content := range map[string]string{
+		"garbled": "{oops", "ahead": `{"used":{"pods":"2"},"seen":{"pods":99999999}}`,
+	} {
 		owners[tenant], _ = newTenant(t, tenant, "quota: {pods: 2}", 1)
 		owners[tenant].can("-n " + tenant + "-0 run first --image=web")
 		admin.soonSees("pods 1/2", "get tenant "+tenant)
-		admin.can("-n tenantgate-system patch configmap quota-"+tenant+" -p", fmt.Sprintf(`{"data":{"ledger.v1.json":%q}}`, content))
+		admin.can("-n tenantgate-system patch configmap quota-"+tenant+" -p",
+			fmt.Sprintf(`{"data":{"ledger.v1.json":%q}}`, content))
 	}
 	owners["garbled"].soonSees("<LedgerGarbled>", "get tenant garbled", reasonOf("Counted"))
 	for tenant, owner := range owners {

@@ -19,7 +19,8 @@ func TestTenantLifecycle(t *testing.T) {
 	admin.soonSees(`enforce":"restricted"`, "get ns hooli-web", labels)
 
 	admin.can("label ns hooli-web pod-security.kubernetes.io/enforce-version=v1.0")
-	admin.soonSees("[]", "get ns hooli-web", `-o=jsonpath=[{.metadata.labels.pod-security\.kubernetes\.io/enforce-version}]`)
+	admin.soonSees("[]", "get ns hooli-web",
+		`-o=jsonpath=[{.metadata.labels.pod-security\.kubernetes\.io/enforce-version}]`)
 
 	uid := admin.can("get ns tenant-hooli -o=jsonpath={.metadata.uid}")
 	admin.can("delete ns tenant-hooli --wait=false")
@@ -54,7 +55,8 @@ func TestBrokenObjectsAreRefusedOrGetACondition(t *testing.T) {
 	admin.sending(reader).cannot("cannot read files", "create -f -")
 	admin.sending(ours("Tenant", "typo", "{suspend: true}")).cannot(`unknown field "spec.suspend"`, "create -f -")
 	admin.sending(ours("Tenant", "kube-x", "{}")).cannot("reserved", "create -f -")
-	admin.sending(ours("IdentityProvider", "second", "{keystone: {url: 'https://127.0.0.1:1'}}")).cannot("one upstream only", "create -f -")
+	admin.sending(ours("IdentityProvider", "second", "{keystone: {url: 'https://127.0.0.1:1'}}")).
+		cannot("one upstream only", "create -f -")
 
 	admin.can("delete validatingwebhookconfiguration tenantgate")
 	admin.sending(rival + broken + reader).soonCan("apply -f -")
@@ -63,7 +65,8 @@ func TestBrokenObjectsAreRefusedOrGetACondition(t *testing.T) {
 	admin.soonSees("IdentityClaimedTwice", "get tenant globex", readyReason)
 	admin.soonSees("Invalid", "get tenant broken", readyReason)
 	admin.soonSees("Invalid", "get identityprovider reader", readyReason)
-	withToken(t, must(lab.Issuer.Token(t.Context(), "greg", "globex-ltd"))(t)).cannot("Unauthorized", "get tenant globex")
+	withToken(t, must(lab.Issuer.Token(t.Context(), "greg", "globex-ltd"))(t)).cannot("Unauthorized",
+		"get tenant globex")
 	withCertificate(t, "bea", "tenant:broken").cannot("is misconfigured", "get tenant broken")
 	as(t, "acme-alice").can("-n acme-web get secrets")
 
@@ -87,7 +90,8 @@ func TestAnotherReplicaTakesOver(t *testing.T) {
 	leader := admin.can("-n tenantgate-system get lease tenantgate -o=jsonpath={.spec.holderIdentity}")
 	// The second replica also has a default tenant and a tenant from a file.
 	token := admin.can("-n tenantgate-system create token tenantgate")
-	second := startReplica(t, "--kubeconfig="+withToken(t, token).Kubeconfig, "--default-tenant=guests", policyDir(t, "t.yaml", ours("Tenant", "filed", "{}")))
+	second := startReplica(t, "--kubeconfig="+withToken(t, token).Kubeconfig, "--default-tenant=guests",
+		policyDir(t, "t.yaml", ours("Tenant", "filed", "{}")))
 	admin.sees(leader, "-n tenantgate-system get lease tenantgate -o=jsonpath={.spec.holderIdentity}")
 	admin.cannot("NotFound", "get ns tenant-filed")
 

@@ -17,7 +17,8 @@ import (
 )
 
 func template(home, name, resources, more string) string {
-	return ours("RoleTemplate", name+", namespace: "+home, fmt.Sprintf("{rules: [%s], %s}", testworld.Rule("get,list", "", resources), more))
+	return ours("RoleTemplate", name+", namespace: "+home,
+		fmt.Sprintf("{rules: [%s], %s}", testworld.Rule("get,list", "", resources), more))
 }
 
 func publishedConfigMap(name, selector, value string) string {
@@ -34,23 +35,28 @@ func TestTemplatesAndPublishedObjects(t *testing.T) {
 	owner.cannot("not the tenant's to change", "-n copy-0 delete networkpolicy tenant-isolation")
 
 	owner.can("-n copy-0 create role reader --verb=list --resource=secrets")
-	owner.apply(template("tenant-copy", "reader", "pods", "scopes: [Project], bindTo: [Everyone]") + "\n" + template("tenant-copy", "clerk", "services", "scopes: [Organization], bindTo: [Everyone]"))
+	owner.apply(template("tenant-copy", "reader", "pods", "scopes: [Project], bindTo: [Everyone]") + "\n" +
+		template("tenant-copy", "clerk", "services", "scopes: [Organization], bindTo: [Everyone]"))
 	member.soonCan("-n copy-0 get pods")
 	member.soonCan("-n tenant-copy get services")
 	member.cannot(noGrant, "-n copy-0 get services")
 	member.cannot(noGrant, "-n copy-0 get secrets") // the tenant's own Role of that name is not bound
-	owner.soonSees("1 1 InEffect", "-n tenant-copy get roletemplate clerk", "-o=jsonpath={.status.namespaces} {.status.updated} {.status.conditions[0].reason}")
-	admin.can("-n tenant-copy patch role clerk --type=json -p", `[{"op":"replace","path":"/rules/0/resources/0","value":"secrets"},{"op":"remove","path":"/metadata/labels"}]`)
+	owner.soonSees("1 1 InEffect", "-n tenant-copy get roletemplate clerk",
+		"-o=jsonpath={.status.namespaces} {.status.updated} {.status.conditions[0].reason}")
+	admin.can("-n tenant-copy patch role clerk --type=json -p",
+		`[{"op":"replace","path":"/rules/0/resources/0","value":"secrets"},{"op":"remove","path":"/metadata/labels"}]`)
 	admin.soonSees("services", "-n tenant-copy get role clerk -o=jsonpath={.rules}")
 	owner.can("-n tenant-copy delete roletemplates --all")
 	member.soonCannot(noGrant, "-n copy-0 get pods -o name")
-	owner.soonSees("<role.rbac.authorization.k8s.io/reader>", "-n copy-0 get roles -o", "go-template=<{{range .items}}role.rbac.authorization.k8s.io/{{.metadata.name}}{{end}}>")
+	owner.soonSees("<role.rbac.authorization.k8s.io/reader>", "-n copy-0 get roles -o",
+		"go-template=<{{range .items}}role.rbac.authorization.k8s.io/{{.metadata.name}}{{end}}>")
 
 	owner.can("-n copy-0 create configmap rules --from-literal=value=mine")
 	admin.apply(publishedConfigMap("rules", mine, "ours"))
 	owner.soonSees("mine ours", "-n copy-0 get configmaps", valueOf)
 	owner.cannot("by which its policy picks", "label ns copy-0 opt-out=yes")
-	owner.cannot("only the cluster's operator can set", "-n copy-0 label configmap rules tenantgate.io/managed=published")
+	owner.cannot("only the cluster's operator can set",
+		"-n copy-0 label configmap rules tenantgate.io/managed=published")
 	owner.can("create ns copy-new")
 	owner.soonSees("ours", "-n copy-new get configmap rules -o yaml")
 	owner.cannot("not the tenant's to change", "-n copy-new patch configmap rules -p", `{"data":null}`)
@@ -66,7 +72,8 @@ func TestRolloutToManyNamespaces(t *testing.T) {
 	admin := as(t, "admin")
 	api := must(kubernetes.NewForConfig(configOf(t, admin)))(t)
 	if created, err := atOnce(many, func(i int) error {
-		_, err := client.CoreV1().Namespaces().Create(t.Context(), &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: fmt.Sprint("wide-", i)}}, metav1.CreateOptions{})
+		_, err := client.CoreV1().Namespaces().Create(t.Context(),
+			&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: fmt.Sprint("wide-", i)}}, metav1.CreateOptions{})
 		return err
 	}); created != many {
 		t.Fatal(created, err)
@@ -82,7 +89,8 @@ func TestRolloutToManyNamespaces(t *testing.T) {
 		return roles, configMaps - 1 // less the source
 	}
 	change := func(value string) {
-		admin.apply(template("tenant-wide", "wide", value, "scopes: [Project], bindTo: [Owners]") + "\n" + publishedConfigMap("wide", "tenantgate.io/tenant=wide,kubernetes.io/metadata.name!=tenant-wide", value))
+		admin.apply(template("tenant-wide", "wide", value, "scopes: [Project], bindTo: [Owners]") + "\n" +
+			publishedConfigMap("wide", "tenantgate.io/tenant=wide,kubernetes.io/metadata.name!=tenant-wide", value))
 	}
 	reaches := func(value string) {
 		soon(t, func() error {
@@ -91,7 +99,8 @@ func TestRolloutToManyNamespaces(t *testing.T) {
 			}
 			return nil
 		})
-		owner.soonSees("200 200", "-n tenant-wide get roletemplate wide", "-o=jsonpath={.status.namespaces} {.status.updated}")
+		owner.soonSees("200 200", "-n tenant-wide get roletemplate wide",
+			"-o=jsonpath={.status.namespaces} {.status.updated}")
 	}
 	change("pods")
 	reaches("pods")
@@ -109,7 +118,9 @@ func TestRolloutToManyNamespaces(t *testing.T) {
 	reaches("services")
 
 	writes := func() (lines string) {
-		pattern := regexp.MustCompile(`^apiserver_request_total.*resource="(roles|rolebindings|roletemplates|tenants|networkpolicies|configmaps|namespaces)".*verb="(POST|PUT|PATCH|APPLY|DELETE)"`)
+		pattern := regexp.MustCompile(
+			`^apiserver_request_total.*resource="(roles|rolebindings|roletemplates|tenants|networkpolicies|` +
+				`configmaps|namespaces)".*verb="(POST|PUT|PATCH|APPLY|DELETE)"`)
 		for line := range strings.Lines(admin.can("get --raw /metrics")) {
 			if pattern.MatchString(line) {
 				lines += line

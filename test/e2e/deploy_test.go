@@ -23,8 +23,11 @@ func TestOwnerDeploysIntoNewNamespaces(t *testing.T) {
 	var names []string
 	for i := range 20 {
 		applied, installed := fmt.Sprint("acme-applied-", i), fmt.Sprint("acme-installed-", i)
-		alice.apply(namespace(applied, "") + strings.Replace(deployment(t), "{name: web}", "{name: web, namespace: "+applied+"}", 1))
-		must(alice.Run(t.Context(), "", "helm", "upgrade", "--install", "--create-namespace", "-n", installed, "web", chart))(t)
+		alice.apply(namespace(applied, "") +
+			strings.Replace(deployment(t), "{name: web}", "{name: web, namespace: "+applied+"}", 1))
+		must(
+			alice.Run(t.Context(), "", "helm", "upgrade", "--install", "--create-namespace", "-n", installed, "web",
+				chart))(t)
 		names = append(names, applied, installed)
 	}
 	for _, name := range names {
@@ -32,7 +35,9 @@ func TestOwnerDeploysIntoNewNamespaces(t *testing.T) {
 	}
 	alice.sees(`"pod-security.kubernetes.io/enforce":"baseline"`, "get ns "+names[0], labels)
 	alice.sees("keystone:acme:alice", "get ns "+names[1]+" -o=jsonpath={.metadata.annotations}")
-	must(alice.Run(t.Context(), "", "helm", "upgrade", "--install", "--create-namespace", "-n", names[1], "web", chart))(t)
+	must(
+		alice.Run(t.Context(), "", "helm", "upgrade", "--install", "--create-namespace", "-n", names[1], "web", chart))(
+		t)
 
 	alice.can("delete ns --timeout=170s", names...)
 	if left := as(t, "admin").can("get ns -o name --ignore-not-found", names...); left != "" {
@@ -46,8 +51,10 @@ func TestNamespacesNeedThePrefixAndAGrant(t *testing.T) {
 		alice.cannot(`its namespaces are named "acme-..."`, "create ns "+name)
 	}
 	alice.sending(namespace("acme-ssa", "")).can("apply --server-side -f -")
-	alice.sending("{apiVersion: v1, kind: Namespace, metadata: {generateName: acme-}}").sees("namespace/acme-", "create -f -")
-	alice.sending(namespace("acme-loose", "pod-security.kubernetes.io/enforce: privileged")).cannot(`"baseline" or stricter`, "create -f -")
+	alice.sending("{apiVersion: v1, kind: Namespace, metadata: {generateName: acme-}}").sees("namespace/acme-",
+		"create -f -")
+	alice.sending(namespace("acme-loose", "pod-security.kubernetes.io/enforce: privileged")).
+		cannot(`"baseline" or stricter`, "create -f -")
 
 	dana := as(t, "acme-dana")
 	dana.cannot("needs an owner", "create ns acme-dana")

@@ -11,7 +11,9 @@ func TestDeviceClaimsCountAgainstQuota(t *testing.T) {
 	as(t, "admin").apply("{apiVersion: resource.k8s.io/v1, kind: DeviceClass, metadata: {name: gpu}, spec: {}}")
 	owner, _ := newTenant(t, "devices", "quota: {gpu.deviceclass.resource.k8s.io/devices: 3}", 1)
 	claim := func(name string, count int) actor {
-		return owner.sending(fmt.Sprintf(`{apiVersion: resource.k8s.io/v1, kind: ResourceClaim, metadata: {name: %s, namespace: devices-0},
+		return owner.sending(
+			fmt.Sprintf(
+				`{apiVersion: resource.k8s.io/v1, kind: ResourceClaim, metadata: {name: %s, namespace: devices-0},
  spec: {devices: {requests: [{name: r, exactly: {deviceClassName: gpu, count: %d}}]}}}`, name, count))
 	}
 	owner.sees("gpu", "get deviceclasses")

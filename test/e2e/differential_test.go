@@ -36,9 +36,11 @@ func (d dice) some(from []string) []string {
 }
 
 var (
-	verbs      = []string{"get", "list", "create", "delete", "*"}
-	apiGroups  = []string{"", "", "apps", "*"}
-	resources  = []string{"pods", "pods/log", "pods/*", "deployments", "deployments/scale", "*/scale", "*/*", "secrets", "*"}
+	verbs     = []string{"get", "list", "create", "delete", "*"}
+	apiGroups = []string{"", "", "apps", "*"}
+	resources = []string{
+		"pods", "pods/log", "pods/*", "deployments", "deployments/scale", "*/scale", "*/*", "secrets", "*",
+	}
 	names      = []string{"x", "y", "*", ""}
 	paths      = []string{"/logs", "/logs/", "/logs/*", "/logs/a", "/log*", "/logs/**", "*"}
 	namespaces = []string{"diff-a", "diff-b", "kube-system", "kube-public"}
@@ -55,17 +57,26 @@ func oracle(t *testing.T, flags ...string) (*kubernetes.Clientset, func(authoriz
 	return client, func(r authorizer.AttributesRecord) bool {
 		spec := authorizationv1.SubjectAccessReviewSpec{User: r.User.GetName(), Groups: r.User.GetGroups()}
 		if spec.ResourceAttributes = new(resourceOf(r)); !r.ResourceRequest {
-			spec.ResourceAttributes, spec.NonResourceAttributes = nil, &authorizationv1.NonResourceAttributes{Verb: r.Verb, Path: r.Path}
+			spec.ResourceAttributes, spec.NonResourceAttributes = nil, &authorizationv1.NonResourceAttributes{
+				Verb: r.Verb, Path: r.Path,
+			}
 		}
-		return must(client.AuthorizationV1().SubjectAccessReviews().Create(t.Context(), &authorizationv1.SubjectAccessReview{Spec: spec}, metav1.CreateOptions{}))(t).Status.Allowed
+		return must(
+			client.AuthorizationV1().SubjectAccessReviews().Create(t.Context(),
+				&authorizationv1.SubjectAccessReview{Spec: spec}, metav1.CreateOptions{}))(t).Status.Allowed
 	}
 }
 
 func resourceOf(r authorizer.AttributesRecord) authorizationv1.ResourceAttributes {
-	return authorizationv1.ResourceAttributes{Verb: r.Verb, Namespace: r.Namespace, Group: r.APIGroup, Resource: r.Resource, Subresource: r.Subresource, Name: r.Name}
+	return authorizationv1.ResourceAttributes{
+		Verb: r.Verb, Namespace: r.Namespace, Group: r.APIGroup, Resource: r.Resource, Subresource: r.Subresource,
+		Name: r.Name,
+	}
 }
 
-func compare(t *testing.T, count int, next func() authorizer.AttributesRecord, ours, theirs func(authorizer.AttributesRecord) bool) {
+func compare(t *testing.T, count int, next func() authorizer.AttributesRecord, ours, theirs func(
+	authorizer.AttributesRecord,
+) bool) {
 	t.Helper()
 	allowed := 0
 	for range count {
@@ -105,15 +116,31 @@ func createRoles(t *testing.T, d dice, client *kubernetes.Clientset) {
 		meta := metav1.ObjectMeta{Name: name, Labels: map[string]string{"diff": fmt.Sprint(i % 10)}}
 		role := &rbacv1.ClusterRole{ObjectMeta: meta, Rules: d.rules(true)}
 		if i < 5 {
-			role.Rules, role.AggregationRule = nil, &rbacv1.AggregationRule{ClusterRoleSelectors: []metav1.LabelSelector{{MatchLabels: map[string]string{"diff": fmt.Sprint(i + 2)}}}}
+			role.Rules, role.AggregationRule = nil, &rbacv1.AggregationRule{
+				ClusterRoleSelectors: []metav1.LabelSelector{
+					{MatchLabels: map[string]string{"diff": fmt.Sprint(i + 2)}},
+				},
+			}
 		}
 		must(api.ClusterRoles().Create(t.Context(), role, options))(t)
-		must(api.Roles(namespace).Create(t.Context(), &rbacv1.Role{ObjectMeta: meta, Rules: d.rules(false)}, options))(t)
-		subjects := []rbacv1.Subject{{Kind: pick(d, []string{"User", "Group"}), Name: fmt.Sprint("diff-", d.IntN(12))}, {Kind: "ServiceAccount", Name: name, Namespace: namespace}}
+		must(api.Roles(namespace).Create(t.Context(), &rbacv1.Role{ObjectMeta: meta, Rules: d.rules(false)}, options))(
+			t)
+		subjects := []rbacv1.Subject{
+			{Kind: pick(d, []string{"User", "Group"}), Name: fmt.Sprint("diff-", d.IntN(12))},
+			{Kind: "ServiceAccount", Name: name, Namespace: namespace},
+		}
 		ref := rbacv1.RoleRef{Kind: "ClusterRole", Name: pick(d, []string{name, name, name, "view", "edit", "missing"})}
-		must(api.ClusterRoleBindings().Create(t.Context(), &rbacv1.ClusterRoleBinding{ObjectMeta: meta, RoleRef: ref, Subjects: subjects}, options))(t)
-		subjects[1].Namespace, ref = "", pick(d, []rbacv1.RoleRef{{Kind: "Role", Name: name}, {Kind: "ClusterRole", Name: fmt.Sprint("diff-", d.IntN(20))}, {Kind: "ClusterRole", Name: "admin"}})
-		must(api.RoleBindings(pick(d, namespaces[:2])).Create(t.Context(), &rbacv1.RoleBinding{ObjectMeta: meta, RoleRef: ref, Subjects: subjects}, options))(t)
+		must(
+			api.ClusterRoleBindings().Create(t.Context(),
+				&rbacv1.ClusterRoleBinding{ObjectMeta: meta, RoleRef: ref, Subjects: subjects}, options))(t)
+		subjects[1].Namespace, ref = "",
+			pick(d, []rbacv1.RoleRef{
+				{Kind: "Role", Name: name}, {Kind: "ClusterRole", Name: fmt.Sprint("diff-", d.IntN(20))},
+				{Kind: "ClusterRole", Name: "admin"},
+			})
+		must(
+			api.RoleBindings(pick(d, namespaces[:2])).Create(t.Context(),
+				&rbacv1.RoleBinding{ObjectMeta: meta, RoleRef: ref, Subjects: subjects}, options))(t)
 	}
 }
 
@@ -163,7 +190,8 @@ func TestRBACAgreesWithKubernetes(t *testing.T) {
 		for _, subject := range binding.Subjects {
 			switch {
 			case subject.Kind == "ServiceAccount":
-				users = append(users, "system:serviceaccount:"+subject.Namespace+":"+subject.Name, "system:serviceaccount:"+binding.Namespace+":"+subject.Name)
+				users = append(users, "system:serviceaccount:"+subject.Namespace+":"+subject.Name,
+					"system:serviceaccount:"+binding.Namespace+":"+subject.Name)
 			case subject.Kind == "User":
 				users = append(users, subject.Name)
 			case subject.Name != user.SystemPrivilegedGroup: // which RBAC is not asked about
@@ -181,7 +209,8 @@ func TestRBACAgreesWithKubernetes(t *testing.T) {
 	}
 	// Half the requests start from something that the user holds, and half of those are then bent.
 	next := func() authorizer.AttributesRecord {
-		who, namespace := &user.DefaultInfo{Name: pick(d, users), Groups: d.some(groups)}, pick(d, append([]string{""}, namespaces...))
+		who := &user.DefaultInfo{Name: pick(d, users), Groups: d.some(groups)}
+		namespace := pick(d, append([]string{""}, namespaces...))
 		from := rbac.Rules(d.rules(true))
 		if own := held(authorizer.AttributesRecord{User: who, Namespace: namespace}); len(own) > 0 && d.IntN(2) == 0 {
 			from = own
@@ -191,7 +220,8 @@ func TestRBACAgreesWithKubernetes(t *testing.T) {
 			r.Namespace = namespace
 		}
 		if d.IntN(2) == 0 {
-			*pick(d, []*string{&r.Verb, &r.Name, &r.Subresource, &r.APIGroup}) = pick(d, []string{"get", "x", "scale", "log", "apps", "*", ""})
+			*pick(d, []*string{&r.Verb, &r.Name, &r.Subresource, &r.APIGroup}) = pick(d,
+				[]string{"get", "x", "scale", "log", "apps", "*", ""})
 		}
 		return r
 	}
@@ -204,13 +234,15 @@ func TestABACAgreesWithKubernetes(t *testing.T) {
 	var lines []string
 	for len(lines) < 16 {
 		rule := v1alpha1.AccessRule{
-			User: pick(d, people), Group: pick(d, []string{"", "", "g", "h", "*"}), Namespace: pick(d, []string{"", "*", "diff-a", "diff-b"}),
-			Resource: pick(d, []string{"", "*", "pods", "pods/log", "secrets"}), Readonly: d.IntN(2) == 0,
+			User: pick(d, people), Group: pick(d, []string{"", "", "g", "h", "*"}),
+			Namespace: pick(d, []string{"", "*", "diff-a", "diff-b"}),
+			Resource:  pick(d, []string{"", "*", "pods", "pods/log", "secrets"}), Readonly: d.IntN(2) == 0,
 		}
 		line := string(must(json.Marshal(rule))(t))
 		if len(lines) > 1 || rule.User == "" || rule.Group != "" { // the first two are in the unversioned format
 			rule.APIGroup = pick(d, apiGroups)
-			line = `{"apiVersion": "abac.authorization.kubernetes.io/v1beta1", "kind": "Policy", "spec": ` + string(must(json.Marshal(rule))(t)) + "}"
+			line = `{"apiVersion": "abac.authorization.kubernetes.io/v1beta1", "kind": "Policy", "spec": ` +
+				string(must(json.Marshal(rule))(t)) + "}"
 		}
 		if len(lines) > 1 || !strings.Contains(line, "apiVersion") {
 			lines = append(lines, line)
@@ -218,13 +250,19 @@ func TestABACAgreesWithKubernetes(t *testing.T) {
 	}
 	file := filepath.Join(testworld.Dir(t, "abac.jsonl", strings.Join(lines, "\n")), "abac.jsonl")
 	_, theirs := oracle(t, "--authorization-mode=ABAC", "--authorization-policy-file="+file)
-	gate := startReplica(t, policyDir(t, "a.yaml", namespace("diff-a", "")+namespace("diff-b", "")), "--abac-policy-file="+file)
+	gate := startReplica(t, policyDir(t, "a.yaml", namespace("diff-a", "")+namespace("diff-b", "")),
+		"--abac-policy-file="+file)
 	compare(t, 2000, func() authorizer.AttributesRecord {
 		who := pick(d, people[2:]) + " tenant:system " + pick(d, []string{"g", "h", "i"})
-		target := pick(d, []string{"pods in ", "pods/log p in ", "pods/exec p in ", "secrets in ", "deployments.apps in ", "nodes #"})
+		target := pick(d, []string{
+			"pods in ", "pods/log p in ", "pods/exec p in ", "secrets in ", "deployments.apps in ", "nodes #",
+		})
 		target, _, _ = strings.Cut(target+pick(d, namespaces[:2]), "#")
 		return testworld.Request(who, pick(d, verbs)+" "+target)
 	}, func(r authorizer.AttributesRecord) bool {
-		return must(gate.Authorize(t.Context(), authenticationv1.UserInfo{Username: r.User.GetName(), Groups: r.User.GetGroups()}, resourceOf(r)))(t).Allowed
+		return must(
+			gate.Authorize(t.Context(),
+				authenticationv1.UserInfo{Username: r.User.GetName(), Groups: r.User.GetGroups()}, resourceOf(r)))(t).
+			Allowed
 	}, theirs)
 }

@@ -49,11 +49,14 @@ func steadyLoad(t *testing.T, users map[string]actor, current *atomic.Pointer[ta
 				running.Go(func() {
 					wait.UntilWithContext(ctx, func(context.Context) {
 						// A new name each time keeps the API server's cache out of it.
-						request := api.Verb(verb).Namespace(namespace).Resource("configmaps").MaxRetries(0).Timeout(15 * time.Second)
+						request := api.Verb(verb).Namespace(namespace).Resource("configmaps").MaxRetries(0).
+							Timeout(15 * time.Second)
 						if verb == http.MethodGet {
 							request.Name(uniqueName())
 						} else {
-							request.Param("dryRun", "All").Body(&corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: uniqueName()}})
+							request.Param("dryRun", "All").Body(&corev1.ConfigMap{
+								ObjectMeta: metav1.ObjectMeta{Name: uniqueName()},
+							})
 						}
 						counts := current.Load()
 						err := client.IgnoreNotFound(request.Do(context.Background()).Error())
@@ -83,7 +86,8 @@ func serve(t *testing.T, until time.Time, replicas ...*stack.Gate) {
 	ok(t, os.WriteFile(filepath.Join(lab.Dir, "pki", "server.key"), pair.Key, 0o600))
 	for _, replica := range replicas {
 		soon(t, func() error {
-			if got, err := replica.Metric(context.Background(), `{file="pki/server.crt"}`); got != float64(until.Unix()) {
+			if got, err := replica.Metric(context.Background(),
+				`{file="pki/server.crt"}`); got != float64(until.Unix()) {
 				return errors.Join(errors.New("the old certificate is in use"), err)
 			}
 			return nil
@@ -97,11 +101,15 @@ func TestFaults(t *testing.T) {
 		hold, calm = 20*time.Second, 5*time.Second // past every cache
 	}
 	admin := as(t, "admin")
-	admin.can("create clusterrolebinding faults --clusterrole=cluster-admin --user=keystone:acme:bob --user=corp:globex:gina")
+	admin.can(
+		"create clusterrolebinding faults --clusterrole=cluster-admin --user=keystone:acme:bob --user=corp:globex:gina")
 	policy := testworld.Dir(t)
 	lab.Gate.Terminate()
 	t.Cleanup(func() { ok(t, lab.Gate.Start()); soon(t, stackWorks); admin.can("delete clusterrolebinding faults") })
-	flags := []string{"--kubeconfig=account.kubeconfig", "--policy-dir=" + policy, "--shutdown-delay=1s", "--token-cache-ttl=2s", "--role-cache-ttl=2s"}
+	flags := []string{
+		"--kubeconfig=account.kubeconfig", "--policy-dir=" + policy, "--shutdown-delay=1s", "--token-cache-ttl=2s",
+		"--role-cache-ttl=2s",
+	}
 	replicas := []*stack.Gate{startReplica(t, flags...), startReplica(t, flags...)}
 	t.Cleanup(must(lab.Balance(replicas))(t))
 	// bob's token is for no project, so his rights are looked up in Keystone.
@@ -143,8 +151,15 @@ func TestFaults(t *testing.T) {
 		{"stop the issuer", "", issuer(func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) })},
 		{"hang the issuer", "", issuer(func(_ http.ResponseWriter, in *http.Request) { <-in.Context().Done() })},
 		{"stop Keystone", "acme", during(lab.Keystone.Kill, func() { ok(t, lab.Keystone.Up(t.Context())) })},
-		{"hang Keystone", "acme", during(func() { ok(t, lab.Keystone.Signal(syscall.SIGSTOP)) }, func() { ok(t, lab.Keystone.Signal(syscall.SIGCONT)) })},
-		{"restart the API server", "acme globex", func() { lab.APIServer.Kill(); ok(t, lab.APIServer.Up(t.Context())) }},
+		{
+			"hang Keystone", "acme", during(func() { ok(t, lab.Keystone.Signal(syscall.SIGSTOP)) }, func() {
+				ok(t, lab.Keystone.Signal(syscall.SIGCONT))
+			}),
+		},
+		{"restart the API server", "acme globex", func() {
+			lab.APIServer.Kill()
+			ok(t, lab.APIServer.Up(t.Context()))
+		}},
 	} {
 		counts := &tally{failed: map[string]int{}}
 		current.Store(counts)
@@ -160,9 +175,11 @@ func TestFaults(t *testing.T) {
 			return nil
 		})
 		counts.mu.Lock()
-		t.Logf("| %s | %d | %d | %d | %d | %.1f s |", fault.name, counts.requests, counts.wrongAllow, counts.failed["acme"], counts.failed["globex"], max(0, counts.lastFailure.Sub(ended).Seconds()))
+		t.Logf("| %s | %d | %d | %d | %d | %.1f s |", fault.name, counts.requests, counts.wrongAllow,
+			counts.failed["acme"], counts.failed["globex"], max(0, counts.lastFailure.Sub(ended).Seconds()))
 		for tenant := range users {
-			if counts.wrongAllow > 0 || counts.requests == 0 || counts.failed[tenant] > 0 && !strings.Contains(fault.mayFail, tenant) {
+			if counts.wrongAllow > 0 || counts.requests == 0 ||
+				counts.failed[tenant] > 0 && !strings.Contains(fault.mayFail, tenant) {
 				t.Errorf("%s: a wrong allow, or a failure of %s's", fault.name, tenant)
 			}
 		}
@@ -181,12 +198,15 @@ func TestSoak(t *testing.T) {
 	for end := time.Now().Add(length); time.Now().Before(end); round++ {
 		name := fmt.Sprint("churn-r", round)
 		objects := strings.Join([]string{
-			namespace(name, ""), testworld.Binding(name, "ClusterRole/view", "User/"+name), testworld.Policy("tenant-churn", name, "user: "+name+", namespace: '*', resource: pods"),
-			testworld.Rego("tenant-churn", name, "", fmt.Sprintf("deny if input.review.name == %q", name+"-x")), template("tenant-churn", name, "pods", "scopes: [Organization], bindTo: [Owners]"),
+			namespace(name, ""), testworld.Binding(name, "ClusterRole/view", "User/"+name),
+			testworld.Policy("tenant-churn", name, "user: "+name+", namespace: '*', resource: pods"),
+			testworld.Rego("tenant-churn", name, "", fmt.Sprintf("deny if input.review.name == %q", name+"-x")),
+			template("tenant-churn", name, "pods", "scopes: [Organization], bindTo: [Owners]"),
 		}, "\n---\n")
 		owner.apply(objects)
 		if written, err := atOnce(20, func(int) error {
-			_, err := api.CoreV1().ConfigMaps(name).Create(t.Context(), &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{GenerateName: "c-"}}, metav1.CreateOptions{})
+			_, err := api.CoreV1().ConfigMaps(name).Create(t.Context(),
+				&corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{GenerateName: "c-"}}, metav1.CreateOptions{})
 			return err
 		}); written != 20 {
 			t.Fatal(err)
@@ -202,7 +222,8 @@ func TestSoak(t *testing.T) {
 		return slices.Min(samples[i*round/4 : max(i*round/4+1, (i+1)*round/4)])
 	}
 	for i := range 4 {
-		t.Logf("quarter %d of %d rounds: %.1f MiB of heap, %.0f goroutines", i+1, round, quarter(heap, i), quarter(goroutines, i))
+		t.Logf("quarter %d of %d rounds: %.1f MiB of heap, %.0f goroutines", i+1, round, quarter(heap, i),
+			quarter(goroutines, i))
 	}
 	if quarter(goroutines, 3) > quarter(goroutines, 1)+50 || *long && quarter(heap, 3) > 1.2*quarter(heap, 1) {
 		t.Error("something grows")
@@ -210,9 +231,11 @@ func TestSoak(t *testing.T) {
 }
 
 func TestHugeAndSlowBodies(t *testing.T) {
-	replica := startReplica(t, policyDir(t, "a.yaml", ours("Tenant", "acme", "{}")+namespace("acme-web", "tenantgate.io/tenant: acme")))
+	replica := startReplica(t,
+		policyDir(t, "a.yaml", ours("Tenant", "acme", "{}")+namespace("acme-web", "tenantgate.io/tenant: acme")))
 	review := func(resource, object string) string {
-		return `{"apiVersion":"admission.k8s.io/v1","kind":"AdmissionReview","request":{"uid":"u","operation":"CREATE","namespace":"acme-web","resource":{"resource":"` +
+		return `{"apiVersion":"admission.k8s.io/v1","kind":"AdmissionReview","request":{"uid":"u",` +
+			`"operation":"CREATE","namespace":"acme-web","resource":{"resource":"` +
 			resource + `"},"userInfo":{"username":"u","groups":["tenant:acme"]},"object":` + object + "}}"
 	}
 	large := review("pods", `{"spec":{"containers":[{"name":"c","args":["`+strings.Repeat(`\u003c`, 5<<20)+`"]}]}}`)
@@ -244,7 +267,8 @@ func TestHugeAndSlowBodies(t *testing.T) {
 		}
 	}
 	authorize := func() {
-		status, err := replica.Authorize(t.Context(), authenticationv1.UserInfo{Username: "u"}, authorizationv1.ResourceAttributes{Verb: "get", Resource: "pods"})
+		status, err := replica.Authorize(t.Context(), authenticationv1.UserInfo{Username: "u"},
+			authorizationv1.ResourceAttributes{Verb: "get", Resource: "pods"})
 		if err != nil || !status.Denied {
 			t.Errorf("authorization is starved: %v", err)
 		}
@@ -267,7 +291,8 @@ func TestHugeAndSlowBodies(t *testing.T) {
 		running.Wait()
 	}
 	peak := replica.Memory("VmHWM")
-	if t.Logf("%v; the longest took %v; peak memory %d MiB", answers, longest.Round(time.Millisecond), peak); peak == 0 || peak >= 512 || answers["large 200"] == 0 || longest > 25*time.Second {
+	if t.Logf("%v; the longest took %v; peak memory %d MiB", answers, longest.Round(time.Millisecond),
+		peak); peak == 0 || peak >= 512 || answers["large 200"] == 0 || longest > 25*time.Second {
 		t.Error("it used too much, or did not answer")
 	}
 	ok(t, replica.Ready(t.Context()))

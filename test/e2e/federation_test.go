@@ -15,7 +15,8 @@ import (
 	"github.com/gophercloud/gophercloud/v2/openstack/identity/v3/trusts"
 )
 
-// federate adds an identity provider for the domain acme, and returns its sign-in. Request headers stand for its assertion.
+// federate adds an identity provider for the domain acme, and returns its sign-in. Request headers stand for its
+// assertion.
 func federate(t *testing.T, groups ...string) func(subject, name string) (token, userID string) {
 	t.Helper()
 	k, id := lab.Keystone, uniqueName()
@@ -34,7 +35,8 @@ func federate(t *testing.T, groups ...string) func(subject, name string) (token,
 	}
 	return func(subject, name string) (string, string) {
 		t.Helper()
-		request := must(http.NewRequestWithContext(t.Context(), http.MethodPost, k.URL+provider+"/protocols/mapped/auth", nil))(t)
+		request := must(
+			http.NewRequestWithContext(t.Context(), http.MethodPost, k.URL+provider+"/protocols/mapped/auth", nil))(t)
 		request.Header = http.Header{"X-Subject": {subject}, "X-Name": {name}}
 		reply, err := http.DefaultClient.Do(request)
 		ok(t, err)
@@ -68,19 +70,28 @@ func TestAFederatedUserNeverGetsAnothersName(t *testing.T) {
 	ok(t, k.Call(t.Context(), http.MethodPut, "/projects/"+web+"/users/"+id+k.Path("role:member"), nil, nil))
 	renamed, _ := signIn("one", "alice")
 	scoped := issue(t, tokens.AuthOptions{TokenID: renamed, Scope: tokens.Scope{ProjectID: web}})
-	credential := must(applicationcredentials.Create(t.Context(), k.Client(scoped), id, applicationcredentials.CreateOpts{Name: "ci"}).Extract())(t)
-	ofCredential := issue(t, tokens.AuthOptions{ApplicationCredentialID: credential.ID, ApplicationCredentialSecret: credential.Secret})
+	credential := must(
+		applicationcredentials.Create(t.Context(), k.Client(scoped), id, applicationcredentials.CreateOpts{Name: "ci"}).
+			Extract())(t)
+	ofCredential := issue(t, tokens.AuthOptions{
+		ApplicationCredentialID: credential.ID, ApplicationCredentialSecret: credential.Secret,
+	})
 	trust := must(trusts.Create(t.Context(), k.Client(scoped), trusts.CreateOpts{
-		TrustorUserID: id, TrusteeUserID: k.ID("user:globex/carol"), Impersonation: true, ProjectID: web, Roles: []trusts.Role{{Name: "member"}},
+		TrustorUserID: id, TrusteeUserID: k.ID("user:globex/carol"), Impersonation: true, ProjectID: web,
+		Roles: []trusts.Role{{Name: "member"}},
 	}).Extract())(t)
-	ofTrust := issue(t, tokens.AuthOptions{TokenID: keystoneToken(t, "globex/carol", ""), Scope: tokens.Scope{TrustID: trust.ID}})
+	ofTrust := issue(t, tokens.AuthOptions{
+		TokenID: keystoneToken(t, "globex/carol", ""), Scope: tokens.Scope{TrustID: trust.ID},
+	})
 
 	localsCredential := readOnlyToken(t, "acme/sam", "project:acme/web")
 	alone := startReplica(t, policyDir(t, "policy.yaml",
-		keystoneTenant("acme", k.ID("domain:acme"))+ours("IdentityProvider", "keystone", fmt.Sprintf("{keystone: {url: %q}}", k.URL))))
+		keystoneTenant("acme", k.ID("domain:acme"))+
+			ours("IdentityProvider", "keystone", fmt.Sprintf("{keystone: {url: %q}}", k.URL))))
 	for token, want := range map[string]string{
-		renamed: "keystone::" + id, scoped: "keystone::" + id, ofCredential: "keystone::" + id, ofTrust: "keystone::" + id,
-		twin: "keystone::" + twinsID, localsCredential: "keystone:acme:sam",
+		renamed: "keystone::" + id, scoped: "keystone::" + id, ofCredential: "keystone::" + id,
+		ofTrust: "keystone::" + id,
+		twin:    "keystone::" + twinsID, localsCredential: "keystone:acme:sam",
 	} {
 		if got := must(lab.Gate.Authenticate(t.Context(), token))(t); got.User.Username != want {
 			t.Errorf("got %+v, want %s", got, want)
@@ -96,7 +107,10 @@ func TestAFederatedUserHasItsTokensGroupsAndTheirRoles(t *testing.T) {
 	k := lab.Keystone
 	ok(t, k.Create(t.Context(), "group:acme/staff", "group:Default/staff"))
 	keystoneCall(t, http.MethodPut, "project:acme/data group:acme/staff role:member")
-	ok(t, k.Call(t.Context(), http.MethodPut, "/OS-INHERIT"+k.Path("domain:acme", "group:Default/staff", "role:reader")+"/inherited_to_projects", nil, nil))
+	ok(
+		t, k.Call(t.Context(), http.MethodPut,
+			"/OS-INHERIT"+k.Path("domain:acme", "group:Default/staff", "role:reader")+"/inherited_to_projects", nil,
+			nil))
 	token, _ := federate(t, "group:acme/staff", "group:Default/staff")("three", "fay")
 
 	groups := slices.Sorted(slices.Values(must(lab.Gate.Authenticate(t.Context(), token))(t).User.Groups))
@@ -112,12 +126,19 @@ func TestAFederatedUserHasItsTokensGroupsAndTheirRoles(t *testing.T) {
 
 func TestAccessRulesAreNamedAsTheCause(t *testing.T) {
 	k := lab.Keystone
-	credential := must(applicationcredentials.Create(t.Context(), k.Client(keystoneToken(t, "acme/alice", "project:acme/web")), k.ID("user:acme/alice"),
-		applicationcredentials.CreateOpts{
-			Name: uniqueName(), AccessRules: []applicationcredentials.AccessRule{{Service: "compute", Method: "GET", Path: "/v2.1/servers"}},
-		}).Extract())(t)
-	token := issue(t, tokens.AuthOptions{ApplicationCredentialID: credential.ID, ApplicationCredentialSecret: credential.Secret})
-	if got := must(lab.Gate.Authenticate(t.Context(), token))(t); got.Authenticated || !strings.Contains(got.Error, "credential has access rules") {
+	credential := must(
+		applicationcredentials.Create(t.Context(), k.Client(keystoneToken(t, "acme/alice", "project:acme/web")),
+			k.ID("user:acme/alice"),
+			applicationcredentials.CreateOpts{
+				Name: uniqueName(), AccessRules: []applicationcredentials.AccessRule{
+					{Service: "compute", Method: "GET", Path: "/v2.1/servers"},
+				},
+			}).Extract())(t)
+	token := issue(t, tokens.AuthOptions{
+		ApplicationCredentialID: credential.ID, ApplicationCredentialSecret: credential.Secret,
+	})
+	if got := must(lab.Gate.Authenticate(t.Context(), token))(t); got.Authenticated ||
+		!strings.Contains(got.Error, "credential has access rules") {
 		t.Errorf("got %+v", got)
 	}
 }

@@ -35,7 +35,10 @@ func (d dice) written(t *testing.T, apiVersion, kind string, bodies ...string) s
 	}
 	switch d.IntN(4) {
 	case 0:
-		whole = []string{fmt.Sprintf(`{"apiVersion": %q, "kind": "%sList", "items": [%s]}`, apiVersion, kind, strings.Join(bodies, ","))}
+		whole = []string{
+			fmt.Sprintf(`{"apiVersion": %q, "kind": "%sList", "items": [%s]}`, apiVersion, kind,
+				strings.Join(bodies, ",")),
+		}
 	case 1:
 		whole = []string{`{"apiVersion": "v1", "kind": "List", "items": [` + strings.Join(whole, ",") + "]}"}
 	}
@@ -45,7 +48,8 @@ func (d dice) written(t *testing.T, apiVersion, kind string, bodies ...string) s
 	for i, object := range whole {
 		whole[i] = string(must(yaml.JSONToYAML([]byte(object)))(t))
 	}
-	booleans := strings.NewReplacer(": true\n", ": "+pick(d, []string{"yes", "on", "Y"})+"\r\n", ": false\n", ": "+pick(d, []string{"no", "Off"})+"\r\n")
+	booleans := strings.NewReplacer(": true\n", ": "+pick(d, []string{"yes", "on", "Y"})+"\r\n", ": false\n",
+		": "+pick(d, []string{"no", "Off"})+"\r\n")
 	return "\uFEFF" + booleans.Replace(strings.Join(whole, "---\n"))
 }
 
@@ -68,7 +72,8 @@ func (d dice) twinFiles(t *testing.T) (files []string) {
 		return fmt.Sprintf(`{"metadata": {"name": %q, "labels": {"tenantgate.io/tenant": "twin"}}}`, twinSpaces[i%10])
 	})
 	add(rbac, "ClusterRole", 3, func(i int) string {
-		return fmt.Sprintf(`{"metadata": {"name": "twin-%d", "namespace": "kube-system"}, "rules": %s}`, i%10, text(d.rules(false)))
+		return fmt.Sprintf(`{"metadata": {"name": "twin-%d", "namespace": "kube-system"}, "rules": %s}`, i%10,
+			text(d.rules(false)))
 	})
 	for range 6 {
 		add(rbac, "RoleBinding", 2, func(i int) string {
@@ -77,9 +82,13 @@ func (d dice) twinFiles(t *testing.T) (files []string) {
 				"subjects": [{"kind": "User", "name": "%s"}]}`, i, pick(d, twinSpaces), d.IntN(3), pick(d, twinUsers))
 		})
 		add(ours, "RegoPolicy", 1, func(i int) string {
-			module := fmt.Sprintf("package p\ndeny if { not input.parameters.relaxed; input.request.name == %q }", pick(d, names[:2]))
-			return fmt.Sprintf(`{"metadata": {"name": "p%d", "namespace": "tenant-twin"}, "spec": {"modules": [%s], "parameters": {"relaxed": %v},
-				"match": {"namespaceSelector": {"matchLabels": {"kubernetes.io/metadata.name": %q}}}}}`, i, text(module), d.IntN(3) == 0, pick(d, twinSpaces))
+			module := fmt.Sprintf("package p\ndeny if { not input.parameters.relaxed; input.request.name == %q }",
+				pick(d, names[:2]))
+			return fmt.Sprintf(
+				`{"metadata": {"name": "p%d", "namespace": "tenant-twin"}, "spec": {"modules": [%s],
+				"parameters": {"relaxed": %v},
+				"match": {"namespaceSelector": {"matchLabels": {"kubernetes.io/metadata.name": %q}}}}}`, i,
+				text(module), d.IntN(3) == 0, pick(d, twinSpaces))
 		})
 	}
 	add("apiregistration.k8s.io/v1", "APIService", 1, func(int) string {
@@ -97,7 +106,9 @@ func decisions(t *testing.T, gate *stack.Gate) (all []string) {
 			who := authenticationv1.UserInfo{Username: name, Groups: []string{"tenant:twin"}}
 			for _, verb := range verbs {
 				for _, resource := range []string{"pods", "secrets"} {
-					got := must(gate.Authorize(t.Context(), who, authorizationv1.ResourceAttributes{Namespace: space, Verb: verb, Resource: resource, Name: "x"}))(t)
+					got := must(gate.Authorize(t.Context(), who, authorizationv1.ResourceAttributes{
+						Namespace: space, Verb: verb, Resource: resource, Name: "x",
+					}))(t)
 					all = append(all, fmt.Sprintln(name, verb, resource, space, "allowed:", got.Allowed, got.Denied))
 				}
 			}
@@ -106,8 +117,9 @@ func decisions(t *testing.T, gate *stack.Gate) (all []string) {
 			got := must(gate.Validate(t.Context(), &admissionv1.AdmissionRequest{
 				UID: "u", Operation: admissionv1.Create, Namespace: space, Name: name, DryRun: new(true),
 				UserInfo: authenticationv1.UserInfo{Username: "ann", Groups: []string{"tenant:twin"}},
-				Kind:     metav1.GroupVersionKind{Version: "v1", Kind: "Secret"}, Resource: metav1.GroupVersionResource{Version: "v1", Resource: "secrets"},
-				Object: runtime.RawExtension{Raw: []byte("{}")},
+				Kind:     metav1.GroupVersionKind{Version: "v1", Kind: "Secret"},
+				Resource: metav1.GroupVersionResource{Version: "v1", Resource: "secrets"},
+				Object:   runtime.RawExtension{Raw: []byte("{}")},
 			}))(t)
 			all = append(all, fmt.Sprintln(name, space, "admitted:", got.Allowed, got.Result))
 		}

@@ -12,12 +12,14 @@ import (
 func TestNothingIsIgnoredInSilence(t *testing.T) {
 	const rehearse = "apply -f - --dry-run=server --warnings-as-errors"
 	admin := as(t, "admin")
-	admin.sending(ours("Tenant", "slips", "{quota: {count/services.loadbalancers: 0}}")).cannot("count/services.loadbalancers counts nothing", rehearse)
+	admin.sending(ours("Tenant", "slips", "{quota: {count/services.loadbalancers: 0}}")).
+		cannot("count/services.loadbalancers counts nothing", rehearse)
 	owner, _ := newTenant(t, "slips", "quota: {count/knobs.slips.example.com: 0}", 0)
 	owner.soonSees("<PartlyIgnored>", "get tenant slips", reasonOf("Effective"))
 
 	policy := func(settings, rules string) string { return testworld.Rego("tenant-slips", "p", settings, rules) }
-	owner.sending(policy("", "deny if regex.match(`(`, input.review.name)")).cannot("cannot work: modules[0], line 2", "apply -f -")
+	owner.sending(policy("", "deny if regex.match(`(`, input.review.name)")).cannot("cannot work: modules[0], line 2",
+		"apply -f -")
 	owner.sending(policy("", "deny if input.spec.hostPID")).cannot("input.spec is never in the input", "apply -f -")
 	partly := policy("match: {kinds: [{kinds: [PodExecOptions]}]}", "deny if input.review.name == input.review.usr")
 	owner.sending(partly).cannot("Warning: modules[0], line 2, column 30: input.review.usr is never", rehearse)
@@ -31,8 +33,12 @@ func TestNothingIsIgnoredInSilence(t *testing.T) {
   versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object}}}]}}`
 	}
 	admin.apply(crd("oddclusters", "infrastructure.cluster.x-k8s.io", "OddCluster"))
-	out, _ := admin.try("tenantgate doctor", policyDir(t, "t.yaml", ours("Tenant", "filed", "{quota: {count/job.batch: 1}}")))
-	for _, want := range []string{"count/knobs.slips.example.com counts nothing", `"PodExecOptions" matches nothing`, "cannot create oddclusters", "t.yaml:2: spec.quota"} {
+	out, _ := admin.try("tenantgate doctor",
+		policyDir(t, "t.yaml", ours("Tenant", "filed", "{quota: {count/job.batch: 1}}")))
+	for _, want := range []string{
+		"count/knobs.slips.example.com counts nothing", `"PodExecOptions" matches nothing`, "cannot create oddclusters",
+		"t.yaml:2: spec.quota",
+	} {
 		if !strings.Contains(out, want) {
 			t.Errorf("want %q in:\n%s", want, out)
 		}

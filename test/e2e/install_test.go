@@ -47,29 +47,39 @@ func acceptsArgs(t *testing.T, pod *unstructured.Unstructured, path ...string) {
 func TestChartEqualsManifests(t *testing.T) {
 	admin := as(t, "admin")
 	helm := func(verb, values string) string {
-		return must(admin.Run(t.Context(), values, "helm", verb, lab.Chart, "-n", "tenantgate-system", "--kube-version=1.34.0", "--set-file", "tls.ca=pki/ca.crt", "-f", "-"))(t)
+		return must(
+			admin.Run(t.Context(), values, "helm", verb, lab.Chart, "-n", "tenantgate-system", "--kube-version=1.34.0",
+				"--set-file", "tls.ca=pki/ca.crt", "-f", "-"))(t)
 	}
 	for flags, values := range map[string]string{
 		"": "{}", "--mode=audit --admit-everywhere": "{mode: audit, admitEverywhere: true}",
-		"--url=https://gate.example.com:443 --admit-everywhere --exempt-namespace=a,b --views=localhost:9000 --publish-kind=v1/Secret,x.io/v1/Widget": `{url: "https://gate.example.com:443",
+		"--url=https://gate.example.com:443 --admit-everywhere --exempt-namespace=a,b --views=localhost:9000 " +
+			"--publish-kind=v1/Secret,x.io/v1/Widget": `{url: "https://gate.example.com:443",
  admitEverywhere: true, exemptNamespaces: [a, b], views: {enabled: true, port: 9000}, apiServer: {host: 192.0.2.1},
- publishKinds: [{apiVersion: v1, kind: Secret, resource: secrets}, {apiVersion: x.io/v1, kind: Widget, resource: widgets}]}`,
+ publishKinds: [{apiVersion: v1, kind: Secret, resource: secrets}, {apiVersion: x.io/v1, kind: Widget,
+    resource: widgets}]}`,
 	} {
 		helm("lint", values)
-		got, want := objectsOf(t, helm("template", values)), objectsOf(t, must(lab.Tenantgate(t.Context(), strings.Fields("manifests "+flags)...))(t))
+		got := objectsOf(t, helm("template", values))
+		want := objectsOf(t, must(lab.Tenantgate(t.Context(), strings.Fields("manifests "+flags)...))(t))
 		acceptsArgs(t, got["DaemonSet/tenantgate"], "spec", "template", "spec")
 		delete(got, "DaemonSet/tenantgate")
 		delete(want, "Namespace/tenantgate-system")
 		for name, object := range want {
 			if object.GetKind() == "CustomResourceDefinition" {
-				ok(t, unstructured.SetNestedField(object.Object, "keep", "metadata", "annotations", "helm.sh/resource-policy"))
+				ok(
+					t, unstructured.SetNestedField(object.Object, "keep", "metadata", "annotations",
+						"helm.sh/resource-policy"))
 			}
 			if !reflect.DeepEqual(got[name], object) || len(got) != len(want) {
-				t.Errorf("%s: %s is\n%.3000s\nand not\n%.3000s", flags, name, must(json.Marshal(got[name]))(t), must(json.Marshal(object))(t))
+				t.Errorf("%s: %s is\n%.3000s\nand not\n%.3000s", flags, name, must(json.Marshal(got[name]))(t),
+					must(json.Marshal(object))(t))
 			}
 		}
 	}
-	if got := objectsOf(t, helm("template", "{tls: {certManager: true}}")); got["Certificate/tenantgate-client"] == nil || len(got["ValidatingWebhookConfiguration/tenantgate"].GetAnnotations()) != 1 {
+	if got := objectsOf(t,
+		helm("template", "{tls: {certManager: true}}")); got["Certificate/tenantgate-client"] == nil ||
+		len(got["ValidatingWebhookConfiguration/tenantgate"].GetAnnotations()) != 1 {
 		t.Error("cert-manager is not asked for certificates")
 	}
 	admin.sees("true", "-n tenantgate-system get daemonset tenantgate -o=jsonpath={.spec.template.spec.hostNetwork}")
@@ -81,20 +91,26 @@ func TestChartEqualsManifests(t *testing.T) {
 func TestDashboardAndAlertsUseRealSeries(t *testing.T) {
 	as(t, "acme-bob").can("-n acme-data get pods")
 	for _, file := range []string{"alerts.yaml", "dashboard.json"} {
-		expressions := regexp.MustCompile(`expr"?: "?(.*?)(?:", "legend|\n)`).FindAllStringSubmatch(string(must(os.ReadFile("../../deploy/monitoring/"+file))(t)), -1)
+		expressions := regexp.MustCompile(`expr"?: "?(.*?)(?:", "legend|\n)`).
+			FindAllStringSubmatch(string(must(os.ReadFile("../../deploy/monitoring/"+file))(t)), -1)
 		if len(expressions) < 10 {
 			t.Errorf("%s: found %d expressions", file, len(expressions))
 		}
 		for _, expression := range expressions {
 			var labels []string
-			for _, match := range regexp.MustCompile(`by \(([^)]*)\)|[{,](\w+)=`).FindAllStringSubmatch(expression[1], -1) {
+			for _, match := range regexp.MustCompile(`by \(([^)]*)\)|[{,](\w+)=`).FindAllStringSubmatch(expression[1],
+				-1) {
 				labels = append(labels, strings.Split(match[1]+match[2], ", ")...)
 			}
 			for _, series := range regexp.MustCompile(`(tenantgate|process)_\w+`).FindAllString(expression[1], -1) {
 				soon(t, func() error { // the quota's come with leadership
-					line := regexp.MustCompile(`(?m)^` + series + `[{ ].*`).FindString(must(lab.Gate.Metrics(t.Context()))(t))
-					if line == "" || slices.ContainsFunc(labels, func(label string) bool { return label != "job" && !strings.Contains(line, label+"=") }) {
-						return fmt.Errorf("%s: %s needs %s with %q, and there is %q", file, expression[1], series, labels, line)
+					line := regexp.MustCompile(`(?m)^` + series + `[{ ].*`).
+						FindString(must(lab.Gate.Metrics(t.Context()))(t))
+					if line == "" || slices.ContainsFunc(labels, func(label string) bool {
+						return label != "job" && !strings.Contains(line, label+"=")
+					}) {
+						return fmt.Errorf("%s: %s needs %s with %q, and there is %q", file, expression[1], series,
+							labels, line)
 					}
 					return nil
 				})
@@ -122,31 +138,42 @@ func TestDoctor(t *testing.T) {
 	missing, _, stop := otherAPIServer(t, "--authorization-mode=RBAC")
 	missing.cannot("does not ask tenantgate, so RBAC alone decides", "tenantgate doctor")
 	stop()
-	late, _, stop := otherAPIServer(t, "--authorization-mode=RBAC,Webhook", "--authorization-webhook-config-file=apiserver/authorization.kubeconfig")
+	late, _, stop := otherAPIServer(t, "--authorization-mode=RBAC,Webhook",
+		"--authorization-webhook-config-file=apiserver/authorization.kubeconfig")
 	late.cannot("RBAC is asked before tenantgate", "tenantgate doctor")
 	stop()
 
-	admin.can("patch validatingwebhookconfiguration tenantgate --type=json -p", `[{"op":"replace","path":"/webhooks/0/failurePolicy","value":"Ignore"}]`)
+	admin.can("patch validatingwebhookconfiguration tenantgate --type=json -p",
+		`[{"op":"replace","path":"/webhooks/0/failurePolicy","value":"Ignore"}]`)
 	admin.cannot("has another failurePolicy", "tenantgate doctor")
 	admin.cannot("own calls is in place", "tenantgate doctor")
-	admin.can("patch flowschema tenantgate --type=merge -p", `{"spec":{"priorityLevelConfiguration":{"name":"workload-low"}}}`)
+	admin.can("patch flowschema tenantgate --type=merge -p",
+		`{"spec":{"priorityLevelConfiguration":{"name":"workload-low"}}}`)
 	admin.cannot("the FlowSchema tenantgate is missing or changed", "tenantgate doctor")
 	admin.can("delete flowschema tenantgate")
 	admin.cannot("the FlowSchema tenantgate is missing", "tenantgate doctor")
 	admin.can("create ns agents")
 	admin.can("create ns adopted")
-	admin.apply(`{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: gadgets.example.com}, spec: {group: example.com,
- scope: Namespaced, names: {plural: gadgets, kind: Gadget}, versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object}}}]}}`)
+	admin.apply(
+		`{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition,
+		metadata: {name: gadgets.example.com}, spec: {group: example.com,
+ scope: Namespaced, names: {plural: gadgets, kind: Gadget}, versions: [{name: v1, served: true, storage: true,
+    schema: {openAPIV3Schema: {type: object}}}]}}`)
 	admin.sending("{apiVersion: example.com/v1, kind: Gadget, metadata: {name: g}}").soonCan("-n adopted create -f -")
 	for _, name := range []string{"agents", "adopted"} {
-		admin.sending("{apiVersion: apps/v1, kind: DaemonSet, metadata: {name: d}, spec: {selector: {matchLabels: {a: b}}, template: {metadata: {labels: {a: b}}, spec: {containers: [{name: c, image: i}]}}}}").can("create -f - -n " + name)
+		admin.sending("{apiVersion: apps/v1, kind: DaemonSet, metadata: {name: d}, " +
+			"spec: {selector: {matchLabels: {a: b}}, template: {metadata: {labels: {a: b}}, " +
+			"spec: {containers: [{name: c, image: i}]}}}}").can("create -f - -n " + name)
 	}
 	admin.can("-n adopted create rolebinding old --clusterrole=view --user=nobody --serviceaccount=globex-web:ci")
 	admin.can("label ns adopted tenantgate.io/tenant=acme")
 	admin.apply(lab.Manifests)
 	defer admin.can("delete ns agents adopted --wait=false")
 	report := admin.can("tenantgate doctor")
-	for _, want := range []string{`User "nobody" of RoleBinding "adopted/old" has no tenant`, `"ci" of tenant "globex", from outside`, `"agents" runs an add-on`, `"adopted" has DaemonSet "d"`, "gadgets.example.com, which are not published"} {
+	for _, want := range []string{
+		`User "nobody" of RoleBinding "adopted/old" has no tenant`, `"ci" of tenant "globex", from outside`,
+		`"agents" runs an add-on`, `"adopted" has DaemonSet "d"`, "gadgets.example.com, which are not published",
+	} {
 		if !strings.Contains(report, want) {
 			t.Errorf("want %s in:\n%s", want, report)
 		}
@@ -168,7 +195,9 @@ func TestAuditModeOnARealAPIServer(t *testing.T) {
 	as(t, "globex-gina").cannot("audit mode, and would answer allowed", "-n globex-web get secrets"+at)
 	admin.sees("it is in audit mode", "tenantgate doctor")
 	replica.Terminate()
-	if lines := string(must(os.ReadFile(log))(t)); !strings.Contains(lines, `"user":"aud","tenant":"acme","verb":"list","resource":"pods","namespace":"globex-web","space":"globex","result":"denied"`) {
+	if lines := string(must(os.ReadFile(log))(t)); !strings.Contains(lines,
+		`"user":"aud","tenant":"acme","verb":"list","resource":"pods","namespace":"globex-web","space":"globex",`+
+			`"result":"denied"`) {
 		t.Errorf("got:\n%s", lines)
 	}
 	bound.can("-n globex-web get configmaps" + at)

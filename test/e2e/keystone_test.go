@@ -20,10 +20,18 @@ func keystoneTenant(name, value string) string {
 }
 
 func TestKeystoneScopes(t *testing.T) {
-	tenants := keystoneTenant("acme", lab.Keystone.ID("domain:acme")) + keystoneTenant("globex", lab.Keystone.ID("domain:globex")) + keystoneTenant("system", "scope:system")
-	for mode, credential := range map[string]string{"with a credential": ", credential: {file: clouds.yaml}", "validating itself": ""} {
+	tenants := keystoneTenant("acme", lab.Keystone.ID("domain:acme")) +
+		keystoneTenant("globex", lab.Keystone.ID("domain:globex")) + keystoneTenant("system", "scope:system")
+	for mode, credential := range map[string]string{
+		"with a credential": ", credential: {file: clouds.yaml}", "validating itself": "",
+	} {
 		t.Run(mode, func(t *testing.T) {
-			files := []string{"policy.yaml", tenants + ours("IdentityProvider", "keystone", fmt.Sprintf("{keystone: {url: %q%s}}", strings.TrimSuffix(lab.Keystone.URL, "/v3"), credential))}
+			files := []string{
+				"policy.yaml", tenants +
+					ours("IdentityProvider", "keystone",
+						fmt.Sprintf("{keystone: {url: %q%s}}", strings.TrimSuffix(lab.Keystone.URL, "/v3"),
+							credential)),
+			}
 			if credential != "" {
 				files = append(files, "clouds.yaml", lab.Keystone.CloudsYAML("webhook", "Default", "system_scope: all"))
 			}
@@ -36,17 +44,33 @@ func TestKeystoneScopes(t *testing.T) {
 				wantGroups      []string
 				wantError       string
 			}{
-				{token: keystoneToken(t, "acme/bob", "project:acme/data"), wantUser: "keystone:acme:bob", wantGroups: []string{"keystone:acme:devs", "tenant:acme"}},
-				{token: keystoneToken(t, "acme/alice", "domain:acme"), wantUser: "keystone:acme:alice", wantGroups: []string{"tenant:acme"}},
-				{token: keystoneToken(t, "globex/carol", "project:acme/web"), wantUser: "keystone:globex:carol", wantGroups: []string{"tenant:acme"}},
-				{token: keystoneToken(t, "globex/carol", ""), wantUser: "keystone:globex:carol", wantGroups: []string{"tenant:globex"}},
-				{token: keystoneToken(t, "Default/operator", "system"), wantUser: "keystone:Default:operator", wantGroups: []string{"tenant:system"}},
+				{
+					token: keystoneToken(t, "acme/bob", "project:acme/data"), wantUser: "keystone:acme:bob",
+					wantGroups: []string{"keystone:acme:devs", "tenant:acme"},
+				},
+				{
+					token: keystoneToken(t, "acme/alice", "domain:acme"), wantUser: "keystone:acme:alice",
+					wantGroups: []string{"tenant:acme"},
+				},
+				{
+					token: keystoneToken(t, "globex/carol", "project:acme/web"), wantUser: "keystone:globex:carol",
+					wantGroups: []string{"tenant:acme"},
+				},
+				{
+					token: keystoneToken(t, "globex/carol", ""), wantUser: "keystone:globex:carol",
+					wantGroups: []string{"tenant:globex"},
+				},
+				{
+					token: keystoneToken(t, "Default/operator", "system"), wantUser: "keystone:Default:operator",
+					wantGroups: []string{"tenant:system"},
+				},
 				{token: keystoneToken(t, "Default/operator", ""), wantError: `value: "default"`},
 				{token: revoked, wantError: "does not accept the token"},
 				{token: "gAAAAAjunk", wantError: "does not accept the token"},
 			} {
 				got := must(gate.Authenticate(t.Context(), c.token))(t)
-				if got.Authenticated != (c.wantUser != "") || got.User.Username != c.wantUser || !slices.Equal(got.User.Groups, c.wantGroups) || !strings.Contains(got.Error, c.wantError) {
+				if got.Authenticated != (c.wantUser != "") || got.User.Username != c.wantUser ||
+					!slices.Equal(got.User.Groups, c.wantGroups) || !strings.Contains(got.Error, c.wantError) {
 					t.Errorf("got %+v, want %q in %q with error %q", got, c.wantUser, c.wantGroups, c.wantError)
 				}
 				if strings.Contains(gate.Log(), c.token) {
@@ -63,7 +87,8 @@ func TestOneTokenIsValidatedOnce(t *testing.T) {
 	var reviews sync.WaitGroup
 	for range 500 {
 		reviews.Go(func() {
-			if got, err := lab.Gate.Authenticate(t.Context(), token); err != nil || got.User.Username != "keystone:acme:bob" {
+			if got, err := lab.Gate.Authenticate(t.Context(), token); err != nil ||
+				got.User.Username != "keystone:acme:bob" {
 				t.Errorf("got %+v, %v", got, err)
 			}
 		})

@@ -42,7 +42,8 @@ func TestLoginByPasswordAndCertificate(t *testing.T) {
 	admin, oldKey, newKey := as(t, "admin"), rand.Text()+rand.Text(), rand.Text()+rand.Text()
 	hash := must(bcrypt.GenerateFromPassword([]byte("acme-pw"), bcrypt.MinCost))(t)
 	putSecret(t, "tenantgate-login", "--from-literal=keys="+oldKey)
-	putSecret(t, "logins", "--from-file=ca.crt=cluster-ca.crt", fmt.Sprintf("--from-literal=passwords.csv=%s,pia,1,app1,,acme\nglobex-pw,pia,2,,globex", hash))
+	putSecret(t, "logins", "--from-file=ca.crt=cluster-ca.crt",
+		fmt.Sprintf("--from-literal=passwords.csv=%s,pia,1,app1,,acme\nglobex-pw,pia,2,,globex", hash))
 	admin.apply(string(must(os.ReadFile("../../examples/login/providers.yaml"))(t)))
 	admin.can("-n acme-data create rolebinding app1 --clusterrole=view --group=app1")
 	admin.can("wait --for=condition=Ready identityprovider/passwords identityprovider/certificates")
@@ -52,26 +53,33 @@ func TestLoginByPasswordAndCertificate(t *testing.T) {
 
 	pia := withPlugin(t, "password --username=pia"+at, "TENANTGATE_PASSWORD=acme-pw")
 	pia.can("-n acme-data get pods")
-	withPlugin(t, "password --username=pia"+at, "TENANTGATE_PASSWORD=globex-pw").cannot(`is not in tenant "globex"`, "-n acme-data get pods")
-	withPlugin(t, "password --username=pia"+at, "TENANTGATE_PASSWORD=wrong").cannot("failed with exit code 1", "get --raw /version")
+	withPlugin(t, "password --username=pia"+at, "TENANTGATE_PASSWORD=globex-pw").cannot(`is not in tenant "globex"`,
+		"-n acme-data get pods")
+	withPlugin(t, "password --username=pia"+at, "TENANTGATE_PASSWORD=wrong").cannot("failed with exit code 1",
+		"get --raw /version")
 
 	holder := func(subject pkix.Name) actor {
 		name := uniqueName()
 		ok(t, must(lab.Certificate(subject))(t).Write(lab.Dir, name))
 		return withPlugin(t, "certificate --cert-file="+name+".crt --key-file="+name+".key"+at)
 	}
-	userA := holder(pkix.Name{CommonName: "userA", Organization: []string{"tenant:acme"}, OrganizationalUnit: []string{"app1", "app2"}})
+	userA := holder(pkix.Name{
+		CommonName: "userA", Organization: []string{"tenant:acme"}, OrganizationalUnit: []string{"app1", "app2"},
+	})
 	userA.sees("[app1 app2 tenant:acme system:authenticated]", "auth whoami")
 	userA.can("-n acme-data get pods")
 	holder(pkix.Name{CommonName: "Acme:demo", Organization: []string{"app1", "app2"}}).can("-n acme-data get pods")
-	holder(pkix.Name{CommonName: "admin", Organization: []string{"system:masters"}}).cannot("names no tenant", "get --raw /version")
-	holder(pkix.Name{CommonName: "acme:admin", Organization: []string{"system:masters"}}).cannot("is reserved", "get --raw /version")
+	holder(pkix.Name{CommonName: "admin", Organization: []string{"system:masters"}}).cannot("names no tenant",
+		"get --raw /version")
+	holder(pkix.Name{CommonName: "acme:admin", Organization: []string{"system:masters"}}).cannot("is reserved",
+		"get --raw /version")
 
 	putSecret(t, "tenantgate-login", "--from-literal=keys="+newKey+"\n"+oldKey)
 	pia.can("-n acme-data get pods")
 	putSecret(t, "tenantgate-login", "--from-literal=keys="+newKey)
 	pia.soonCannot("Unauthorized", "get --raw /version")
-	withPlugin(t, "password --username=pia --tenant=acme"+at, "TENANTGATE_PASSWORD=acme-pw").can("-n acme-data get pods")
+	withPlugin(t, "password --username=pia --tenant=acme"+at, "TENANTGATE_PASSWORD=acme-pw").
+		can("-n acme-data get pods")
 	if log := other.Log() + lab.Gate.Log(); strings.Contains(log, "acme-pw") || strings.Contains(log, oldKey) {
 		t.Error("a secret is in the log")
 	}
@@ -79,7 +87,8 @@ func TestLoginByPasswordAndCertificate(t *testing.T) {
 
 func TestLoginByKeystone(t *testing.T) {
 	url := "OS_AUTH_URL=" + lab.Keystone.URL
-	withPlugin(t, "keystone", url, "OS_USERNAME=carol", "OS_USER_DOMAIN_NAME=globex", "OS_PASSWORD="+stack.Password("globex/carol"),
+	withPlugin(t, "keystone", url, "OS_USERNAME=carol", "OS_USER_DOMAIN_NAME=globex",
+		"OS_PASSWORD="+stack.Password("globex/carol"),
 		"OS_PROJECT_NAME=web", "OS_PROJECT_DOMAIN_NAME=acme").can("-n acme-web get secrets")
 
 	clouds := filepath.Join(t.TempDir(), "clouds.yaml")
@@ -87,19 +96,25 @@ func TestLoginByKeystone(t *testing.T) {
 	withPlugin(t, "keystone --os-cloud=demo", "OS_CLIENT_CONFIG_FILE="+clouds).can("-n tenant-acme get secrets")
 
 	credential := readerCredential(t, "acme/alice", "project:acme/web")
-	withPlugin(t, "keystone", url, "OS_APPLICATION_CREDENTIAL_ID="+credential.ID, "OS_APPLICATION_CREDENTIAL_SECRET="+credential.Secret,
+	withPlugin(t, "keystone", url, "OS_APPLICATION_CREDENTIAL_ID="+credential.ID,
+		"OS_APPLICATION_CREDENTIAL_SECRET="+credential.Secret,
 		"OS_PROJECT_NAME=web").can("-n acme-web get pods")
-	withPlugin(t, "keystone", url, "OS_USERNAME=bob", "OS_USER_DOMAIN_NAME=acme", "OS_PASSWORD=wrong").cannot("failed with exit code 1", "get --raw /version")
+	withPlugin(t, "keystone", url, "OS_USERNAME=bob", "OS_USER_DOMAIN_NAME=acme", "OS_PASSWORD=wrong").
+		cannot("failed with exit code 1", "get --raw /version")
 }
 
 // The other service is a second tenantgate.
 func TestWebhookProviderBesideKeystone(t *testing.T) {
 	admin := as(t, "admin")
 	other := startReplica(t, policyDir(t, "tokens.csv", "wendy-token,wendy,1,,partner",
-		"policy.yaml", ours("Tenant", "partner", "{}")+ours("IdentityProvider", "local", "{tokenFile: {file: tokens.csv}}")))
+		"policy.yaml", ours("Tenant", "partner", "{}")+
+			ours("IdentityProvider", "local", "{tokenFile: {file: tokens.csv}}")))
 	putSecret(t, "partner", "--from-file=pki/ca.crt", "--from-file=pki/client.crt", "--from-file=pki/client.key")
-	admin.apply(ours("IdentityProvider", "partner", `{tokenPrefix: "partner:", tenant: acme, webhook: {url: "`+other.URL+`/authenticate",
-  ca: {secret: {name: partner, key: ca.crt}}, clientCertificate: {secret: {name: partner, key: client.crt}}, clientKey: {secret: {name: partner, key: client.key}}}}`))
+	admin.apply(
+		ours("IdentityProvider", "partner",
+			`{tokenPrefix: "partner:", tenant: acme, webhook: {url: "`+other.URL+`/authenticate",
+  ca: {secret: {name: partner, key: ca.crt}}, clientCertificate: {secret: {name: partner, key: client.crt}},
+    clientKey: {secret: {name: partner, key: client.key}}}}`))
 	t.Cleanup(func() { admin.can("delete identityprovider partner") })
 	admin.soonSees("InEffect", "get identityprovider partner", readyReason)
 

@@ -20,7 +20,8 @@ func TestEvictionCannotRemoveAManagedPod(t *testing.T) {
 	as(t, "admin").can("-n evict-0 run agent --image=web --labels=tenantgate.io/managed=operator")
 	owner.can("-n evict-0 run web --image=web")
 	evict := func(name string) error {
-		return client.CoreV1().Pods("evict-0").EvictV1(t.Context(), &policyv1.Eviction{ObjectMeta: metav1.ObjectMeta{Name: name}})
+		return client.CoreV1().Pods("evict-0").EvictV1(t.Context(),
+			&policyv1.Eviction{ObjectMeta: metav1.ObjectMeta{Name: name}})
 	}
 	if err := evict("agent"); err == nil || !strings.Contains(err.Error(), "not the tenant's to change or delete") {
 		t.Errorf("got %v", err)
@@ -30,8 +31,11 @@ func TestEvictionCannotRemoveAManagedPod(t *testing.T) {
 
 func TestPublishedQuotaLeavesRoomForLedgers(t *testing.T) {
 	admin := as(t, "admin")
-	admin.apply(`{apiVersion: v1, kind: ResourceQuota, spec: {hard: {configmaps: 1}}, metadata: {name: few, namespace: tenantgate-system,
- annotations: {multi-tenancy.k8s.io/published: "true", tenantgate.io/namespace-selector: "tenantgate.io/tenant=bound"}}}`)
+	admin.apply(
+		`{apiVersion: v1, kind: ResourceQuota, spec: {hard: {configmaps: 1}}, metadata: {name: few,
+		namespace: tenantgate-system,
+ annotations: {multi-tenancy.k8s.io/published: "true",
+    tenantgate.io/namespace-selector: "tenantgate.io/tenant=bound"}}}`)
 	defer admin.can("-n tenantgate-system delete resourcequota few")
 	owner, _ := newTenant(t, "bound", "", 1)
 	owner.soonSees(`{"configmaps":"1"}`, "-n bound-0 get resourcequota few -o=jsonpath={.spec.hard}")
@@ -55,9 +59,11 @@ func TestSpentTenantIsRefusedAndToldSo(t *testing.T) {
 	const write = "-n spent-0 create configmap other --dry-run=server"
 	owner, client := newTenant(t, "spent", "", 1)
 	owner.apply(testworld.Rego("tenant-spent", "slow", "match: {name: slow}",
-		fmt.Sprintf("xs := split(%q, \"\")\ndeny if { some i, _ in xs; some j, _ in xs; i * j < 0 }", strings.Repeat("x", 3000))))
+		fmt.Sprintf("xs := split(%q, \"\")\ndeny if { some i, _ in xs; some j, _ in xs; i * j < 0 }",
+			strings.Repeat("x", 3000))))
 	soon(t, func() error {
-		err := client.CoreV1().RESTClient().Post().Namespace("spent-0").Resource("configmaps").Param("dryRun", "All").MaxRetries(0).
+		err := client.CoreV1().RESTClient().Post().Namespace("spent-0").Resource("configmaps").Param("dryRun", "All").
+			MaxRetries(0).
 			Body(&corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: "slow"}}).Do(t.Context()).Error()
 		if !strings.Contains(fmt.Sprint(err), "has spent its share of time for Rego") {
 			return fmt.Errorf("got %w", err)

@@ -18,7 +18,8 @@ import (
 	"github.com/tenantgate/tenantgate/test/stack"
 )
 
-// sdkSignIn prints a token or an empty line for each setting. It forks for each, since openstacksdk keeps state in its modules.
+// sdkSignIn prints a token or an empty line for each setting. It forks for each, since openstacksdk keeps state in its
+// modules.
 const sdkSignIn = `import importlib, json, os, sys, openstack.config.loader as loader
 for setting in json.load(sys.stdin):
     if os.fork() == 0:
@@ -32,7 +33,8 @@ for setting in json.load(sys.stdin):
         os._exit(0)
     os.wait()`
 
-// openStackSetting is the files and variables of one user. With refused set, ours must not sign in although openstacksdk may.
+// openStackSetting is the files and variables of one user. With refused set, ours must not sign in although
+// openstacksdk may.
 type openStackSetting struct {
 	cloud, secure, vendor, variables, refused string
 
@@ -45,31 +47,42 @@ var openStackSettings = []openStackSetting{
 	{cloud: "auth: {$CAROL, project_name: web, project_domain_name: acme}"},
 	{cloud: "auth: {$CAROL}, project_id: $WEB"},
 	{cloud: "auth: {$CAROL, project_name: data}, project-domain-name: globex"},
-	{cloud: "auth: {$URL, username: carol, password: globex-carol-pw, project_name: web}, user_domain_name: globex, project_domain_name: acme"},
+	{cloud: "auth: {$URL, username: carol, password: globex-carol-pw, project_name: web}, user_domain_name: globex, " +
+		"project_domain_name: acme"},
 	{cloud: "auth: {$URL, username: alice, password: acme-alice-pw, tenant_name: web, domain_name: acme}"},
 	{cloud: "auth: {$URL, username: alice, password: acme-alice-pw, project_name: web}, default_domain_name: acme"},
 	{cloud: "auth: {$CAROL, project_name: web, project_domain_id: $ACME, project_domain_name: globex}"},
 	{cloud: "auth: {$CAROL, project_id: $WEB, project_name: data, project_domain_name: globex}"},
 	{cloud: "auth: {$ALICE, domain_name: acme}, auth_type: v3password"},
 	{cloud: "auth: {$ALICE}, domain_id: $ACME"},
-	{cloud: "auth: {$URL, username: operator, user_domain_id: default, password: default-operator-pw}, system_scope: all"},
+	{
+		cloud: "auth: {$URL, username: operator, user_domain_id: default, password: default-operator-pw}, " +
+			"system_scope: all",
+	},
 	{cloud: "auth: {$ALICE, project_id: $WEB, system_scope: all}"},
 	{cloud: `auth: {$ALICE}, verify: "false", username: bob`},
 	{cloud: "auth: {$ALICE}", variables: "OS_PROJECT_ID=$WEB OS_USERNAME=bob"},
 	{cloud: "auth: {$URL, token: $TOKEN, project_id: $WEB}, auth_type: v3token"},
-	{cloud: "auth: {$URL, application_credential_id: $ID, application_credential_secret: $SECRET}, auth_type: v3applicationcredential"},
-	{cloud: "auth: {$URL, username: alice, user_domain_name: acme, project_id: other}", secure: "auth: {password: acme-alice-pw, project_id: $WEB}"},
+	{cloud: "auth: {$URL, application_credential_id: $ID, application_credential_secret: $SECRET}, " +
+		"auth_type: v3applicationcredential"},
+	{
+		cloud:  "auth: {$URL, username: alice, user_domain_name: acme, project_id: other}",
+		secure: "auth: {password: acme-alice-pw, project_id: $WEB}",
+	},
 	{cloud: "profile: vendor, auth: {project_id: $WEB}", vendor: "auth: {$ALICE}"},
 	{cloud: "profile: ovh, auth: {$ALICE}"},
-	{variables: "OS_AUTH_URL=$KEYSTONE OS_USERNAME=carol OS_PASSWORD=globex-carol-pw OS_USER_DOMAIN_NAME=globex OS_TENANT_ID=$WEB"},
-	{variables: "OS_AUTH_URL=$KEYSTONE OS_USERNAME=alice OS_PASSWORD=acme-alice-pw OS_USER_DOMAIN_ID=$ACME OS_USER_DOMAIN_NAME=globex"},
+	{variables: "OS_AUTH_URL=$KEYSTONE OS_USERNAME=carol OS_PASSWORD=globex-carol-pw OS_USER_DOMAIN_NAME=globex " +
+		"OS_TENANT_ID=$WEB"},
+	{variables: "OS_AUTH_URL=$KEYSTONE OS_USERNAME=alice OS_PASSWORD=acme-alice-pw OS_USER_DOMAIN_ID=$ACME " +
+		"OS_USER_DOMAIN_NAME=globex"},
 	{variables: "OS_AUTH_URL=$KEYSTONE OS_AUTH_TYPE=token OS_TOKEN=$TOKEN OS_DOMAIN_NAME=acme"},
 	{cloud: "auth: {$ALICE, project_nmae: web}", refused: "clouds.yaml:3: project_nmae"},
 	{cloud: "auth: {$CAROL, project_id: $WEB}, project_id: other", refused: "clouds.yaml:3: project_id"},
 	{cloud: "auth: {$ALICE}, auth_type: v3oidcpassword", refused: "clouds.yaml:3: auth_type"},
 	{
-		variables: "OS_AUTH_URL=$KEYSTONE OS_USERNAME=alice OS_PASSWORD=acme-alice-pw OS_USER_DOMAIN_NAME=acme OS_APPLICATION_CREDENTIAL_ID=$ID",
-		refused:   "OS_AUTH_TYPE",
+		variables: "OS_AUTH_URL=$KEYSTONE OS_USERNAME=alice OS_PASSWORD=acme-alice-pw OS_USER_DOMAIN_NAME=acme " +
+			"OS_APPLICATION_CREDENTIAL_ID=$ID",
+		refused: "OS_AUTH_TYPE",
 	},
 }
 
@@ -98,7 +111,8 @@ func TestLoginKeystoneAgreesWithOpenStackSDK(t *testing.T) {
 	for i := range openStackSettings {
 		s := &openStackSettings[i]
 		s.Dir = testworld.Dir(t, "clouds.yaml", fill("clouds:\n  other: {verify: /etc/ca.pem}\n  c: {"+s.cloud+"}"),
-			"secure.yaml", fill("clouds: {c: {"+s.secure+"}}"), "clouds-public.yaml", fill("public-clouds: {vendor: {"+s.vendor+"}}"))
+			"secure.yaml", fill("clouds: {c: {"+s.secure+"}}"), "clouds-public.yaml",
+			fill("public-clouds: {vendor: {"+s.vendor+"}}"))
 		if s.Env = append(strings.Fields(fill(s.variables)), "HOME="+s.Dir); s.cloud != "" {
 			s.Env = append(s.Env, "OS_CLOUD=c")
 		}

@@ -17,7 +17,9 @@ import (
 func TestAnOrganizationRunsItself(t *testing.T) {
 	ok(t, lab.RegisterViews(t.Context()))
 	t.Cleanup(func() { as(t, "admin").can("delete apiservice v1alpha1.views.tenantgate.io") })
-	ann, ben, stranger := withCertificate(t, "ann", "tenant:acme"), withCertificate(t, "ben", "tenant:acme"), withCertificate(t, "ben", "tenant:globex")
+	ann := withCertificate(t, "ann", "tenant:acme")
+	ben := withCertificate(t, "ben", "tenant:acme")
+	stranger := withCertificate(t, "ben", "tenant:globex")
 	ann.sending(ours("Tenant", "rocket", "{quota: {pods: 1M}}")).cannot("only a name and spec.owners", "create -f -")
 	ann.sending(ours("Tenant", "rocket", "{}")).can("create -f -")
 	ann.soonCan("tenantgate project create rocket-web")
@@ -36,16 +38,19 @@ func TestAnOrganizationRunsItself(t *testing.T) {
 	ben.cannot("is not in tenant", "-n rocket-data get deployments")
 	ben.cannot("does not cover this", "-n rocket-web get secrets")
 	stranger.cannot("is not in tenant", "-n rocket-web get deployments")
-	if got := ben.can("get organizations,projects -o name"); got != "organization.views.tenantgate.io/rocket\nproject.views.tenantgate.io/rocket-web\n" {
+	if got := ben.can("get organizations,projects -o name"); got !=
+		"organization.views.tenantgate.io/rocket\nproject.views.tenantgate.io/rocket-web\n" {
 		t.Errorf("ben sees:\n%s", got)
 	}
-	if got := strings.Join(strings.Fields(<-watched), " "); !strings.Contains(got, "ADDED rocket-web rocket Active ann ben") {
+	if got := strings.Join(strings.Fields(<-watched), " "); !strings.Contains(got,
+		"ADDED rocket-web rocket Active ann ben") {
 		t.Errorf("ben watched: %s", got)
 	}
 	stranger.cannot("not found", "get project rocket-web")
 	ann.sees("rocket-data", "tenantgate project list")
 	as(t, "acme-bob").sees("acme-data", "get projects")
-	ann.soonSees(`[{"kind":"User","name":"ben"}] 1`, "get tenant rocket", "-o=jsonpath={.status.members} {.status.memberCount}")
+	ann.soonSees(`[{"kind":"User","name":"ben"}] 1`, "get tenant rocket",
+		"-o=jsonpath={.status.members} {.status.memberCount}")
 
 	ann.can("tenantgate owner add ann --tenant rocket") // no second entry for her
 	ann.cannot("would have no owner", "tenantgate owner remove ann --tenant rocket")

@@ -28,8 +28,10 @@ func TestClusterOutlivesTenantgate(t *testing.T) {
 	t.Cleanup(func() { ok(t, lab.Gate.Start()); soon(t, stackWorks) })
 
 	// RBAC alone would allow carl.
-	withCertificate(t, "carl", "tenant:acme").cannot("connection refused", "get --raw /api/v1/namespaces/acme-web/configmaps")
-	withToken(t, keystoneToken(t, "acme/alice", "domain:acme")).cannot("Unauthorized", "get --raw /api/v1/namespaces/acme-web/configmaps")
+	withCertificate(t, "carl", "tenant:acme").cannot("connection refused",
+		"get --raw /api/v1/namespaces/acme-web/configmaps")
+	withToken(t, keystoneToken(t, "acme/alice", "domain:acme")).cannot("Unauthorized",
+		"get --raw /api/v1/namespaces/acme-web/configmaps")
 
 	kubeadm := withCertificate(t, "kubernetes-admin", "kubeadm:cluster-admins")
 	kubeadm.can("create ns during-outage")
@@ -94,12 +96,15 @@ func TestColdStartInAnyOrder(t *testing.T) {
 }
 
 func TestLegacyFlagsKeepTenantsApart(t *testing.T) {
-	_, printed := lab.Admin.Run(t.Context(), "", "sh", "-c", `"$0" apiserver-config --url="$1" --out=legacy; false`, lab.Binary, lab.Gate.URL)
+	_, printed := lab.Admin.Run(t.Context(), "", "sh", "-c", `"$0" apiserver-config --url="$1" --out=legacy; false`,
+		lab.Binary, lab.Gate.URL)
 	if !strings.Contains(printed.Error(), "FAIL OPEN") {
 		t.Errorf("no warning in: %v", printed)
 	}
 	original := lab.APIServer.Args
-	legacy := slices.DeleteFunc(slices.Clone(original), func(arg string) bool { return strings.HasPrefix(arg, "--authorization-config") })
+	legacy := slices.DeleteFunc(slices.Clone(original), func(arg string) bool {
+		return strings.HasPrefix(arg, "--authorization-config")
+	})
 	for line := range strings.Lines(printed.Error()) {
 		if strings.HasPrefix(line, "  --authorization-") {
 			legacy = append(legacy, strings.TrimSpace(line))

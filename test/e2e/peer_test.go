@@ -58,7 +58,8 @@ func (d policyDice) list(choices ...string) string {
 }
 
 func (d policyDice) half(a, b string) string {
-	return d.one("*", "*", a, a, strings.ToUpper(b), " "+b+" ", "!"+a, "!*", "['"+a+"', '"+b+"']", "!['"+a+"','"+b+"']", "['*']", "!['*']", "["+a+"]", "!["+a+"]", a[:2]+"*", "", "[]", "![]", "['']")
+	return d.one("*", "*", a, a, strings.ToUpper(b), " "+b+" ", "!"+a, "!*", "['"+a+"', '"+b+"']", "!['"+a+"','"+b+"']",
+		"['*']", "!['*']", "["+a+"]", "!["+a+"]", a[:2]+"*", "", "[]", "![]", "['']")
 }
 
 func (d policyDice) entry() string {
@@ -71,14 +72,19 @@ func (d policyDice) entry() string {
 		return added
 	}
 	verbs := func() string { return d.list("get", "list", "GET", "*", "create", "") }
-	add(55, `%q: {"projects": %s, "roles": %s}`, d.one("users", "Users"), d.list("web", "p1", "data", "*"), d.list("member", "reader", "admin", "*"))
-	add(50, `"resource_permissions": {%q: %s, %q: %s}`, d.half("default", "kube-system")+"/"+d.half("pods", "secrets"), verbs(), d.one("a/b/c", "pods", "*/nodes"), verbs())
+	add(55, `%q: {"projects": %s, "roles": %s}`, d.one("users", "Users"), d.list("web", "p1", "data", "*"),
+		d.list("member", "reader", "admin", "*"))
+	add(50, `"resource_permissions": {%q: %s, %q: %s}`, d.half("default", "kube-system")+"/"+d.half("pods", "secrets"),
+		verbs(), d.one("a/b/c", "pods", "*/nodes"), verbs())
 	add(25, `"nonresource_permissions": {%q: %s}`, d.one("/api", "/api*", "*", "/healthz"), verbs())
 	first := add(55, `"resource": {"verbs": %s, "resources": %s, "version": %q, "namespace": %q}`,
-		verbs(), d.list("pods", "*", "pods/*", "pods/log", "*/log", "secrets"), d.one("*", "*", "", "apps"), d.one("*", "", "default"))
+		verbs(), d.list("pods", "*", "pods/*", "pods/log", "*/log", "secrets"), d.one("*", "*", "", "apps"),
+		d.one("*", "", "default"))
 	if add(30, `"nonresource": {"verbs": %s, "path": %q}`, verbs(), d.one("/api", "/api*", "*", "/a**")) || first {
 		item := func() string {
-			return fmt.Sprintf(`{"type": %q, "values": %s}`, d.one("user", "group", "project", "role", "role", "domain"), d.list("alice", "u1", "devs", "web", "p1", "member", "*"))
+			return fmt.Sprintf(`{"type": %q, "values": %s}`,
+				d.one("user", "group", "project", "role", "role", "domain"),
+				d.list("alice", "u1", "devs", "web", "p1", "member", "*"))
 		}
 		add(60, `"match": [%s]`, d.one("", item(), item(), item()+","+item()))
 	}
@@ -86,20 +92,28 @@ func (d policyDice) entry() string {
 }
 
 func (d policyDice) review() v1beta1.SubjectAccessReview {
-	spec := v1beta1.SubjectAccessReviewSpec{User: d.one("alice", "bob"), UID: "u1", Groups: append(d.some("devs", "p1"), "system:authenticated")}
+	spec := v1beta1.SubjectAccessReviewSpec{
+		User: d.one("alice", "bob"), UID: "u1", Groups: append(d.some("devs", "p1"), "system:authenticated"),
+	}
 	if d.IntN(12) > 0 {
 		spec.Extra = map[string]v1beta1.ExtraValue{
-			keystoneauth.RolesExtra: append(d.some("member", "reader", "admin"), d.one("reader", "member")), keystoneauth.ProjectIDExtra: {d.one("p1", "p2")}, keystoneauth.ProjectNameExtra: {d.one("web", "data")},
+			keystoneauth.RolesExtra:     append(d.some("member", "reader", "admin"), d.one("reader", "member")),
+			keystoneauth.ProjectIDExtra: {d.one("p1", "p2")}, keystoneauth.ProjectNameExtra: {d.one("web", "data")},
 		}
 	}
 	if verb := d.one("get", "list", "create", "*"); d.IntN(4) == 0 {
-		spec.NonResourceAttributes = &v1beta1.NonResourceAttributes{Verb: verb, Path: d.one("/api", "/api/v1", "/healthz", "*")}
+		spec.NonResourceAttributes = &v1beta1.NonResourceAttributes{
+			Verb: verb, Path: d.one("/api", "/api/v1", "/healthz", "*"),
+		}
 	} else {
 		spec.ResourceAttributes = &v1beta1.ResourceAttributes{
-			Verb: verb, Namespace: d.one("", "default", "default", "kube-system", "x"), Group: d.one("", "", "apps"), Resource: d.one("pods", "pods", "secrets", "nodes", "*"), Subresource: d.one("", "", "log", "exec"),
+			Verb: verb, Namespace: d.one("", "default", "default", "kube-system", "x"), Group: d.one("", "", "apps"),
+			Resource: d.one("pods", "pods", "secrets", "nodes", "*"), Subresource: d.one("", "", "log", "exec"),
 		}
 	}
-	return v1beta1.SubjectAccessReview{TypeMeta: metav1.TypeMeta{APIVersion: "authorization.k8s.io/v1beta1", Kind: "SubjectAccessReview"}, Spec: spec}
+	return v1beta1.SubjectAccessReview{
+		TypeMeta: metav1.TypeMeta{APIVersion: "authorization.k8s.io/v1beta1", Kind: "SubjectAccessReview"}, Spec: spec,
+	}
 }
 
 func TestPeerAgreesOnPolicies(t *testing.T) {
@@ -107,11 +121,14 @@ func TestPeerAgreesOnPolicies(t *testing.T) {
 	d, allowed := policyDice{rand.New(rand.NewPCG(1, 2))}, 0
 	for range policies {
 		policy := "[" + strings.Join([]string{d.entry(), d.entry(), d.entry(), d.entry()}, ",\n") + "]"
-		both := startBoth(t, "--keystone-policy-file="+filepath.Join(testworld.Dir(t, "policy.json", policy), "policy.json"))
+		both := startBoth(t, "--keystone-policy-file="+
+			filepath.Join(testworld.Dir(t, "policy.json", policy), "policy.json"))
 		for range requests {
 			theirs := d.review()
 			ours := *theirs.DeepCopy()
-			if ok(t, errors.Join(both[0].Review(t.Context(), &theirs), both[1].Review(t.Context(), &ours))); theirs.Status != ours.Status {
+			if ok(
+				t, errors.Join(both[0].Review(t.Context(), &theirs),
+					both[1].Review(t.Context(), &ours))); theirs.Status != ours.Status {
 				t.Fatalf("%s\n%s\nthey say %+v", policy, &ours, theirs.Status)
 			}
 			if ours.Status.Allowed {
@@ -125,11 +142,16 @@ func TestPeerAgreesOnPolicies(t *testing.T) {
 }
 
 func TestPeerAgreesOnTokens(t *testing.T) {
-	both := startBoth(t, "--kubeconfig=admin.kubeconfig", "--sync-config-file="+filepath.Join(testworld.Dir(t, "sync.yaml",
-		"role-mappings: [{keystone-role: reader, groups: [a, b]}, {keystone-role: member, username: m, groups: [a]}, {keystone-role: admin, username: root}]"), "sync.yaml"))
+	both := startBoth(t, "--kubeconfig=admin.kubeconfig",
+		"--sync-config-file="+filepath.Join(testworld.Dir(t, "sync.yaml",
+			"role-mappings: [{keystone-role: reader, groups: [a, b]}, {keystone-role: member, username: m, "+
+				"groups: [a]}, {keystone-role: admin, username: root}]"), "sync.yaml"))
 	tokens := []string{"garbage", readOnlyToken(t, "acme/alice", "project:acme/web")}
-	for _, login := range []string{"acme/alice project:acme/web", "acme/bob project:acme/data", "acme/bob project:acme/web", "globex/alice project:globex/web",
-		"globex/carol project:acme/web", "acme/alice domain:acme", "acme/alice ", "Default/operator system"} {
+	for _, login := range []string{
+		"acme/alice project:acme/web", "acme/bob project:acme/data", "acme/bob project:acme/web",
+		"globex/alice project:globex/web",
+		"globex/carol project:acme/web", "acme/alice domain:acme", "acme/alice ", "Default/operator system",
+	} {
 		user, scope, _ := strings.Cut(login, " ")
 		tokens = append(tokens, keystoneToken(t, user, scope))
 	}
@@ -137,8 +159,12 @@ func TestPeerAgreesOnTokens(t *testing.T) {
 	for _, token := range tokens {
 		var users [2]authenticationv1.UserInfo
 		for i, side := range both {
-			review := authenticationv1.TokenReview{TypeMeta: metav1.TypeMeta{APIVersion: "authentication.k8s.io/v1beta1", Kind: "TokenReview"}, Spec: authenticationv1.TokenReviewSpec{Token: token}}
-			if err := side.Review(t.Context(), &review); err != nil && (i == 1 || !strings.Contains(err.Error(), "HTTP 401")) {
+			review := authenticationv1.TokenReview{
+				TypeMeta: metav1.TypeMeta{APIVersion: "authentication.k8s.io/v1beta1", Kind: "TokenReview"},
+				Spec:     authenticationv1.TokenReviewSpec{Token: token},
+			}
+			if err := side.Review(t.Context(), &review); err != nil &&
+				(i == 1 || !strings.Contains(err.Error(), "HTTP 401")) {
 				t.Fatal(err)
 			}
 			users[i] = review.Status.User

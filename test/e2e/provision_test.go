@@ -11,7 +11,8 @@ func TestNewDomainBecomesATenant(t *testing.T) {
 	const provisioned = `-o=jsonpath=[{.status.conditions[?(@.type=="Provisioned")].reason}]`
 	admin := as(t, "admin")
 	admin.can("patch identityprovider keystone --type=merge -p",
-		`{"spec":{"keystone":{"provision":{"intervalSeconds":1,"domains":{"exclude":[{"id":"default"},{"name":"acme"},{"name":"globex"}]}}}}}`)
+		`{"spec":{"keystone":{"provision":{"intervalSeconds":1,`+
+			`"domains":{"exclude":[{"id":"default"},{"name":"acme"},{"name":"globex"}]}}}}}`)
 	t.Cleanup(func() {
 		admin.can("patch identityprovider keystone --type=merge -p", `{"spec":{"keystone":{"provision":null}}}`)
 		admin.soonSees("[]", "get identityprovider keystone", provisioned)
@@ -19,10 +20,13 @@ func TestNewDomainBecomesATenant(t *testing.T) {
 	admin.soonSees("UpToDate", "get identityprovider keystone", provisioned)
 
 	// From here on, the administrator only looks.
-	ok(t, lab.Keystone.Create(t.Context(), "domain:initech", "project:initech/web", "project:initech/Big Data", "domain:system"))
+	ok(
+		t, lab.Keystone.Create(t.Context(), "domain:initech", "project:initech/web", "project:initech/Big Data",
+			"domain:system"))
 	keystoneUser(t, "initech/peter", "project:initech/web role:member")
 	keystoneUser(t, "initech/bill", "domain:initech role:admin")
-	peter, bill := withToken(t, keystoneToken(t, "initech/peter", "")), withToken(t, keystoneToken(t, "initech/bill", ""))
+	peter := withToken(t, keystoneToken(t, "initech/peter", ""))
+	bill := withToken(t, keystoneToken(t, "initech/bill", ""))
 	peter.sending(deployment(t)).soonCan("-n initech-web create -f -")
 	peter.soonSees("pod/web-", "-n initech-web get pods -o name")
 	bill.soonSees("namespace/initech-bigdata", "get ns -o name -l tenantgate.io/tenant=initech")

@@ -44,7 +44,10 @@ func configOf(t *testing.T, a actor) *rest.Config {
 }
 
 func createPod(t *testing.T, client *kubernetes.Clientset, namespace string) error {
-	pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{GenerateName: "p-"}, Spec: corev1.PodSpec{Containers: []corev1.Container{{Name: "c", Image: "example.com/web"}}}}
+	pod := &corev1.Pod{
+		ObjectMeta: metav1.ObjectMeta{GenerateName: "p-"},
+		Spec:       corev1.PodSpec{Containers: []corev1.Container{{Name: "c", Image: "example.com/web"}}},
+	}
 	_, err := client.CoreV1().Pods(namespace).Create(t.Context(), pod, metav1.CreateOptions{})
 	return err
 }
@@ -77,28 +80,38 @@ func TestQuotaIsExactOnThreeReplicas(t *testing.T) {
 	soon(t, func() error {
 		return leader.HasMetric(t.Context(), `tenantgate_quota_limit{resource="pods",tenant="crowd"} 50`)
 	})
-	replicas := []*stack.Gate{leader, startReplica(t, "--kubeconfig=tenantgate.kubeconfig"), startReplica(t, "--kubeconfig=tenantgate.kubeconfig")}
+	replicas := []*stack.Gate{
+		leader, startReplica(t, "--kubeconfig=tenantgate.kubeconfig"),
+		startReplica(t, "--kubeconfig=tenantgate.kubeconfig"),
+	}
 	t.Cleanup(must(lab.Balance(replicas))(t))
 	owner.soonCan("get tenant crowd")
 
 	pods := func(i int) error { return createPod(t, client, fmt.Sprint("crowd-", i%5)) }
 	namespaces := func(int) error {
-		_, err := client.CoreV1().Namespaces().Create(t.Context(), &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{GenerateName: "crowd-", Labels: map[string]string{"crowd": "yes"}}}, metav1.CreateOptions{})
+		_, err := client.CoreV1().Namespaces().Create(t.Context(),
+			&corev1.Namespace{
+				ObjectMeta: metav1.ObjectMeta{GenerateName: "crowd-", Labels: map[string]string{"crowd": "yes"}},
+			}, metav1.CreateOptions{})
 		return err
 	}
 	countPods := func() int { return strings.Count(admin.can("get pods -A --no-headers"), "crowd-") }
 	countNamespaces := func() int { return strings.Count(admin.can("get ns -o name -l crowd"), "\n") }
 	settlesAt := func(pods, namespaces int) {
 		t.Helper()
-		owner.soonSees(fmt.Sprintf(`{"count/namespaces":"%d","pods":"%d"}`, 5+namespaces, pods), "get tenant crowd -o=jsonpath={.status.used}")
+		owner.soonSees(fmt.Sprintf(`{"count/namespaces":"%d","pods":"%d"}`, 5+namespaces, pods),
+			"get tenant crowd -o=jsonpath={.status.used}")
 		const ledger = `-o=jsonpath={.data.ledger\.v1\.json}`
 		// A reservation would come between these two.
-		admin.soonSees(fmt.Sprintf(`"pods":"%d"},"seen"`, pods), "-n tenantgate-system get configmap quota-crowd", ledger)
-		admin.soonSees(fmt.Sprintf(`"count/namespaces":"%d"`, 5+namespaces), "-n tenantgate-system get configmap quota-crowd", ledger)
+		admin.soonSees(fmt.Sprintf(`"pods":"%d"},"seen"`, pods), "-n tenantgate-system get configmap quota-crowd",
+			ledger)
+		admin.soonSees(fmt.Sprintf(`"count/namespaces":"%d"`, 5+namespaces),
+			"-n tenantgate-system get configmap quota-crowd", ledger)
 	}
 	removePods := func() {
 		_, err := atOnce(5, func(i int) error {
-			return client.CoreV1().Pods(fmt.Sprint("crowd-", i)).DeleteCollection(t.Context(), metav1.DeleteOptions{}, metav1.ListOptions{})
+			return client.CoreV1().Pods(fmt.Sprint("crowd-", i)).DeleteCollection(t.Context(), metav1.DeleteOptions{},
+				metav1.ListOptions{})
 		})
 		ok(t, err)
 	}
@@ -110,7 +123,9 @@ func TestQuotaIsExactOnThreeReplicas(t *testing.T) {
 		settlesAt(0, 0)
 	}
 	for _, replica := range replicas {
-		ok(t, replica.HasMetric(t.Context(), `tenantgate_tenant_reviews_total{result="allowed",route="/validate",tenant="crowd"}`))
+		ok(
+			t, replica.HasMetric(t.Context(),
+				`tenantgate_tenant_reviews_total{result="allowed",route="/validate",tenant="crowd"}`))
 	}
 	if created, err := atOnce(tries, namespaces); created != limit || err != nil || countNamespaces() != limit {
 		t.Fatalf("%d namespaces created, %d exist, %v", created, countNamespaces(), err)
@@ -127,7 +142,8 @@ func TestQuotaIsExactOnThreeReplicas(t *testing.T) {
 		return err
 	})
 	leftPods, leftNamespaces := countPods(), countNamespaces()
-	if t.Logf("with the leader killed: %d pods and %d namespaces", leftPods, leftNamespaces); max(leftPods, leftNamespaces) > limit {
+	if t.Logf("with the leader killed: %d pods and %d namespaces", leftPods,
+		leftNamespaces); max(leftPods, leftNamespaces) > limit {
 		t.Error("the limit was passed")
 	}
 	settlesAt(leftPods, leftNamespaces)
@@ -144,7 +160,8 @@ func TestFloodIsThrottledAlone(t *testing.T) {
 	_, neighbour := newTenant(t, "calm", "", 1)
 	write := func(client *kubernetes.Clientset, namespace string) error {
 		body := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{GenerateName: "c-"}}
-		return client.CoreV1().RESTClient().Post().Namespace(namespace).Resource("configmaps").MaxRetries(0).Body(body).Do(t.Context()).Error()
+		return client.CoreV1().RESTClient().Post().Namespace(namespace).Resource("configmaps").MaxRetries(0).Body(body).
+			Do(t.Context()).Error()
 	}
 	var throttled atomic.Int64
 	_, err := atOnce(300, func(i int) error {
@@ -162,7 +179,10 @@ func TestFloodIsThrottledAlone(t *testing.T) {
 		t.Errorf("other errors: %v", err)
 	}
 	owner.apply(strings.Repeat("---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: x, namespace: flood-0}}\n", 2))
-	owner.sending(strings.Repeat("---\n{apiVersion: v1, kind: ConfigMap, metadata: {generateName: x, namespace: flood-0}}\n", 15)).can("create -f -") // kubectl waits
+	// Kubectl waits.
+	owner.sending(
+		strings.Repeat("---\n{apiVersion: v1, kind: ConfigMap, metadata: {generateName: x, namespace: flood-0}}\n",
+			15)).can("create -f -")
 	ok(t, lab.Gate.HasMetric(t.Context(), `{result="throttled",route="/validate",tenant="flood"}`))
 
 	as(t, "admin").soonSees("False", "get flowschema tenantgate-flood", dangling)
@@ -180,7 +200,8 @@ func TestQuotaThroughput(t *testing.T) {
 		side, start := (round+round/2)%2, time.Now()
 		created, err := atOnce(clients, func(int) (err error) {
 			for range each {
-				err = errors.Join(err, createPod(t, []*kubernetes.Clientset{limited, free}[side], []string{"limited-0", "free-0"}[side]))
+				err = errors.Join(err,
+					createPod(t, []*kubernetes.Clientset{limited, free}[side], []string{"limited-0", "free-0"}[side]))
 			}
 			return err
 		})
@@ -192,7 +213,8 @@ func TestQuotaThroughput(t *testing.T) {
 	const creates = clients * each * rounds
 	writes := must(lab.Gate.Metric(t.Context(), "tenantgate_ledger_writes_total"))(t) - before
 	t.Logf("%.0f creates a second with quota and %.0f without: %.0f%%, at %.2f ledger writes each",
-		creates/spent[0].Seconds(), creates/spent[1].Seconds(), 100*spent[1].Seconds()/spent[0].Seconds(), writes/creates)
+		creates/spent[0].Seconds(), creates/spent[1].Seconds(), 100*spent[1].Seconds()/spent[0].Seconds(),
+		writes/creates)
 }
 
 // A write keeps its seat in the API server while it waits for the ledger, whose own write must therefore not need one.
@@ -201,7 +223,8 @@ func TestLedgerIsWrittenWhileTenantsHoldEverySeat(t *testing.T) {
 apiVersion: flowcontrol.apiserver.k8s.io/v1
 kind: PriorityLevelConfiguration
 metadata: {name: narrow}
-spec: {type: Limited, limited: {nominalConcurrencyShares: 1, borrowingLimitPercent: 0, limitResponse: {type: Queue, queuing: {}}}}
+spec: {type: Limited, limited: {nominalConcurrencyShares: 1, borrowingLimitPercent: 0, limitResponse: {type: Queue,
+    queuing: {}}}}
 ---
 apiVersion: flowcontrol.apiserver.k8s.io/v1
 kind: FlowSchema
@@ -218,7 +241,8 @@ spec:
 	admin.apply(narrow)
 	defer admin.can("delete flowschema/narrow prioritylevelconfiguration/narrow")
 	admin.soonSees("False", "get flowschema narrow", dangling)
-	if created, err := atOnce(clients, func(int) error { return createPod(t, client, "seated-0") }); created != clients {
+	if created, err := atOnce(clients,
+		func(int) error { return createPod(t, client, "seated-0") }); created != clients {
 		t.Errorf("%d of %d pods were created: %v", created, clients, err)
 	}
 }

@@ -19,11 +19,13 @@ import (
 
 func TestTenantWarnsAndThenDenies(t *testing.T) {
 	owner, _ := newTenant(t, "strict", "", 1)
-	const rules, create = `deny contains "not today"`, "-n strict-0 create configmap x --dry-run=server --warnings-as-errors"
+	const rules, create = `deny contains "not today"`, "-n strict-0 create configmap x --dry-run=server " +
+		"--warnings-as-errors"
 	policy := func(enforcement string) string {
 		return testworld.Rego("tenant-strict", "closed", "match: {operations: ['*']}, enforcement: "+enforcement, rules)
 	}
-	owner.sending(testworld.Rego("tenant-strict", "broken", "", "deny if  nope(1)")).cannot("line 2, column 10: undefined function nope", "apply -f -")
+	owner.sending(testworld.Rego("tenant-strict", "broken", "", "deny if  nope(1)")).
+		cannot("line 2, column 10: undefined function nope", "apply -f -")
 	owner.can("-n strict-0 create configmap old")
 
 	owner.apply(policy("warn"))
@@ -36,7 +38,9 @@ func TestTenantWarnsAndThenDenies(t *testing.T) {
 	as(t, "acme-alice").can(strings.Replace(create, "strict-0", "acme-web", 1))
 	as(t, "admin").sees("ConfigMap/old", "tenantgate audit --tenant strict")
 
-	owner.apply(testworld.Rego("tenant-strict", "blind", "target: authorization, match: {resources: [secrets, regopolicies]}", rules))
+	owner.apply(
+		testworld.Rego("tenant-strict", "blind", "target: authorization, match: {resources: [secrets, regopolicies]}",
+			rules))
 	owner.soonCannot("not today", "-n strict-0 get secrets")
 	owner.can("delete ns strict-0")
 	owner.can("-n tenant-strict delete regopolicies --all")
@@ -74,7 +78,8 @@ func TestRunawayRegoHurtsOnlyItsTenant(t *testing.T) {
 	tame, tameClient := newTenant(t, "tame", "", 1)
 	write := func(client *kubernetes.Clientset, namespace, name, data string) error {
 		_, err := client.CoreV1().ConfigMaps(namespace).Create(t.Context(),
-			&corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: name}, Data: map[string]string{"big": data}}, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
+			&corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: name}, Data: map[string]string{"big": data}},
+			metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
 		return err
 	}
 	tame.apply(testworld.Rego("tenant-tame", "names", "", `deny if input.review.name == "bad"`))
@@ -96,14 +101,17 @@ func TestRunawayRegoHurtsOnlyItsTenant(t *testing.T) {
 	var attacks []func() error
 	for name, rules := range testworld.Runaways() {
 		apply := func() error {
-			_, err := wild.sending(testworld.Rego("tenant-wild", name, "match: {name: "+name+"}", rules)).try("create -f -")
+			_, err := wild.sending(testworld.Rego("tenant-wild", name, "match: {name: "+name+"}", rules)).
+				try("create -f -")
 			return err
 		}
 		if err := apply(); err != nil {
 			t.Logf("%s is refused: %s", name, err.Error()[max(0, strings.Index(err.Error(), "the policy")):])
 			attacks = append(attacks, apply)
 		} else {
-			attacks = append(attacks, func() error { return write(wildClient, "wild-0", name, strings.Repeat("x", 64<<10)) })
+			attacks = append(attacks, func() error {
+				return write(wildClient, "wild-0", name, strings.Repeat("x", 64<<10))
+			})
 		}
 	}
 	calm, before := p99(), resident()
@@ -121,7 +129,8 @@ func TestRunawayRegoHurtsOnlyItsTenant(t *testing.T) {
 	}
 	defer running.Wait()
 	defer stop.Store(true)
-	t.Logf("the neighbour's p99 is %v alone and %v beside the runaways; the server has %.0f MiB before and %.0f after", calm, p99(), before, resident())
+	t.Logf("the neighbour's p99 is %v alone and %v beside the runaways; the server has %.0f MiB before and %.0f after",
+		calm, p99(), before, resident())
 	if after := resident(); after > before+100 {
 		t.Errorf("memory grew from %.0f to %.0f MiB", before, after)
 	}

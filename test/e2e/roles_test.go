@@ -26,7 +26,9 @@ func keystoneCall(t *testing.T, method, keys string) {
 func keystoneEdit(t *testing.T, key, field string, value any) {
 	t.Helper()
 	kind, _, _ := strings.Cut(key, ":")
-	ok(t, lab.Keystone.Call(t.Context(), http.MethodPatch, lab.Keystone.Path(key), map[string]map[string]any{kind: {field: value}}, nil))
+	ok(
+		t, lab.Keystone.Call(t.Context(), http.MethodPatch, lab.Keystone.Path(key),
+			map[string]map[string]any{kind: {field: value}}, nil))
 }
 
 // keystoneUser creates a user with roles such as "project:acme/web role:member".
@@ -75,24 +77,29 @@ func TestDisabledProjectGivesNothing(t *testing.T) {
 func readOnlyToken(t *testing.T, user, project string) string {
 	t.Helper()
 	credential := readerCredential(t, user, project)
-	options := &tokens.AuthOptions{ApplicationCredentialID: credential.ID, ApplicationCredentialSecret: credential.Secret}
+	options := &tokens.AuthOptions{
+		ApplicationCredentialID: credential.ID, ApplicationCredentialSecret: credential.Secret,
+	}
 	return must(tokens.Create(t.Context(), lab.Keystone.Client(""), options).ExtractTokenID())(t)
 }
 
 func readerCredential(t *testing.T, user, project string) *applicationcredentials.ApplicationCredential {
 	t.Helper()
 	client := lab.Keystone.Client(keystoneToken(t, user, project))
-	options := applicationcredentials.CreateOpts{Name: uniqueName(), Roles: []applicationcredentials.Role{{Name: "reader"}}}
+	options := applicationcredentials.CreateOpts{
+		Name: uniqueName(), Roles: []applicationcredentials.Role{{Name: "reader"}},
+	}
 	return must(applicationcredentials.Create(t.Context(), client, lab.Keystone.ID("user:"+user), options).Extract())(t)
 }
 
 func TestDelegatedTokensKeepToTheirRoles(t *testing.T) {
 	k := lab.Keystone
 	as(t, "acme-alice").can("-n acme-web create rolebinding alice --clusterrole=admin --user=keystone:acme:alice")
-	trust := must(trusts.Create(t.Context(), k.Client(keystoneToken(t, "acme/alice", "project:acme/web")), trusts.CreateOpts{
-		TrustorUserID: k.ID("user:acme/alice"), TrusteeUserID: k.ID("user:globex/carol"), Impersonation: true,
-		ProjectID: k.ID("project:acme/web"), Roles: []trusts.Role{{Name: "member"}},
-	}).Extract())(t)
+	trust := must(
+		trusts.Create(t.Context(), k.Client(keystoneToken(t, "acme/alice", "project:acme/web")), trusts.CreateOpts{
+			TrustorUserID: k.ID("user:acme/alice"), TrusteeUserID: k.ID("user:globex/carol"), Impersonation: true,
+			ProjectID: k.ID("project:acme/web"), Roles: []trusts.Role{{Name: "member"}},
+		}).Extract())(t)
 	logIn := func(options tokens.AuthOptions) actor {
 		return withToken(t, must(tokens.Create(t.Context(), k.Client(""), &options).ExtractTokenID())(t))
 	}
@@ -104,7 +111,9 @@ func TestDelegatedTokensKeepToTheirRoles(t *testing.T) {
 	reader.cannot(why, "-n acme-data get pods")
 	reader.cannot("needs an owner", "create ns acme-delegated")
 
-	trustee := logIn(tokens.AuthOptions{TokenID: keystoneToken(t, "globex/carol", ""), Scope: tokens.Scope{TrustID: trust.ID}})
+	trustee := logIn(tokens.AuthOptions{
+		TokenID: keystoneToken(t, "globex/carol", ""), Scope: tokens.Scope{TrustID: trust.ID},
+	})
 	trustee.can("-n acme-web get secrets")
 	trustee.cannot(why, "-n acme-data get pods")
 }
@@ -133,7 +142,8 @@ func TestRevocationTakesNoLongerThanDocumented(t *testing.T) {
 		}
 		time.Sleep(500 * time.Millisecond)
 	}
-	t.Logf("the removed role last worked after %.0f s, the revoked token after %.0f s", last[0].Seconds(), last[1].Seconds())
+	t.Logf("the removed role last worked after %.0f s, the revoked token after %.0f s", last[0].Seconds(),
+		last[1].Seconds())
 	if max(last[0], last[1]) > documented {
 		t.Errorf("want at most %v", documented)
 	}
@@ -150,7 +160,8 @@ func TestManyReviewsCostFewKeystoneCalls(t *testing.T) {
 		signedIn = append(signedIn, keystoneToken(t, name, []string{"", "project:acme/web", "project:acme/data"}[i%3]))
 	}
 	count := func() int { // less the leader's readiness checks
-		return must(lab.Keystone.Requests(t.Context(), "GET /v3/"))(t) - must(lab.Keystone.Requests(t.Context(), "GET /v3/role_inferences"))(t)
+		return must(lab.Keystone.Requests(t.Context(), "GET /v3/"))(t) -
+			must(lab.Keystone.Requests(t.Context(), "GET /v3/role_inferences"))(t)
 	}
 	before := count()
 	// This Keystone serves one request at a time, so only a few users arrive at once.
@@ -163,8 +174,11 @@ func TestManyReviewsCostFewKeystoneCalls(t *testing.T) {
 			for i := range reviews / (2 * users) / 2 {
 				status, err := lab.Gate.Authenticate(t.Context(), signedIn[client/2])
 				namespace := []string{"acme-web", "acme-data", "tenant-acme", "globex-web"}[i%4]
-				got, authorizeErr := lab.Gate.Authorize(t.Context(), status.User, authorizationv1.ResourceAttributes{Verb: "create", Resource: "pods", Namespace: namespace})
-				if err != nil || authorizeErr != nil || got.Allowed != (namespace == "acme-web") || got.EvaluationError != "" {
+				got, authorizeErr := lab.Gate.Authorize(t.Context(), status.User, authorizationv1.ResourceAttributes{
+					Verb: "create", Resource: "pods", Namespace: namespace,
+				})
+				if err != nil || authorizeErr != nil || got.Allowed != (namespace == "acme-web") ||
+					got.EvaluationError != "" {
 					t.Errorf("%s in %s: got %+v, %v, %v", status.User.Username, namespace, got, err, authorizeErr)
 					return
 				}

@@ -21,11 +21,13 @@ import (
 // Balance stands in for the stopped Gate, and sends each review to the next
 // replica that is ready. It works on requests: the API server keeps to one connection.
 func (s *Stack) Balance(replicas []*Gate) (stop func(), err error) {
-	certificate, err := tls.LoadX509KeyPair(filepath.Join(s.Dir, "pki", "server.crt"), filepath.Join(s.Dir, "pki", "server.key"))
+	certificate, err := tls.LoadX509KeyPair(filepath.Join(s.Dir, "pki", "server.crt"),
+		filepath.Join(s.Dir, "pki", "server.key"))
 	if err != nil {
 		return nil, err
 	}
-	listener, err := tls.Listen("tcp", strings.TrimPrefix(s.Gate.URL, "https://"), &tls.Config{Certificates: []tls.Certificate{certificate}, NextProtos: []string{"h2"}})
+	listener, err := tls.Listen("tcp", strings.TrimPrefix(s.Gate.URL, "https://"),
+		&tls.Config{Certificates: []tls.Certificate{certificate}, NextProtos: []string{"h2"}})
 	if err != nil {
 		return nil, err
 	}
@@ -34,7 +36,8 @@ func (s *Stack) Balance(replicas []*Gate) (stop func(), err error) {
 	ctx, cancel := context.WithCancel(context.Background())
 	check := func(ctx context.Context) {
 		// With none ready, any will do.
-		if up := slices.DeleteFunc(slices.Clone(replicas), func(g *Gate) bool { return g.Ready(ctx) != nil }); len(up) > 0 {
+		if up := slices.DeleteFunc(slices.Clone(replicas),
+			func(g *Gate) bool { return g.Ready(ctx) != nil }); len(up) > 0 {
 			ready.Store(&up)
 		}
 	}
@@ -45,7 +48,8 @@ func (s *Stack) Balance(replicas []*Gate) (stop func(), err error) {
 		ErrorLog:  log.New(io.Discard, "", 0),
 		Rewrite: func(request *httputil.ProxyRequest) {
 			running := *ready.Load()
-			request.Out.URL.Scheme, request.Out.URL.Host = "https", strings.TrimPrefix(running[int(turn.Add(1))%len(running)].URL, "https://")
+			request.Out.URL.Scheme, request.Out.URL.Host = "https",
+				strings.TrimPrefix(running[int(turn.Add(1))%len(running)].URL, "https://")
 		},
 	}}
 	go func() { _ = server.Serve(listener) }()

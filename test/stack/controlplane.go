@@ -41,8 +41,10 @@ func (s *Stack) defineControlPlane(webhookFlags []string) error {
 		return err
 	}
 	proxy, proxyErr := front.Client(pkix.Name{CommonName: "front-proxy"})
-	err = errors.Join(proxyErr, front.Write(s.Dir, "front-proxy-ca"), proxy.Write(s.Dir, "front-proxy"), servingErr, accountsErr, adminErr, managerErr, gateErr,
-		s.authority.Write(s.Dir, "cluster-ca"), serving.Write(s.Dir, "apiserver"), accounts.Write(s.Dir, "service-accounts"))
+	err = errors.Join(proxyErr, front.Write(s.Dir, "front-proxy-ca"), proxy.Write(s.Dir, "front-proxy"), servingErr,
+		accountsErr, adminErr, managerErr, gateErr,
+		s.authority.Write(s.Dir, "cluster-ca"), serving.Write(s.Dir, "apiserver"),
+		accounts.Write(s.Dir, "service-accounts"))
 	if err != nil {
 		return err
 	}
@@ -62,22 +64,27 @@ func (s *Stack) defineControlPlane(webhookFlags []string) error {
 		// Asked anonymously, as a load balancer does.
 		Name: "kube-apiserver", dir: s.Dir, ready: answers(httpsClient(s.authority.Cert), s.apiURL+"/readyz"),
 		Args: append([]string{
-			"kube-apiserver", "--etcd-servers=" + etcd, "--bind-address=127.0.0.1", "--advertise-address=127.0.0.1", "--secure-port=" + apiPort,
+			"kube-apiserver", "--etcd-servers=" + etcd, "--bind-address=127.0.0.1", "--advertise-address=127.0.0.1",
+			"--secure-port=" + apiPort,
 			"--endpoint-reconciler-type=none", "--service-cluster-ip-range=10.96.0.0/16",
 			"--enable-admission-plugins=ExtendedResourceToleration",
 			"--tls-cert-file=apiserver.crt", "--tls-private-key-file=apiserver.key", "--client-ca-file=cluster-ca.crt",
 			"--service-account-issuer=" + s.apiURL, "--service-account-key-file=service-accounts.crt",
 			"--service-account-signing-key-file=service-accounts.key",
-			"--proxy-client-cert-file=front-proxy.crt", "--proxy-client-key-file=front-proxy.key", "--requestheader-client-ca-file=front-proxy-ca.crt",
+			"--proxy-client-cert-file=front-proxy.crt", "--proxy-client-key-file=front-proxy.key",
+			"--requestheader-client-ca-file=front-proxy-ca.crt",
 			"--requestheader-allowed-names=front-proxy", "--requestheader-username-headers=X-Remote-User",
 		}, webhookFlags...),
 	}
 	s.ControllerManager = &Process{
 		Name: "kube-controller-manager", dir: s.Dir, ready: s.controllersWork,
 		Args: []string{
-			"kube-controller-manager", "--kubeconfig=controller-manager.kubeconfig", "--secure-port=0", "--leader-elect=false",
-			"--use-service-account-credentials", "--service-account-private-key-file=service-accounts.key", "--root-ca-file=cluster-ca.crt",
-			"--flex-volume-plugin-dir=" + filepath.Join(s.Dir, "flexvolume"), "--kube-api-qps=200", "--kube-api-burst=400",
+			"kube-controller-manager", "--kubeconfig=controller-manager.kubeconfig", "--secure-port=0",
+			"--leader-elect=false",
+			"--use-service-account-credentials", "--service-account-private-key-file=service-accounts.key",
+			"--root-ca-file=cluster-ca.crt",
+			"--flex-volume-plugin-dir=" + filepath.Join(s.Dir, "flexvolume"), "--kube-api-qps=200",
+			"--kube-api-burst=400",
 		},
 	}
 	return nil
@@ -98,14 +105,16 @@ func (s *Stack) NewAPIServer(flags ...string) (*Process, *rest.Config, error) {
 	})
 	return &Process{
 		Name: "kube-apiserver-" + port, dir: s.Dir, Args: slices.Concat(args, flags, []string{"--secure-port=" + port}),
-		ready: answers(httpsClient(s.authority.Cert, pki.Pair{Cert: config.CertData, Key: config.KeyData}), config.Host+"/readyz"),
+		ready: answers(httpsClient(s.authority.Cert, pki.Pair{Cert: config.CertData, Key: config.KeyData}),
+			config.Host+"/readyz"),
 	}, config, nil
 }
 
 // controllersWork waits for a deleted service account to come back, which
 // also holds after a restart.
 func (s *Stack) controllersWork(ctx context.Context) error {
-	if _, err := s.Admin.Kubectl(ctx, "-n", "kube-public", "delete", "serviceaccount", "default", "--ignore-not-found", "--wait=false"); err != nil {
+	if _, err := s.Admin.Kubectl(ctx, "-n", "kube-public", "delete", "serviceaccount", "default", "--ignore-not-found",
+		"--wait=false"); err != nil {
 		return err
 	}
 	return Eventually(ctx, 2*time.Second, func() error {
@@ -122,7 +131,9 @@ func httpsClient(ca []byte, identities ...pki.Pair) *http.Client {
 			config.Certificates = append(config.Certificates, certificate)
 		}
 	}
-	return &http.Client{Timeout: 30 * time.Second, Transport: &http.Transport{TLSClientConfig: config, ForceAttemptHTTP2: true}}
+	return &http.Client{
+		Timeout: 30 * time.Second, Transport: &http.Transport{TLSClientConfig: config, ForceAttemptHTTP2: true},
+	}
 }
 
 func answers(client *http.Client, url string) func(context.Context) error {

@@ -25,12 +25,17 @@ func (s *Stack) NewDropIn(name, binary string, flags ...string) (*DropIn, error)
 	listen := FreeAddress()
 	d := &DropIn{URL: "https://" + listen + "/webhook", client: httpsClient(ca), Process: &Process{
 		Name: name, dir: s.Dir, env: []string{"OS_AUTH_URL=" + s.Keystone.URL, "TLS_CERT_FILE=pki/server.crt"},
-		Args: append([]string{binary, "./bin/k8s-keystone-auth", "--listen", listen, "--tls-private-key-file", "pki/server.key", "-v", "2"}, flags...),
+		Args: append([]string{
+			binary, "./bin/k8s-keystone-auth", "--listen", listen, "--tls-private-key-file", "pki/server.key", "-v",
+			"2",
+		}, flags...),
 	}}
 	d.ready = func(ctx context.Context) error {
 		return d.Review(ctx, &v1beta1.SubjectAccessReview{
 			TypeMeta: metav1.TypeMeta{APIVersion: "authorization.k8s.io/v1beta1", Kind: "SubjectAccessReview"},
-			Spec:     v1beta1.SubjectAccessReviewSpec{User: "u", Groups: []string{"g"}, NonResourceAttributes: &v1beta1.NonResourceAttributes{Path: "/"}},
+			Spec: v1beta1.SubjectAccessReviewSpec{
+				User: "u", Groups: []string{"g"}, NonResourceAttributes: &v1beta1.NonResourceAttributes{Path: "/"},
+			},
 		})
 	}
 	return d, err

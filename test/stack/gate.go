@@ -41,13 +41,19 @@ func (s *Stack) NewGate(name string, flags ...string) (*Gate, error) {
 	cert, certErr := os.ReadFile(filepath.Join(s.Dir, "pki", "client.crt"))
 	key, keyErr := os.ReadFile(filepath.Join(s.Dir, "pki", "client.key"))
 	listen, ops, login := FreeAddress(), FreeAddress(), FreeAddress()
-	return &Gate{URL: "https://" + listen, LoginURL: "https://" + login, ops: "http://" + ops, client: httpsClient(ca, pki.Pair{Cert: cert, Key: key}), Process: &Process{
-		Name: name, dir: s.Dir, ready: answers(http.DefaultClient, "http://"+ops+"/readyz"),
-		Args: append([]string{
-			s.Binary, "serve", "--listen=" + listen, "--ops-listen=" + ops, "--login-listen=" + login, "--exempt-namespace=" + ExemptNamespace, "--log-level=debug", "--self-service=2", "--tenant-priority-level=workload-low",
-			"--tls-cert-file=pki/server.crt", "--tls-private-key-file=pki/server.key", "--client-ca-file=pki/ca.crt",
-		}, flags...),
-	}}, errors.Join(caErr, certErr, keyErr)
+	return &Gate{
+		URL: "https://" + listen, LoginURL: "https://" + login, ops: "http://" + ops,
+		client: httpsClient(ca, pki.Pair{Cert: cert, Key: key}), Process: &Process{
+			Name: name, dir: s.Dir, ready: answers(http.DefaultClient, "http://"+ops+"/readyz"),
+			Args: append([]string{
+				s.Binary, "serve", "--listen=" + listen, "--ops-listen=" + ops, "--login-listen=" + login,
+				"--exempt-namespace=" + ExemptNamespace, "--log-level=debug", "--self-service=2",
+				"--tenant-priority-level=workload-low",
+				"--tls-cert-file=pki/server.crt", "--tls-private-key-file=pki/server.key",
+				"--client-ca-file=pki/ca.crt",
+			}, flags...),
+		},
+	}, errors.Join(caErr, certErr, keyErr)
 }
 
 // Metric returns the value of the first series whose line has the given text.
@@ -76,16 +82,21 @@ func (g *Gate) Authenticate(ctx context.Context, token string) (authenticationv1
 		TypeMeta: metav1.TypeMeta{APIVersion: "authentication.k8s.io/v1", Kind: "TokenReview"},
 		Spec:     authenticationv1.TokenReviewSpec{Token: token},
 	}
-	err := send(ctx, g.client, call{method: http.MethodPost, url: g.URL + "/authenticate", body: review, reply: &review})
+	err := send(ctx, g.client, call{
+		method: http.MethodPost, url: g.URL + "/authenticate", body: review, reply: &review,
+	})
 	return review.Status, err
 }
 
 // Authorize sends a SubjectAccessReview.
-func (g *Gate) Authorize(ctx context.Context, who authenticationv1.UserInfo, request authorizationv1.ResourceAttributes) (authorizationv1.SubjectAccessReviewStatus, error) {
+func (g *Gate) Authorize(
+	ctx context.Context, who authenticationv1.UserInfo, request authorizationv1.ResourceAttributes,
+) (authorizationv1.SubjectAccessReviewStatus, error) {
 	review := authorizationv1.SubjectAccessReview{
 		TypeMeta: metav1.TypeMeta{APIVersion: "authorization.k8s.io/v1", Kind: "SubjectAccessReview"},
 		Spec: authorizationv1.SubjectAccessReviewSpec{
-			User: who.Username, UID: who.UID, Groups: who.Groups, Extra: map[string]authorizationv1.ExtraValue{}, ResourceAttributes: &request,
+			User: who.Username, UID: who.UID, Groups: who.Groups, Extra: map[string]authorizationv1.ExtraValue{},
+			ResourceAttributes: &request,
 		},
 	}
 	for key, values := range who.Extra {
@@ -96,8 +107,12 @@ func (g *Gate) Authorize(ctx context.Context, who authenticationv1.UserInfo, req
 }
 
 // Validate sends an AdmissionReview.
-func (g *Gate) Validate(ctx context.Context, request *admissionv1.AdmissionRequest) (*admissionv1.AdmissionResponse, error) {
-	review := admissionv1.AdmissionReview{TypeMeta: metav1.TypeMeta{APIVersion: "admission.k8s.io/v1", Kind: "AdmissionReview"}, Request: request}
+func (g *Gate) Validate(
+	ctx context.Context, request *admissionv1.AdmissionRequest,
+) (*admissionv1.AdmissionResponse, error) {
+	review := admissionv1.AdmissionReview{
+		TypeMeta: metav1.TypeMeta{APIVersion: "admission.k8s.io/v1", Kind: "AdmissionReview"}, Request: request,
+	}
 	err := send(ctx, g.client, call{method: http.MethodPost, url: g.URL + "/validate", body: review, reply: &review})
 	return review.Response, err
 }
@@ -129,5 +144,8 @@ func (s *Stack) Reissue(until time.Time) (pki.Pair, error) {
 	old.Leaf.NotAfter, old.Leaf.SerialNumber = until, nil
 	signed, signErr := x509.CreateCertificate(rand.Reader, old.Leaf, ca.Leaf, key.Public(), ca.PrivateKey)
 	encoded, err := x509.MarshalPKCS8PrivateKey(key)
-	return pki.Pair{Cert: pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: signed}), Key: pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: encoded})}, errors.Join(signErr, err)
+	return pki.Pair{
+		Cert: pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: signed}),
+		Key:  pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: encoded}),
+	}, errors.Join(signErr, err)
 }

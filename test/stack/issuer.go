@@ -72,8 +72,12 @@ func newIssuer(authority *pki.Authority) (*Issuer, error) {
 func (i *Issuer) Token(ctx context.Context, name, org string, groups ...string) (string, error) {
 	i.server.QueueUser(employee{Username: name, Org: org, Groups: groups})
 	config := oauth2.Config{
-		ClientID: i.server.ClientID, ClientSecret: i.server.ClientSecret, Scopes: []string{"openid"}, RedirectURL: "http://127.0.0.1/callback",
-		Endpoint: oauth2.Endpoint{AuthURL: i.server.AuthorizationEndpoint(), TokenURL: i.server.TokenEndpoint(), AuthStyle: oauth2.AuthStyleInParams},
+		ClientID: i.server.ClientID, ClientSecret: i.server.ClientSecret, Scopes: []string{"openid"},
+		RedirectURL: "http://127.0.0.1/callback",
+		Endpoint: oauth2.Endpoint{
+			AuthURL: i.server.AuthorizationEndpoint(), TokenURL: i.server.TokenEndpoint(),
+			AuthStyle: oauth2.AuthStyleInParams,
+		},
 	}
 	reply, err := i.client.Get(config.AuthCodeURL("state"))
 	if err != nil {

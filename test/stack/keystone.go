@@ -56,7 +56,9 @@ func newKeystone(dir string) *Keystone {
 	url := "http://" + address + "/v3"
 	return &Keystone{URL: url, ids: map[string]string{"domain:Default": "default"}, Process: &Process{
 		Name: "keystone", dir: dir, ready: answers(http.DefaultClient, url),
-		Args: []string{KeystonePython(), "-c", keystoneServer, port, "--config-file", filepath.Join(dir, "keystone.conf")},
+		Args: []string{
+			KeystonePython(), "-c", keystoneServer, port, "--config-file", filepath.Join(dir, "keystone.conf"),
+		},
 	}}
 }
 
@@ -85,7 +87,8 @@ func (k *Keystone) setUp(ctx context.Context) error {
 		{KeystonePython(), "-c", keystoneDatabase},
 		manage("db_sync"),
 		manage("fernet_setup", "--keystone-user", me.Uid, "--keystone-group", me.Gid),
-		manage("bootstrap", "--bootstrap-password", Password("Default/admin"), "--bootstrap-region-id", "RegionOne", "--bootstrap-public-url", k.URL),
+		manage("bootstrap", "--bootstrap-password", Password("Default/admin"), "--bootstrap-region-id", "RegionOne",
+			"--bootstrap-public-url", k.URL),
 	} {
 		if _, err := run(ctx, k.dir, "", nil, args...); err != nil {
 			return err

@@ -42,12 +42,14 @@ func (k *Keystone) seed(ctx context.Context) (err error) {
 	}
 	if err := k.Create(ctx, strings.Fields(`domain:acme domain:globex
 		project:acme/web project:acme/data project:globex/web project:globex/data
-		user:acme/alice user:acme/bob user:globex/alice user:globex/carol user:Default/operator user:Default/webhook group:acme/devs`)...); err != nil {
+		user:acme/alice user:acme/bob user:globex/alice user:globex/carol user:Default/operator
+		user:Default/webhook group:acme/devs`)...); err != nil {
 		return err
 	}
 	errs := []error{
 		k.Call(ctx, http.MethodPut, k.Path("group:acme/devs", "user:acme/bob"), nil, nil),
-		k.Call(ctx, http.MethodPut, "/OS-INHERIT"+k.Path("domain:acme", "user:acme/bob", "role:reader")+"/inherited_to_projects", nil, nil),
+		k.Call(ctx, http.MethodPut,
+			"/OS-INHERIT"+k.Path("domain:acme", "user:acme/bob", "role:reader")+"/inherited_to_projects", nil, nil),
 	}
 	for _, assignment := range []string{
 		"project:acme/web user:acme/alice role:member",
@@ -77,7 +79,8 @@ func (k *Keystone) Create(ctx context.Context, keys ...string) error {
 			object.Password = Password(path)
 		}
 		var created map[string]keystoneObject
-		if err := k.Call(ctx, http.MethodPost, "/"+kind+"s", map[string]keystoneObject{kind: object}, &created); err != nil {
+		if err := k.Call(ctx, http.MethodPost, "/"+kind+"s", map[string]keystoneObject{kind: object},
+			&created); err != nil {
 			return err
 		}
 		k.ids[key] = created[kind].ID
@@ -99,7 +102,9 @@ func (k *Keystone) Path(keys ...string) string {
 
 // Call sends a request as Keystone's administrator.
 func (k *Keystone) Call(ctx context.Context, method, path string, body, reply any) error {
-	return send(ctx, http.DefaultClient, call{method, k.URL + path, http.Header{"X-Auth-Token": {k.adminToken}}, body, reply})
+	return send(ctx, http.DefaultClient, call{
+		method, k.URL + path, http.Header{"X-Auth-Token": {k.adminToken}}, body, reply,
+	})
 }
 
 // Token logs a user such as "acme/alice" in. An empty scope gives an unscoped token.
@@ -124,11 +129,14 @@ func (k *Keystone) Revoke(ctx context.Context, token string) error {
 
 // Client returns a gophercloud client that acts with a token.
 func (k *Keystone) Client(token string) *gophercloud.ServiceClient {
-	return &gophercloud.ServiceClient{ProviderClient: &gophercloud.ProviderClient{TokenID: token}, Endpoint: k.URL + "/"}
+	return &gophercloud.ServiceClient{
+		ProviderClient: &gophercloud.ProviderClient{TokenID: token}, Endpoint: k.URL + "/",
+	}
 }
 
 // CloudsYAML returns a clouds.yaml for a user. scope is a line of its auth section.
 func (k *Keystone) CloudsYAML(name, domain, scope string) string {
-	return fmt.Sprintf("clouds:\n  demo:\n    auth:\n      auth_url: %s\n      username: %s\n      user_domain_name: %s\n      password: %s\n      %s\n",
+	return fmt.Sprintf("clouds:\n  demo:\n    auth:\n      auth_url: %s\n      username: %s\n"+
+		"      user_domain_name: %s\n      password: %s\n      %s\n",
 		k.URL, name, domain, Password(domain+"/"+name), scope)
 }

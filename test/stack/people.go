@@ -27,9 +27,12 @@ func (s *Stack) People(ctx context.Context) ([]Person, error) {
 		}
 	}
 	add("admin", "the cluster's administrator", s.Admin, nil)
-	bearer("acme-alice", "Keystone; admin of domain acme, and so its owner")(s.Keystone.Token(ctx, "acme/alice", "domain:acme"))
-	bearer("acme-bob", "Keystone; member of the project behind acme-data")(s.Keystone.Token(ctx, "acme/bob", "project:acme/data"))
-	bearer("globex-alice", "Keystone; admin of the project behind globex-web")(s.Keystone.Token(ctx, "globex/alice", "project:globex/web"))
+	bearer("acme-alice", "Keystone; admin of domain acme, and so its owner")(
+		s.Keystone.Token(ctx, "acme/alice", "domain:acme"))
+	bearer("acme-bob", "Keystone; member of the project behind acme-data")(
+		s.Keystone.Token(ctx, "acme/bob", "project:acme/data"))
+	bearer("globex-alice", "Keystone; admin of the project behind globex-web")(
+		s.Keystone.Token(ctx, "globex/alice", "project:globex/web"))
 	bearer("acme-dana", "OIDC; edits acme-web through her group")(s.Issuer.Token(ctx, "dana", "acme-inc", "devs"))
 	bearer("globex-gina", "OIDC; owner of globex")(s.Issuer.Token(ctx, "gina", "globex-ltd"))
 	carl, err := s.CertificateUser("acme-carl", "carl", "tenant:acme")

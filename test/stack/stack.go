@@ -86,7 +86,8 @@ func (s *Stack) Tenantgate(ctx context.Context, args ...string) (string, error) 
 
 // installChart leaves the Gate to stand in for its pod, with its service account: there are no nodes.
 func (s *Stack) installChart(ctx context.Context) error {
-	_, err := s.Admin.Run(ctx, "", "helm", "install", "tenantgate", s.Chart, "-n", "tenantgate-system", "--create-namespace", "--set", "url="+s.Gate.URL, "--set-file", "tls.ca=pki/ca.crt")
+	_, err := s.Admin.Run(ctx, "", "helm", "install", "tenantgate", s.Chart, "-n", "tenantgate-system",
+		"--create-namespace", "--set", "url="+s.Gate.URL, "--set-file", "tls.ca=pki/ca.crt")
 	if err != nil {
 		return err
 	}
@@ -99,7 +100,8 @@ func (s *Stack) installChart(ctx context.Context) error {
 
 // RegisterViews is not part of Up: while the Gate is down, an APIService keeps namespaces from terminating.
 func (s *Stack) RegisterViews(ctx context.Context) error {
-	manifests, err := s.Tenantgate(ctx, "manifests", "--url="+s.Gate.URL, "--views="+strings.Replace(s.Views, "127.0.0.1", "localhost", 1))
+	manifests, err := s.Tenantgate(ctx, "manifests", "--url="+s.Gate.URL,
+		"--views="+strings.Replace(s.Views, "127.0.0.1", "localhost", 1))
 	if err == nil {
 		_, err = s.Admin.Apply(ctx, manifests)
 	}
@@ -116,7 +118,8 @@ func (s *Stack) install(ctx context.Context) error {
 	}
 	var err error
 	s.Views = FreeAddress()
-	if s.Gate, err = s.NewGate("tenantgate", "--kubeconfig=account.kubeconfig", "--views-listen="+s.Views, "--inventory-kind=networking.k8s.io/v1/Ingress,example.com/v1/Absent"); err != nil {
+	if s.Gate, err = s.NewGate("tenantgate", "--kubeconfig=account.kubeconfig", "--views-listen="+s.Views,
+		"--inventory-kind=networking.k8s.io/v1/Ingress,example.com/v1/Absent"); err != nil {
 		return err
 	}
 	flags, err := s.Tenantgate(ctx, "apiserver-config", "--url="+s.Gate.URL, "--exempt-namespace="+ExemptNamespace)
@@ -140,14 +143,16 @@ func (s *Stack) install(ctx context.Context) error {
 	if _, err := s.Admin.Apply(ctx, s.Manifests); err != nil {
 		return err
 	}
-	if _, err := s.Admin.Kubectl(ctx, "-n", "tenantgate-system", "create", "secret", "generic", "tenantgate-login", "--from-literal=keys="+rand.Text()+rand.Text()); err != nil {
+	if _, err := s.Admin.Kubectl(ctx, "-n", "tenantgate-system", "create", "secret", "generic", "tenantgate-login",
+		"--from-literal=keys="+rand.Text()+rand.Text()); err != nil {
 		return err
 	}
 	return s.Gate.Up(ctx)
 }
 
 func (s *Stack) applyExample(ctx context.Context) error {
-	if err := os.WriteFile(filepath.Join(s.Dir, "clouds.yaml"), []byte(s.Keystone.CloudsYAML("webhook", "Default", "system_scope: all")), 0o600); err != nil {
+	if err := os.WriteFile(filepath.Join(s.Dir, "clouds.yaml"),
+		[]byte(s.Keystone.CloudsYAML("webhook", "Default", "system_scope: all")), 0o600); err != nil {
 		return err
 	}
 	_, secretErr := s.Admin.Kubectl(ctx, "-n", "tenantgate-system", "create", "secret", "generic", "providers",
@@ -155,14 +160,16 @@ func (s *Stack) applyExample(ctx context.Context) error {
 	values := map[string]string{
 		"KEYSTONE_URL": s.Keystone.URL, "ISSUER_URL": s.Issuer.URL,
 		"ACME_DOMAIN_ID": s.Keystone.ID("domain:acme"), "GLOBEX_DOMAIN_ID": s.Keystone.ID("domain:globex"),
-		"ACME_WEB_PROJECT_ID": s.Keystone.ID("project:acme/web"), "ACME_DATA_PROJECT_ID": s.Keystone.ID("project:acme/data"),
+		"ACME_WEB_PROJECT_ID":   s.Keystone.ID("project:acme/web"),
+		"ACME_DATA_PROJECT_ID":  s.Keystone.ID("project:acme/data"),
 		"GLOBEX_WEB_PROJECT_ID": s.Keystone.ID("project:globex/web"),
 	}
 	_, applyErr := s.Admin.Apply(ctx, os.Expand(examples.Cluster, func(name string) string { return values[name] }))
 	if err := errors.Join(secretErr, applyErr); err != nil {
 		return err
 	}
-	if _, err := s.Admin.Kubectl(ctx, "wait", "--for=condition=Ready", "--timeout=90s", "tenants,identityproviders", "--all"); err != nil {
+	if _, err := s.Admin.Kubectl(ctx, "wait", "--for=condition=Ready", "--timeout=90s", "tenants,identityproviders",
+		"--all"); err != nil {
 		return fmt.Errorf("%w\n%s", err, s.Gate.Log())
 	}
 	return nil

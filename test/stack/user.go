@@ -25,7 +25,9 @@ type User struct {
 func (s *Stack) NewUser(name string, credential *clientcmdapi.AuthInfo) (User, error) {
 	user := User{filepath.Join(s.Dir, name+".kubeconfig"), filepath.Dir(s.Binary)}
 	return user, clientcmd.WriteToFile(clientcmdapi.Config{
-		Clusters:       map[string]*clientcmdapi.Cluster{"demo": {Server: s.apiURL, CertificateAuthorityData: s.authority.Cert}},
+		Clusters: map[string]*clientcmdapi.Cluster{
+			"demo": {Server: s.apiURL, CertificateAuthorityData: s.authority.Cert},
+		},
 		AuthInfos:      map[string]*clientcmdapi.AuthInfo{name: credential},
 		Contexts:       map[string]*clientcmdapi.Context{name: {Cluster: "demo", AuthInfo: name}},
 		CurrentContext: name,
@@ -53,7 +55,10 @@ func (s *Stack) CertificateUser(name, commonName string, organizations ...string
 func (u User) Run(ctx context.Context, stdin string, args ...string) (string, error) {
 	dir := filepath.Dir(u.Kubeconfig)
 	// Caches go to the stack's directory, not to the home of whoever runs the tests.
-	env := []string{"KUBECONFIG=" + u.Kubeconfig, "HOME=" + dir, "XDG_CACHE_HOME=" + filepath.Join(dir, "cache"), "XDG_CONFIG_HOME=" + filepath.Join(dir, "config")}
+	env := []string{
+		"KUBECONFIG=" + u.Kubeconfig, "HOME=" + dir, "XDG_CACHE_HOME=" + filepath.Join(dir, "cache"),
+		"XDG_CONFIG_HOME=" + filepath.Join(dir, "config"),
+	}
 	env = append(env, "PATH="+u.plugins+string(os.PathListSeparator)+os.Getenv("PATH"))
 	return run(ctx, dir, stdin, env, args...)
 }

@@ -33,7 +33,8 @@ func choose(name string) (*cloud, error) {
 	case name == "":
 		return nil, errors.New("no Keystone is named: give --os-cloud, or set OS_CLOUD or OS_AUTH_URL")
 	case path == "":
-		return nil, fmt.Errorf("cloud %q: there is no clouds.yaml here, in ~/.config/openstack or in /etc/openstack", name)
+		return nil, fmt.Errorf("cloud %q: there is no clouds.yaml here, in ~/.config/openstack or in /etc/openstack",
+			name)
 	case !slices.Contains(names, name):
 		return nil, fmt.Errorf("%s: clouds: there is no cloud %q; the file has %q", path, name, names)
 	}

@@ -32,7 +32,8 @@ func setUp(t *testing.T, content string, more ...string) {
 }
 
 func cloud(auth, beside string) string {
-	return fmt.Sprintf("clouds:\n  other: {verify: /etc/ca.pem, auth: []}\n  c:\n    auth: {%s, %s}\n    %s\n", account, auth, beside)
+	return fmt.Sprintf("clouds:\n  other: {verify: /etc/ca.pem, auth: []}\n  c:\n    auth: {%s, %s}\n    %s\n", account,
+		auth, beside)
 }
 
 func TestSettingsBesideAuthCount(t *testing.T) {
@@ -46,7 +47,8 @@ func TestSettingsBesideAuthCount(t *testing.T) {
 			t.Fatal(err)
 		}
 		r := login.Request
-		if got := strings.Join([]string{r.DomainName, r.Scope.ProjectID, r.Scope.ProjectName, r.Scope.DomainName}, " "); got != want {
+		if got := strings.Join([]string{r.DomainName, r.Scope.ProjectID, r.Scope.ProjectName, r.Scope.DomainName},
+			" "); got != want {
 			t.Errorf("%s: got %q, want %q", content, got, want)
 		}
 	}
@@ -57,25 +59,33 @@ func TestRefusalsNameFileAndKey(t *testing.T) {
 	for content, want := range map[string]string{
 		"":                                `clouds.yaml: clouds: there is no cloud "c"`,
 		"clouds:\n  c:\n    auth: s3cret": "clouds.yaml:3: bad syntax",
-		cloud(domain, "auth_type: v3oidcpassword"):            `clouds.yaml:5: auth_type: "v3oidcpassword" is not one of`,
-		cloud(domain+", project_nmae: p", ""):                 "clouds.yaml:4: project_nmae: the auth section has no such key",
-		cloud(domain+", project_id: p", "project_id: q"):      "clouds.yaml:5: project_id: the auth section has another value",
-		cloud(domain+", project_id: 010", ""):                 "clouds.yaml:4: project_id: YAML does not read this value as text",
-		cloud(domain+", project_name: p", ""):                 `clouds.yaml: cloud "c": a project name needs its domain`,
+		cloud(domain, "auth_type: v3oidcpassword"): `clouds.yaml:5: auth_type: "v3oidcpassword" is ` +
+			`not one of`,
+		cloud(domain+", project_nmae: p", ""): "clouds.yaml:4: project_nmae: the auth section has no such key",
+		cloud(domain+", project_id: p",
+			"project_id: q"): "clouds.yaml:5: project_id: the auth section has another value",
+		cloud(domain+", project_id: 010", ""): "clouds.yaml:4: project_id: YAML does not read this value as text",
+		cloud(domain+", project_name: p",
+			""): `clouds.yaml: cloud "c": a project name needs its domain`,
 		cloud(domain+", system_scope: everything", ""):        "clouds.yaml:4: system_scope: the only system scope",
 		cloud(domain, `verify: "false"`):                      "clouds.yaml:5: verify: open false",
 		cloud(domain, "regions: [{values: {project_id: p}}]"): "clouds.yaml:5: project_id: a region cannot change",
-		"clouds: {c: {profile: vendor}}":                      "clouds.yaml:1: profile: it is not in clouds-public.yaml",
+		"clouds: {c: {profile: vendor}}": "clouds.yaml:1: profile: it is not in " +
+			"clouds-public.yaml",
 	} {
-		if _, err := load(t, content); !strings.Contains(fmt.Sprint(err), want) || strings.Contains(fmt.Sprint(err), "s3cret") {
+		if _, err := load(t, content); !strings.Contains(fmt.Sprint(err), want) ||
+			strings.Contains(fmt.Sprint(err), "s3cret") {
 			t.Errorf("%s\n got %v\nwant %s", content, err, want)
 		}
 	}
 }
 
 func TestOnlyAPlainFalseTurnsVerificationOff(t *testing.T) {
-	for beside, want := range map[string]bool{"": false, "verify: true": false, "verify: no": true, "insecure: 'True'": true, "insecure: off": false} {
-		if login, err := load(t, cloud("user_domain_id: d", beside)); err != nil || login.TLS.InsecureSkipVerify != want {
+	for beside, want := range map[string]bool{
+		"": false, "verify: true": false, "verify: no": true, "insecure: 'True'": true, "insecure: off": false,
+	} {
+		if login, err := load(t, cloud("user_domain_id: d", beside)); err != nil ||
+			login.TLS.InsecureSkipVerify != want {
 			t.Errorf("%s: got %+v, %v", beside, login, err)
 		}
 	}

@@ -144,7 +144,9 @@ func (f *file) readRegions(regions []yaml.Node, into *cloud) error {
 			}
 		}
 		if i == 0 {
-			into.beside["regions"] = setting{value: region.Name, where: fmt.Sprintf("%s:%d: regions", f.path, node.Line)}
+			into.beside["regions"] = setting{
+				value: region.Name, where: fmt.Sprintf("%s:%d: regions", f.path, node.Line),
+			}
 		}
 	}
 	return nil

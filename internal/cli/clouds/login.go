@@ -64,8 +64,9 @@ func (c *cloud) method() (method, error) {
 		return methods[written.value], nil
 	case written.value != "":
 		// With v3oidcpassword and its like, the password is another server's.
-		return nil, written.fault("%q is not one of %q, so nothing was sent: get a token with \"openstack token issue\", "+
-			"and use it with auth_type v3token", written.value, slices.Sorted(maps.Keys(methods)))
+		return nil, written.fault(
+			"%q is not one of %q, so nothing was sent: get a token with \"openstack token issue\", "+
+				"and use it with auth_type v3token", written.value, slices.Sorted(maps.Keys(methods)))
 	case c.namesApplicationCredential() && c.get("password") != "" && !isInAuth:
 		// openstacksdk would use the password, and so give all of the user's rights.
 		return nil, c.lacks("there is both a password and an application credential", "auth_type")
@@ -140,7 +141,8 @@ func (c *cloud) withApplicationCredential(login *Login) error {
 	case err != nil:
 		return err
 	case request.ApplicationCredentialSecret == "":
-		return c.lacks("the application credential has no secret", "application_credential_secret", "OS_APPLICATION_CREDENTIAL_SECRET")
+		return c.lacks("the application credential has no secret", "application_credential_secret",
+			"OS_APPLICATION_CREDENTIAL_SECRET")
 	case c.get("application_credential_id") != "":
 		request.ApplicationCredentialID = c.get("application_credential_id")
 		return nil

@@ -22,7 +22,8 @@ func expandHome(path string) string {
 func (c *cloud) tlsConfig() (*tls.Config, error) {
 	config := &tls.Config{MinVersion: tls.VersionTLS12}
 	verify, authorities := c.setting("verify"), c.setting("cacert")
-	config.InsecureSkipVerify = verify.isBoolean && verify.value == "false" || strings.EqualFold(c.get("insecure"), "true")
+	config.InsecureSkipVerify = verify.isBoolean && verify.value == "false" ||
+		strings.EqualFold(c.get("insecure"), "true")
 	advice := ""
 	if authorities.value == "" && !verify.isBoolean { // any text is a path to openstacksdk, "false" too
 		authorities, advice = verify, "; it must be true or false without quotes, or a file of certificates"

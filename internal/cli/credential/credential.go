@@ -66,7 +66,9 @@ func (p Plugin) Run(ctx context.Context, method Method) error {
 	}
 	return json.NewEncoder(p.Out).Encode(clientauthenticationv1.ExecCredential{
 		TypeMeta: metav1.TypeMeta{APIVersion: version, Kind: "ExecCredential"},
-		Status:   &clientauthenticationv1.ExecCredentialStatus{Token: token.Token, ExpirationTimestamp: &metav1.Time{Time: token.Expires}},
+		Status: &clientauthenticationv1.ExecCredentialStatus{
+			Token: token.Token, ExpirationTimestamp: &metav1.Time{Time: token.Expires},
+		},
 	})
 }
 
@@ -74,7 +76,8 @@ func (p Plugin) Run(ctx context.Context, method Method) error {
 func (p Plugin) apiVersion() (string, error) {
 	v1 := clientauthenticationv1.SchemeGroupVersion.String()
 	asked := metav1.TypeMeta{APIVersion: v1}
-	if p.ExecInfo != "" && json.Unmarshal([]byte(p.ExecInfo), &asked) != nil || asked.APIVersion != v1 && asked.APIVersion != v1+"beta1" {
+	if p.ExecInfo != "" && json.Unmarshal([]byte(p.ExecInfo), &asked) != nil ||
+		asked.APIVersion != v1 && asked.APIVersion != v1+"beta1" {
 		return "", fmt.Errorf("KUBERNETES_EXEC_INFO must ask for %s or %[1]sbeta1", v1)
 	}
 	return asked.APIVersion, nil
@@ -109,8 +112,10 @@ func removeCache(path string) error {
 // newClient follows no redirect, which could carry the password elsewhere.
 func newClient(config *tls.Config) *http.Client {
 	return &http.Client{
-		Timeout:       30 * time.Second,
-		Transport:     &http.Transport{Proxy: http.ProxyFromEnvironment, TLSClientConfig: config, DisableKeepAlives: true},
+		Timeout: 30 * time.Second,
+		Transport: &http.Transport{
+			Proxy: http.ProxyFromEnvironment, TLSClientConfig: config, DisableKeepAlives: true,
+		},
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}
 }

@@ -26,21 +26,23 @@ type Gate struct {
 
 // Password signs in with a password, which is asked for only if it is needed.
 func (g Gate) Password(username, tenant string, password func() (string, error)) Method {
-	return Method{[]string{"password", g.URL, g.CAFile, username, tenant}, func(ctx context.Context) (wire.LoginReply, error) {
-		request, err := g.request(ctx)
-		if err != nil {
-			return wire.LoginReply{}, err
-		}
-		secret, err := password()
-		if err != nil {
-			return wire.LoginReply{}, err
-		}
-		request.SetBasicAuth(username, secret)
-		if tenant != "" {
-			request.URL.RawQuery = url.Values{"tenant": {tenant}}.Encode()
-		}
-		return g.send(request)
-	}}
+	return Method{
+		[]string{"password", g.URL, g.CAFile, username, tenant}, func(ctx context.Context) (wire.LoginReply, error) {
+			request, err := g.request(ctx)
+			if err != nil {
+				return wire.LoginReply{}, err
+			}
+			secret, err := password()
+			if err != nil {
+				return wire.LoginReply{}, err
+			}
+			request.SetBasicAuth(username, secret)
+			if tenant != "" {
+				request.URL.RawQuery = url.Values{"tenant": {tenant}}.Encode()
+			}
+			return g.send(request)
+		},
+	}
 }
 
 // Certificate signs in with a client certificate.
@@ -49,13 +51,16 @@ func (g Gate) Certificate(certFile, keyFile string) (Method, error) {
 	if err != nil {
 		return Method{}, fmt.Errorf("loading %s and %s: %w", certFile, keyFile, err)
 	}
-	return Method{[]string{"certificate", g.URL, g.CAFile, string(pair.Certificate[0])}, func(ctx context.Context) (wire.LoginReply, error) {
-		request, err := g.request(ctx)
-		if err != nil {
-			return wire.LoginReply{}, err
-		}
-		return g.send(request, pair)
-	}}, nil
+	return Method{
+		[]string{"certificate", g.URL, g.CAFile, string(pair.Certificate[0])},
+		func(ctx context.Context) (wire.LoginReply, error) {
+			request, err := g.request(ctx)
+			if err != nil {
+				return wire.LoginReply{}, err
+			}
+			return g.send(request, pair)
+		},
+	}, nil
 }
 
 func (g Gate) request(ctx context.Context) (*http.Request, error) {

@@ -42,7 +42,10 @@ func Run(ctx context.Context, config service.Config, out io.Writer) (err error) 
 		config.PolicyDir = filepath.Join(dir, "dev")
 	}
 	config.AssumeAdmission = true
-	config.TLS = listen.TLSFiles{Cert: filepath.Join(dir, "server.crt"), Key: filepath.Join(dir, "server.key"), ClientCA: filepath.Join(dir, "ca.crt")}
+	config.TLS = listen.TLSFiles{
+		Cert: filepath.Join(dir, "server.crt"), Key: filepath.Join(dir, "server.key"),
+		ClientCA: filepath.Join(dir, "ca.crt"),
+	}
 	config.Listening = func(address net.Addr) {
 		_, _ = fmt.Fprintf(out, tour, config.PolicyDir, shellQuote(dir), address)
 	}
@@ -56,16 +59,21 @@ Serving the policy in %s; edits there take effect as you save them.
 Paste this into another terminal to ask what kube-apiserver would ask:
 
 pki=%s
-ask() { curl -sS --noproxy '*' --cacert "$pki/ca.crt" --cert "$pki/client.crt" --key "$pki/client.key" "https://%s/$1" -d "$2"; }
+ask() { curl -sS --noproxy '*' --cacert "$pki/ca.crt" \
+  --cert "$pki/client.crt" --key "$pki/client.key" "https://%s/$1" -d "$2"; }
 
 : Whose token is this
 ask authenticate '{"apiVersion":"authentication.k8s.io/v1","kind":"TokenReview","spec":{"token":"acme-alice-token"}}'
 
 : Allowed, since alice of acme owns acme-web
-ask authorize '{"apiVersion":"authorization.k8s.io/v1","kind":"SubjectAccessReview","spec":{"user":"alice","groups":["tenant:acme"],"resourceAttributes":{"verb":"list","resource":"secrets","namespace":"acme-web"}}}'
+ask authorize '{"apiVersion":"authorization.k8s.io/v1","kind":"SubjectAccessReview",
+  "spec":{"user":"alice","groups":["tenant:acme"],
+  "resourceAttributes":{"verb":"list","resource":"secrets","namespace":"acme-web"}}}'
 
 : Denied, since alice of globex is somebody else
-ask authorize '{"apiVersion":"authorization.k8s.io/v1","kind":"SubjectAccessReview","spec":{"user":"alice","groups":["tenant:globex"],"resourceAttributes":{"verb":"list","resource":"secrets","namespace":"acme-web"}}}'
+ask authorize '{"apiVersion":"authorization.k8s.io/v1","kind":"SubjectAccessReview",
+  "spec":{"user":"alice","groups":["tenant:globex"],
+  "resourceAttributes":{"verb":"list","resource":"secrets","namespace":"acme-web"}}}'
 
 Ctrl-C stops the server and removes its files.
 

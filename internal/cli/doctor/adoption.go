@@ -29,7 +29,8 @@ func (e *examination) bindings(ctx context.Context) error {
 		e.subjects(tenancy.Object{Kind: "ClusterRoleBinding", Name: binding.Name}, tenancy.Cluster(), binding.Subjects)
 	}
 	for _, binding := range local.Items {
-		e.subjects(tenancy.Object{Kind: "RoleBinding", Namespace: binding.Namespace, Name: binding.Name}, e.snapshot.PlaceOf(binding.Namespace), binding.Subjects)
+		e.subjects(tenancy.Object{Kind: "RoleBinding", Namespace: binding.Namespace, Name: binding.Name},
+			e.snapshot.PlaceOf(binding.Namespace), binding.Subjects)
 	}
 	return nil
 }
@@ -38,10 +39,12 @@ func (e *examination) subjects(binding tenancy.Object, place tenancy.Place, subj
 	for _, subject := range subjects {
 		switch tenant := e.tenantOf(subject, binding.Namespace); {
 		case tenant == "":
-			e.found(Warning, "unless its credential names a tenant, it is refused: give it one, or use --system-user, --system-group or --default-tenant",
+			e.found(Warning, "unless its credential names a tenant, it is refused: "+
+				"give it one, or use --system-user, --system-group or --default-tenant",
 				"%s %q of %s has no tenant", subject.Kind, subject.Name, binding)
 		case tenant != v1alpha1.SystemTenant && tenant != place.Space() && tenant != place.Tenant.CreatorTenant():
-			e.found(Warning, "a binding does not cross the boundary: share with an AccessPolicy, or leave the subject's namespace unlabelled",
+			e.found(Warning, "a binding does not cross the boundary: share with an AccessPolicy, "+
+				"or leave the subject's namespace unlabelled",
 				"%s names %s %q of tenant %q, from outside it", binding, subject.Kind, subject.Name, tenant)
 		}
 	}
@@ -50,7 +53,10 @@ func (e *examination) subjects(binding tenancy.Object, place tenancy.Place, subj
 // tenantOf takes a name that could be anybody's for the system's, which draws no finding.
 func (e *examination) tenantOf(subject rbacv1.Subject, namespace string) string {
 	// Most users of a cluster without us have a certificate.
-	who := &user.DefaultInfo{Name: subject.Name, Groups: []string{user.AllAuthenticated}, Extra: map[string][]string{user.CredentialIDKey: {"X509SHA256="}}}
+	who := &user.DefaultInfo{
+		Name: subject.Name, Groups: []string{user.AllAuthenticated},
+		Extra: map[string][]string{user.CredentialIDKey: {"X509SHA256="}},
+	}
 	switch accounts, ofAccounts := strings.CutPrefix(subject.Name, serviceaccount.ServiceAccountGroupPrefix); {
 	case subject.Kind == rbacv1.ServiceAccountKind:
 		who.Name = serviceaccount.MakeUsername(cmp.Or(subject.Namespace, namespace), subject.Name)
@@ -63,7 +69,8 @@ func (e *examination) tenantOf(subject rbacv1.Subject, namespace string) string 
 	if tenant := e.snapshot.Caller(who).Tenant; tenant != nil && e.snapshot.Provider(provider) == nil {
 		return tenant.Name
 	}
-	if e.snapshot.Provider(provider) != nil || strings.HasPrefix(who.Name, "system:") || strings.HasPrefix(subject.Name, "kubeadm:") {
+	if e.snapshot.Provider(provider) != nil || strings.HasPrefix(who.Name, "system:") ||
+		strings.HasPrefix(subject.Name, "kubeadm:") {
 		return v1alpha1.SystemTenant
 	}
 	return ""
@@ -76,7 +83,8 @@ var (
 
 func (e *examination) workloads(ctx context.Context) error {
 	wanted := func(resource schema.GroupResource) bool {
-		return resource == daemonSets || resource == deployments || e.snapshot.IsCustom(resource) && !e.snapshot.IsPublished(resource) && !e.snapshot.IsClusterScoped(resource)
+		return resource == daemonSets || resource == deployments ||
+			e.snapshot.IsCustom(resource) && !e.snapshot.IsPublished(resource) && !e.snapshot.IsClusterScoped(resource)
 	}
 	said := map[string]bool{}
 	once := func(mend, format string, args ...any) {
@@ -90,13 +98,18 @@ func (e *examination) workloads(ctx context.Context) error {
 		priority, _, _ := unstructured.NestedString(object.Object, "spec", "template", "spec", "priorityClassName")
 		switch inTenant := e.snapshot.PlaceOf(namespace).IsTenantNamespace(); {
 		case inTenant && kind.Group != daemonSets.Group:
-			once("tenants cannot write them: annotate the CRD "+v1alpha1.PublishedAnnotation+"=true, if you trust its controller",
+			once("tenants cannot write them: annotate the CRD "+v1alpha1.PublishedAnnotation+
+				"=true, if you trust its controller",
 				"namespace %q has %s.%s, which are not published", namespace, resource, kind.Group)
 		case inTenant && resource == daemonSets.Resource:
-			once("move it to a namespace of the system's, or make it a Deployment", "a tenant's namespace %q has DaemonSet %q", namespace, object.GetName())
-		case inTenant || kind.Group != daemonSets.Group || namespace == metav1.NamespaceSystem || namespace == v1alpha1.SystemHome || slices.Contains(e.ExemptNamespaces, namespace):
+			once("move it to a namespace of the system's, or make it a Deployment",
+				"a tenant's namespace %q has DaemonSet %q", namespace, object.GetName())
+		case inTenant || kind.Group != daemonSets.Group || namespace == metav1.NamespaceSystem ||
+			namespace == v1alpha1.SystemHome || slices.Contains(e.ExemptNamespaces, namespace):
 		case resource == daemonSets.Resource || strings.HasPrefix(priority, "system-"):
-			once("if the cluster needs it while tenantgate is down, give --exempt-namespace to serve and apiserver-config", "namespace %q runs an add-on, and is not exempt", namespace)
+			once("if the cluster needs it while tenantgate is down, "+
+				"give --exempt-namespace to serve and apiserver-config",
+				"namespace %q runs an add-on, and is not exempt", namespace)
 		}
 		return nil
 	})

@@ -29,7 +29,9 @@ func (e *examination) certificates(ctx context.Context) error {
 	}
 	config := e.webhooks.Webhooks[0].ClientConfig
 	if authorities, err := cert.ParseCertsPEM(config.CABundle); err == nil {
-		e.expiry("the webhooks' CA", slices.MaxFunc(authorities, func(a, b *x509.Certificate) int { return a.NotAfter.Compare(b.NotAfter) }))
+		e.expiry("the webhooks' CA", slices.MaxFunc(authorities, func(a, b *x509.Certificate) int {
+			return a.NotAfter.Compare(b.NotAfter)
+		}))
 	}
 	address, err := url.Parse(*config.URL)
 	if err != nil {
@@ -44,11 +46,13 @@ func (e *examination) certificates(ctx context.Context) error {
 			return nil
 		},
 	}}
-	if connection, err := dialer.DialContext(ctx, "tcp", net.JoinHostPort(address.Hostname(), cmp.Or(address.Port(), "443"))); err == nil {
+	if connection, err := dialer.DialContext(ctx, "tcp",
+		net.JoinHostPort(address.Hostname(), cmp.Or(address.Port(), "443"))); err == nil {
 		_ = connection.Close()
 	}
 	if served == nil {
-		e.found(Warning, "run this on a control-plane node, or give --cert-file", "%s cannot be reached from here, so its certificate is not checked", address.Host)
+		e.found(Warning, "run this on a control-plane node, or give --cert-file",
+			"%s cannot be reached from here, so its certificate is not checked", address.Host)
 	} else {
 		e.expiry("the serving certificate at "+address.Host, served)
 	}

@@ -93,13 +93,22 @@ var checks = []struct {
 	{"authenticator", "it is asked", (*examination).authenticator},
 	{"admission", "it is registered, and answers", (*examination).admission},
 	{"queuing", "the FlowSchema that exempts tenantgate's own calls is in place", (*examination).queuing},
-	{"certificates", "none of those seen expires within 30 days; the API server's own is seen only with --cert-file", (*examination).certificates},
+	{
+		"certificates", "none of those seen expires within 30 days; the API server's own is seen only with --cert-file",
+		(*examination).certificates,
+	},
 	{"state", "every kind can be read, and no object is broken or defined twice", (*examination).faults},
 	{"home", "nothing in " + v1alpha1.SystemHome + " limits tenantgate's own ledgers or pods", (*examination).home},
 	{"objects", "all providers, Tenants and policies are ready", (*examination).conditions},
-	{"ignored", "every part of the policy files has an effect, and every published kind of Cluster API's is known", (*examination).ignored},
+	{
+		"ignored", "every part of the policy files has an effect, and every published kind of Cluster API's is known",
+		(*examination).ignored,
+	},
 	{"bindings", "their subjects have a tenant, and stay in it", (*examination).bindings},
-	{"workloads", "no add-on needs exempting, and tenants have nothing that they could not create", (*examination).workloads},
+	{
+		"workloads", "no add-on needs exempting, and tenants have nothing that they could not create",
+		(*examination).workloads,
+	},
 }
 
 // Examine needs an administrator's rights.
@@ -117,7 +126,9 @@ func Examine(ctx context.Context, patient Patient) (_ Findings, err error) {
 		if err := check.run(e, ctx); err != nil {
 			e.found(Failure, "run it as an administrator, such as kubeadm's", "could not check: %v", err)
 		}
-		if slices.SortStableFunc(e.findings[before:], func(a, b Finding) int { return cmp.Or(cmp.Compare(a.Level, b.Level), cmp.Compare(a.Mend, b.Mend)) }); len(e.findings) == before {
+		if slices.SortStableFunc(e.findings[before:], func(a, b Finding) int {
+			return cmp.Or(cmp.Compare(a.Level, b.Level), cmp.Compare(a.Mend, b.Mend))
+		}); len(e.findings) == before {
 			e.found(OK, "", "%s", check.sound)
 		}
 	}
@@ -145,7 +156,8 @@ func (e *examination) conditions(ctx context.Context) error {
 				level = Failure
 			}
 			if condition.Status != metav1.ConditionTrue {
-				e.found(level, "mend the object, its Secret or its upstream, as the message says", "%s is not %s: %s", name, condition.Type, condition.Message)
+				e.found(level, "mend the object, its Secret or its upstream, as the message says", "%s is not %s: %s",
+					name, condition.Type, condition.Message)
 			}
 		}
 		return nil

@@ -40,14 +40,16 @@ func (e *examination) faults(ctx context.Context) error {
 
 // withLeaders adds the lines under one key of the leader's report.
 func (e *examination) withLeaders(ctx context.Context, key string, lines []string) ([]string, error) {
-	report, err := e.typed.CoreV1().ConfigMaps(v1alpha1.SystemHome).Get(ctx, install.FaultsConfigMap, metav1.GetOptions{})
+	report, err := e.typed.CoreV1().ConfigMaps(v1alpha1.SystemHome).Get(ctx, install.FaultsConfigMap,
+		metav1.GetOptions{})
 	if err == nil && report.Data[key] != "" {
 		lines = slices.Concat(lines, strings.Split(report.Data[key], "\n"))
 	}
 	return slices.Compact(slices.Sorted(slices.Values(lines))), client.IgnoreNotFound(err)
 }
 
-// ignored lists what has no condition to show in. That of the cluster's Tenants and RegoPolicies is listed with their others.
+// ignored lists what has no condition to show in. That of the cluster's Tenants and RegoPolicies is listed with their
+// others.
 func (e *examination) ignored(ctx context.Context) error {
 	lines, err := e.withLeaders(ctx, install.IgnoredKey, state.FirstLines(e.IgnoredInFiles))
 	for _, line := range lines {
@@ -60,7 +62,8 @@ func (e *examination) ignored(ctx context.Context) error {
 		resource := schema.ParseGroupResource(crd.Name)
 		if admission.IsUnknownCloudKind(resource) && e.snapshot.IsPublished(resource) &&
 			!e.snapshot.IsClusterScoped(resource) && !e.snapshot.IsCloudUnchecked(resource) {
-			e.found(Warning, "if its controller has no credentials of its own, annotate the CRD "+v1alpha1.CloudIdentityAnnotation+"=unchecked",
+			e.found(Warning, "if its controller has no credentials of its own, annotate the CRD "+
+				v1alpha1.CloudIdentityAnnotation+"=unchecked",
 				"tenants cannot create %s, because it is not known whose cloud credentials they use", resource)
 		}
 	}
@@ -78,15 +81,20 @@ func (e *examination) home(ctx context.Context) error {
 		names := slices.Sorted(maps.Keys(quota.Spec.Hard))
 		switch {
 		case len(names) > 0 && tenancy.IsAnnotatedPublished(&quota):
-			e.found(Failure, "apply it again with today's manifests in place, which moves its limits into the annotation "+v1alpha1.HardAnnotation,
+			e.found(
+				Failure, "apply it again with today's manifests in place, which moves its limits into the annotation "+
+					v1alpha1.HardAnnotation,
 				"the published ResourceQuota %q also limits %q of tenantgate itself", quota.Name, names)
 		case slices.Contains(names, corev1.ResourceConfigMaps) || slices.Contains(names, "count/configmaps"):
-			e.found(Warning, "take that limit out", "ResourceQuota %q limits ConfigMaps, and each tenant needs one for its ledger", quota.Name)
+			e.found(Warning, "take that limit out",
+				"ResourceQuota %q limits ConfigMaps, and each tenant needs one for its ledger", quota.Name)
 		}
 	}
 	for _, limits := range ranges.Items {
 		if slices.ContainsFunc(limits.Spec.Limits, capsMemory) {
-			e.found(Warning, "give tenantgate's pods a memory limit of their own that it allows, or they may be refused or killed",
+			e.found(
+				Warning, "give tenantgate's pods a memory limit of their own that it allows, "+
+					"or they may be refused or killed",
 				"LimitRange %q also limits the memory of tenantgate's own pods", limits.Name)
 		}
 	}

@@ -49,14 +49,17 @@ func Access(ctx context.Context, source Source, who user.Info, namespace string)
 		return nil, fmt.Errorf("namespace %q does not exist", namespace)
 	}
 
-	lister := &lister{source: source, view: view, rows: map[string]int{}, everywhere: map[rbac.Right]bool{}, all: Permissions{}}
+	lister := &lister{
+		source: source, view: view, rows: map[string]int{}, everywhere: map[rbac.Right]bool{}, all: Permissions{},
+	}
 	for _, name := range names {
 		if err := lister.list(ctx, name); err != nil {
 			return nil, err
 		}
 	}
 	slices.SortStableFunc(lister.all, func(a, b Permission) int {
-		return cmp.Or(slices.Compare(a.Namespaces, b.Namespaces), strings.Compare(a.Resource, b.Resource), strings.Compare(a.Name, b.Name))
+		return cmp.Or(slices.Compare(a.Namespaces, b.Namespaces), strings.Compare(a.Resource, b.Resource),
+			strings.Compare(a.Name, b.Name))
 	})
 	return lister.all, view.Caller.MissingGrants()
 }
@@ -97,7 +100,10 @@ func (l *lister) list(ctx context.Context, namespace string) error {
 		key := [3]string{right.Target(), right.Name, grant.String()}
 		i, known := rows[key]
 		if !known {
-			i, rows[key], here = len(here), len(here), append(here, Permission{Namespaces: []string{}, Resource: right.Target(), Name: right.Name, Grant: grant})
+			i, rows[key], here = len(here), len(here),
+				append(here, Permission{
+					Namespaces: []string{}, Resource: right.Target(), Name: right.Name, Grant: grant,
+				})
 		}
 		here[i].Verbs = append(here[i].Verbs, right.Verb)
 	}
@@ -139,7 +145,8 @@ func (l *lister) candidates(namespace string) (rights []rbac.Right, err error) {
 	if namespace != "" && !caller.IsSystem() && !l.view.MayKnowOf(caller, place) {
 		return nil, nil
 	}
-	for _, grant := range slices.AppendSeq(slices.Collect(l.view.Grants(caller, place)), l.view.ClusterRBAC(caller, place)) {
+	for _, grant := range slices.AppendSeq(slices.Collect(l.view.Grants(caller, place)),
+		l.view.ClusterRBAC(caller, place)) {
 		rules = append(rules, grant.Rules...)
 	}
 	if place.Tenant != nil && place.Tenant.Spec.Ceiling != "" {
@@ -148,7 +155,8 @@ func (l *lister) candidates(namespace string) (rights []rbac.Right, err error) {
 	seen, count := map[rbac.Right]bool{}, 0
 	for right := range rules.Rights() {
 		if count++; count > maxRights {
-			return nil, fmt.Errorf("the rules in namespace %q spell out more than %d rights: ask about one with explain, or about another namespace with -n", namespace, maxRights)
+			return nil, fmt.Errorf("the rules in namespace %q spell out more than %d rights: "+
+				"ask about one with explain, or about another namespace with -n", namespace, maxRights)
 		}
 		resource := schema.GroupResource{Group: right.APIGroup, Resource: right.Resource}
 		if namespace != "" && (right.Path != "" || l.view.IsClusterScoped(resource) && right.Target() != "namespaces") {
@@ -175,7 +183,10 @@ func (l *lister) tenantLevelRules() rbac.Rules {
 	}
 	return rbac.Rules{
 		{Verbs: []string{"create"}, APIGroups: []string{""}, Resources: []string{"namespaces"}},
-		{Verbs: []string{"get", "patch", "update"}, APIGroups: []string{v1alpha1.Group}, Resources: []string{"tenants"}, ResourceNames: tenants},
+		{
+			Verbs: []string{"get", "patch", "update"}, APIGroups: []string{v1alpha1.Group},
+			Resources: []string{"tenants"}, ResourceNames: tenants,
+		},
 	}
 }
 

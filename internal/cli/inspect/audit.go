@@ -17,7 +17,9 @@ import (
 // Objects is a Source that can also list what exists.
 type Objects interface {
 	tenancy.Source
-	EachObject(ctx context.Context, namespace string, wanted func(schema.GroupResource) bool, visit func(resource string, object *unstructured.Unstructured) error) error
+	EachObject(ctx context.Context, namespace string, wanted func(schema.GroupResource) bool, visit func(
+		resource string, object *unstructured.Unstructured,
+	) error) error
 }
 
 // Breach is an existing object with a reason why it would not be admitted.
@@ -40,28 +42,35 @@ func Audit(ctx context.Context, source Objects, namespace, tenant string, everyw
 		return nil, fmt.Errorf("%q does not exist", strings.Trim(tenant+"/"+namespace, "/"))
 	}
 	admitter, found := admission.New(source, admission.Options{}), Breaches{}
-	err = source.EachObject(ctx, namespace, v1alpha1.ReachesAdmission, func(resource string, object *unstructured.Unstructured) error {
-		space := v1alpha1.SystemTenant
-		if name := object.GetNamespace(); name != "" {
-			space = snapshot.PlaceOf(name).Space()
-		} else if resource == "namespaces" {
-			space = snapshot.PlaceOf(object.GetName()).Space()
-		}
-		if tenant != "" && space != tenant || space == v1alpha1.SystemTenant && !everywhere && tenant+namespace == "" {
-			return nil
-		}
-		breaches, err := admitter.Audit(ctx, resource, object)
-		for _, breach := range breaches {
-			found = append(found, Breach{space, Object{Kind: object.GetKind(), Namespace: object.GetNamespace(), Name: object.GetName()}, breach})
-		}
-		return err
-	})
+	err = source.EachObject(ctx, namespace, v1alpha1.ReachesAdmission,
+		func(resource string, object *unstructured.Unstructured) error {
+			space := v1alpha1.SystemTenant
+			if name := object.GetNamespace(); name != "" {
+				space = snapshot.PlaceOf(name).Space()
+			} else if resource == "namespaces" {
+				space = snapshot.PlaceOf(object.GetName()).Space()
+			}
+			if tenant != "" && space != tenant ||
+				space == v1alpha1.SystemTenant && !everywhere && tenant+namespace == "" {
+				return nil
+			}
+			breaches, err := admitter.Audit(ctx, resource, object)
+			for _, breach := range breaches {
+				found = append(found, Breach{
+					space, Object{Kind: object.GetKind(), Namespace: object.GetNamespace(), Name: object.GetName()},
+					breach,
+				})
+			}
+			return err
+		})
 	slices.SortStableFunc(found, func(a, b Breach) int { return slices.Compare(a.row(), b.row()) })
 	return found, err
 }
 
 func (b Breach) row() []string {
-	return []string{b.Tenant, b.Object.Namespace, b.Object.Kind + "/" + b.Object.Name, b.Rule, string(b.Enforcement), b.Message}
+	return []string{
+		b.Tenant, b.Object.Namespace, b.Object.Kind + "/" + b.Object.Name, b.Rule, string(b.Enforcement), b.Message,
+	}
 }
 
 // Rows implements Report.

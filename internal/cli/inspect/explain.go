@@ -46,12 +46,15 @@ func Explain(ctx context.Context, source Source, request authorizer.AttributesRe
 	}
 	who := request.User
 	report := &Explanation{
-		User: who.GetName(), Groups: who.GetGroups(), Provider: strings.Join(who.GetExtra()[v1alpha1.ProviderExtra], ","), TenantBy: e.Caller.PlacedBy,
+		User: who.GetName(), Groups: who.GetGroups(),
+		Provider: strings.Join(who.GetExtra()[v1alpha1.ProviderExtra], ","), TenantBy: e.Caller.PlacedBy,
 		Request: rbac.Right{
-			Verb: request.Verb, APIGroup: request.APIGroup, Resource: request.Resource, Subresource: request.Subresource,
-			Path: request.Path, Name: request.Name, Named: request.Name != "",
+			Verb: request.Verb, APIGroup: request.APIGroup, Resource: request.Resource,
+			Subresource: request.Subresource,
+			Path:        request.Path, Name: request.Name, Named: request.Name != "",
 		}.String(),
-		Place: describePlace(e.Place), Steps: e.Steps, Decision: decisions[e.Decision], Reason: e.Reason, Grant: describe(source, e), Allowed: allowed(e),
+		Place: describePlace(e.Place), Steps: e.Steps, Decision: decisions[e.Decision], Reason: e.Reason,
+		Grant: describe(source, e), Allowed: allowed(e),
 	}
 	if e.Caller.Tenant != nil {
 		report.Tenant = e.Caller.Tenant.Name

@@ -66,7 +66,10 @@ func describe(source Source, e *subjectaccessreview.Explanation) *Grant {
 	locate := func(o tenancy.Object) Object {
 		return Object{o.Kind, o.Namespace, o.Name, source.Position(state.Key(o))}
 	}
-	grant := &Grant{Description: e.Grant.String(), ClusterRBAC: e.Decision == authorizer.DecisionNoOpinion, Object: locate(e.Grant.Origin)}
+	grant := &Grant{
+		Description: e.Grant.String(), ClusterRBAC: e.Decision == authorizer.DecisionNoOpinion,
+		Object: locate(e.Grant.Origin),
+	}
 	if e.Grant.Origin.Kind == tenancy.ABACFileKind {
 		grant.Object.Position = fmt.Sprintf("%s:%d", e.Grant.Origin.Name, e.Grant.Line)
 	}
@@ -81,6 +84,8 @@ func allowed(e *subjectaccessreview.Explanation) bool {
 	return e.Decision == authorizer.DecisionAllow || e.Decision == authorizer.DecisionNoOpinion && e.Grant != nil
 }
 
-func ask(ctx context.Context, source Source, request authorizer.AttributesRecord) (*subjectaccessreview.Explanation, error) {
+func ask(
+	ctx context.Context, source Source, request authorizer.AttributesRecord,
+) (*subjectaccessreview.Explanation, error) {
 	return subjectaccessreview.New(source).Explain(ctx, request)
 }

@@ -29,7 +29,8 @@ func ParseRequest(args []string, namespace string) (authorizer.AttributesRecord,
 	if !qualified {
 		var known bool
 		if group, known = groupOf(resource); !known {
-			return request, fmt.Errorf("%q is no built-in resource: write its plural in full, or RESOURCE.GROUP", resource)
+			return request, fmt.Errorf("%q is no built-in resource: write its plural in full, or RESOURCE.GROUP",
+				resource)
 		}
 	}
 	request.ResourceRequest, request.Namespace, request.Name = true, namespace, strings.Join(args[2:], "")
@@ -53,7 +54,8 @@ func groupOf(resource string) (string, bool) {
 	}
 	var groups []string
 	for kind := range scheme.Scheme.AllKnownTypes() {
-		if plural, _ := meta.UnsafeGuessKindToResource(kind); plural.Resource == resource && kind.Group != "extensions" {
+		if plural, _ := meta.UnsafeGuessKindToResource(kind); plural.Resource == resource &&
+			kind.Group != "extensions" {
 			groups = append(groups, kind.Group)
 		}
 	}
@@ -65,7 +67,9 @@ func groupOf(resource string) (string, bool) {
 
 // AsAPIServerWould adds the groups that the API server gives a user, and that of a tenant if one is named.
 func AsAPIServerWould(given user.Info, tenant string) user.Info {
-	who := &user.DefaultInfo{Name: given.GetName(), UID: given.GetUID(), Groups: slices.Clone(given.GetGroups()), Extra: given.GetExtra()}
+	who := &user.DefaultInfo{
+		Name: given.GetName(), UID: given.GetUID(), Groups: slices.Clone(given.GetGroups()), Extra: given.GetExtra(),
+	}
 	if tenant != "" {
 		who.Groups = append(who.Groups, v1alpha1.TenantGroupPrefix+tenant)
 	}

@@ -51,7 +51,9 @@ func (amounts Amounts) Rows() [][]string {
 		if a.Used != nil {
 			share := quota.Share(*a.Used, a.Limit)
 			filled := int(min(math.Ceil(share*width), width))
-			used, bar = a.Used.String(), fmt.Sprintf("%s%s %3.0f%%", strings.Repeat("█", filled), strings.Repeat("░", width-filled), 100*min(share, 1))
+			used, bar = a.Used.String(),
+				fmt.Sprintf("%s%s %3.0f%%", strings.Repeat("█", filled), strings.Repeat("░", width-filled),
+					100*min(share, 1))
 			if share > 1 {
 				bar += " and over"
 			}

@@ -63,7 +63,8 @@ func WhoCan(ctx context.Context, source Source, request authorizer.AttributesRec
 		}
 	}
 	slices.SortFunc(subjects, func(a, b Subject) int {
-		return cmp.Or(strings.Compare(a.Tenant, b.Tenant), strings.Compare(a.Kind, b.Kind), strings.Compare(a.Name, b.Name))
+		return cmp.Or(strings.Compare(a.Tenant, b.Tenant), strings.Compare(a.Kind, b.Kind),
+			strings.Compare(a.Name, b.Name))
 	})
 	return subjects, nil
 }

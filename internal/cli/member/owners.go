@@ -22,35 +22,38 @@ type Owned struct{ Tenant, Project string }
 
 // AddOwner changes nothing if the owner is listed already.
 func (c *Client) AddOwner(ctx context.Context, of Owned, owner v1alpha1.Subject) error {
-	return c.editOwners(ctx, of, func(owners []v1alpha1.Subject, tenantOf func(v1alpha1.Subject) string) ([]v1alpha1.Subject, error) {
-		if slices.ContainsFunc(owners, func(listed v1alpha1.Subject) bool {
-			return sameName(listed, owner) && tenantOf(listed) == tenantOf(owner)
-		}) {
-			return owners, nil
-		}
-		return append(owners, owner), nil
-	})
+	return c.editOwners(ctx, of,
+		func(owners []v1alpha1.Subject, tenantOf func(v1alpha1.Subject) string) ([]v1alpha1.Subject, error) {
+			if slices.ContainsFunc(owners, func(listed v1alpha1.Subject) bool {
+				return sameName(listed, owner) && tenantOf(listed) == tenantOf(owner)
+			}) {
+				return owners, nil
+			}
+			return append(owners, owner), nil
+		})
 }
 
 // RemoveOwner removes every entry for the owner. If its tenant is not given, only one tenant's may have that name.
 func (c *Client) RemoveOwner(ctx context.Context, of Owned, owner v1alpha1.Subject) error {
-	return c.editOwners(ctx, of, func(owners []v1alpha1.Subject, tenantOf func(v1alpha1.Subject) string) ([]v1alpha1.Subject, error) {
-		tenants := map[string]bool{}
-		left := slices.DeleteFunc(slices.Clone(owners), func(listed v1alpha1.Subject) bool {
-			meant := sameName(listed, owner) && (owner.Tenant == "" || tenantOf(listed) == tenantOf(owner))
-			if meant {
-				tenants[tenantOf(listed)] = true
+	return c.editOwners(ctx, of,
+		func(owners []v1alpha1.Subject, tenantOf func(v1alpha1.Subject) string) ([]v1alpha1.Subject, error) {
+			tenants := map[string]bool{}
+			left := slices.DeleteFunc(slices.Clone(owners), func(listed v1alpha1.Subject) bool {
+				meant := sameName(listed, owner) && (owner.Tenant == "" || tenantOf(listed) == tenantOf(owner))
+				if meant {
+					tenants[tenantOf(listed)] = true
+				}
+				return meant
+			})
+			switch len(tenants) {
+			case 0:
+				return nil, fmt.Errorf("%s %q is not among the owners", owner.Kind, owner.Name)
+			case 1:
+				return left, nil
 			}
-			return meant
+			return nil, fmt.Errorf("owners of the tenants %q are called %q: choose one with --of-tenant",
+				slices.Sorted(maps.Keys(tenants)), owner.Name)
 		})
-		switch len(tenants) {
-		case 0:
-			return nil, fmt.Errorf("%s %q is not among the owners", owner.Kind, owner.Name)
-		case 1:
-			return left, nil
-		}
-		return nil, fmt.Errorf("owners of the tenants %q are called %q: choose one with --of-tenant", slices.Sorted(maps.Keys(tenants)), owner.Name)
-	})
 }
 
 func sameName(a, b v1alpha1.Subject) bool {
@@ -69,7 +72,9 @@ func tenantsIn(object *v1alpha1.Tenant) func(v1alpha1.Subject) string {
 }
 
 // editOwners starts again if somebody else changed the list meanwhile.
-func (c *Client) editOwners(ctx context.Context, of Owned, edit func([]v1alpha1.Subject, func(v1alpha1.Subject) string) ([]v1alpha1.Subject, error)) error {
+func (c *Client) editOwners(ctx context.Context, of Owned, edit func([]v1alpha1.Subject, func(
+	v1alpha1.Subject,
+) string) ([]v1alpha1.Subject, error)) error {
 	return retry.RetryOnConflict(retry.DefaultRetry, func() (err error) {
 		if of.Tenant != "" {
 			var tenant v1alpha1.Tenant
@@ -90,7 +95,8 @@ func (c *Client) editOwners(ctx context.Context, of Owned, edit func([]v1alpha1.
 		owners, err := v1alpha1.ParseOwners(cmp.Or(namespace.Annotations[v1alpha1.OwnersAnnotation], "[]"))
 		if err == nil {
 			tenant := &v1alpha1.Tenant{ObjectMeta: metav1.ObjectMeta{Name: namespace.Labels[v1alpha1.TenantKey]}}
-			_ = c.objects.Get(ctx, client.ObjectKeyFromObject(tenant), tenant) // a guest may not, and is asked for --of-tenant in doubt
+			// A guest may not, and is asked for --of-tenant in doubt.
+			_ = c.objects.Get(ctx, client.ObjectKeyFromObject(tenant), tenant)
 			owners, err = edit(owners, tenantsIn(tenant))
 		}
 		if err != nil {

@@ -53,7 +53,8 @@ func (p Projects) Rows() [][]string {
 
 // ListProjects asks the views. Where there are none, it lists all namespaces of one tenant, without members.
 func (c *Client) ListProjects(ctx context.Context, tenant string) (Projects, error) {
-	get := c.typed.CoreV1().RESTClient().Get().AbsPath("/apis", v1alpha1.ViewsGroup, v1alpha1.GroupVersion.Version, "projects")
+	get := c.typed.CoreV1().RESTClient().Get().AbsPath("/apis", v1alpha1.ViewsGroup, v1alpha1.GroupVersion.Version,
+		"projects")
 	if tenant != "" {
 		get.Param("labelSelector", v1alpha1.TenantKey+"="+tenant)
 	}
@@ -70,7 +71,8 @@ func (c *Client) ListProjects(ctx context.Context, tenant string) (Projects, err
 }
 
 func (c *Client) listNamespaces(ctx context.Context, tenant string) (Projects, error) {
-	self, err := c.typed.AuthenticationV1().SelfSubjectReviews().Create(ctx, &authenticationv1.SelfSubjectReview{}, metav1.CreateOptions{})
+	self, err := c.typed.AuthenticationV1().SelfSubjectReviews().Create(ctx, &authenticationv1.SelfSubjectReview{},
+		metav1.CreateOptions{})
 	if err != nil {
 		return nil, err
 	}
@@ -86,10 +88,14 @@ func (c *Client) listNamespaces(ctx context.Context, tenant string) (Projects, e
 	err = c.objects.List(ctx, &namespaces, client.MatchingLabels{v1alpha1.TenantKey: tenant})
 	projects := Projects{}
 	for _, namespace := range namespaces.Items {
-		if owners, _ := v1alpha1.ParseOwners(namespace.Annotations[v1alpha1.OwnersAnnotation]); namespace.Name != v1alpha1.Home(tenant) {
+		if owners, _ := v1alpha1.ParseOwners(namespace.Annotations[v1alpha1.OwnersAnnotation]); namespace.Name !=
+			v1alpha1.Home(tenant) {
 			projects = append(projects, wire.View{
 				ObjectMeta: metav1.ObjectMeta{Name: namespace.Name, CreationTimestamp: namespace.CreationTimestamp},
-				Status:     wire.ViewStatus{Organization: tenant, Phase: string(namespace.Status.Phase), People: v1alpha1.People{Owners: owners}},
+				Status: wire.ViewStatus{
+					Organization: tenant, Phase: string(namespace.Status.Phase),
+					People: v1alpha1.People{Owners: owners},
+				},
 			})
 		}
 	}

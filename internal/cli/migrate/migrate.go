@@ -74,7 +74,9 @@ func KeystoneAuth(ctx context.Context, config Config) (*Plan, error) {
 		return nil, err
 	}
 	provider := config.Keystone.ProviderConfig()
-	provider.Spec.Keystone.Credential, provider.Spec.Keystone.Cloud = &v1alpha1.Input{File: config.Credential}, config.Cloud
+	provider.Spec.Keystone.Credential, provider.Spec.Keystone.Cloud = &v1alpha1.Input{
+		File: config.Credential,
+	}, config.Cloud
 	if t.Census, err = keystone.TakeCensus(ctx, provider); err != nil {
 		return nil, err
 	}
@@ -93,7 +95,8 @@ func (t *today) readCluster(ctx context.Context, config Config) (kubernetes.Inte
 		return nil, err
 	}
 	// Before tenantgate is installed there are no Tenants to list.
-	err = errors.Join(objects.List(ctx, &t.namespaces), objects.List(ctx, &t.bindings), objects.List(ctx, &t.clusterBindings), client.IgnoreNotFound(objects.List(ctx, &t.tenants)))
+	err = errors.Join(objects.List(ctx, &t.namespaces), objects.List(ctx, &t.bindings),
+		objects.List(ctx, &t.clusterBindings), client.IgnoreNotFound(objects.List(ctx, &t.tenants)))
 	if err != nil {
 		return nil, err
 	}

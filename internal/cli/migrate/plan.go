@@ -58,9 +58,12 @@ func (t *today) plan(connection *v1alpha1.Keystone, assign map[string]string) (*
 	p.addProvider(connection)
 	p.addTenants()
 	p.addRBAC()
-	p.note("Each tenant gets the default quota, baseline Pod Security and the limits on tenants, such as no DaemonSets: review its spec before you apply it.")
-	p.note("Application credentials and trusts hold only what the provider's table of roles gives in their project's namespace, and none of these bindings.")
-	p.note("Users who do not come from Keystone need a tenant too. After you apply this, tenantgate doctor lists the bindings that stop working.")
+	p.note("Each tenant gets the default quota, baseline Pod Security and the limits on tenants, " +
+		"such as no DaemonSets: review its spec before you apply it.")
+	p.note("Application credentials and trusts hold only what the provider's table of roles gives in their project's " +
+		"namespace, and none of these bindings.")
+	p.note("Users who do not come from Keystone need a tenant too. After you apply this, " +
+		"tenantgate doctor lists the bindings that stop working.")
 	return &p.Plan, nil
 }
 
@@ -90,7 +93,8 @@ func (p *planner) noteTwins(what string, byDomain map[string][]providers.Entry) 
 	}
 	for _, name := range slices.Sorted(maps.Keys(domains)) {
 		if len(domains[name]) > 1 {
-			p.note("The %s name %q is in the domains %q. Today each gets what is granted to that name; afterwards they are apart.", what, name, domains[name])
+			p.note("The %s name %q is in the domains %q. Today each gets what is granted to that name; "+
+				"afterwards they are apart.", what, name, domains[name])
 		}
 	}
 }
@@ -127,9 +131,15 @@ func (p *planner) addProvider(connection *v1alpha1.Keystone) {
 		}
 	}
 	for _, role := range slices.Sorted(maps.Keys(roles)) {
-		spec.Roles = append(spec.Roles, v1alpha1.KeystoneRole{Role: role, ClusterRole: role, Scopes: []v1alpha1.KeystoneScope{v1alpha1.ProjectScope}})
+		spec.Roles = append(spec.Roles, v1alpha1.KeystoneRole{
+			Role: role, ClusterRole: role, Scopes: []v1alpha1.KeystoneScope{v1alpha1.ProjectScope},
+		})
 	}
-	p.Objects = append(p.Objects, &v1alpha1.IdentityProvider{TypeMeta: ourKind("IdentityProvider"), ObjectMeta: metav1.ObjectMeta{Name: providerName}, Spec: v1alpha1.IdentityProviderSpec{Keystone: &spec}})
+	p.Objects = append(p.Objects,
+		&v1alpha1.IdentityProvider{
+			TypeMeta: ourKind("IdentityProvider"), ObjectMeta: metav1.ObjectMeta{Name: providerName},
+			Spec: v1alpha1.IdentityProviderSpec{Keystone: &spec},
+		})
 }
 
 // addTenants adds one for each domain that gets a namespace, unless the cluster has it already, and then the labels.
@@ -143,16 +153,25 @@ func (p *planner) addTenants() {
 		place := p.spaces[name]
 		identity := v1alpha1.Identity{Provider: providerName, Value: place.domain}
 		if taken.TenantOf(identity) == nil {
-			names := provision.Candidates(providers.Entry{ID: place.domain, Name: p.domainName(place.domain)}, provision.MaxTenantName)
-			i := slices.IndexFunc(names, func(name string) bool { return v1alpha1.ValidateTenantName(name) == nil && taken.Tenant(name) == nil })
+			names := provision.Candidates(providers.Entry{ID: place.domain, Name: p.domainName(place.domain)},
+				provision.MaxTenantName)
+			i := slices.IndexFunc(names, func(name string) bool {
+				return v1alpha1.ValidateTenantName(name) == nil && taken.Tenant(name) == nil
+			})
 			tenant := &v1alpha1.Tenant{
 				// Namespaces may have its prefix already.
-				TypeMeta: ourKind("Tenant"), ObjectMeta: metav1.ObjectMeta{Name: names[max(i, 0)], Annotations: map[string]string{v1alpha1.ConfirmAnnotation: names[max(i, 0)]}},
+				TypeMeta: ourKind("Tenant"),
+				ObjectMeta: metav1.ObjectMeta{
+					Name:        names[max(i, 0)],
+					Annotations: map[string]string{v1alpha1.ConfirmAnnotation: names[max(i, 0)]},
+				},
 				Spec: v1alpha1.TenantSpec{Identities: []v1alpha1.Identity{identity}},
 			}
 			taken, p.Objects = taken.With(tenant), append(p.Objects, tenant)
 		}
-		namespace := &metav1.PartialObjectMetadata{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Namespace"}, ObjectMeta: metav1.ObjectMeta{Name: name}}
+		namespace := &metav1.PartialObjectMetadata{
+			TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Namespace"}, ObjectMeta: metav1.ObjectMeta{Name: name},
+		}
 		if tenant := taken.TenantOf(identity); tenant != nil {
 			metav1.SetMetaDataLabel(&namespace.ObjectMeta, v1alpha1.TenantKey, tenant.Name)
 		}

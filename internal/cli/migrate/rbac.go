@@ -21,7 +21,8 @@ import (
 func boundBy(subjects []rbacv1.Subject) func(user.Info) bool {
 	return func(who user.Info) bool {
 		return slices.ContainsFunc(subjects, func(s rbacv1.Subject) bool {
-			return s.Kind == rbacv1.UserKind && s.Name == who.GetName() || s.Kind == rbacv1.GroupKind && slices.Contains(who.GetGroups(), s.Name)
+			return s.Kind == rbacv1.UserKind && s.Name == who.GetName() ||
+				s.Kind == rbacv1.GroupKind && slices.Contains(who.GetGroups(), s.Name)
 		})
 	}
 }
@@ -36,49 +37,61 @@ func (p *planner) addRBAC() {
 			if len(rules) == 0 {
 				continue
 			}
-			if binding := p.binding(namespace, name, holders, rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: "Role", Name: name}); binding != nil {
-				p.Objects = append(p.Objects, &rbacv1.Role{TypeMeta: rbacKind("Role"), ObjectMeta: binding.ObjectMeta, Rules: rules}, binding)
+			if binding := p.binding(namespace, name, holders, rbacv1.RoleRef{
+				APIGroup: rbacv1.GroupName, Kind: "Role", Name: name,
+			}); binding != nil {
+				p.Objects = append(p.Objects,
+					&rbacv1.Role{TypeMeta: rbacKind("Role"), ObjectMeta: binding.ObjectMeta, Rules: rules}, binding)
 			}
 		}
 	}
 	for _, old := range p.bindings.Items {
 		// The provider's table takes the place of what sync made.
 		synced := slices.ContainsFunc(p.logins, func(l login) bool {
-			return old.Name == l.User.ID+"_"+old.RoleRef.Name && p.spaces[old.Namespace].project == l.Project.ID && p.sync.Syncs(dropin.RoleAssignments, l.Project)
+			return old.Name == l.User.ID+"_"+old.RoleRef.Name && p.spaces[old.Namespace].project == l.Project.ID &&
+				p.sync.Syncs(dropin.RoleAssignments, l.Project)
 		})
 		if _, placed := p.spaces[old.Namespace]; placed && !synced {
-			if binding := p.binding(old.Namespace, "keystone-"+old.Name, p.holders(boundBy(old.Subjects)), old.RoleRef); binding != nil {
+			if binding := p.binding(old.Namespace, "keystone-"+old.Name, p.holders(boundBy(old.Subjects)),
+				old.RoleRef); binding != nil {
 				p.Objects = append(p.Objects, binding)
 			}
 		}
 	}
 	for _, old := range p.clusterBindings.Items {
 		if holders := p.holders(boundBy(old.Subjects)); len(holders) > 0 {
-			p.note("ClusterRoleBinding %q reaches Keystone's users, such as %q. Tenants hold nothing on the cluster: make them owners, or give operators system-scoped tokens.", old.Name, holders[0].name)
+			p.note("ClusterRoleBinding %q reaches Keystone's users, such as %q. Tenants hold nothing on the cluster: "+
+				"make them owners, or give operators system-scoped tokens.", old.Name, holders[0].name)
 		}
 	}
 	if len(p.sync.RoleMappings) > 0 {
-		p.note("Role mappings have no equivalent. With --kubeconfig, RoleBindings to the names that they give are translated.")
+		p.note("Role mappings have no equivalent. With --kubeconfig, " +
+			"RoleBindings to the names that they give are translated.")
 	}
 	if !p.hasCluster {
-		p.note("Users are now named %s:<domain>:<name>, so existing bindings stop matching. Give --kubeconfig to have them translated.", providerName)
+		p.note("Users are now named %s:<domain>:<name>, so existing bindings stop matching. Give --kubeconfig to "+
+			"have them translated.", providerName)
 	}
 }
 
 func (p *planner) noteLosses(grant *keystoneauth.Grant) {
 	if len(grant.Paths) > 0 {
-		p.note("Policy entry %d allows paths. Discovery, version and health are open to all; other paths are not for tenants.", grant.Entry)
+		p.note("Policy entry %d allows paths. Discovery, version and health are open to all; "+
+			"other paths are not for tenants.", grant.Entry)
 	}
 	for _, rule := range grant.Rules {
 		if rule.Namespaces.Except || rule.Namespaces.Has("") {
-			p.note("Policy entry %d reaches beyond named namespaces. It now holds only in those that its users' own tenant has today.", grant.Entry)
+			p.note("Policy entry %d reaches beyond named namespaces. It now holds only in those that its users' own "+
+				"tenant has today.", grant.Entry)
 		}
 		if rule.Resources.Except && len(rule.Resources.List) > 0 {
-			p.note("Policy entry %d excludes resources, which RBAC cannot. It now lists the other built-in ones, and no custom resources.", grant.Entry)
+			p.note("Policy entry %d excludes resources, which RBAC cannot. It now lists the other built-in ones, "+
+				"and no custom resources.", grant.Entry)
 		}
 	}
 	if grant.IsFor(&user.DefaultInfo{Name: "system:serviceaccount:any:one"}) && len(grant.Rules) > 0 {
-		p.note("Policy entry %d is for everybody, service accounts too. It is now for Keystone's users alone.", grant.Entry)
+		p.note("Policy entry %d is for everybody, service accounts too. It is now for Keystone's users alone.",
+			grant.Entry)
 	}
 }
 
@@ -93,12 +106,18 @@ func (p *planner) binding(namespace, name string, holders []login, role rbacv1.R
 		subject := rbacv1.Subject{APIGroup: rbacv1.GroupName, Kind: rbacv1.UserKind, Name: l.name}
 		switch {
 		case l.ProjectDomain != p.spaces[namespace].domain:
-			p.note("Users of domain %q lose their access to namespace %q, which is another domain's.", p.domainName(l.ProjectDomain), namespace)
-		case l.Domain.ID != l.ProjectDomain && slices.ContainsFunc(holders, func(own login) bool { return own.Domain.ID == l.ProjectDomain && own.User.Name == l.User.Name }):
-			p.note("%q is left out of %s/%s, where it may have got in by its namesake: add it if it is meant.", l.name, namespace, name)
+			p.note("Users of domain %q lose their access to namespace %q, which is another domain's.",
+				p.domainName(l.ProjectDomain), namespace)
+		case l.Domain.ID != l.ProjectDomain &&
+			slices.ContainsFunc(holders, func(own login) bool {
+				return own.Domain.ID == l.ProjectDomain && own.User.Name == l.User.Name
+			}):
+			p.note("%q is left out of %s/%s, where it may have got in by its namesake: add it if it is meant.", l.name,
+				namespace, name)
 		case !slices.Contains(subjects, subject):
 			if l.Domain.ID != l.ProjectDomain {
-				p.note("%q, of another domain, is in %s/%s: check that it did not get in by the name of a group.", l.name, namespace, name)
+				p.note("%q, of another domain, is in %s/%s: check that it did not get in by the name of a group.",
+					l.name, namespace, name)
 			}
 			subjects = append(subjects, subject)
 		}
@@ -106,8 +125,12 @@ func (p *planner) binding(namespace, name string, holders []login, role rbacv1.R
 	if subjects == nil {
 		return nil
 	}
-	p.note("The bindings named keystone-* list users as Keystone has them now. They hold whichever of the domain's projects a token is for, and a later change in Keystone does not reach them.")
-	return &rbacv1.RoleBinding{TypeMeta: rbacKind("RoleBinding"), ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name}, Subjects: subjects, RoleRef: role}
+	p.note("The bindings named keystone-* list users as Keystone has them now. They hold whichever of the domain's " +
+		"projects a token is for, and a later change in Keystone does not reach them.")
+	return &rbacv1.RoleBinding{
+		TypeMeta: rbacKind("RoleBinding"), ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name},
+		Subjects: subjects, RoleRef: role,
+	}
 }
 
 func subresources(resource string) []string {
@@ -127,7 +150,9 @@ func rulesIn(namespace string, grant *keystoneauth.Grant) (rules []rbacv1.Policy
 	for _, rule := range grant.Rules {
 		resources := spelt(rule.Resources)
 		if rule.Resources.Except && len(rule.Resources.List) > 0 {
-			resources = slices.DeleteFunc(builtInResources(), func(name string) bool { return !rule.Resources.Has(name) })
+			resources = slices.DeleteFunc(builtInResources(), func(name string) bool {
+				return !rule.Resources.Has(name)
+			})
 		}
 		var whole []string
 		for _, written := range resources {
@@ -143,7 +168,9 @@ func rulesIn(namespace string, grant *keystoneauth.Grant) (rules []rbacv1.Policy
 			}
 		}
 		if rule.Namespaces.Has(namespace) && len(whole) > 0 && len(spelt(rule.Verbs)) > 0 {
-			rules = append(rules, rbacv1.PolicyRule{Verbs: spelt(rule.Verbs), APIGroups: spelt(rule.APIGroups), Resources: whole})
+			rules = append(rules, rbacv1.PolicyRule{
+				Verbs: spelt(rule.Verbs), APIGroups: spelt(rule.APIGroups), Resources: whole,
+			})
 		}
 	}
 	return rules
@@ -153,7 +180,9 @@ func builtInResources() []string {
 	names := map[string]bool{}
 	rules := tenancy.New(tenancy.Options{})
 	for kind := range scheme.Scheme.AllKnownTypes() {
-		if plural, _ := meta.UnsafeGuessKindToResource(kind); scheme.Scheme.Recognizes(kind.GroupVersion().WithKind(kind.Kind+"List")) && !rules.IsClusterScoped(plural.GroupResource()) {
+		if plural, _ := meta.UnsafeGuessKindToResource(
+			kind); scheme.Scheme.Recognizes(kind.GroupVersion().WithKind(kind.Kind+"List")) &&
+			!rules.IsClusterScoped(plural.GroupResource()) {
 			names[plural.Resource] = true
 		}
 	}

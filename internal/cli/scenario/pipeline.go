@@ -40,10 +40,16 @@ type outcome struct {
 	warnings []string
 }
 
-func newPipeline(ctx context.Context, state *service.State, inventory []schema.GroupVersionKind, log *slog.Logger) *pipeline {
+func newPipeline(
+	ctx context.Context, state *service.State, inventory []schema.GroupVersionKind, log *slog.Logger,
+) *pipeline {
 	ledgers := ledger.InMemory(state.Store, log)
 	go func() { _ = ledgers.Settle(ctx) }() // it ends with ctx
-	return &pipeline{state, admission.New(state, admission.Options{Quota: ledgers, Inventory: inventory, Ignored: state.IgnoredParts})}
+	return &pipeline{
+		state, admission.New(state, admission.Options{
+			Quota: ledgers, Inventory: inventory, Ignored: state.IgnoredParts,
+		}),
+	}
 }
 
 func (p *pipeline) send(ctx context.Context, c *testCase) (outcome, error) {
@@ -60,11 +66,14 @@ func (p *pipeline) send(ctx context.Context, c *testCase) (outcome, error) {
 	case (as.Token == "") == (as.User == ""):
 		return outcome{}, errors.New("as needs a user or a token")
 	case as.Token == "":
-		request.User = inspect.AsAPIServerWould(&user.DefaultInfo{Name: as.User, Groups: as.Groups, Extra: as.Extra}, as.Tenant)
+		request.User = inspect.AsAPIServerWould(&user.DefaultInfo{Name: as.User, Groups: as.Groups, Extra: as.Extra},
+			as.Tenant)
 	default:
 		bearer, ok, err := p.state.Authenticator.AuthenticateToken(ctx, as.Token)
 		if !ok {
-			return outcome{message: fmt.Sprint("not authenticated: ", cmp.Or(err, errors.New("no provider takes the token")))}, nil
+			return outcome{
+				message: fmt.Sprint("not authenticated: ", cmp.Or(err, errors.New("no provider takes the token"))),
+			}, nil
 		}
 		request.User = inspect.AsAPIServerWould(bearer.User, "")
 	}
@@ -75,7 +84,10 @@ func (p *pipeline) send(ctx context.Context, c *testCase) (outcome, error) {
 	if review == nil || !access.Allowed {
 		return outcome{allowed: access.Allowed, message: strings.TrimSpace(access.Reason + " " + access.Error)}, nil
 	}
-	review.UserInfo = authenticationv1.UserInfo{Username: request.User.GetName(), Groups: request.User.GetGroups(), Extra: map[string]authenticationv1.ExtraValue{}}
+	review.UserInfo = authenticationv1.UserInfo{
+		Username: request.User.GetName(), Groups: request.User.GetGroups(),
+		Extra: map[string]authenticationv1.ExtraValue{},
+	}
 	for key, values := range request.User.GetExtra() {
 		review.UserInfo.Extra[key] = values
 	}
@@ -98,7 +110,9 @@ func (p *pipeline) asStored(written *jsontext.Value) (err error) {
 
 func (p *pipeline) admit(ctx context.Context, review *admissionv1.AdmissionRequest) outcome {
 	response, cause := p.admitter.Rehearse(ctx, review)
-	got := outcome{allowed: response.Allowed, message: response.AuditAnnotations["not-enforced"], warnings: response.Warnings}
+	got := outcome{
+		allowed: response.Allowed, message: response.AuditAnnotations["not-enforced"], warnings: response.Warnings,
+	}
 	if response.Result != nil {
 		got.message = response.Result.Message
 	}
@@ -111,7 +125,9 @@ func (p *pipeline) admit(ctx context.Context, review *admissionv1.AdmissionReque
 // request returns no review for a case that only asks about access.
 func (c *testCase) request() (request authorizer.AttributesRecord, review *admissionv1.AdmissionRequest, err error) {
 	words := strings.Fields(c.Access)
-	given := slices.DeleteFunc([][]byte{[]byte(c.Access), c.Create, c.Update, c.Delete}, func(text []byte) bool { return len(text) == 0 })
+	given := slices.DeleteFunc([][]byte{[]byte(c.Access), c.Create, c.Update, c.Delete}, func(text []byte) bool {
+		return len(text) == 0
+	})
 	switch {
 	case len(given) != 1 || (c.Old == nil) != (c.Update == nil):
 		return request, nil, errors.New("a case needs one of access, create, delete, or update with old")
@@ -131,7 +147,8 @@ func (c *testCase) request() (request authorizer.AttributesRecord, review *admis
 		return request, nil, err
 	}
 	// No case uses up another's quota.
-	review.Namespace, review.Resource.Resource, review.DryRun = cmp.Or(review.Namespace, c.Namespace), cmp.Or(c.Resource, review.Resource.Resource), new(true)
+	review.Namespace, review.Resource.Resource, review.DryRun = cmp.Or(review.Namespace, c.Namespace),
+		cmp.Or(c.Resource, review.Resource.Resource), new(true)
 	request = authorizer.AttributesRecord{
 		ResourceRequest: true, Verb: strings.ToLower(string(review.Operation)), Namespace: review.Namespace,
 		APIGroup: review.Resource.Group, APIVersion: review.Resource.Version, Resource: review.Resource.Resource,

@@ -70,7 +70,8 @@ func (r *Runner) runScenario(ctx context.Context, path string, doc *document.Doc
 	}
 	var now time.Time
 	config := service.Config{
-		PolicyDir: filepath.Dir(path), PolicyPaths: []string{path}, AssumeAdmission: true, Tenancy: r.Defaults, Log: slog.New(slog.DiscardHandler),
+		PolicyDir: filepath.Dir(path), PolicyPaths: []string{path}, AssumeAdmission: true, Tenancy: r.Defaults,
+		Log: slog.New(slog.DiscardHandler),
 	}
 	config.Tenancy.SelfService = s.SelfService
 	config.Tenancy.Now = func() time.Time { return now }

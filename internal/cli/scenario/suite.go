@@ -109,14 +109,17 @@ func (c *suiteCase) check(ctx context.Context, dir string, policy *v1alpha1.Rego
 	if err != nil {
 		return err
 	}
-	review := &rego.Review{Admission: admissionReview, Namespace: rego.Namespace{Name: admissionReview.Namespace}, Now: time.Now()}
+	review := &rego.Review{
+		Admission: admissionReview, Namespace: rego.Namespace{Name: admissionReview.Namespace}, Now: time.Now(),
+	}
 	var inventory rego.Inventory
 	for _, path := range c.Inventory {
 		documents, err := document.Read(beside(dir, path))
 		for i := 0; err == nil && i < len(documents); i++ {
 			var object unstructured.Unstructured
 			err = object.UnmarshalJSON(documents[i].JSON)
-			if inventory = inventory.With(rego.NewItem(&object)); object.GetKind() == "Namespace" && object.GetName() == review.Namespace.Name {
+			if inventory = inventory.With(rego.NewItem(&object)); object.GetKind() == "Namespace" &&
+				object.GetName() == review.Namespace.Name {
 				review.Namespace.Labels, review.Namespace.Annotations = object.GetLabels(), object.GetAnnotations()
 			}
 		}
@@ -154,7 +157,8 @@ func readReview(path string) (*admissionv1.AdmissionRequest, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	request.Kind, request.Name, request.Namespace = cmp.Or(request.Kind, filled.Kind), cmp.Or(request.Name, filled.Name), cmp.Or(request.Namespace, filled.Namespace)
+	request.Kind, request.Name, request.Namespace = cmp.Or(request.Kind, filled.Kind),
+		cmp.Or(request.Name, filled.Name), cmp.Or(request.Namespace, filled.Namespace)
 	request.Operation = cmp.Or(request.Operation, admissionv1.Create)
 	return request, nil
 }

@@ -61,7 +61,9 @@ func Start(ctx context.Context, api Cluster, kinds []schema.GroupVersionKind) *K
 	}
 	selector := fmt.Sprintf("%s in (%s,%s,%s)", v1alpha1.ManagedLabel, published, templated, isolation)
 	for _, kind := range kinds {
-		k.synced[kind] = api.WatchKind(ctx, cluster.KindWatch{Kind: kind, LabelSelector: selector, Trim: trim, Deliver: k.observe})
+		k.synced[kind] = api.WatchKind(ctx, cluster.KindWatch{
+			Kind: kind, LabelSelector: selector, Trim: trim, Deliver: k.observe,
+		})
 	}
 	return k
 }
@@ -158,7 +160,9 @@ func (k *Keeper) keep(ctx context.Context, snapshot *tenancy.Snapshot, place ten
 	k.mu.Lock()
 	spare := slices.Collect(maps.Values(k.existing[place.Name]))
 	k.mu.Unlock()
-	slices.SortFunc(spare, func(a, b *unstructured.Unstructured) int { return strings.Compare(a.GetName(), b.GetName()) })
+	slices.SortFunc(spare, func(a, b *unstructured.Unstructured) int {
+		return strings.Compare(a.GetName(), b.GetName())
+	})
 
 	outcome, roleNames := result{generations: map[string]int64{}}, map[string]string{}
 	for _, w := range wantedIn(snapshot, place) {

@@ -27,7 +27,9 @@ func fromTemplate(snapshot *tenancy.Snapshot, place tenancy.Place, template *ten
 		return []wanted{role}
 	}
 	binding := mark(generic(bindingKind, template.Name, &rbacv1.RoleBinding{
-		Subjects: subjects, RoleRef: rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: roleKind.Kind, Name: template.Name},
+		Subjects: subjects, RoleRef: rbacv1.RoleRef{
+			APIGroup: rbacv1.GroupName, Kind: roleKind.Kind, Name: template.Name,
+		},
 	}), templated, source)
 	binding.role, binding.generation = source, template.Generation
 	return []wanted{role, binding}
@@ -46,12 +48,15 @@ func audience(snapshot *tenancy.Snapshot, place tenancy.Place, bindTo []v1alpha1
 	case everyone:
 		first := snapshot.FirstMembers(tenancy.Place{Tenant: tenant}, 10*v1alpha1.MaxMembers)
 		members := slices.DeleteFunc(first, func(member v1alpha1.Subject) bool {
-			return member.Kind == v1alpha1.ServiceAccountKind || snapshot.ReservedName(member.Name) || len(member.Name) > maxMemberName
+			return member.Kind == v1alpha1.ServiceAccountKind || snapshot.ReservedName(member.Name) ||
+				len(member.Name) > maxMemberName
 		})
 		named = append(named, members[:min(len(members), v1alpha1.MaxMembers)]...)
 	}
 	for _, who := range named {
-		subject := rbacv1.Subject{Kind: string(who.Kind), Namespace: who.Namespace, Name: who.Name, APIGroup: rbacv1.GroupName}
+		subject := rbacv1.Subject{
+			Kind: string(who.Kind), Namespace: who.Namespace, Name: who.Name, APIGroup: rbacv1.GroupName,
+		}
 		if who.Kind == v1alpha1.ServiceAccountKind {
 			subject.APIGroup = ""
 		}
@@ -70,9 +75,10 @@ func (k *Keeper) Rollout(snapshot *tenancy.Snapshot, template *v1alpha1.RoleTemp
 		candidates = snapshot.NamespacesOf(tenancy.Author(template.Namespace))
 	}
 	for namespace := range candidates {
-		applies := slices.ContainsFunc(snapshot.TemplatesFor(snapshot.PlaceOf(namespace.Name)), func(t *tenancy.Template) bool {
-			return t.Namespace == template.Namespace && t.Name == template.Name
-		})
+		applies := slices.ContainsFunc(snapshot.TemplatesFor(snapshot.PlaceOf(namespace.Name)),
+			func(t *tenancy.Template) bool {
+				return t.Namespace == template.Namespace && t.Name == template.Name
+			})
 		if !applies || namespace.Terminating {
 			continue
 		}

@@ -61,7 +61,9 @@ func wantedIn(snapshot *tenancy.Snapshot, place tenancy.Place) (all []wanted) {
 	}
 	for publication := range snapshot.Publications() {
 		if publication.Selector == nil {
-			all = append(all, unchanged(publication, cmp.Or(snapshot.FaultOf(tenancy.ObjectOf(publication.Published)), errNoSelector)))
+			all = append(
+				all, unchanged(publication,
+					cmp.Or(snapshot.FaultOf(tenancy.ObjectOf(publication.Published)), errNoSelector)))
 		} else if publication.Selector.Matches(labels.Set(place.Namespace.Labels)) {
 			all = append(all, copyOf(publication))
 		}
@@ -81,7 +83,9 @@ func wantedIn(snapshot *tenancy.Snapshot, place tenancy.Place) (all []wanted) {
 		w.object.SetNamespace(place.Name)
 		// Without it, the copy in a home would hold in all of the tenant's namespaces.
 		if w.kind == bindingKind {
-			_ = unstructured.SetNestedField(w.object.Object, "namespace", "metadata", "annotations", v1alpha1.ScopeAnnotation) // mark has made the map
+			// Mark has made the map.
+			_ = unstructured.SetNestedField(w.object.Object, "namespace", "metadata", "annotations",
+				v1alpha1.ScopeAnnotation)
 		}
 	}
 	return all
@@ -95,8 +99,10 @@ func mark(object *unstructured.Unstructured, how, source string) wanted {
 
 // With these, the tool that applied the source would take the copies for its own, and prune them.
 var notCopied = []string{
-	"app.kubernetes.io/instance", "app.kubernetes.io/managed-by", "applyset.kubernetes.io/", "argocd.argoproj.io/", "helm.toolkit.fluxcd.io/",
-	"kustomize.toolkit.fluxcd.io/", "meta.helm.sh/", corev1.LastAppliedConfigAnnotation, v1alpha1.PublishedAnnotation, v1alpha1.SelectorAnnotation,
+	"app.kubernetes.io/instance", "app.kubernetes.io/managed-by", "applyset.kubernetes.io/", "argocd.argoproj.io/",
+	"helm.toolkit.fluxcd.io/",
+	"kustomize.toolkit.fluxcd.io/", "meta.helm.sh/", corev1.LastAppliedConfigAnnotation, v1alpha1.PublishedAnnotation,
+	v1alpha1.SelectorAnnotation,
 	v1alpha1.HardAnnotation,
 }
 
@@ -111,7 +117,8 @@ func addHard(object *unstructured.Unstructured, annotations map[string]string) e
 	hard, err := v1alpha1.ParseHard(annotations)
 	for name, amount := range hard {
 		if _, inSpec, _ := unstructured.NestedFieldNoCopy(object.Object, "spec", "hard", string(name)); !inSpec {
-			err = errors.Join(err, unstructured.SetNestedField(object.Object, amount.String(), "spec", "hard", string(name)))
+			err = errors.Join(err,
+				unstructured.SetNestedField(object.Object, amount.String(), "spec", "hard", string(name)))
 		}
 	}
 	return err
@@ -134,7 +141,8 @@ func copyOf(publication *tenancy.Publication) wanted {
 		}
 	}
 	w := mark(object, published, publication.ID())
-	if kind, _, _ := unstructured.NestedString(object.Object, "roleRef", "kind"); w.kind == bindingKind && kind == roleKind.Kind {
+	if kind, _, _ := unstructured.NestedString(object.Object, "roleRef", "kind"); w.kind == bindingKind &&
+		kind == roleKind.Kind {
 		name, _, _ := unstructured.NestedString(object.Object, "roleRef", "name")
 		w.role = roleKind.GroupKind().String() + "/" + name
 	}
@@ -158,15 +166,21 @@ func generic(kind schema.GroupVersionKind, name string, typed any) *unstructured
 }
 
 func isolationOf(tenant string, settings *v1alpha1.NetworkIsolation) wanted {
-	from := []networkingv1.NetworkPolicyPeer{{NamespaceSelector: &metav1.LabelSelector{MatchLabels: map[string]string{v1alpha1.TenantKey: tenant}}}}
-	if len(settings.SystemNamespaces) > 0 {
-		from = append(from, networkingv1.NetworkPolicyPeer{NamespaceSelector: &metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{
-			{Key: corev1.LabelMetadataName, Operator: metav1.LabelSelectorOpIn, Values: settings.SystemNamespaces},
-			// A tenant could create a namespace of a listed name.
-			{Key: v1alpha1.TenantKey, Operator: metav1.LabelSelectorOpDoesNotExist},
-		}}})
+	from := []networkingv1.NetworkPolicyPeer{
+		{NamespaceSelector: &metav1.LabelSelector{MatchLabels: map[string]string{v1alpha1.TenantKey: tenant}}},
 	}
-	return mark(generic(policyKind, "tenant-isolation", &networkingv1.NetworkPolicy{Spec: networkingv1.NetworkPolicySpec{
-		PolicyTypes: []networkingv1.PolicyType{networkingv1.PolicyTypeIngress}, Ingress: []networkingv1.NetworkPolicyIngressRule{{From: from}},
-	}}), isolation, "Tenant/"+tenant)
+	if len(settings.SystemNamespaces) > 0 {
+		from = append(from, networkingv1.NetworkPolicyPeer{
+			NamespaceSelector: &metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{
+				{Key: corev1.LabelMetadataName, Operator: metav1.LabelSelectorOpIn, Values: settings.SystemNamespaces},
+				// A tenant could create a namespace of a listed name.
+				{Key: v1alpha1.TenantKey, Operator: metav1.LabelSelectorOpDoesNotExist},
+			}},
+		})
+	}
+	return mark(
+		generic(policyKind, "tenant-isolation", &networkingv1.NetworkPolicy{Spec: networkingv1.NetworkPolicySpec{
+			PolicyTypes: []networkingv1.PolicyType{networkingv1.PolicyTypeIngress},
+			Ingress:     []networkingv1.NetworkPolicyIngressRule{{From: from}},
+		}}), isolation, "Tenant/"+tenant)
 }

@@ -20,7 +20,9 @@ import (
 )
 
 // place makes one copy as it is wanted, and returns its name. have is nil if none is known.
-func (k *Keeper) place(ctx context.Context, w wanted, have *unstructured.Unstructured, roleNames map[string]string) (string, error) {
+func (k *Keeper) place(
+	ctx context.Context, w wanted, have *unstructured.Unstructured, roleNames map[string]string,
+) (string, error) {
 	if w.object == nil {
 		if have == nil {
 			return "", w.fault
@@ -59,7 +61,8 @@ func (k *Keeper) place(ctx context.Context, w wanted, have *unstructured.Unstruc
 func (k *Keeper) isCurrent(want string, have *unstructured.Unstructured) bool {
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	return k.written[have.GetUID()] == write{want, have.GetResourceVersion()} || have.GetAnnotations()[digestKey] == want
+	return k.written[have.GetUID()] == write{want, have.GetResourceVersion()} ||
+		have.GetAnnotations()[digestKey] == want
 }
 
 // digestKey is no valid annotation, so only trim can have set it.
@@ -67,7 +70,9 @@ const digestKey = "digest of the copy"
 
 func digestOf(object *unstructured.Unstructured) string {
 	// It came from JSON, whose maps this encoder sorts.
-	encoded, _ := json.Marshal([]any{content(object), object.GetLabels(), object.GetAnnotations(), object.GetOwnerReferences()})
+	encoded, _ := json.Marshal([]any{
+		content(object), object.GetLabels(), object.GetAnnotations(), object.GetOwnerReferences(),
+	})
 	return fmt.Sprintf("%x", sha256.Sum256(encoded))
 }
 
@@ -81,7 +86,9 @@ func trim(object *unstructured.Unstructured) {
 	*object = *stub
 }
 
-func (k *Keeper) store(ctx context.Context, api dynamic.ResourceInterface, w wanted, have *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+func (k *Keeper) store(
+	ctx context.Context, api dynamic.ResourceInterface, w wanted, have *unstructured.Unstructured,
+) (*unstructured.Unstructured, error) {
 	if have == nil {
 		created, err := api.Create(ctx, w.object, metav1.CreateOptions{})
 		if !apierrors.IsAlreadyExists(err) {
@@ -104,7 +111,9 @@ func (k *Keeper) store(ctx context.Context, api dynamic.ResourceInterface, w wan
 	updated, err := api.Update(ctx, next, metav1.UpdateOptions{})
 	// A field such as roleRef cannot change, so the copy is made again; but only if the new one will be accepted.
 	if apierrors.IsInvalid(err) {
-		if _, trial := api.Create(ctx, w.object, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}}); trial == nil || apierrors.IsAlreadyExists(trial) {
+		if _, trial := api.Create(ctx, w.object,
+			metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}}); trial == nil ||
+			apierrors.IsAlreadyExists(trial) {
 			if err = k.remove(ctx, have); err == nil {
 				return k.store(ctx, api, w, nil)
 			}
@@ -136,5 +145,7 @@ func (k *Keeper) remove(ctx context.Context, object *unstructured.Unstructured) 
 	if err != nil {
 		return err
 	}
-	return client.IgnoreNotFound(resource.Namespace(object.GetNamespace()).Delete(ctx, object.GetName(), *metav1.NewPreconditionDeleteOptions(string(object.GetUID()))))
+	return client.IgnoreNotFound(
+		resource.Namespace(object.GetNamespace()).Delete(ctx, object.GetName(),
+			*metav1.NewPreconditionDeleteOptions(string(object.GetUID()))))
 }

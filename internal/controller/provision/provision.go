@@ -67,8 +67,11 @@ func (r *Round) Run(ctx context.Context) error {
 		placed[namespace.KeystoneProject] = true
 	}
 	for _, id := range ids {
-		if tenant := r.Snapshot.TenantOf(r.identity(id)); tenant != nil && !tenant.IsSystem() && tenant.Inactive() == nil {
-			missing := slices.DeleteFunc(pick(projects[id], r.Settings.Projects), func(project providers.Entry) bool { return placed[project.ID] })
+		if tenant := r.Snapshot.TenantOf(r.identity(id)); tenant != nil && !tenant.IsSystem() &&
+			tenant.Inactive() == nil {
+			missing := slices.DeleteFunc(pick(projects[id], r.Settings.Projects), func(project providers.Entry) bool {
+				return placed[project.ID]
+			})
 			errs = append(errs, r.createNamespaces(ctx, tenant, missing))
 		}
 	}
@@ -81,7 +84,8 @@ func pick(entries []providers.Entry, filter v1alpha1.Filter) []providers.Entry {
 		names := func(ref v1alpha1.KeystoneRef) bool {
 			return ref == v1alpha1.KeystoneRef{ID: entry.ID} || ref == v1alpha1.KeystoneRef{Name: entry.Name}
 		}
-		return slices.ContainsFunc(filter.Exclude, names) || len(filter.Include) > 0 && !slices.ContainsFunc(filter.Include, names)
+		return slices.ContainsFunc(filter.Exclude, names) ||
+			len(filter.Include) > 0 && !slices.ContainsFunc(filter.Include, names)
 	})
 	slices.SortFunc(picked, func(a, b providers.Entry) int {
 		return cmp.Or(strings.Compare(a.Name, b.Name), strings.Compare(a.ID, b.ID))
@@ -103,7 +107,8 @@ func (r *Round) isClaimed(domainID string) bool {
 func (r *Round) provisionedTenants() map[string]*v1alpha1.Tenant {
 	byDomain := map[string]*v1alpha1.Tenant{}
 	for i := range r.Tenants {
-		if id, ours := strings.CutPrefix(r.Tenants[i].Annotations[v1alpha1.KeystoneDomainAnnotation], r.Provider+"/"); ours {
+		if id, ours := strings.CutPrefix(r.Tenants[i].Annotations[v1alpha1.KeystoneDomainAnnotation],
+			r.Provider+"/"); ours {
 			byDomain[id] = &r.Tenants[i]
 		}
 	}
@@ -111,7 +116,9 @@ func (r *Round) provisionedTenants() map[string]*v1alpha1.Tenant {
 }
 
 // followDomains suspends and resumes. It leaves an operator's own suspension alone.
-func (r *Round) followDomains(ctx context.Context, made map[string]*v1alpha1.Tenant, domains []providers.Entry) (errs []error) {
+func (r *Round) followDomains(
+	ctx context.Context, made map[string]*v1alpha1.Tenant, domains []providers.Entry,
+) (errs []error) {
 	listed := map[string]bool{}
 	for _, domain := range domains {
 		listed[domain.ID] = true
@@ -132,19 +139,26 @@ func (r *Round) followDomains(ctx context.Context, made map[string]*v1alpha1.Ten
 		default:
 			continue
 		}
-		errs = append(errs, r.Client.Patch(ctx, tenant, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{})))
+		errs = append(
+			errs, r.Client.Patch(ctx, tenant,
+				client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{})))
 	}
 	return errs
 }
 
 func (r *Round) createTenant(ctx context.Context, domain providers.Entry) error {
 	for _, name := range Candidates(domain, MaxTenantName) {
-		if v1alpha1.ValidateTenantName(name) != nil || r.Snapshot.Tenant(name) != nil || r.Snapshot.NameInUse(name) != nil {
+		if v1alpha1.ValidateTenantName(name) != nil || r.Snapshot.Tenant(name) != nil ||
+			r.Snapshot.NameInUse(name) != nil {
 			continue
 		}
 		return r.create(ctx, &v1alpha1.Tenant{
-			ObjectMeta: metav1.ObjectMeta{Name: name, Annotations: map[string]string{v1alpha1.KeystoneDomainAnnotation: r.Provider + "/" + domain.ID}},
-			Spec:       v1alpha1.TenantSpec{Identities: []v1alpha1.Identity{r.identity(domain.ID)}},
+			ObjectMeta: metav1.ObjectMeta{
+				Name: name, Annotations: map[string]string{
+					v1alpha1.KeystoneDomainAnnotation: r.Provider + "/" + domain.ID,
+				},
+			},
+			Spec: v1alpha1.TenantSpec{Identities: []v1alpha1.Identity{r.identity(domain.ID)}},
 		})
 	}
 	return fmt.Errorf("no free name for domain %q", domain.ID)
@@ -152,11 +166,14 @@ func (r *Round) createTenant(ctx context.Context, domain providers.Entry) error 
 
 func (r *Round) createNamespaces(ctx context.Context, tenant *tenancy.Tenant, projects []providers.Entry) error {
 	limit := int(cmp.Or(r.Settings.MaxNamespaces, defaultMaxNamespaces))
-	room := limit - len(slices.DeleteFunc(slices.Collect(r.Snapshot.NamespacesOf(tenant.Name)), (*tenancy.Namespace).IsHome))
+	room := limit - len(
+		slices.DeleteFunc(slices.Collect(r.Snapshot.NamespacesOf(tenant.Name)), (*tenancy.Namespace).IsHome))
 	var errs []error
 	for i, project := range projects {
 		if i >= room {
-			errs = append(errs, fmt.Errorf("tenant %q has reached maxNamespaces (%d), with %d projects left", tenant.Name, limit, len(projects)-i))
+			errs = append(
+				errs, fmt.Errorf("tenant %q has reached maxNamespaces (%d), with %d projects left", tenant.Name, limit,
+					len(projects)-i))
 			break
 		}
 		errs = append(errs, r.createNamespace(ctx, tenant, project))
@@ -167,11 +184,13 @@ func (r *Round) createNamespaces(ctx context.Context, tenant *tenancy.Tenant, pr
 func (r *Round) createNamespace(ctx context.Context, tenant *tenancy.Tenant, project providers.Entry) error {
 	for _, suffix := range Candidates(project, validation.DNS1123LabelMaxLength-len(tenant.Name)-1) {
 		name := tenant.Name + "-" + suffix
-		if len(validation.IsDNS1123Label(name)) > 0 || r.Snapshot.Namespace(name) != nil || r.Snapshot.PrefixHolder(name) != tenant {
+		if len(validation.IsDNS1123Label(name)) > 0 || r.Snapshot.Namespace(name) != nil ||
+			r.Snapshot.PrefixHolder(name) != tenant {
 			continue
 		}
 		return r.create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{
-			Name: name, Labels: tenant.NamespaceLabels(), Annotations: map[string]string{v1alpha1.KeystoneProjectAnnotation: project.ID},
+			Name: name, Labels: tenant.NamespaceLabels(),
+			Annotations: map[string]string{v1alpha1.KeystoneProjectAnnotation: project.ID},
 		}})
 	}
 	return fmt.Errorf("no free name for project %q", project.ID)

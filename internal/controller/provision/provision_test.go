@@ -57,7 +57,8 @@ func (c *cloud) Projects(context.Context, []string) (map[string][]providers.Entr
 
 func (c *cloud) Create(ctx context.Context, object client.Object, _ ...client.CreateOption) error {
 	_, isNamespace := object.(*corev1.Namespace)
-	if name := object.GetName(); isNamespace && c.snapshot.Namespace(name) != nil || !isNamespace && c.snapshot.Tenant(name) != nil {
+	if name := object.GetName(); isNamespace && c.snapshot.Namespace(name) != nil ||
+		!isNamespace && c.snapshot.Tenant(name) != nil {
 		return errors.New(name + " exists")
 	}
 	return c.Patch(ctx, object, nil)
@@ -77,7 +78,10 @@ func (c *cloud) Patch(_ context.Context, object client.Object, _ client.Patch, _
 // round returns what it wrote.
 func (c *cloud) round() string {
 	c.writes = nil
-	round := provision.Round{Provider: "keystone", Settings: &c.settings, Directory: c, Snapshot: c.snapshot, Tenants: slices.Collect(maps.Values(c.tenants)), Client: c}
+	round := provision.Round{
+		Provider: "keystone", Settings: &c.settings, Directory: c, Snapshot: c.snapshot,
+		Tenants: slices.Collect(maps.Values(c.tenants)), Client: c,
+	}
 	err := round.Run(context.Background())
 	return fmt.Sprint(c.writes, err)
 }
@@ -98,10 +102,14 @@ func named(names ...string) (entries []providers.Entry) {
 
 func TestNames(t *testing.T) {
 	c := newCloud(world(t))
-	c.domains = named("initech", "INITECH", "system", "Café Noir", "日本", "monitoring", "acme", "acme-eu", strings.Repeat("x", 64))
+	c.domains = named("initech", "INITECH", "system", "Café Noir", "日本", "monitoring", "acme", "acme-eu",
+		strings.Repeat("x", 64))
 	c.projects["id-initech"] = named("web", "Web", "a_b")
 	got := strings.Fields(strings.Trim(strings.TrimSuffix(c.round(), " <nil>"), "[]"))
-	want := []string{"cafenoir#", "initech#", "acme#", "acmeeu#", "initech", "monitoring#", "system#", strings.Repeat("x", 24) + "#", "#", "initech-web#", "initech-ab#", "initech-web"}
+	want := []string{
+		"cafenoir#", "initech#", "acme#", "acmeeu#", "initech", "monitoring#", "system#", strings.Repeat("x", 24) + "#",
+		"#", "initech-web#", "initech-ab#", "initech-web",
+	}
 	if !slices.EqualFunc(got, want, func(got, want string) bool {
 		stem, hashed := strings.CutSuffix(want, "#")
 		return got == want || hashed && strings.HasPrefix(got, stem) && len(got) == len(stem)+6
@@ -113,13 +121,15 @@ func TestNames(t *testing.T) {
 func TestAnyNamesAreValidDistinctAndStable(t *testing.T) {
 	base := world(t)
 	testworld.Check(t, 100, func(t *rapid.T) {
-		name := rapid.OneOf(rapid.StringN(1, 64, -1), rapid.StringMatching(`(system|acme|ACME|kube|tenant|default|a|web|labs)(-(a|web|labs)){0,2}`))
+		name := rapid.OneOf(rapid.StringN(1, 64, -1),
+			rapid.StringMatching(`(system|acme|ACME|kube|tenant|default|a|web|labs)(-(a|web|labs)){0,2}`))
 		c, total := newCloud(base), 0
 		for i, domain := range rapid.SliceOfN(name, 1, 6).Draw(t, "domains") {
 			id := fmt.Sprint("d", i)
 			c.domains, total = append(c.domains, providers.Entry{ID: id, Name: domain}), total+1
 			for j, project := range rapid.SliceOfN(name, 0, 4).Draw(t, "projects") {
-				c.projects[id], total = append(c.projects[id], providers.Entry{ID: fmt.Sprint(id, "p", j), Name: project}), total+1
+				c.projects[id], total = append(c.projects[id],
+					providers.Entry{ID: fmt.Sprint(id, "p", j), Name: project}), total+1
 			}
 		}
 		if got := c.round(); len(c.writes) != total || !strings.HasSuffix(got, "<nil>") {
@@ -130,7 +140,8 @@ func TestAnyNamesAreValidDistinctAndStable(t *testing.T) {
 				t.Errorf("tenant %q: %v", tenant.Name, errs)
 			}
 			for namespace := range c.snapshot.NamespacesOf(tenant.Name) {
-				if len(validation.IsDNS1123Label(namespace.Name)) > 0 || c.snapshot.PrefixHolder(namespace.Name).Name != tenant.Name {
+				if len(validation.IsDNS1123Label(namespace.Name)) > 0 ||
+					c.snapshot.PrefixHolder(namespace.Name).Name != tenant.Name {
 					t.Errorf("namespace %q of %q", namespace.Name, tenant.Name)
 				}
 			}
@@ -152,7 +163,9 @@ func TestFiltersAndLimit(t *testing.T) {
 	c.domains = append(named("a", "b", "c"), providers.Entry{ID: "sly", Name: "id-a"})
 	c.projects["id-a"] = named("p", "q", "r", "service")
 	c.settings = v1alpha1.Provision{
-		Domains:       v1alpha1.Filter{Include: []v1alpha1.KeystoneRef{{ID: "id-a"}, {Name: "b"}}, Exclude: []v1alpha1.KeystoneRef{{ID: "id-b"}}},
+		Domains: v1alpha1.Filter{
+			Include: []v1alpha1.KeystoneRef{{ID: "id-a"}, {Name: "b"}}, Exclude: []v1alpha1.KeystoneRef{{ID: "id-b"}},
+		},
 		Projects:      v1alpha1.Filter{Exclude: []v1alpha1.KeystoneRef{{Name: "service"}}},
 		MaxNamespaces: 2,
 	}
@@ -163,7 +176,8 @@ func TestHandMadeObjectsAreLeftAlone(t *testing.T) {
 	c := newCloud(world(t))
 	c.domains = []providers.Entry{{ID: "d-acme", Name: "other"}}
 	c.projects["d-acme"] = append(named("data", "shop"), providers.Entry{ID: "p-web", Name: "www"})
-	if got := c.round(); len(c.writes) != 2 || !strings.HasPrefix(c.writes[0], "acme-data") || c.writes[0] == "acme-data" || c.writes[1] != "acme-shop" {
+	if got := c.round(); len(c.writes) != 2 || !strings.HasPrefix(c.writes[0], "acme-data") ||
+		c.writes[0] == "acme-data" || c.writes[1] != "acme-shop" {
 		t.Errorf("got %s", got)
 	}
 	c.domains = nil

@@ -24,14 +24,19 @@ const StreamWindow = 64 << 10
 
 // Serve answers on the listener until ctx ends, and then lets the requests
 // under way finish. With a TLS configuration it speaks HTTP/2 too.
-func Serve(ctx context.Context, listener net.Listener, config *tls.Config, handler http.Handler, log *slog.Logger) error {
+func Serve(
+	ctx context.Context, listener net.Listener, config *tls.Config, handler http.Handler, log *slog.Logger,
+) error {
 	server := &http.Server{
 		Handler:           handler,
 		TLSConfig:         config,
 		ReadHeaderTimeout: 5 * time.Second,
 		ReadTimeout:       8 * time.Second,
 		// Bodies that wait for room must not use up the connection's window, which the others need.
-		HTTP2:        &http.HTTP2Config{MaxConcurrentStreams: maxStreams, MaxReceiveBufferPerStream: StreamWindow, MaxReceiveBufferPerConnection: (maxStreams + 1) * StreamWindow},
+		HTTP2: &http.HTTP2Config{
+			MaxConcurrentStreams: maxStreams, MaxReceiveBufferPerStream: StreamWindow,
+			MaxReceiveBufferPerConnection: (maxStreams + 1) * StreamWindow,
+		},
 		WriteTimeout: 30 * time.Second,
 		// Longer than the API server's 90 seconds, so that it is the one to hang up.
 		IdleTimeout:    2 * time.Minute,

@@ -60,7 +60,9 @@ func (f TLSFiles) Load(metrics *telemetry.Metrics, log *slog.Logger) (*Certifica
 			pool.AddCert(authority)
 		}
 		c.clients.Store(pool)
-		metrics.SetExpiry(f.ClientCA, slices.MaxFunc(authorities, func(a, b *x509.Certificate) int { return a.NotAfter.Compare(b.NotAfter) }).NotAfter)
+		metrics.SetExpiry(f.ClientCA, slices.MaxFunc(authorities, func(a, b *x509.Certificate) int {
+			return a.NotAfter.Compare(b.NotAfter)
+		}).NotAfter)
 		return nil
 	}, f.ClientCA)
 	if err != nil {
@@ -88,14 +90,17 @@ func (c *Certificates) Config() *tls.Config {
 
 // ConfigWith is for a listener whose handler verifies clients by itself.
 func (c *Certificates) ConfigWith(clientAuth tls.ClientAuthType) *tls.Config {
-	return &tls.Config{MinVersion: tls.VersionTLS12, GetConfigForClient: func(*tls.ClientHelloInfo) (*tls.Config, error) {
-		config := &tls.Config{
-			MinVersion: tls.VersionTLS12, NextProtos: []string{"h2", "http/1.1"}, Certificates: []tls.Certificate{*c.pair.Load()}, ClientAuth: clientAuth,
-			SessionTicketsDisabled: true, // a resumed session would outlive its CA
-		}
-		if clientAuth == tls.RequireAndVerifyClientCert {
-			config.ClientCAs = c.clients.Load()
-		}
-		return config, nil
-	}}
+	return &tls.Config{
+		MinVersion: tls.VersionTLS12, GetConfigForClient: func(*tls.ClientHelloInfo) (*tls.Config, error) {
+			config := &tls.Config{
+				MinVersion: tls.VersionTLS12, NextProtos: []string{"h2", "http/1.1"},
+				Certificates: []tls.Certificate{*c.pair.Load()}, ClientAuth: clientAuth,
+				SessionTicketsDisabled: true, // a resumed session would outlive its CA
+			}
+			if clientAuth == tls.RequireAndVerifyClientCert {
+				config.ClientCAs = c.clients.Load()
+			}
+			return config, nil
+		},
+	}
 }

@@ -59,7 +59,8 @@ func (l *handler) serve(out http.ResponseWriter, in *http.Request) telemetry.Res
 	address := addressOf(in)
 	// With the tenant, so that namesakes who give theirs do not spend each other's attempts.
 	user := fmt.Sprintf("%x", sha256.Sum256([]byte(credentials.Username+":"+credentials.Tenant)))
-	if !l.byAddress.Of(address).Allow() || credentials.Username != "" && (!l.byPair.Of(user+address).Allow() || !l.byUser.Of(user).Allow()) {
+	if !l.byAddress.Of(address).Allow() ||
+		credentials.Username != "" && (!l.byPair.Of(user+address).Allow() || !l.byUser.Of(user).Allow()) {
 		out.Header().Set("Retry-After", "10")
 		http.Error(out, "too many attempts: wait 10 seconds", http.StatusTooManyRequests)
 		return telemetry.Throttled
@@ -72,7 +73,8 @@ func (l *handler) serve(out http.ResponseWriter, in *http.Request) telemetry.Res
 	}
 	if err != nil {
 		l.log.Warn("could not decide a login", "cause", err)
-		http.Error(out, "tenantgate cannot sign anybody in now: try again, or ask its operator to read its log", http.StatusServiceUnavailable)
+		http.Error(out, "tenantgate cannot sign anybody in now: try again, or ask its operator to read its log",
+			http.StatusServiceUnavailable)
 		return telemetry.Failed
 	}
 	out.Header().Set("Content-Type", "application/json")
@@ -99,7 +101,9 @@ func (l *handler) try(ctx context.Context, credentials providers.Credentials) (r
 // credentialsOf prefers a password: a client may present a certificate to every server.
 func credentialsOf(in *http.Request) (providers.Credentials, bool) {
 	if username, password, ok := in.BasicAuth(); ok {
-		return providers.Credentials{Username: username, Password: password, Tenant: v1alpha1.FoldTenantName(in.URL.Query().Get("tenant"))}, username != ""
+		return providers.Credentials{
+			Username: username, Password: password, Tenant: v1alpha1.FoldTenantName(in.URL.Query().Get("tenant")),
+		}, username != ""
 	}
 	if in.TLS == nil || len(in.TLS.PeerCertificates) == 0 {
 		return providers.Credentials{}, false

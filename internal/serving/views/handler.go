@@ -37,18 +37,28 @@ type handler struct {
 }
 
 // Handler returns the routes of the views' listener.
-func Handler(ctx context.Context, source tenancy.Source, feed *state.Feed, turns *budget.Turns, proxy *Proxy) http.Handler {
+func Handler(
+	ctx context.Context, source tenancy.Source, feed *state.Feed, turns *budget.Turns, proxy *Proxy,
+) http.Handler {
 	h := &handler{lifetime: ctx, source: source, lists: budget.New(20, 100), turns: turns, feed: feed}
 	version := metav1.GroupVersionForDiscovery{GroupVersion: groupVersion.String(), Version: groupVersion.Version}
-	group := metav1.APIGroup{TypeMeta: metaType("APIGroup"), Name: groupVersion.Group, Versions: []metav1.GroupVersionForDiscovery{version}, PreferredVersion: version}
+	group := metav1.APIGroup{
+		TypeMeta: metaType("APIGroup"), Name: groupVersion.Group, Versions: []metav1.GroupVersionForDiscovery{version},
+		PreferredVersion: version,
+	}
 	resources := metav1.APIResourceList{TypeMeta: metaType("APIResourceList"), GroupVersion: version.GroupVersion}
 	for _, name := range slices.Sorted(maps.Keys(kinds)) {
-		resources.APIResources = append(resources.APIResources, metav1.APIResource{Name: name, SingularName: strings.ToLower(kinds[name]), Kind: kinds[name], Verbs: []string{"get", "list", "watch"}})
+		resources.APIResources = append(resources.APIResources, metav1.APIResource{
+			Name: name, SingularName: strings.ToLower(kinds[name]), Kind: kinds[name],
+			Verbs: []string{"get", "list", "watch"},
+		})
 	}
 	router := chi.NewRouter()
 	router.Use(proxy.authenticate)
 	router.Get("/apis/"+group.Name, func(out http.ResponseWriter, _ *http.Request) { send(out, http.StatusOK, group) })
-	router.Get("/apis/"+version.GroupVersion, func(out http.ResponseWriter, _ *http.Request) { send(out, http.StatusOK, resources) })
+	router.Get("/apis/"+version.GroupVersion, func(out http.ResponseWriter, _ *http.Request) {
+		send(out, http.StatusOK, resources)
+	})
 	for resource := range kinds {
 		serve := func(out http.ResponseWriter, in *http.Request) {
 			if err := h.serve(resource, out, in); err != nil {

@@ -41,7 +41,8 @@ func FollowProxy(ctx context.Context, api *cluster.Cluster, log *slog.Logger) *P
 			data, _, _ := unstructured.NestedStringMap(object.Object, "data")
 			if !exists || !p.trust(data) {
 				p.settings.Store(nil)
-				log.Error("the views trust nobody: kube-apiserver needs --requestheader-client-ca-file and --proxy-client-cert-file")
+				log.Error("the views trust nobody: kube-apiserver needs --requestheader-client-ca-file and " +
+					"--proxy-client-cert-file")
 			}
 		},
 	})
@@ -63,7 +64,11 @@ func (p *Proxy) signed(state *tls.ConnectionState) bool {
 	if settings == nil || state == nil || len(state.PeerCertificates) == 0 {
 		return false
 	}
-	leaf, options := state.PeerCertificates[0], x509.VerifyOptions{Roots: settings.roots, Intermediates: x509.NewCertPool(), KeyUsages: []x509.ExtKeyUsage{x509.ExtKeyUsageClientAuth}}
+	leaf := state.PeerCertificates[0]
+	options := x509.VerifyOptions{
+		Roots: settings.roots, Intermediates: x509.NewCertPool(),
+		KeyUsages: []x509.ExtKeyUsage{x509.ExtKeyUsageClientAuth},
+	}
 	for _, intermediate := range state.PeerCertificates[1:] {
 		options.Intermediates.AddCert(intermediate)
 	}
@@ -74,7 +79,10 @@ func (p *Proxy) signed(state *tls.ConnectionState) bool {
 // The aggregator always sends these headers, whatever its own flags accept.
 func (p *Proxy) authenticate(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(out http.ResponseWriter, in *http.Request) {
-		who := &user.DefaultInfo{Name: in.Header.Get("X-Remote-User"), Groups: in.Header.Values("X-Remote-Group"), Extra: map[string][]string{}}
+		who := &user.DefaultInfo{
+			Name: in.Header.Get("X-Remote-User"), Groups: in.Header.Values("X-Remote-Group"),
+			Extra: map[string][]string{},
+		}
 		if !p.signed(in.TLS) || who.Name == "" {
 			fail(out, apierrors.NewUnauthorized("only the API server's front proxy may call"))
 			return

@@ -19,7 +19,10 @@ func TestOnlyTheFrontProxyIsBelieved(t *testing.T) {
 	front, frontErr := pki.NewAuthority("front", time.Hour)
 	other, otherErr := pki.NewAuthority("front", time.Hour)
 	var proxy Proxy
-	if frontErr != nil || otherErr != nil || !proxy.trust(map[string]string{"requestheader-client-ca-file": string(front.Cert), "requestheader-allowed-names": `["proxy"]`}) {
+	if frontErr != nil || otherErr != nil ||
+		!proxy.trust(map[string]string{
+			"requestheader-client-ca-file": string(front.Cert), "requestheader-allowed-names": `["proxy"]`,
+		}) {
 		t.Fatal(frontErr, otherErr)
 	}
 	handler := Handler(t.Context(), testworld.New(t, tenancy.Options{}), nil, nil, &proxy)
@@ -32,11 +35,13 @@ func TestOnlyTheFrontProxyIsBelieved(t *testing.T) {
 		if err != nil || pairErr != nil {
 			t.Fatal(err, pairErr)
 		}
-		in, out := httptest.NewRequest(http.MethodGet, "/apis/views.tenantgate.io/v1alpha1/projects", nil), httptest.NewRecorder()
+		in := httptest.NewRequest(http.MethodGet, "/apis/views.tenantgate.io/v1alpha1/projects", nil)
+		out := httptest.NewRecorder()
 		in.TLS = &tls.ConnectionState{PeerCertificates: []*x509.Certificate{certificate.Leaf}}
 		in.Header.Set("X-Remote-User", "dora")
 		in.Header.Set("X-Remote-Extra-Tenantgate.io%2ftenant", "acme")
-		if handler.ServeHTTP(out, in); !strings.Contains(out.Body.String(), c.want) || strings.Contains(out.Body.String(), "acme-web") {
+		if handler.ServeHTTP(out, in); !strings.Contains(out.Body.String(), c.want) ||
+			strings.Contains(out.Body.String(), "acme-web") {
 			t.Errorf("%s: got %s", c.name, out.Body)
 		}
 	}

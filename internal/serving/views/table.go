@@ -9,10 +9,14 @@ import (
 )
 
 func tableOf(kind, version string, items []wire.View) *metav1.Table {
-	table := &metav1.Table{TypeMeta: metav1.TypeMeta{APIVersion: "meta.k8s.io/v1", Kind: "Table"}, ListMeta: metav1.ListMeta{ResourceVersion: version}, Rows: []metav1.TableRow{}}
+	table := &metav1.Table{
+		TypeMeta: metav1.TypeMeta{APIVersion: "meta.k8s.io/v1", Kind: "Table"},
+		ListMeta: metav1.ListMeta{ResourceVersion: version}, Rows: []metav1.TableRow{},
+	}
 	rows := wire.ViewRows(kind, items)
 	for _, name := range rows[0] {
-		table.ColumnDefinitions = append(table.ColumnDefinitions, metav1.TableColumnDefinition{Name: name, Type: "string"})
+		table.ColumnDefinitions = append(table.ColumnDefinitions,
+			metav1.TableColumnDefinition{Name: name, Type: "string"})
 	}
 	table.ColumnDefinitions[0].Format = "name"
 	for i, item := range items {

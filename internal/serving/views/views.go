@@ -52,14 +52,21 @@ func (q *query) list(ctx context.Context) (*wire.ViewList, error) {
 	q.snapshot, q.tenants = view.Snapshot, nil
 	list := &wire.ViewList{TypeMeta: typeOf(q.kind + "List"), Items: []wire.View{}}
 	add := func(name string, created metav1.Time, place tenancy.Place) {
-		item := wire.View{TypeMeta: typeOf(q.kind), ObjectMeta: metav1.ObjectMeta{Name: name, CreationTimestamp: created, Labels: map[string]string{v1alpha1.TenantKey: place.Tenant.Name}}, Status: wire.ViewStatus{Phase: phaseOf(place)}}
+		item := wire.View{
+			TypeMeta: typeOf(q.kind),
+			ObjectMeta: metav1.ObjectMeta{
+				Name: name, CreationTimestamp: created,
+				Labels: map[string]string{v1alpha1.TenantKey: place.Tenant.Name},
+			}, Status: wire.ViewStatus{Phase: phaseOf(place)},
+		}
 		if !q.fields.Matches(fields.Set{"metadata.name": name}) || !q.labels.Matches(labels.Set(item.Labels)) {
 			return
 		}
 		if item.Status.People = view.People(place); place.Namespace != nil {
 			item.Status.Organization = place.Tenant.Name
 			// A guest in one project learns whom to ask, and not who else there is.
-		} else if caller := view.Caller; !caller.IsSystem() && !view.IsMember(caller, place.Tenant) && caller.Tenant.Name != place.Tenant.CreatorTenant() {
+		} else if caller := view.Caller; !caller.IsSystem() && !view.IsMember(caller, place.Tenant) &&
+			caller.Tenant.Name != place.Tenant.CreatorTenant() {
 			item.Status.Members, item.Status.MemberCount = nil, 0
 		}
 		list.Items = append(list.Items, item)

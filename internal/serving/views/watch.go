@@ -52,7 +52,9 @@ type event struct {
 }
 
 // watch keeps no history, so it can start only from nothing or from the present.
-func (h *handler) watch(tenant string, q *query, now *wire.ViewList, asTable bool, out http.ResponseWriter, in *http.Request) *apierrors.StatusError {
+func (h *handler) watch(
+	tenant string, q *query, now *wire.ViewList, asTable bool, out http.ResponseWriter, in *http.Request,
+) *apierrors.StatusError {
 	defer h.watches.add(tenant, -1)
 	var sent []wire.View
 	switch from := in.URL.Query().Get("resourceVersion"); {
@@ -66,14 +68,16 @@ func (h *handler) watch(tenant string, q *query, now *wire.ViewList, asTable boo
 		return apierrors.NewResourceExpired("the list has changed since that version: list again")
 	}
 	limit := maxWatch
-	if seconds, _ := strconv.Atoi(in.URL.Query().Get("timeoutSeconds")); seconds > 0 && seconds < int(maxWatch.Seconds()) {
+	if seconds, _ := strconv.Atoi(in.URL.Query().Get("timeoutSeconds")); seconds > 0 &&
+		seconds < int(maxWatch.Seconds()) {
 		limit = time.Duration(seconds) * time.Second
 	}
 	ctx, cancel := context.WithTimeout(in.Context(), limit)
 	defer cancel()
 	defer context.AfterFunc(h.lifetime, cancel)()
 	stream := http.NewResponseController(out)
-	_, _ = stream.SetReadDeadline(time.Time{}), stream.SetWriteDeadline(time.Now().Add(limit+time.Minute)) // the server's are for reviews
+	// The server's are for reviews.
+	_, _ = stream.SetReadDeadline(time.Time{}), stream.SetWriteDeadline(time.Now().Add(limit+time.Minute))
 	out.Header().Set("Content-Type", "application/json")
 
 	follower := h.feed.NewFollower()
@@ -137,7 +141,8 @@ func differences(before, after []wire.View) iter.Seq2[watch.EventType, wire.View
 		for _, item := range after {
 			old, existed := gone[item.Name]
 			delete(gone, item.Name)
-			if !existed && !yield(watch.Added, item) || existed && !reflect.DeepEqual(old, item) && !yield(watch.Modified, item) {
+			if !existed && !yield(watch.Added, item) ||
+				existed && !reflect.DeepEqual(old, item) && !yield(watch.Modified, item) {
 				return
 			}
 		}

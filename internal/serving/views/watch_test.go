@@ -41,7 +41,11 @@ func TestIdleWatchDoesNoWork(t *testing.T) {
 		}()
 		readsAfter := func(tenant string) int64 {
 			before := source.reads.Load()
-			source.Put(&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: tenant + "-new", Labels: map[string]string{v1alpha1.TenantKey: tenant}}})
+			source.Put(&corev1.Namespace{
+				ObjectMeta: metav1.ObjectMeta{
+					Name: tenant + "-new", Labels: map[string]string{v1alpha1.TenantKey: tenant},
+				},
+			})
 			time.Sleep(time.Minute)
 			return source.reads.Load() - before
 		}

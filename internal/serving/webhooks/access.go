@@ -93,7 +93,9 @@ func (r *accessReview) decide(ctx context.Context, _ *tenancy.Record) (reply, er
 }
 
 func (r *accessReview) undecided() reply {
-	status := authorizationv1.SubjectAccessReviewStatus{Denied: true, Reason: tenancy.Undecided, EvaluationError: "internal error"}
+	status := authorizationv1.SubjectAccessReviewStatus{
+		Denied: true, Reason: tenancy.Undecided, EvaluationError: "internal error",
+	}
 	return reply{accessReply{r.TypeMeta, status}, telemetry.Failed, tenancy.Undecided}
 }
 
@@ -114,7 +116,8 @@ func (r *accessReview) describe(d *telemetry.Decision) {
 	if d.User = r.Spec.User; r.Spec.NonResource != nil {
 		d.Verb, d.Path = r.Spec.NonResource.Verb, r.Spec.NonResource.Path
 	} else if a := r.Spec.Resource; a != nil {
-		d.Verb, d.APIGroup, d.Resource, d.Subresource, d.Namespace, d.Name = a.Verb, a.Group, a.Resource, a.Subresource, a.Namespace, a.Name
+		d.Verb, d.APIGroup, d.Resource, d.Subresource, d.Namespace, d.Name = a.Verb, a.Group, a.Resource, a.Subresource,
+			a.Namespace, a.Name
 	}
 }
 
@@ -126,7 +129,8 @@ func (r *accessReview) attributes() *authorizer.AttributesRecord {
 	resource := r.Spec.Resource
 	attributes := &authorizer.AttributesRecord{
 		User: who, ResourceRequest: true, Verb: resource.Verb, Namespace: resource.Namespace, Name: resource.Name,
-		APIGroup: resource.Group, APIVersion: resource.Version, Resource: resource.Resource, Subresource: resource.Subresource,
+		APIGroup: resource.Group, APIVersion: resource.Version, Resource: resource.Resource,
+		Subresource: resource.Subresource,
 	}
 	// rawSelector is never parsed here: our reading could differ from the API server's.
 	if selector := resource.LabelSelector; selector != nil {
@@ -138,7 +142,9 @@ func (r *accessReview) attributes() *authorizer.AttributesRecord {
 // requirements drops what it cannot read. They are ANDed, so the rest describe a wider request.
 func requirements(wire []metav1.LabelSelectorRequirement) (parsed labels.Requirements) {
 	for i := range wire {
-		if selector, err := metav1.LabelSelectorAsSelector(&metav1.LabelSelector{MatchExpressions: wire[i : i+1]}); err == nil {
+		if selector, err := metav1.LabelSelectorAsSelector(&metav1.LabelSelector{
+			MatchExpressions: wire[i : i+1],
+		}); err == nil {
 			one, _ := selector.Requirements()
 			parsed = append(parsed, one...)
 		}

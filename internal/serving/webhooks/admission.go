@@ -53,7 +53,9 @@ func (s span) of(body []byte) []byte {
 	return body[s.from:s.to:s.to]
 }
 
-var operations = []admissionv1.Operation{admissionv1.Create, admissionv1.Update, admissionv1.Delete, admissionv1.Connect}
+var operations = []admissionv1.Operation{
+	admissionv1.Create, admissionv1.Update, admissionv1.Delete, admissionv1.Connect,
+}
 
 func admissionDecoder(admit admitFunc) func([]byte) (review, error) {
 	return func(body []byte) (review, error) {
@@ -61,8 +63,10 @@ func admissionDecoder(admit admitFunc) func([]byte) (review, error) {
 		if err := decodeReview(body, r, &r.TypeMeta, admissionv1.GroupName, "AdmissionReview"); err != nil {
 			return nil, err
 		}
-		if r.Request == nil || r.Request.UID == "" || r.Request.Resource.Resource == "" || !slices.Contains(operations, r.Request.Operation) {
-			return nil, errors.New("request needs a uid, a resource, and an operation of CREATE, UPDATE, DELETE or CONNECT")
+		if r.Request == nil || r.Request.UID == "" || r.Request.Resource.Resource == "" ||
+			!slices.Contains(operations, r.Request.Operation) {
+			return nil, errors.New(
+				"request needs a uid, a resource, and an operation of CREATE, UPDATE, DELETE or CONNECT")
 		}
 		r.Request.Object.Raw, r.Request.OldObject.Raw = r.Request.ObjectAt.of(body), r.Request.OldObjectAt.of(body)
 		// An update has two objects, so one that took most of the room could never be changed again.
@@ -79,7 +83,9 @@ func (r *admissionReview) decide(ctx context.Context, _ *tenancy.Record) (reply,
 }
 
 func (r *admissionReview) undecided() reply {
-	return r.reply(&admissionv1.AdmissionResponse{UID: r.Request.UID, Result: &metav1.Status{Code: http.StatusServiceUnavailable, Message: tenancy.Undecided}})
+	return r.reply(&admissionv1.AdmissionResponse{
+		UID: r.Request.UID, Result: &metav1.Status{Code: http.StatusServiceUnavailable, Message: tenancy.Undecided},
+	})
 }
 
 // cause has a tenant pay for what controllers create in its namespaces. The system's other writes are never
@@ -103,7 +109,10 @@ func (r *admissionReview) throttle(refusal *budget.Refusal) reply {
 }
 
 func (r *admissionReview) reply(response *admissionv1.AdmissionResponse) reply {
-	answer := reply{admissionv1.AdmissionReview{TypeMeta: r.TypeMeta, Response: response}, telemetry.Allowed, response.AuditAnnotations["not-enforced"]}
+	answer := reply{
+		admissionv1.AdmissionReview{TypeMeta: r.TypeMeta, Response: response}, telemetry.Allowed,
+		response.AuditAnnotations["not-enforced"],
+	}
 	if status := response.Result; !response.Allowed && status != nil {
 		if answer.result, answer.reason = telemetry.Denied, status.Message; status.Code == http.StatusTooManyRequests {
 			answer.result = telemetry.Throttled

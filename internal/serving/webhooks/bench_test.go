@@ -30,8 +30,13 @@ func (nowhere) WriteHeader(int)             { panic("a review was not answered")
 // BenchmarkHandler is for profiles: it leaves out the network, which "make bench" has.
 func BenchmarkHandler(b *testing.B) {
 	for _, tenants := range []int{10, 10_000} {
-		limit := corev1.ResourceList{"pods": resource.MustParse("200"), "requests.cpu": resource.MustParse("20"), "requests.memory": resource.MustParse("64Gi")}
-		world, random, w := testworld.Only(b, tenancy.Options{DefaultQuota: limit}, ""), rand.New(rand.NewPCG(1, 2)), newWebhooks(b)
+		limit := corev1.ResourceList{
+			"pods": resource.MustParse("200"), "requests.cpu": resource.MustParse("20"),
+			"requests.memory": resource.MustParse("64Gi"),
+		}
+		world := testworld.Only(b, tenancy.Options{DefaultQuota: limit}, "")
+		random := rand.New(rand.NewPCG(1, 2))
+		w := newWebhooks(b)
 		for _, role := range testworld.Roles() {
 			world.Put(role)
 		}
@@ -42,18 +47,31 @@ func BenchmarkHandler(b *testing.B) {
 		}
 		ledgers := ledger.InMemory(world.Store, slog.New(slog.DiscardHandler))
 		go func() { _ = ledgers.Settle(b.Context()) }()
-		w.Authorizer, w.Admitter = subjectaccessreview.New(world), admission.New(world, admission.Options{Quota: ledgers})
+		w.Authorizer, w.Admitter = subjectaccessreview.New(world),
+			admission.New(world, admission.Options{Quota: ledgers})
 		handler, bodies := w.Handler(), map[string][][]byte{}
 		for range 20_000 {
 			spec, _ := testworld.Asked(random, tenants)
 			encoded, _ := json.Marshal(spec)
-			bodies["/authorize"] = append(bodies["/authorize"], fmt.Appendf(nil, `{"apiVersion":"authorization.k8s.io/v1","kind":"SubjectAccessReview","metadata":{},"spec":%s,"status":{"allowed":false}}`, encoded))
-			bodies["/validate"] = append(bodies["/validate"], fmt.Appendf(nil, `{"apiVersion":"admission.k8s.io/v1","kind":"AdmissionReview","request":{"uid":"u","operation":"CREATE","dryRun":true,`+
-				`"resource":{"resource":"pods"},"namespace":%q,"userInfo":{"username":"system:serviceaccount:%s:ci"},"object":%s}}`, spec.ResourceAttributes.Namespace, spec.ResourceAttributes.Namespace, testworld.Pod()))
+			bodies["/authorize"] = append(bodies["/authorize"],
+				fmt.Appendf(
+					nil,
+					`{"apiVersion":"authorization.k8s.io/v1","kind":"SubjectAccessReview","metadata":{},"spec":%s,`+
+						`"status":{"allowed":false}}`, encoded))
+			bodies["/validate"] = append(bodies["/validate"],
+				fmt.Appendf(
+					nil,
+					`{"apiVersion":"admission.k8s.io/v1","kind":"AdmissionReview","request":{"uid":"u",`+
+						`"operation":"CREATE","dryRun":true,`+
+						`"resource":{"resource":"pods"},"namespace":%q,`+
+						`"userInfo":{"username":"system:serviceaccount:%s:ci"},"object":%s}}`,
+					spec.ResourceAttributes.Namespace, spec.ResourceAttributes.Namespace, testworld.Pod()))
 		}
 		for path, bodies := range bodies {
 			b.Run(fmt.Sprint(path[1:], "/", tenants), func(b *testing.B) {
-				in, out, reader := httptest.NewRequest(http.MethodPost, path, nil), nowhere{http.Header{}}, new(bytes.Reader)
+				in := httptest.NewRequest(http.MethodPost, path, nil)
+				out := nowhere{http.Header{}}
+				reader := new(bytes.Reader)
 				in.Body = io.NopCloser(reader)
 				for i := 0; b.Loop(); i++ {
 					reader.Reset(bodies[i%len(bodies)])

@@ -42,7 +42,10 @@ type bodies struct {
 }
 
 func newBodies(limit int64) *bodies {
-	return &bodies{limit, semaphore.NewWeighted(smallRoom), semaphore.NewWeighted(limit + smallRoom), semaphore.NewWeighted(decodedRoom)}
+	return &bodies{
+		limit, semaphore.NewWeighted(smallRoom), semaphore.NewWeighted(limit + smallRoom),
+		semaphore.NewWeighted(decodedRoom),
+	}
 }
 
 // body holds its room until it is released. Nothing may keep its bytes after that.
@@ -108,7 +111,8 @@ func (r *bodies) read(out http.ResponseWriter, in *http.Request) (*body, error) 
 		return b, err
 	}
 	b.Grow(int(max(in.ContentLength, 0)) + bytes.MinRead)
-	if _, err := b.ReadFrom(reader); err != nil || b.Len() <= smallBody && bytes.Count(b.Bytes(), []byte("{")) <= fewObjects {
+	if _, err := b.ReadFrom(reader); err != nil ||
+		b.Len() <= smallBody && bytes.Count(b.Bytes(), []byte("{")) <= fewObjects {
 		return b, err
 	}
 	cost := decodedSize(b.Bytes())
@@ -140,7 +144,8 @@ func refuseBody(out http.ResponseWriter, err error) telemetry.Result {
 	tooLarge, isTooLarge := errors.AsType[*http.MaxBytesError](err)
 	switch {
 	case isTooLarge:
-		http.Error(out, fmt.Sprintf("the review is larger than %d MiB", tooLarge.Limit>>20), http.StatusRequestEntityTooLarge)
+		http.Error(out, fmt.Sprintf("the review is larger than %d MiB", tooLarge.Limit>>20),
+			http.StatusRequestEntityTooLarge)
 	case errors.Is(err, errTooDense):
 		http.Error(out, err.Error(), http.StatusRequestEntityTooLarge)
 	case errors.Is(err, errNoRoom):

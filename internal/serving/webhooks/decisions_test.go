@@ -38,13 +38,19 @@ func logged(t *testing.T, w *webhooks.Webhooks, verbosity telemetry.Verbosity, r
 }
 
 func TestDecisionLog(t *testing.T) {
-	reviews := []string{"/authenticate", token, "/authorize", access, "/authorize", edit(access, "acme-web", `x\n\"y`), "/validate", admit}
-	refusals, all := logged(t, newWebhooks(t), telemetry.LogRefusals, reviews...), logged(t, newWebhooks(t), telemetry.LogAll, reviews...)
-	if strings.Count(refusals, "\n") != 2 || strings.Count(all, "\n") != 4 || strings.Contains(all, "s3cret") || logged(t, newWebhooks(t), telemetry.LogNone, reviews...) != "" {
+	reviews := []string{
+		"/authenticate", token, "/authorize", access, "/authorize", edit(access, "acme-web", `x\n\"y`), "/validate",
+		admit,
+	}
+	refusals := logged(t, newWebhooks(t), telemetry.LogRefusals, reviews...)
+	all := logged(t, newWebhooks(t), telemetry.LogAll, reviews...)
+	if strings.Count(refusals, "\n") != 2 || strings.Count(all, "\n") != 4 || strings.Contains(all, "s3cret") ||
+		logged(t, newWebhooks(t), telemetry.LogNone, reviews...) != "" {
 		t.Errorf("got:\n%s\nand:\n%s", refusals, all)
 	}
 	for _, want := range []string{
-		`"user":"alice","tenant":"acme","verb":"list","resource":"pods","namespace":"acme-web","space":"acme","result":"allowed","step":"own space","rule":"ownership of Tenant \"acme\""`,
+		`"user":"alice","tenant":"acme","verb":"list","resource":"pods","namespace":"acme-web","space":"acme",` +
+			`"result":"allowed","step":"own space","rule":"ownership of Tenant \"acme\""`,
 		`"result":"denied","step":"ownership","reason":"namespace \"acme-new\" needs the label`, `"durationMicros":`,
 	} {
 		if !strings.Contains(all, want) {
@@ -58,7 +64,8 @@ func TestAStuckLogBlocksNoReview(t *testing.T) {
 	w.Decisions = telemetry.NewDecisionLog(nil, telemetry.LogAll, w.Metrics, nil) // nobody takes from it
 	handler, metrics := w.Handler(), httptest.NewRecorder()
 	for range 4100 {
-		handler.ServeHTTP(httptest.NewRecorder(), httptest.NewRequest(http.MethodPost, "/authorize", strings.NewReader(access)))
+		handler.ServeHTTP(httptest.NewRecorder(),
+			httptest.NewRequest(http.MethodPost, "/authorize", strings.NewReader(access)))
 	}
 	listen.OpsHandler(w.Loaded, w.Metrics).ServeHTTP(metrics, httptest.NewRequest(http.MethodGet, "/metrics", nil))
 	if !strings.Contains(metrics.Body.String(), "tenantgate_decision_log_dropped_total 4\n") {
@@ -73,18 +80,23 @@ func TestAuditModeChangesNoOutcome(t *testing.T) {
 		w.Loaded = func() error { return loaded }
 		for _, c := range []struct{ path, body, want string }{
 			{"/authorize", access, `"status":{"allowed":false,"reason":"tenantgate is in audit mode`},
-			{"/authorize", edit(access, "acme-web", "default"), `"status":{"allowed":false,"reason":"tenantgate is in audit mode`},
+			{
+				"/authorize", edit(access, "acme-web", "default"),
+				`"status":{"allowed":false,"reason":"tenantgate is in audit mode`,
+			},
 			{"/validate", edit(admit, "acme-new", "other"), `"allowed":true,"auditAnnotations":{"would-refuse":`},
 			{"/mutate", admit, `"allowed":true`},
 		} {
-			if got := post(w, c.path, strings.NewReader(c.body)).Body.String(); !strings.Contains(got, c.want) || strings.Contains(got, "patch") {
+			if got := post(w, c.path, strings.NewReader(c.body)).Body.String(); !strings.Contains(got, c.want) ||
+				strings.Contains(got, "patch") {
 				t.Errorf("%s: got %s", c.path, got)
 			}
 		}
 	}
 	w.Loaded = func() error { return nil }
 	// The first would have been given its label.
-	if got := logged(t, w, telemetry.LogRefusals, "/validate", admit, "/validate", edit(admit, "acme-new", "other")); strings.Count(got, `"result":"denied"`) != 1 {
+	if got := logged(t, w, telemetry.LogRefusals, "/validate", admit, "/validate",
+		edit(admit, "acme-new", "other")); strings.Count(got, `"result":"denied"`) != 1 {
 		t.Errorf("got %s", got)
 	}
 }

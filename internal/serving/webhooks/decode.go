@@ -20,7 +20,8 @@ func decodeReview(body []byte, review any, header *metav1.TypeMeta, group, kind 
 	if err := json.Unmarshal(body, review); err != nil {
 		return errors.New(jsonfault.Of(err).String())
 	}
-	if version, ok := strings.CutPrefix(header.APIVersion, group); header.Kind != kind || !ok || version != "/v1" && version != "/v1beta1" {
+	if version, ok := strings.CutPrefix(header.APIVersion, group); header.Kind != kind || !ok ||
+		version != "/v1" && version != "/v1beta1" {
 		return fmt.Errorf("%w: expected kind %s of apiVersion %s/v1 or %[3]s/v1beta1", errOtherKind, kind, group)
 	}
 	return nil

@@ -18,10 +18,23 @@ func TestTokenReplyKeepsTextAsText(t *testing.T) {
 	}{
 		{tokenReply{}, status{}},
 		{tokenReply{fault: odd}, status{Error: odd}},
-		{tokenReply{who: &user.DefaultInfo{Name: "\xff"}}, status{Authenticated: true, User: authenticationv1.UserInfo{Username: "\uFFFD"}}},
 		{
-			tokenReply{who: &user.DefaultInfo{Name: odd, UID: odd, Groups: []string{odd, ""}, Extra: map[string][]string{odd: {odd, odd}, "none": nil}}},
-			status{Authenticated: true, User: authenticationv1.UserInfo{Username: odd, UID: odd, Groups: []string{odd, ""}, Extra: map[string]authenticationv1.ExtraValue{odd: {odd, odd}, "none": nil}}},
+			tokenReply{who: &user.DefaultInfo{Name: "\xff"}},
+			status{Authenticated: true, User: authenticationv1.UserInfo{Username: "\uFFFD"}},
+		},
+		{
+			tokenReply{
+				who: &user.DefaultInfo{
+					Name: odd, UID: odd, Groups: []string{odd, ""},
+					Extra: map[string][]string{odd: {odd, odd}, "none": nil},
+				},
+			},
+			status{
+				Authenticated: true, User: authenticationv1.UserInfo{
+					Username: odd, UID: odd, Groups: []string{odd, ""},
+					Extra: map[string]authenticationv1.ExtraValue{odd: {odd, odd}, "none": nil},
+				},
+			},
 		},
 	} {
 		var got authenticationv1.TokenReview

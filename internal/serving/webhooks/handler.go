@@ -114,7 +114,9 @@ func (w *Webhooks) handle(route route) http.HandlerFunc {
 var jsonType = []string{"application/json"}
 
 // No 503 has a Retry-After: with one, the API server would hold its caller and retry.
-func (w *Webhooks) serve(route route, series *telemetry.Route, out http.ResponseWriter, in *http.Request) telemetry.Result {
+func (w *Webhooks) serve(
+	route route, series *telemetry.Route, out http.ResponseWriter, in *http.Request,
+) telemetry.Result {
 	start := time.Now()
 	growStack()
 	body, err := route.bodies.read(out, in)

@@ -24,10 +24,13 @@ import (
 )
 
 const (
-	token  = `{"apiVersion":"authentication.k8s.io/v1","kind":"TokenReview","spec":{"token":"s3cret","audiences":["vault"]}}`
-	access = `{"apiVersion":"authorization.k8s.io/v1","kind":"SubjectAccessReview","spec":{"user":"alice","groups":["tenant:acme"],` +
+	token = `{"apiVersion":"authentication.k8s.io/v1","kind":"TokenReview","spec":{"token":"s3cret",` +
+		`"audiences":["vault"]}}`
+	access = `{"apiVersion":"authorization.k8s.io/v1","kind":"SubjectAccessReview","spec":{"user":"alice",` +
+		`"groups":["tenant:acme"],` +
 		`"resourceAttributes":{"verb":"list","resource":"pods","namespace":"acme-web"}}}`
-	admit = `{"apiVersion":"admission.k8s.io/v1","kind":"AdmissionReview","request":{"uid":"u1","operation":"CREATE","resource":{"resource":"namespaces"},` +
+	admit = `{"apiVersion":"admission.k8s.io/v1","kind":"AdmissionReview","request":{"uid":"u1",` +
+		`"operation":"CREATE","resource":{"resource":"namespaces"},` +
 		`"userInfo":{"username":"alice","groups":["tenant:acme"]},"object":{"metadata":{"name":"acme-new"}}}}`
 )
 
@@ -36,14 +39,16 @@ var good = map[string]string{"/authenticate": token, "/authorize": access, "/val
 func newWebhooks(t testing.TB) *webhooks.Webhooks {
 	w, metrics := testworld.New(t, tenancy.Options{}), telemetry.NewMetrics()
 	return &webhooks.Webhooks{
-		Authenticator: authenticator.TokenFunc(func(_ context.Context, token string) (*authenticator.Response, bool, error) {
-			if token == "outage" {
-				return nil, false, errors.New("down")
-			}
-			return &authenticator.Response{User: &user.DefaultInfo{Name: "alice"}}, token == "s3cret", nil
-		}),
+		Authenticator: authenticator.TokenFunc(
+			func(_ context.Context, token string) (*authenticator.Response, bool, error) {
+				if token == "outage" {
+					return nil, false, errors.New("down")
+				}
+				return &authenticator.Response{User: &user.DefaultInfo{Name: "alice"}}, token == "s3cret", nil
+			}),
 		Authorizer: subjectaccessreview.New(w), Admitter: admission.New(w, admission.Options{}),
-		Loaded: func() error { return nil }, Metrics: metrics, Decisions: telemetry.NewDecisionLog(io.Discard, telemetry.LogNone, metrics, slog.New(slog.DiscardHandler)),
+		Loaded: func() error { return nil }, Metrics: metrics,
+		Decisions: telemetry.NewDecisionLog(io.Discard, telemetry.LogNone, metrics, slog.New(slog.DiscardHandler)),
 	}
 }
 
@@ -63,11 +68,21 @@ func TestReplies(t *testing.T) {
 		wantCode   int
 		want       string
 	}{
-		{"/authenticate", token, 200, `{"kind":"TokenReview","apiVersion":"authentication.k8s.io/v1","status":{"authenticated":true,"user":{"username":"alice"}}}`},
-		{"/authenticate", edit(token, "/v1", "/v1beta1", "s3cret", "other"), 200, `/v1beta1","status":{"authenticated":false}}`},
+		{
+			"/authenticate", token, 200,
+			`{"kind":"TokenReview","apiVersion":"authentication.k8s.io/v1","status":{"authenticated":true,` +
+				`"user":{"username":"alice"}}}`,
+		},
+		{
+			"/authenticate", edit(token, "/v1", "/v1beta1", "s3cret", "other"), 200,
+			`/v1beta1","status":{"authenticated":false}}`,
+		},
 		{"/authenticate", edit(token, "s3cret", "outage"), 200, `{"authenticated":false,"error":"down"}`},
 		{"/authorize", access, 200, `"allowed":true`},
-		{"/authorize", edit(access, "/v1", "/v1beta1", `"groups"`, `"group"`), 200, `/v1beta1","status":{"allowed":true`},
+		{
+			"/authorize", edit(access, "/v1", "/v1beta1", `"groups"`, `"group"`), 200,
+			`/v1beta1","status":{"allowed":true`,
+		},
 		{"/authorize", edit(access, "acme-web", "default"), 200, `"allowed":false,"denied":true`},
 		{"/authorize", edit(access, `"groups"`, `"Groups"`), 200, `"denied":true`},
 		{"/authorize", edit(access, `"user"`, `"future":1,"user"`), 200, `"allowed":true`},
@@ -87,7 +102,8 @@ func TestReplies(t *testing.T) {
 		{"/validate", edit(admit, "CREATE", "create"), 400, "request needs"},
 	} {
 		reply := post(w, c.path, strings.NewReader(c.body))
-		if got := reply.Body.String(); reply.Code != c.wantCode || !strings.Contains(got, c.want) || strings.Contains(got, "s3cret") {
+		if got := reply.Body.String(); reply.Code != c.wantCode || !strings.Contains(got, c.want) ||
+			strings.Contains(got, "s3cret") {
 			t.Errorf("%s %s:\n got %d %s\nwant %d %s", c.path, c.body, reply.Code, got, c.wantCode, c.want)
 		}
 	}
@@ -96,8 +112,11 @@ func TestReplies(t *testing.T) {
 func TestMalformedAndOversizedBodies(t *testing.T) {
 	w := newWebhooks(t)
 	for path, body := range good {
-		for _, bad := range []string{"", "null", "[]", "{}", body[:len(body)-1], body + "x", "\xff", `{"a":` + strings.Repeat("[", 100_000)} {
-			if reply := post(w, path, strings.NewReader(bad)); reply.Code != http.StatusBadRequest || reply.Body.Len() > 1000 {
+		for _, bad := range []string{
+			"", "null", "[]", "{}", body[:len(body)-1], body + "x", "\xff", `{"a":` + strings.Repeat("[", 100_000),
+		} {
+			if reply := post(w, path, strings.NewReader(bad)); reply.Code != http.StatusBadRequest ||
+				reply.Body.Len() > 1000 {
 				t.Errorf("%s %.40q: got %d, %d bytes", path, bad, reply.Code, reply.Body.Len())
 			}
 		}
@@ -107,7 +126,8 @@ func TestMalformedAndOversizedBodies(t *testing.T) {
 		}
 		full := body + strings.Repeat(" ", limit-len(body))
 		// A MultiReader hides the length.
-		at, past := post(w, path, strings.NewReader(full)), post(w, path, io.MultiReader(strings.NewReader(full), strings.NewReader(" ")))
+		at := post(w, path, strings.NewReader(full))
+		past := post(w, path, io.MultiReader(strings.NewReader(full), strings.NewReader(" ")))
 		if at.Code != http.StatusOK || past.Code != http.StatusRequestEntityTooLarge {
 			t.Errorf("%s: got %d at the limit and %d past it", path, at.Code, past.Code)
 		}
@@ -118,11 +138,14 @@ func TestNotLoaded(t *testing.T) {
 	w := newWebhooks(t)
 	w.Loaded = func() error { return tenancy.ErrNotLoaded }
 	for path, body := range good {
-		if reply := post(w, path, strings.NewReader(body)); reply.Code != http.StatusServiceUnavailable || reply.Header().Get("Retry-After") != "" {
+		if reply := post(w, path, strings.NewReader(body)); reply.Code != http.StatusServiceUnavailable ||
+			reply.Header().Get("Retry-After") != "" {
 			t.Errorf("%s: got %d %v", path, reply.Code, reply.Header())
 		}
 	}
-	for path, want := range map[string]string{"/livez": "ok", "/readyz": "not loaded", "/metrics": `{result="unavailable",route="/mutate"} 1`} {
+	for path, want := range map[string]string{
+		"/livez": "ok", "/readyz": "not loaded", "/metrics": `{result="unavailable",route="/mutate"} 1`,
+	} {
 		reply := httptest.NewRecorder()
 		listen.OpsHandler(w.Loaded, w.Metrics).ServeHTTP(reply, httptest.NewRequest(http.MethodGet, path, nil))
 		if !strings.Contains(reply.Body.String(), want) || (reply.Code == http.StatusOK) == (path == "/readyz") {
@@ -135,8 +158,12 @@ func TestAPanicRefusesOneReview(t *testing.T) {
 	w := newWebhooks(t)
 	w.Authenticator, w.Admitter = authenticator.TokenFunc(nil), admission.New(nil, admission.Options{})
 	w.Authorizer = authorizer.AuthorizerFunc(nil)
-	for path, want := range map[string]string{"/authenticate": `"authenticated":false`, "/authorize": `"denied":true`, "/validate": `"uid":"u1","allowed":false`} {
-		if reply := post(w, path, strings.NewReader(good[path])); reply.Code != http.StatusOK || !strings.Contains(reply.Body.String(), want) {
+	for path, want := range map[string]string{
+		"/authenticate": `"authenticated":false`, "/authorize": `"denied":true`,
+		"/validate": `"uid":"u1","allowed":false`,
+	} {
+		if reply := post(w, path, strings.NewReader(good[path])); reply.Code != http.StatusOK ||
+			!strings.Contains(reply.Body.String(), want) {
 			t.Errorf("%s: got %d %s", path, reply.Code, reply.Body)
 		}
 	}
@@ -152,7 +179,9 @@ func FuzzReviews(f *testing.F) {
 			reply := httptest.NewRecorder()
 			handler.ServeHTTP(reply, httptest.NewRequest(http.MethodPost, path, strings.NewReader(body)))
 			// Only a panic leaves a review undecided in this world.
-			if reply.Code != http.StatusOK && reply.Code != http.StatusBadRequest || strings.Contains(reply.Body.String(), "could not decide") && !strings.Contains(body, "could not decide") {
+			if reply.Code != http.StatusOK && reply.Code != http.StatusBadRequest ||
+				strings.Contains(reply.Body.String(), "could not decide") &&
+					!strings.Contains(body, "could not decide") {
 				t.Errorf("%s: got %d %s", path, reply.Code, reply.Body)
 			}
 		}

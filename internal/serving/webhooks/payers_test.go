@@ -13,10 +13,14 @@ import (
 
 func TestOnlyTheSpentTenantsReviewsAreRefused(t *testing.T) {
 	const spent = `has spent its share of time for reviews`
-	meter := budget.NewMeter(budget.Share{Name: "reviews", Burst: 1000, PerSecond: func(string) time.Duration { return time.Second }})
+	meter := budget.NewMeter(budget.Share{Name: "reviews", Burst: 1000, PerSecond: func(string) time.Duration {
+		return time.Second
+	}})
 	meter.Charge("acme", time.Hour)
 	w := newWebhooks(t)
-	w.Accounts = webhooks.Accounts{Turns: budget.NewTurns(meter, 1), Snapshot: testworld.New(t, tenancy.Options{}).Snapshot}
+	w.Accounts = webhooks.Accounts{
+		Turns: budget.NewTurns(meter, 1), Snapshot: testworld.New(t, tenancy.Options{}).Snapshot,
+	}
 	const asAlice, asSystem = `"alice","groups":["tenant:acme"]`, `"system:kube-controller-manager"`
 	newPod := edit(admit, `{"resource":"namespaces"}`, `{"resource":"pods"},"namespace":"acme-web"`, asAlice, asSystem)
 	for _, c := range []struct{ path, body, want string }{

@@ -48,7 +48,9 @@ func isAbsent(_ context.Context, err error) bool {
 	return errors.Is(err, errNotServed) || apierrors.IsNotFound(err)
 }
 
-func (c *Cluster) listKind(ctx context.Context, kind schema.GroupVersionKind, options metav1.ListOptions) (*unstructured.UnstructuredList, error) {
+func (c *Cluster) listKind(
+	ctx context.Context, kind schema.GroupVersionKind, options metav1.ListOptions,
+) (*unstructured.UnstructuredList, error) {
 	api, err := c.ResourceOf(kind)
 	if err != nil {
 		return nil, err
@@ -134,7 +136,9 @@ func emptyOf(kind schema.GroupVersionKind) *unstructured.Unstructured {
 
 // EachObject visits the objects of the wanted resources, in one
 // namespace or everywhere. It goes on past what it cannot list, and returns those errors.
-func (c *Cluster) EachObject(ctx context.Context, namespace string, wanted func(schema.GroupResource) bool, visit func(resource string, object *unstructured.Unstructured) error) error {
+func (c *Cluster) EachObject(ctx context.Context, namespace string, wanted func(schema.GroupResource) bool, visit func(
+	resource string, object *unstructured.Unstructured,
+) error) error {
 	groups, err := c.discovery.ServerPreferredResources()
 	errs := []error{err}
 	for _, group := range discovery.FilteredBy(discovery.SupportsAllVerbs{Verbs: []string{"list", "create"}}, groups) {

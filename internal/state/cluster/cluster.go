@@ -88,7 +88,8 @@ func New(config *rest.Config, maxStaleness time.Duration, log *slog.Logger) (_ *
 		NewInformer: c.newInformer,
 	}
 	for _, kind := range watched {
-		options.ByObject[kind.New()], c.health[kind.Resource] = cacheOptions(kind), c.contact.add(kind.Resource, sampleOf(kind))
+		options.ByObject[kind.New()], c.health[kind.Resource] = cacheOptions(kind),
+			c.contact.add(kind.Resource, sampleOf(kind))
 	}
 	if c.informers, err = ctrlcache.New(config, options); err != nil {
 		return nil, fmt.Errorf("creating the informers: %w", err)
@@ -111,7 +112,9 @@ func (c *Cluster) Run(ctx context.Context, store *state.Store) error {
 		if err != nil {
 			return fmt.Errorf("watching %s: %w", kind.Resource, err)
 		}
-		registration, err := informer.AddEventHandler(HandlerOf(func(object any, exists bool) { c.deliver(store, object, exists) }))
+		registration, err := informer.AddEventHandler(HandlerOf(func(object any, exists bool) {
+			c.deliver(store, object, exists)
+		}))
 		if err != nil {
 			return fmt.Errorf("watching %s: %w", kind.Resource, err)
 		}
@@ -123,11 +126,16 @@ func (c *Cluster) Run(ctx context.Context, store *state.Store) error {
 }
 
 // newInformer has no index by namespace: nothing lists by one, and it would have a set for each.
-func (c *Cluster) newInformer(source toolscache.ListerWatcher, object runtime.Object, resync time.Duration, _ toolscache.Indexers) toolscache.SharedIndexInformer {
-	kind := watched[slices.IndexFunc(watched, func(k kinds.Kind) bool { return reflect.TypeOf(k.New()) == reflect.TypeOf(object) })]
-	followed := c.health[kind.Resource].follow(toolscache.ToListerWatcherWithContext(source), func(ctx context.Context, err error) bool {
-		return apierrors.IsNotFound(err) && kind.Is(kinds.Optional) && c.lacksCRD(ctx, kind)
-	})
+func (c *Cluster) newInformer(
+	source toolscache.ListerWatcher, object runtime.Object, resync time.Duration, _ toolscache.Indexers,
+) toolscache.SharedIndexInformer {
+	kind := watched[slices.IndexFunc(watched, func(k kinds.Kind) bool {
+		return reflect.TypeOf(k.New()) == reflect.TypeOf(object)
+	})]
+	followed := c.health[kind.Resource].follow(toolscache.ToListerWatcherWithContext(source),
+		func(ctx context.Context, err error) bool {
+			return apierrors.IsNotFound(err) && kind.Is(kinds.Optional) && c.lacksCRD(ctx, kind)
+		})
 	return toolscache.NewSharedIndexInformer(followed, object, resync, nil)
 }
 
@@ -170,7 +178,8 @@ func (c *Cluster) carryOn(store *state.Store, sample metav1.Object, err error) e
 	if err == nil || sample == nil || apierrors.IsForbidden(err) {
 		return err
 	}
-	c.log.Error("a kind cannot be read, so what depends on it is refused", "kind", state.KeyOf(sample).Kind, "cause", err)
+	c.log.Error("a kind cannot be read, so what depends on it is refused", "kind", state.KeyOf(sample).Kind, "cause",
+		err)
 	store.SetUnreadable(sample, fmt.Errorf("it cannot be listed: %w", err))
 	return nil
 }

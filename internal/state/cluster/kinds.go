@@ -88,7 +88,8 @@ func share(texts ...*string) {
 }
 
 func onlyOurs(keys map[string]string) map[string]string {
-	if maps.DeleteFunc(keys, func(key, _ string) bool { return !strings.HasPrefix(key, v1alpha1.Group+"/") }); len(keys) == 0 {
+	if maps.DeleteFunc(keys,
+		func(key, _ string) bool { return !strings.HasPrefix(key, v1alpha1.Group+"/") }); len(keys) == 0 {
 		return nil
 	}
 	return keys
@@ -108,6 +109,8 @@ func trimCRD(object any) (any, error) {
 			versions = []apiextensionsv1.CustomResourceDefinitionVersion{{Name: version.Name, Served: true}}
 		}
 	}
-	crd.ManagedFields, crd.Spec = nil, apiextensionsv1.CustomResourceDefinitionSpec{Scope: crd.Spec.Scope, Names: crd.Spec.Names, Versions: versions}
+	crd.ManagedFields, crd.Spec = nil, apiextensionsv1.CustomResourceDefinitionSpec{
+		Scope: crd.Spec.Scope, Names: crd.Spec.Names, Versions: versions,
+	}
 	return crd, nil
 }

@@ -18,7 +18,9 @@ const absentPoll = 2 * time.Second
 
 // follow wraps an informer's source, so that the health knows how it is doing. isAbsent tells
 // the error for a kind that does not exist: such a kind has no objects, and that is no fault.
-func (h *health) follow(source toolscache.ListerWatcherWithContext, isAbsent func(context.Context, error) bool) *toolscache.ListWatch {
+func (h *health) follow(source toolscache.ListerWatcherWithContext, isAbsent func(
+	context.Context, error,
+) bool) *toolscache.ListWatch {
 	return &toolscache.ListWatch{
 		ListWithContextFunc: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
 			list, err := source.ListWithContext(ctx, options)
@@ -52,17 +54,23 @@ func RelistAfterOutage(err error) error {
 	return err
 }
 
-// untilServed stands in for the watch on an absent kind. It ends, and so has the reflector list, when that may have changed.
-func untilServed(ctx context.Context, source toolscache.ListerWithContext, isAbsent func(context.Context, error) bool) watch.Interface {
+// untilServed stands in for the watch on an absent kind. It ends, and so has the reflector list, when that may have
+// changed.
+func untilServed(ctx context.Context, source toolscache.ListerWithContext, isAbsent func(
+	context.Context, error,
+) bool) watch.Interface {
 	events := make(chan watch.Event, 1)
 	proxy := watch.NewProxyWatcher(events)
 	go func() {
 		defer close(events)
-		_ = wait.PollUntilContextCancel(wait.ContextForChannel(proxy.StopChan()), absentPoll, false, func(context.Context) (bool, error) {
-			_, err := source.ListWithContext(ctx, metav1.ListOptions{Limit: 1})
-			return err == nil || !isAbsent(ctx, err), nil
-		})
-		events <- watch.Event{Type: watch.Error, Object: &apierrors.NewResourceExpired("the kind may exist now").ErrStatus}
+		_ = wait.PollUntilContextCancel(wait.ContextForChannel(proxy.StopChan()), absentPoll, false,
+			func(context.Context) (bool, error) {
+				_, err := source.ListWithContext(ctx, metav1.ListOptions{Limit: 1})
+				return err == nil || !isAbsent(ctx, err), nil
+			})
+		events <- watch.Event{
+			Type: watch.Error, Object: &apierrors.NewResourceExpired("the kind may exist now").ErrStatus,
+		}
 	}()
 	return proxy
 }

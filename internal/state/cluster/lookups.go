@@ -55,10 +55,13 @@ func (l *lookups) LookUpNamespace(ctx context.Context, lookup tenancy.Lookup) (*
 		return l.namespace(ctx, lookup)
 	}
 	// The payer is in the key so that no tenant waits on another's empty budget.
-	return l.recent.Get(ctx, lookup.Payer+"/"+lookup.Namespace, func(ctx context.Context) (cache.Answer[*corev1.Namespace], error) {
-		namespace, err := l.namespace(ctx, lookup)
-		return cache.Answer[*corev1.Namespace]{Value: namespace, Expires: time.Now().Add(lookupTTL), Refusal: namespace == nil}, err
-	})
+	return l.recent.Get(ctx, lookup.Payer+"/"+lookup.Namespace,
+		func(ctx context.Context) (cache.Answer[*corev1.Namespace], error) {
+			namespace, err := l.namespace(ctx, lookup)
+			return cache.Answer[*corev1.Namespace]{
+				Value: namespace, Expires: time.Now().Add(lookupTTL), Refusal: namespace == nil,
+			}, err
+		})
 }
 
 func (l *lookups) namespace(ctx context.Context, lookup tenancy.Lookup) (*corev1.Namespace, error) {
@@ -84,7 +87,9 @@ func (l *lookups) LookUpRole(ctx context.Context, lookup tenancy.Lookup, name st
 }
 
 // LookUpObjects implements state.Cluster.
-func (l *lookups) LookUpObjects(ctx context.Context, lookup tenancy.Lookup, resource schema.GroupVersionResource, name string) (found [][]byte, err error) {
+func (l *lookups) LookUpObjects(
+	ctx context.Context, lookup tenancy.Lookup, resource schema.GroupVersionResource, name string,
+) (found [][]byte, err error) {
 	options := metav1.ListOptions{FieldSelector: fields.OneTermEqualSelector("metadata.name", name).String()}
 	err = l.spend(ctx, lookup.Payer, func(ctx context.Context) error {
 		list, err := l.dynamic.Resource(resource).Namespace(lookup.Namespace).List(ctx, options)
@@ -98,7 +103,9 @@ func (l *lookups) LookUpObjects(ctx context.Context, lookup tenancy.Lookup, reso
 	return found, err
 }
 
-func (l *lookups) get(ctx context.Context, payer string, key client.ObjectKey, into client.Object) (found bool, err error) {
+func (l *lookups) get(
+	ctx context.Context, payer string, key client.ObjectKey, into client.Object,
+) (found bool, err error) {
 	err = l.spend(ctx, payer, func(ctx context.Context) error { return l.reader.Get(ctx, key, into) })
 	return err == nil, client.IgnoreNotFound(err)
 }

@@ -15,7 +15,8 @@ func (c *Cluster) watchPublished(ctx context.Context, store *state.Store) {
 	for _, kind := range c.Publishable {
 		inStore := map[string]bool{} // one informer delivers in turn
 		c.watchAsPolicy(ctx, KindWatch{
-			Kind: kind, FieldSelector: "metadata.namespace=" + v1alpha1.SystemHome, LabelSelector: "!" + v1alpha1.LedgerLabel,
+			Kind: kind, FieldSelector: "metadata.namespace=" + v1alpha1.SystemHome,
+			LabelSelector: "!" + v1alpha1.LedgerLabel,
 			Deliver: func(object *unstructured.Unstructured, exists bool) {
 				name, published := object.GetName(), exists && tenancy.IsAnnotatedPublished(object)
 				if published || inStore[name] {

@@ -20,7 +20,8 @@ const maxExtraWait = 5 * time.Second
 // Current implements state.Cluster.
 func (c *Cluster) Current() error {
 	if !c.synced.Load() {
-		return fmt.Errorf(`%w: still reading the cluster (%s); is the API server up, and "tenantgate manifests" applied?`,
+		return fmt.Errorf(
+			`%w: still reading the cluster (%s); is the API server up, and "tenantgate manifests" applied?`,
 			tenancy.ErrNotLoaded, c.contact.unsynced())
 	}
 	return c.contact.check()

@@ -19,7 +19,9 @@ type systemObjects struct {
 }
 
 // SystemObjects implements state.Cluster. The first call for a kind starts to watch it.
-func (c *Cluster) SystemObjects(ctx context.Context, kind schema.GroupVersionKind, isSystems func(namespace string) bool) (found [][]byte, _ error) {
+func (c *Cluster) SystemObjects(ctx context.Context, kind schema.GroupVersionKind, isSystems func(
+	namespace string,
+) bool) (found [][]byte, _ error) {
 	c.watching.Lock()
 	objects := c.systemObjects[kind]
 	if objects == nil {

@@ -34,6 +34,7 @@ func (c *Cluster) setWebhooks(store *state.Store, change func(*webhookState)) {
 	if inactive != nil {
 		c.log.Error("admission is not active, so tenants cannot write namespaces or policy", "cause", inactive)
 	} else if evictions != nil {
-		c.log.Error("admission is not sent evictions, so tenants cannot evict pods; apply the manifests again", "cause", evictions)
+		c.log.Error("admission is not sent evictions, so tenants cannot evict pods; apply the manifests again", "cause",
+			evictions)
 	}
 }

@@ -49,7 +49,8 @@ func decodeObject(doc *entry) error {
 	case strings.Contains(written.Group, "tenantgate"):
 		return doc.Errorf([]string{"kind"}, "kind %q is not one of %s", doc.Kind, strings.Join(ourKinds(), ", "))
 	case !kinds.MayExist(written.GroupKind()):
-		return doc.Errorf([]string{"kind"}, "kind %q is not one of those of %s: check its spelling and its apiVersion", doc.Kind, doc.APIVersion)
+		return doc.Errorf([]string{"kind"}, "kind %q is not one of those of %s: check its spelling and its apiVersion",
+			doc.Kind, doc.APIVersion)
 	}
 	// Quota may count it, or a guard look it up.
 	other := &unstructured.Unstructured{}

@@ -20,7 +20,9 @@ type Converted struct {
 }
 
 // ConvertGatekeeper converts the Constraints among the documents, and ignores what is not Gatekeeper's.
-func ConvertGatekeeper(documents []*document.Document, options gatekeeper.Options, sandbox rego.Sandbox) (all Converted, _ error) {
+func ConvertGatekeeper(
+	documents []*document.Document, options gatekeeper.Options, sandbox rego.Sandbox,
+) (all Converted, _ error) {
 	converted, errs := convertGatekeeper(entriesOf(documents), options)
 	source := &Source{Sandbox: sandbox}
 	for _, doc := range converted {
@@ -62,7 +64,8 @@ func convertGatekeeper(documents []*entry, options gatekeeper.Options) (kept []*
 		case group == gatekeeper.ConstraintGroup:
 			err = readConstraint(doc, templates[doc.Kind], options)
 		case strings.HasSuffix(group, gatekeeper.Suffix):
-			err = doc.Errorf([]string{"kind"}, "of Gatekeeper's kinds, only ConstraintTemplates and Constraints work here; --inventory-kind fills data.inventory")
+			err = doc.Errorf([]string{"kind"}, "of Gatekeeper's kinds, only ConstraintTemplates and Constraints work "+
+				"here; --inventory-kind fills data.inventory")
 		}
 		if err != nil {
 			errs = append(errs, err)
@@ -83,7 +86,8 @@ func readTemplate(doc *entry, into map[string]*template) error {
 		return doc.FieldError(err)
 	}
 	if earlier := into[t.ConstraintKind()]; earlier != nil {
-		return doc.Errorf(nil, "the template of %s is already defined at %s", t.ConstraintKind(), earlier.doc.Position(nil))
+		return doc.Errorf(nil, "the template of %s is already defined at %s", t.ConstraintKind(),
+			earlier.doc.Position(nil))
 	}
 	for _, path := range source.Fields {
 		t.modules = append(t.modules, doc.startOf(path))
@@ -108,7 +112,8 @@ func readConstraint(doc *entry, t *template, options gatekeeper.Options) error {
 	}
 	doc.object, doc.modules = policy, t.modules
 	if t.ListsConnect() {
-		doc.warnings = append(doc.warnings, t.doc.Position(document.Path("spec.targets[0].operations"))+": "+gatekeeper.NoConnect)
+		doc.warnings = append(doc.warnings,
+			t.doc.Position(document.Path("spec.targets[0].operations"))+": "+gatekeeper.NoConnect)
 	}
 	return nil
 }

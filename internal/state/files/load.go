@@ -73,7 +73,9 @@ func (s *Source) Load() (state.Files, error) {
 
 	asStored(documents)
 
-	files := state.Files{Objects: map[state.Key]metav1.Object{}, Inputs: map[string][]byte{}, Positions: map[state.Key]string{}}
+	files := state.Files{
+		Objects: map[state.Key]metav1.Object{}, Inputs: map[string][]byte{}, Positions: map[state.Key]string{},
+	}
 	snapshot := tenancy.New(s.Options)
 	for _, doc := range documents {
 		key := state.KeyOf(doc.object)
@@ -96,8 +98,13 @@ func (s *Source) Load() (state.Files, error) {
 	}
 	for _, doc := range documents {
 		// Without a cluster, no controller makes the home, and the policy would deny nothing.
-		if policy, ok := doc.object.(*v1alpha1.RegoPolicy); ok && !s.HasCluster && policy.Namespace != v1alpha1.SystemHome && snapshot.PlaceOf(policy.Namespace).Space() != tenancy.Author(policy.Namespace) {
-			errs = append(errs, doc.Errorf([]string{"metadata", "namespace"}, "the files have no Tenant with the home %q: add that Namespace, with the label %s", policy.Namespace, v1alpha1.TenantKey))
+		if policy, ok := doc.object.(*v1alpha1.RegoPolicy); ok && !s.HasCluster &&
+			policy.Namespace != v1alpha1.SystemHome &&
+			snapshot.PlaceOf(policy.Namespace).Space() != tenancy.Author(policy.Namespace) {
+			errs = append(
+				errs, doc.Errorf([]string{"metadata", "namespace"},
+					"the files have no Tenant with the home %q: add that Namespace, with the label %s",
+					policy.Namespace, v1alpha1.TenantKey))
 		}
 		if provider, ok := doc.object.(*v1alpha1.IdentityProvider); ok && len(provider.Validate()) == 0 {
 			errs = append(errs, s.readInputs(doc, &provider.Spec, files.Inputs, snapshot))
@@ -149,7 +156,8 @@ func (s *Source) decode(paths []string) ([]*entry, []error) {
 	for i, path := range paths {
 		// A file that has objects is never dropped: they would vanish without a word.
 		if len(results[i].documents) > 0 || !inputs.include(s.read[path]) {
-			all.documents, all.errs = append(all.documents, results[i].documents...), append(all.errs, results[i].errs...)
+			all.documents, all.errs = append(all.documents, results[i].documents...),
+				append(all.errs, results[i].errs...)
 		}
 	}
 	return all.documents, all.errs
@@ -171,12 +179,15 @@ func (s *Source) decodeFile(path string, content []byte) (decoded []*entry, errs
 }
 
 // readInputs also builds the provider, to find the faults in their content.
-func (s *Source) readInputs(doc *entry, spec *v1alpha1.IdentityProviderSpec, contents map[string][]byte, snapshot *tenancy.Snapshot) error {
+func (s *Source) readInputs(
+	doc *entry, spec *v1alpha1.IdentityProviderSpec, contents map[string][]byte, snapshot *tenancy.Snapshot,
+) error {
 	needsSecret := false
 	for path, input := range spec.Inputs() {
 		if input.Secret != nil {
 			if needsSecret = true; !s.HasCluster {
-				return doc.FieldError(field.Forbidden(path.Child("secret"), "there is no cluster to read it from; use file"))
+				return doc.FieldError(
+					field.Forbidden(path.Child("secret"), "there is no cluster to read it from; use file"))
 			}
 			continue
 		}
@@ -195,7 +206,9 @@ func (s *Source) readInputs(doc *entry, spec *v1alpha1.IdentityProviderSpec, con
 		IsTenant: func(name string) bool { return snapshot.Tenant(name) != nil },
 	})
 	if fault, ok := errors.AsType[*providers.InputError](err); ok {
-		return &providers.InputError{Input: &v1alpha1.Input{File: s.resolve(fault.Input.File)}, Line: fault.Line, Cause: fault.Cause}
+		return &providers.InputError{
+			Input: &v1alpha1.Input{File: s.resolve(fault.Input.File)}, Line: fault.Line, Cause: fault.Cause,
+		}
 	} else if err != nil {
 		return doc.Errorf(nil, "%v", err)
 	}

@@ -51,18 +51,23 @@ func (s *Source) readRego(paths []string) (documents []*entry, errs []error) {
 			errs = append(errs, start.fault(fault))
 		case file.Library:
 			for _, version := range file.Versions {
-				libraries[version], starts[version] = append(libraries[version], file.Spec.Modules[0]), append(starts[version], start)
+				libraries[version], starts[version] = append(libraries[version], file.Spec.Modules[0]),
+					append(starts[version], start)
 			}
 		default:
 			name := strings.TrimSuffix(filepath.Base(path), filepath.Ext(path))
-			policy := &v1alpha1.RegoPolicy{ObjectMeta: metav1.ObjectMeta{Namespace: v1alpha1.SystemHome, Name: name}, Spec: file.Spec}
-			documents = append(documents, &entry{Document: document.At(path, file.SettingsLine), object: policy, modules: []textStart{start}})
+			policy := &v1alpha1.RegoPolicy{
+				ObjectMeta: metav1.ObjectMeta{Namespace: v1alpha1.SystemHome, Name: name}, Spec: file.Spec,
+			}
+			documents = append(documents,
+				&entry{Document: document.At(path, file.SettingsLine), object: policy, modules: []textStart{start}})
 		}
 	}
 	for _, doc := range documents {
 		if policy, ok := doc.object.(*v1alpha1.RegoPolicy); ok {
 			version := policy.Spec.RegoVersion
-			policy.Spec.Modules, doc.modules = append(policy.Spec.Modules, libraries[version]...), append(doc.modules, starts[version]...)
+			policy.Spec.Modules, doc.modules = append(policy.Spec.Modules, libraries[version]...),
+				append(doc.modules, starts[version]...)
 		}
 	}
 	return documents, errs

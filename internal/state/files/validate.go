@@ -23,7 +23,9 @@ func validate(object metav1.Object, earlier *tenancy.Snapshot) field.ErrorList {
 	case *v1alpha1.Tenant:
 		errs := o.Validate()
 		if i, rival := earlier.Contested(o.Name, o.Spec.Identities); rival != nil {
-			errs = append(errs, field.Forbidden(field.NewPath("spec", "identities").Index(i), "tenant "+rival.Name+" lists this identity too"))
+			errs = append(
+				errs, field.Forbidden(field.NewPath("spec", "identities").Index(i),
+					"tenant "+rival.Name+" lists this identity too"))
 		}
 		return errs
 	case *v1alpha1.IdentityProvider:
@@ -40,8 +42,11 @@ func validate(object metav1.Object, earlier *tenancy.Snapshot) field.ErrorList {
 		return validateClusterRole(o)
 	case *v1alpha1.RegoPolicy:
 		errs := o.Validate()
-		if o.Namespace != v1alpha1.SystemHome && earlier != nil && earlier.Rego().Count(o.Namespace) >= v1alpha1.MaxRegoPolicies {
-			errs = append(errs, field.Forbidden(field.NewPath("metadata", "namespace"), fmt.Sprintf("a tenant can have %d RegoPolicies", v1alpha1.MaxRegoPolicies)))
+		if o.Namespace != v1alpha1.SystemHome && earlier != nil &&
+			earlier.Rego().Count(o.Namespace) >= v1alpha1.MaxRegoPolicies {
+			errs = append(
+				errs, field.Forbidden(field.NewPath("metadata", "namespace"),
+					fmt.Sprintf("a tenant can have %d RegoPolicies", v1alpha1.MaxRegoPolicies)))
 		}
 		return errs
 	case *rbacv1.RoleBinding:
@@ -60,12 +65,14 @@ func validateNamespace(namespace *corev1.Namespace, snapshot *tenancy.Snapshot) 
 	}
 	if tenant, labelled := namespace.Labels[v1alpha1.TenantKey]; labelled {
 		if err := snapshot.CheckLabel(namespace.Name, tenant); err != nil {
-			errs = append(errs, field.Invalid(field.NewPath("metadata", "labels").Key(v1alpha1.TenantKey), tenant, err.Error()))
+			errs = append(
+				errs, field.Invalid(field.NewPath("metadata", "labels").Key(v1alpha1.TenantKey), tenant, err.Error()))
 		}
 	}
 	if list, listed := namespace.Annotations[v1alpha1.OwnersAnnotation]; listed {
 		if _, err := v1alpha1.ParseOwners(list); err != nil {
-			errs = append(errs, field.Invalid(annotationsPath.Key(v1alpha1.OwnersAnnotation), field.OmitValueType{}, err.Error()))
+			errs = append(
+				errs, field.Invalid(annotationsPath.Key(v1alpha1.OwnersAnnotation), field.OmitValueType{}, err.Error()))
 		}
 	}
 	return errs
@@ -74,14 +81,18 @@ func validateNamespace(namespace *corev1.Namespace, snapshot *tenancy.Snapshot) 
 func validateClusterRole(role *rbacv1.ClusterRole) field.ErrorList {
 	errs := v1alpha1.ValidateRules(field.NewPath("rules"), role.Rules, false)
 	if err := tenancy.CheckScope(role); err != nil {
-		errs = append(errs, field.Invalid(annotationsPath.Key(v1alpha1.ScopeAnnotation), role.Annotations[v1alpha1.ScopeAnnotation], err.Error()))
+		errs = append(
+			errs, field.Invalid(annotationsPath.Key(v1alpha1.ScopeAnnotation),
+				role.Annotations[v1alpha1.ScopeAnnotation], err.Error()))
 	}
 	if role.AggregationRule == nil {
 		return errs
 	}
 	for i, selector := range role.AggregationRule.ClusterRoleSelectors {
 		if _, err := metav1.LabelSelectorAsSelector(&selector); err != nil {
-			errs = append(errs, field.Invalid(field.NewPath("aggregationRule", "clusterRoleSelectors").Index(i), field.OmitValueType{}, err.Error()))
+			errs = append(
+				errs, field.Invalid(field.NewPath("aggregationRule", "clusterRoleSelectors").Index(i),
+					field.OmitValueType{}, err.Error()))
 		}
 	}
 	return errs
@@ -98,8 +109,11 @@ func validateBinding(meta *metav1.ObjectMeta, role rbacv1.RoleRef, subjects []rb
 	if role.Name == "" {
 		errs = append(errs, field.Required(field.NewPath("roleRef", "name"), ""))
 	}
-	if scope, scoped := meta.Annotations[v1alpha1.ScopeAnnotation]; scoped && (scope != "namespace" || meta.Namespace == "") {
-		errs = append(errs, field.Invalid(annotationsPath.Key(v1alpha1.ScopeAnnotation), scope, `on a binding it must be "namespace", and the binding a RoleBinding`))
+	if scope, scoped := meta.Annotations[v1alpha1.ScopeAnnotation]; scoped &&
+		(scope != "namespace" || meta.Namespace == "") {
+		errs = append(
+			errs, field.Invalid(annotationsPath.Key(v1alpha1.ScopeAnnotation), scope,
+				`on a binding it must be "namespace", and the binding a RoleBinding`))
 	}
 	subjectKinds := []string{rbacv1.UserKind, rbacv1.GroupKind, rbacv1.ServiceAccountKind}
 	for i, subject := range subjects {

@@ -88,5 +88,6 @@ func listDir(dir string) ([]string, error) {
 
 func isPolicyFile(entry fs.DirEntry) bool {
 	extension := strings.ToLower(filepath.Ext(entry.Name()))
-	return !entry.IsDir() && !strings.HasPrefix(entry.Name(), ".") && !strings.HasSuffix(entry.Name(), "_test.rego") && slices.Contains([]string{".yaml", ".yml", ".json", ".rego"}, extension)
+	return !entry.IsDir() && !strings.HasPrefix(entry.Name(), ".") && !strings.HasSuffix(entry.Name(), "_test.rego") &&
+		slices.Contains([]string{".yaml", ".yml", ".json", ".rego"}, extension)
 }

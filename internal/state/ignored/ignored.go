@@ -16,7 +16,8 @@ import (
 	"github.com/tenantgate/tenantgate/policies/tenancy"
 )
 
-// Parts describes each such part. isAskedEverywhere says whether admission also sees what lies outside tenants' namespaces.
+// Parts describes each such part. isAskedEverywhere says whether admission also sees what lies outside tenants'
+// namespaces.
 func Parts(snapshot *tenancy.Snapshot, object metav1.Object, isAskedEverywhere bool) []string {
 	switch o := object.(type) {
 	case *v1alpha1.Tenant:
@@ -38,7 +39,8 @@ func Quota(snapshot *tenancy.Snapshot, field string, quota corev1.ResourceList) 
 }
 
 func uncounted(snapshot *tenancy.Snapshot, name corev1.ResourceName) (cause string) {
-	if size, ok := strings.CutPrefix(strings.TrimPrefix(string(name), "requests."), corev1.ResourceHugePagesPrefix); ok {
+	if size, ok := strings.CutPrefix(strings.TrimPrefix(string(name), "requests."),
+		corev1.ResourceHugePagesPrefix); ok {
 		if _, err := resource.ParseQuantity(size); err != nil {
 			return "a size of page is written like 2Mi or 1Gi"
 		}

@@ -22,10 +22,12 @@ func expect(t *testing.T, what string, parts []string, want string) {
 
 func TestQuotaNamesThatCountNothing(t *testing.T) {
 	snapshot := testworld.New(t, tenancy.Options{},
-		"{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: dials.x.io}, spec: {scope: Namespaced}}",
+		"{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: dials.x.io}, "+
+			"spec: {scope: Namespaced}}",
 		"{apiVersion: resource.k8s.io/v1, kind: DeviceClass, metadata: {name: gpu}}").Latest()
 	for name, want := range map[corev1.ResourceName]string{
-		"pods": "", "count/namespaces": "", "count/jobs.batch": "", "count/dials.x.io": "", "hugepages-2Mi": "", "requests.x.io/gpu": "",
+		"pods": "", "count/namespaces": "", "count/jobs.batch": "", "count/dials.x.io": "", "hugepages-2Mi": "",
+		"requests.x.io/gpu":                                "",
 		"count/accesspolicies.tenantgate.io":               "",
 		"count/services.loadbalancers":                     `write services.loadbalancers, without "count/"`,
 		"count/requests.cpu":                               "write requests.cpu",
@@ -50,9 +52,16 @@ func TestMatchesThatNeverReachAdmission(t *testing.T) {
 		isAskedEverywhere bool
 		want              string
 	}{
-		{system, `kinds: [{apiGroups: ["", apps], kinds: [Pod, Deployment, Namespace, "*"]}, {kinds: [Scale, Dial]}]`, false, ""},
-		{system, `kinds: [{apiGroups: [extensions, networking.k8s.io], kinds: [Ingress]}, {apiGroups: [x.io], kinds: [Event]}]`, false, ""},
-		{system, `kinds: [{apiGroups: [""], kinds: [Pod, PodExecOptions]}]`, true, `"PodExecOptions" matches nothing: admission is never asked`},
+		{
+			system, `kinds: [{apiGroups: ["", apps], kinds: [Pod, Deployment, Namespace, "*"]}, {kinds: [Scale, ` +
+				`Dial]}]`, false, "",
+		},
+		{system, `kinds: [{apiGroups: [extensions, networking.k8s.io], kinds: [Ingress]}, {apiGroups: [x.io], ` +
+			`kinds: [Event]}]`, false, ""},
+		{
+			system, `kinds: [{apiGroups: [""], kinds: [Pod, PodExecOptions]}]`, true,
+			`"PodExecOptions" matches nothing: admission is never asked`,
+		},
 		{system, `kinds: [{kinds: [Event]}]`, true, "never asked"},
 		{system, `kinds: [{apiGroups: [policy], kinds: [Eviction]}]`, true, "deletion of its Pod"},
 		{system, `kinds: [{apiGroups: [""], kinds: [Deployment]}]`, true, "none of the entry's apiGroups"},

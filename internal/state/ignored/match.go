@@ -48,7 +48,8 @@ func (m match) parts() (parts []string) {
 	return parts
 }
 
-const onlyTenants = `admission is asked only about tenants' namespaces; see --admit-everywhere of "tenantgate manifests"`
+const onlyTenants = `admission is asked only about tenants' namespaces; ` +
+	`see --admit-everywhere of "tenantgate manifests"`
 
 func (m match) isSystems() bool { return m.policy.Namespace == v1alpha1.SystemHome }
 

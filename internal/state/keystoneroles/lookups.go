@@ -97,7 +97,8 @@ func (l *Lookups) lookUp(ctx context.Context, lookup tenancy.RoleLookup) ([]stri
 		return roles.Names, nil
 	}
 	// Assignments outlast the disabling of their domain.
-	enabled, err := l.domains.Get(ctx, scope+roles.DomainID, loader(l, lookup.Payer, roles.DomainID, directory.DomainEnabled))
+	enabled, err := l.domains.Get(ctx, scope+roles.DomainID,
+		loader(l, lookup.Payer, roles.DomainID, directory.DomainEnabled))
 	if !enabled {
 		return nil, err
 	}

@@ -49,14 +49,18 @@ type ask func(payer, user, project string) string
 func inBubble(t *testing.T, test func(*testing.T, *keystone, ask)) {
 	synctest.Test(t, func(t *testing.T) {
 		k := &keystone{}
-		lookups, err := keystoneroles.New(func(string) providerset.Provider { return providerset.Provider{Provider: k} }, time.Minute)
+		lookups, err := keystoneroles.New(func(string) providerset.Provider {
+			return providerset.Provider{Provider: k}
+		}, time.Minute)
 		if err != nil {
 			t.Fatal(err)
 		}
 		defer lookups.Close()
 		defer time.Sleep(time.Minute) // for the loads under way
 		test(t, k, func(payer, user, project string) string {
-			names, err := lookups.LookUpKeystoneRoles(t.Context(), tenancy.RoleLookup{Payer: payer, User: user, TokenDomain: "own", Scope: v1alpha1.ProjectScope, ID: project})
+			names, err := lookups.LookUpKeystoneRoles(t.Context(), tenancy.RoleLookup{
+				Payer: payer, User: user, TokenDomain: "own", Scope: v1alpha1.ProjectScope, ID: project,
+			})
 			return fmt.Sprint(names, err != nil)
 		})
 	})
@@ -92,7 +96,8 @@ func TestOutageIsAnErrorAndIsNotKept(t *testing.T) {
 
 func TestRolesOfADisabledDomainDoNotCount(t *testing.T) {
 	inBubble(t, func(t *testing.T, k *keystone, ask ask) {
-		got := fmt.Sprint([]string{ask("acme", "u", "other"), ask("acme", "u", "disabled"), ask("acme", "u", "none")}, k.calls.Load())
+		got := fmt.Sprint([]string{ask("acme", "u", "other"), ask("acme", "u", "disabled"), ask("acme", "u", "none")},
+			k.calls.Load())
 		if want := "[[member] false [] false [] false] 3"; got != want {
 			t.Errorf("got %s, want %s", got, want)
 		}
@@ -106,7 +111,8 @@ func TestEachTenantHasItsOwnBudget(t *testing.T) {
 			flood.Go(func() { ask("acme", strconv.Itoa(i), "own") })
 		}
 		synctest.Wait()
-		if start, got := time.Now(), ask("globex", "1999", "own"); got != "[member] false" || time.Since(start) != latency {
+		if start, got := time.Now(), ask("globex", "1999", "own"); got != "[member] false" ||
+			time.Since(start) != latency {
 			t.Errorf("the other tenant got %s after %v", got, time.Since(start))
 		}
 		flood.Wait()

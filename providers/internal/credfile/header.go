@@ -38,8 +38,11 @@ func isHeader(cells []string) bool {
 // readHeader checks the order of the columns, and reports whether one is the tenant's.
 func readHeader(header record) (hasTenants bool, err *fault) {
 	for i, cell := range header.cells {
-		if position, ok := headings[heading(cell)]; ok && position != i || i <= groupsColumn && heading(cell) == "tenant" {
-			return false, &fault{header.line, "is a header with the columns in another order than secret,user,uid,groups,,tenant"}
+		if position, ok := headings[heading(cell)]; ok && position != i ||
+			i <= groupsColumn && heading(cell) == "tenant" {
+			return false, &fault{
+				header.line, "is a header with the columns in another order than secret,user,uid,groups,,tenant",
+			}
 		}
 	}
 	return slices.ContainsFunc(header.cells, func(cell string) bool { return heading(cell) == "tenant" }), nil

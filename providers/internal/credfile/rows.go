@@ -36,7 +36,8 @@ const (
 	groupsColumn = 3
 	otherColumn  = 4
 
-	strayCause = `ends in what may be a tenant, with no ",," before it: write ",,tenant" (",,system" for the system), and quote a list of groups`
+	strayCause = `ends in what may be a tenant, with no ",," before it: ` +
+		`write ",,tenant" (",,system" for the system), and quote a list of groups`
 )
 
 // Read parses the input of a provider.
@@ -125,7 +126,8 @@ func parseRow(record record, fixedTenant string) (Row, *fault) {
 	case row.Secret == "" || row.identity.Name == "":
 		cause = "has an empty secret or user"
 	case len(cells) == otherColumn && row.identity.UID == "":
-		cause = `has an empty uid before its last cell, which could be groups or a tenant: write "secret,user,uid,,tenant", or fill in the uid`
+		cause = `has an empty uid before its last cell, which could be groups or a tenant: ` +
+			`write "secret,user,uid,,tenant", or fill in the uid`
 	case written == "" && slices.ContainsFunc(cells[2:], hidesTenant):
 		cause = "has two separators inside a cell: check its quotes, and use one separator throughout"
 	case v1alpha1.ValidateTenantName(row.identity.Tenant) != nil:

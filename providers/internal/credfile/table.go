@@ -45,7 +45,8 @@ func readTable(content []byte) ([]record, *fault) {
 	case 1:
 		return tables[0], nil
 	}
-	return nil, &fault{lines[0].number, `more than one of comma, semicolon and tab could be the separator: quote the cells that contain one, or start the file with a line such as "sep=;"`}
+	return nil, &fault{lines[0].number, `more than one of comma, semicolon and tab could be the separator: ` +
+		`quote the cells that contain one, or start the file with a line such as "sep=;"`}
 }
 
 // readLines drops blank and comment lines, and honours a spreadsheet's "sep=" line.
@@ -78,7 +79,10 @@ func splitLines(lines []line, separator rune) ([]record, *fault) {
 			return nil, &fault{line.number, "has a quote that does not open or close a cell"}
 		}
 		if len(cells) < 3 {
-			return nil, &fault{line.number, "has fewer than the three cells secret,user,uid, or another separator than the lines before"}
+			return nil, &fault{
+				line.number, "has fewer than the three cells secret,user,uid, " +
+					"or another separator than the lines before",
+			}
 		}
 		for i := range cells {
 			cells[i] = strings.TrimSpace(cells[i])

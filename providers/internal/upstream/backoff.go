@@ -71,5 +71,6 @@ func (b *Backoff) record(err error) {
 func isDown(err error) bool {
 	_, unreachable := errors.AsType[*net.OpError](err)
 	status := Status(err)
-	return unreachable || errors.Is(err, context.DeadlineExceeded) || status == http.StatusTooManyRequests || status >= http.StatusInternalServerError
+	return unreachable || errors.Is(err, context.DeadlineExceeded) || status == http.StatusTooManyRequests ||
+		status >= http.StatusInternalServerError
 }

@@ -51,7 +51,9 @@ func Errorf(format string, args ...any) error { return ownError{fmt.Errorf(forma
 
 // NewClient returns a client that follows no redirect, since one would carry
 // the token along, and that turns every reply but a 2xx into a *StatusError.
-func NewClient(config providers.Config, connection v1alpha1.Connection, identities ...tls.Certificate) (*http.Client, error) {
+func NewClient(
+	config providers.Config, connection v1alpha1.Connection, identities ...tls.Certificate,
+) (*http.Client, error) {
 	tlsConfig := &tls.Config{MinVersion: tls.VersionTLS12, Certificates: identities}
 	if connection.CA != nil {
 		var err error

@@ -34,18 +34,24 @@ type Throttle struct {
 
 // NewThrottle returns a throttle that knows no token.
 func NewThrottle() *Throttle {
-	return &Throttle{limiter: rate.NewLimiter(newTokensPerSecond, newTokenBurst), slots: semaphore.NewWeighted(newTokensAtOnce), known: lru.New(knownTokens)}
+	return &Throttle{
+		limiter: rate.NewLimiter(newTokensPerSecond, newTokenBurst), slots: semaphore.NewWeighted(newTokensAtOnce),
+		known: lru.New(knownTokens),
+	}
 }
 
 // Do runs validate for a token, if its turn comes soon enough.
-func (t *Throttle) Do(ctx context.Context, token string, validate func() (providers.Identity, error)) (providers.Identity, error) {
+func (t *Throttle) Do(
+	ctx context.Context, token string, validate func() (providers.Identity, error),
+) (providers.Identity, error) {
 	hash, backoff := sha256.Sum256([]byte(token)), &t.forKnown
 	if _, known := t.known.Get(hash); !known {
 		backoff = &t.forNew
 		ctx, cancel := context.WithTimeout(ctx, maxWait)
 		defer cancel()
 		if t.limiter.Wait(ctx) != nil || t.slots.Acquire(ctx, 1) != nil {
-			return providers.Identity{}, errors.New("too many new tokens are waiting to be validated: try again shortly")
+			return providers.Identity{},
+				errors.New("too many new tokens are waiting to be validated: try again shortly")
 		}
 		defer t.slots.Release(1)
 	}

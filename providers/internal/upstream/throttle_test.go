@@ -45,7 +45,9 @@ func TestJunkIsBoundedAndLocksNobodyOut(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
 			throttle := NewThrottle()
 			signedIn := func() {
-				if _, err := throttle.Do(t.Context(), "good", func() (providers.Identity, error) { return providers.Identity{}, nil }); err != nil {
+				if _, err := throttle.Do(t.Context(), "good", func() (providers.Identity, error) {
+					return providers.Identity{}, nil
+				}); err != nil {
 					t.Fatal(err)
 				}
 			}
@@ -54,7 +56,10 @@ func TestJunkIsBoundedAndLocksNobodyOut(t *testing.T) {
 			var flood sync.WaitGroup
 			for i := range 10_000 { // over ten seconds
 				flood.Go(func() {
-					_, _ = throttle.Do(t.Context(), strconv.Itoa(i), func() (providers.Identity, error) { calls.Add(1); return providers.Identity{}, junkErr })
+					_, _ = throttle.Do(t.Context(), strconv.Itoa(i), func() (providers.Identity, error) {
+						calls.Add(1)
+						return providers.Identity{}, junkErr
+					})
 				})
 				time.Sleep(time.Millisecond)
 				signedIn()

@@ -50,12 +50,17 @@ func (t *Template) Policy(c *Constraint, options Options) (*v1alpha1.RegoPolicy,
 		return nil, field.Invalid(field.NewPath("kind"), c.Kind, "its template is broken")
 	}
 	if written := c.Spec.Match.Source; written != "" && written != "All" && written != "Original" {
-		return nil, field.Invalid(field.NewPath("spec", "match", "source"), written, "must be All or Original: workloads are not expanded into pods")
+		return nil, field.Invalid(field.NewPath("spec", "match", "source"), written,
+			"must be All or Original: workloads are not expanded into pods")
 	}
 	policy := &v1alpha1.RegoPolicy{
-		TypeMeta:   metav1.TypeMeta{APIVersion: v1alpha1.GroupVersion.String(), Kind: "RegoPolicy"},
-		ObjectMeta: metav1.ObjectMeta{Namespace: cmp.Or(options.Home, v1alpha1.SystemHome), Name: strings.ToLower(c.Kind) + "." + c.Metadata.Name},
-		Spec:       v1alpha1.RegoPolicySpec{Match: c.Spec.Match.RegoMatch, Modules: source.Modules, RegoVersion: source.Version, Rule: "violation"},
+		TypeMeta: metav1.TypeMeta{APIVersion: v1alpha1.GroupVersion.String(), Kind: "RegoPolicy"},
+		ObjectMeta: metav1.ObjectMeta{
+			Namespace: cmp.Or(options.Home, v1alpha1.SystemHome), Name: strings.ToLower(c.Kind) + "." + c.Metadata.Name,
+		},
+		Spec: v1alpha1.RegoPolicySpec{
+			Match: c.Spec.Match.RegoMatch, Modules: source.Modules, RegoVersion: source.Version, Rule: "violation",
+		},
 	}
 	if policy.Spec.Match.Operations == nil {
 		policy.Spec.Match.Operations = t.operations(source, options.Deletes)
@@ -67,7 +72,9 @@ func (t *Template) Policy(c *Constraint, options Options) (*v1alpha1.RegoPolicy,
 	return policy, err
 }
 
-var enforcements = map[string]v1alpha1.Enforcement{"": v1alpha1.Enforce, "deny": v1alpha1.Enforce, "warn": v1alpha1.Warn, "dryrun": v1alpha1.Audit}
+var enforcements = map[string]v1alpha1.Enforcement{
+	"": v1alpha1.Enforce, "deny": v1alpha1.Enforce, "warn": v1alpha1.Warn, "dryrun": v1alpha1.Audit,
+}
 
 // enforcement takes, of scoped actions, the strongest that holds for the webhook.
 func (c *Constraint) enforcement() (v1alpha1.Enforcement, *field.Error) {
@@ -85,7 +92,8 @@ func (c *Constraint) enforcement() (v1alpha1.Enforcement, *field.Error) {
 	for i, scoped := range c.Spec.Scoped {
 		enforcement, known := enforcements[scoped.Action]
 		if !known {
-			return "", field.NotSupported(path.Index(i).Child("action"), scoped.Action, []string{"deny", "warn", "dryrun"})
+			return "", field.NotSupported(path.Index(i).Child("action"), scoped.Action,
+				[]string{"deny", "warn", "dryrun"})
 		}
 		// What Gatekeeper leaves to a ValidatingAdmissionPolicy is admission too, and goes when Gatekeeper does.
 		atAdmission := slices.ContainsFunc(scoped.Points, func(p point) bool {

@@ -24,7 +24,8 @@ func (t *Template) parameters(written []byte) (*runtime.RawExtension, *field.Err
 	if rules := t.Spec.CRD.Spec.Validation; len(rules.Schema) > 0 {
 		var schema spec.Schema
 		if err := json.Unmarshal(rules.Schema, &schema); err != nil {
-			return nil, field.Invalid(field.NewPath("kind"), t.ConstraintKind(), "the schema of its template cannot be read: "+err.Error())
+			return nil, field.Invalid(field.NewPath("kind"), t.ConstraintKind(),
+				"the schema of its template cannot be read: "+err.Error())
 		}
 		// The older versions keep unknown fields.
 		legacy := t.APIVersion != TemplateGroup+"/v1"
@@ -35,7 +36,8 @@ func (t *Template) parameters(written []byte) (*runtime.RawExtension, *field.Err
 			return nil, err
 		}
 		// An absent spec.parameters is never checked, even if it would lack a required field.
-		if result := validate.NewSchemaValidator(&schema, nil, "", strfmt.Default).Validate(value); len(written) > 0 && !result.IsValid() {
+		if result := validate.NewSchemaValidator(&schema, nil, "", strfmt.Default).Validate(value); len(written) > 0 &&
+			!result.IsValid() {
 			return nil, field.Invalid(parametersPath, field.OmitValueType{}, result.Errors[0].Error())
 		}
 	}

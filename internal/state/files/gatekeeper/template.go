@@ -53,7 +53,7 @@ type target struct {
 			Rego    string         `json:"rego"`
 			Libs    []string       `json:"libs"`
 			Version string         `json:"version"`
-			CEL     jsontext.Value `json:",embed"` //nolint:staticcheck // it does not know this option, which takes all other keys
+			CEL     jsontext.Value `json:",embed"` //nolint:staticcheck // this option takes all other keys
 		} `json:"source"`
 	} `json:"code"`
 }
@@ -109,7 +109,8 @@ func (t *Template) ListsConnect() bool {
 	return slices.Contains(t.Spec.Targets[0].Operations, "CONNECT")
 }
 
-// Gatekeeper is sent no deletions by default, even with "*", and most templates would keep a bad object from being deleted.
+// Gatekeeper is sent no deletions by default, even with "*", and most templates would keep a bad object from being
+// deleted.
 func (t *Template) operations(source Source, allDeletes bool) []string {
 	listed := t.Spec.Targets[0].Operations
 	if len(listed) > 0 && !slices.Contains(listed, "*") {
