@@ -4,10 +4,10 @@ export GOFLAGS := $(shell go env GOFLAGS) -trimpath -vet=off
 
 CONTROLLER_GEN := go run sigs.k8s.io/controller-tools/cmd/controller-gen@v0.23.0
 
-.PHONY: help build run test race fuzz lint generate e2e faults soak peer bench demo dist clean
+.PHONY: help build run test race fuzz lint generate e2e e2e-race faults soak peer bench demo dist clean
 
 help: ## List the targets
-	@awk -F ':.*## ' '/^[a-z0-9]+:.*## / {printf "  %-9s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
+	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  %-9s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
 
 build: ## Build bin/tenantgate, and link it as a kubectl plugin
 	go build -o bin/tenantgate ./cmd/tenantgate
@@ -41,6 +41,12 @@ STACK := test/with-tools etcd kube-apiserver kube-controller-manager kubectl hel
 
 e2e: build ## Test against a real control plane, Keystone and OIDC issuer
 	$(STACK) go test -tags e2e -count=1 -timeout 25m -v ./test/e2e $(ARGS)
+
+RACE_TESTS ?= TestQuota
+
+e2e-race: ## Run some of those tests against a server built with the race detector
+	CGO_ENABLED=1 go build -race -o bin/tenantgate-race ./cmd/tenantgate
+	$(STACK) go test -tags e2e -count=1 -timeout 15m -v ./test/e2e -race-binary $(CURDIR)/bin/tenantgate-race -run '$(RACE_TESTS)' $(ARGS)
 
 faults: build ## Run load through every fault, at full length
 	$(STACK) go test -tags e2e -count=1 -v ./test/e2e -run Faults -long
