@@ -18,33 +18,34 @@ import (
 	"golang.org/x/sync/singleflight"
 )
 
-// Options size a Cache.
+// Options configure a Cache.
 type Options struct {
-	// Size is the number of successes kept, and also the number of refusals.
+	// Size is how many successes the cache holds. It holds the same number of refusals in addition.
 	Size int64
-	// LoadTimeout bounds one call of a Loader.
+	// LoadTimeout is the time limit for one call of a Loader.
 	LoadTimeout time.Duration
-	// Share, if set, is the total Size of the answers that one Payer can have in the cache.
+	// Share, if set, limits the total Answer.Size that one Payer can have in the cache.
 	Share int64
 }
 
-// Answer is an upstream's definite word on a key.
+// Answer is an upstream's definite result for a key: a success or a refusal.
 type Answer[V any] struct {
 	Value V
-	// Expires ends the answer's life. One that has passed is returned but not kept.
+	// Expires is when the answer leaves the cache. An answer that has already expired is returned but not cached.
 	Expires time.Time
-	// Refresh, if set, is when a Get starts to load the next answer in the
-	// background, so that a key in use is never waited for.
+	// Refresh, if set, is the time after which a Get reloads the answer in the background. Callers then never wait for
+	// a key that is in regular use.
 	Refresh time.Time
-	// Refusal marks a "no". Refusals are kept apart, so that a flood of junk
-	// keys cannot evict successes.
+	// Refusal marks a negative answer. Refusals are stored separately, so that a flood of invalid keys cannot evict
+	// successes.
 	Refusal bool
-	// Payer, if set, is charged Size for as long as the answer is kept.
+	// Payer, if set, names whose Options.Share the answer counts against while it is cached. Size is how much it
+	// counts.
 	Payer string
 	Size  int64
 }
 
-// Loader asks the upstream. Its error means "could not ask", and is never kept.
+// Loader asks the upstream. An error means that the upstream gave no definite answer. Errors are never cached.
 type Loader[V any] func(context.Context) (Answer[V], error)
 
 // Cache is safe for concurrent use. It may forget any answer early, so it must
@@ -56,29 +57,30 @@ type Cache[V any] struct {
 	hits, misses atomic.Uint64
 	shares       *shares
 
-	// ristretto may panic when it is closed while in use, and loads outlive
-	// their requests. Once closed, it ignores every call.
+	// closing keeps Close from running during a call to ristretto, which could panic. That can happen because a load
+	// outlives the request that started it. After Close, ristretto ignores every call.
 	closing             sync.RWMutex
 	successes, refusals *ristretto.Cache[string, *entry[V]]
 }
 
-// ristretto keeps only weak hashes of its keys, so an entry carries its own.
+// entry holds the full digest of its key. ristretto compares only weak hashes of keys, which can collide.
 type entry[V any] struct {
 	digest string
 	Answer[V]
 	charge *charge
-	// refreshed is when the last refresh began, in Unix nanoseconds.
-	refreshed atomic.Int64
+	// lastRefresh is when the last refresh began, in Unix nanoseconds.
+	lastRefresh atomic.Int64
 }
 
-// refreshGap keeps a busy key from retrying a failed refresh with every Get.
-const refreshGap = time.Second
+// minRefreshInterval keeps a busy key from retrying a failed refresh on every Get.
+const minRefreshInterval = time.Second
 
-func (e *entry[V]) due() bool { return !e.Refresh.IsZero() && !time.Now().Before(e.Refresh) }
+func (e *entry[V]) needsRefresh() bool { return !e.Refresh.IsZero() && !time.Now().Before(e.Refresh) }
 
-func (e *entry[V]) mayRefresh() bool {
-	last, now := e.refreshed.Load(), time.Now().UnixNano()
-	return time.Duration(now-last) >= refreshGap && e.refreshed.CompareAndSwap(last, now)
+// claimRefresh returns true to at most one caller in each minRefreshInterval.
+func (e *entry[V]) claimRefresh() bool {
+	last, now := e.lastRefresh.Load(), time.Now().UnixNano()
+	return time.Duration(now-last) >= minRefreshInterval && e.lastRefresh.CompareAndSwap(last, now)
 }
 
 // New returns an empty cache. Close it to stop its goroutines.
@@ -91,7 +93,7 @@ func New[V any](options Options) (*Cache[V], error) {
 		MaxCost:            options.Size,
 		NumCounters:        10 * options.Size,
 		BufferItems:        64,
-		IgnoreInternalCost: true, // or a cost of 1 counts as about 57
+		IgnoreInternalCost: true, // otherwise ristretto adds its overhead, and a cost of 1 counts as about 57
 		OnExit: func(gone *entry[V]) {
 			if gone != nil {
 				shares.refund(gone.charge)
@@ -102,7 +104,8 @@ func New[V any](options Options) (*Cache[V], error) {
 	if err != nil {
 		return nil, fmt.Errorf("creating a cache: %w", err)
 	}
-	config.NumCounters = options.Size // refusals expire too soon for their history to be worth memory
+	// Refusals expire soon, so a long access history for them would waste memory.
+	config.NumCounters = options.Size
 	refusals, err := ristretto.NewCache(config)
 	if err != nil {
 		successes.Close()
@@ -115,20 +118,20 @@ func New[V any](options Options) (*Cache[V], error) {
 	}, nil
 }
 
-// Get returns the kept value for key, or else that of one call of load, shared
-// with all who ask meanwhile. The key may be a secret: only its HMAC is kept.
+// Get returns the cached value for key. On a miss it calls load, and concurrent callers with the same key share that
+// call. The key may be a secret: the cache stores only its HMAC.
 func (c *Cache[V]) Get(ctx context.Context, key string, load Loader[V]) (V, error) {
 	digest := c.digest(key)
-	if found, ok := c.kept(digest); ok {
+	if found, ok := c.cached(digest); ok {
 		c.hits.Add(1)
-		if found.due() && found.mayRefresh() {
-			c.fly(ctx, digest, load)
+		if found.needsRefresh() && found.claimRefresh() {
+			c.startLoad(ctx, digest, load)
 		}
 		return found.Value, nil
 	}
 	c.misses.Add(1)
 	select {
-	case result := <-c.fly(ctx, digest, load):
+	case result := <-c.startLoad(ctx, digest, load):
 		answer, _ := result.Val.(Answer[V])
 		return answer.Value, result.Err
 	case <-ctx.Done():
@@ -137,10 +140,11 @@ func (c *Cache[V]) Get(ctx context.Context, key string, load Loader[V]) (V, erro
 	}
 }
 
-func (c *Cache[V]) fly(ctx context.Context, digest string, load Loader[V]) <-chan singleflight.Result {
+// startLoad starts a load for the digest, or joins the load that is in progress.
+func (c *Cache[V]) startLoad(ctx context.Context, digest string, load Loader[V]) <-chan singleflight.Result {
 	return c.flights.DoChan(digest, func() (any, error) {
-		// Another flight may have landed since the caller looked.
-		if found, ok := c.kept(digest); ok && !found.due() {
+		// Another load may have finished since the caller checked the cache.
+		if found, ok := c.cached(digest); ok && !found.needsRefresh() {
 			return found.Answer, nil
 		}
 		return c.load(ctx, digest, load)
@@ -153,7 +157,7 @@ type Stats struct{ Hits, Misses uint64 }
 // Stats returns the counts so far.
 func (c *Cache[V]) Stats() Stats { return Stats{c.hits.Load(), c.misses.Load()} }
 
-// Close frees the cache. Later calls of Get load every time.
+// Close frees the cache. After Close, every Get calls its Loader.
 func (c *Cache[V]) Close() {
 	c.closing.Lock()
 	defer c.closing.Unlock()
@@ -169,7 +173,7 @@ func (c *Cache[V]) digest(key string) string {
 	return string(mac.Sum(nil))
 }
 
-func (c *Cache[V]) kept(digest string) (*entry[V], bool) {
+func (c *Cache[V]) cached(digest string) (*entry[V], bool) {
 	c.closing.RLock()
 	defer c.closing.RUnlock()
 	found, ok := c.successes.Get(digest)
@@ -180,30 +184,30 @@ func (c *Cache[V]) kept(digest string) (*entry[V], bool) {
 }
 
 func (c *Cache[V]) load(ctx context.Context, digest string, load Loader[V]) (answer Answer[V], err error) {
-	// singleflight would raise a panic again where nobody can recover it.
+	// Recover here. singleflight would panic again in a new goroutine, which would crash the process.
 	defer func() {
 		if cause := recover(); cause != nil {
 			answer, err = Answer[V]{}, fmt.Errorf("panic while loading: %v", cause)
 		}
 	}()
-	// The first caller may leave while others still wait.
+	// Ignore the first caller's cancellation: other callers may still be waiting for this load.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), c.loadTimeout)
 	defer cancel()
 	if answer, err = load(ctx); err != nil {
 		return Answer[V]{}, err
 	}
-	c.keep(digest, answer)
+	c.put(digest, answer)
 	return answer, nil
 }
 
-func (c *Cache[V]) keep(digest string, answer Answer[V]) {
+func (c *Cache[V]) put(digest string, answer Answer[V]) {
 	store, other := c.successes, c.refusals
 	if answer.Refusal {
 		store, other = other, store
 	}
 	c.closing.RLock()
 	defer c.closing.RUnlock()
-	// A refresh may have turned a yes into a no.
+	// A refresh may have turned a success into a refusal, or the reverse. Remove the old answer.
 	if _, ok := other.Get(digest); ok {
 		other.Del(digest)
 	}
@@ -212,19 +216,19 @@ func (c *Cache[V]) keep(digest string, answer Answer[V]) {
 	if ttl <= 0 {
 		return
 	}
-	kept := &entry[V]{digest: digest, Answer: answer}
+	cached := &entry[V]{digest: digest, Answer: answer}
 	var evicted []string
 	if answer.Payer != "" && c.shares.limit > 0 {
-		kept.charge = &charge{payer: answer.Payer, digest: digest, size: answer.Size}
-		evicted = c.shares.add(kept.charge)
+		cached.charge = &charge{payer: answer.Payer, digest: digest, size: answer.Size}
+		evicted = c.shares.add(cached.charge)
 	}
-	if !store.SetWithTTL(digest, kept, 1, ttl) {
-		c.shares.refund(kept.charge) // ristretto calls OnExit only for what it has taken
+	if !store.SetWithTTL(digest, cached, 1, ttl) {
+		c.shares.refund(cached.charge) // ristretto does not call OnExit for an entry that it dropped here
 	}
 	for _, oldest := range evicted {
 		store.Del(oldest)
 		other.Del(oldest)
 	}
-	// Set is asynchronous: without this, the next request would miss.
+	// SetWithTTL is asynchronous. Wait for it, or the next request would miss the cache.
 	store.Wait()
 }

@@ -5,7 +5,7 @@ import (
 	"sync"
 )
 
-// shares knows how much each payer has in a cache, so that one which fills its share pushes out only its own answers.
+// shares tracks how much of a cache each payer uses. A payer that exceeds its limit evicts only its own answers.
 type shares struct {
 	limit int64
 
@@ -15,18 +15,19 @@ type shares struct {
 
 type share struct {
 	size int64
-	// charges are in order of age.
+	// charges are ordered oldest first.
 	charges list.List
 }
 
 type charge struct {
 	payer, digest string
 	size          int64
-	// place is nil once it is refunded.
-	place *list.Element
+	// element is the position in share.charges. It is nil after the charge is refunded.
+	element *list.Element
 }
 
-// add charges for an answer, and returns the digests of the payer's oldest ones that no longer fit.
+// add records a charge. If the payer is then over its limit, add refunds the payer's oldest charges and returns their
+// digests, which the caller must evict.
 func (s *shares) add(c *charge) (evicted []string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -35,7 +36,8 @@ func (s *shares) add(c *charge) (evicted []string) {
 		own = &share{}
 		s.byPayer[c.payer] = own
 	}
-	own.size, c.place = own.size+c.size, own.charges.PushBack(c)
+	own.size += c.size
+	c.element = own.charges.PushBack(c)
 	for own.size > s.limit {
 		oldest, _ := own.charges.Front().Value.(*charge)
 		s.remove(oldest)
@@ -44,22 +46,23 @@ func (s *shares) add(c *charge) (evicted []string) {
 	return evicted
 }
 
-// refund may be called more than once, and for no charge.
+// refund gives a charge's size back to its payer. It does nothing if the charge is nil or already refunded.
 func (s *shares) refund(c *charge) {
 	if c == nil {
 		return
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if c.place != nil {
+	if c.element != nil {
 		s.remove(c)
 	}
 }
 
 func (s *shares) remove(c *charge) {
 	own := s.byPayer[c.payer]
-	own.charges.Remove(c.place)
-	own.size, c.place = own.size-c.size, nil
+	own.charges.Remove(c.element)
+	own.size -= c.size
+	c.element = nil
 	if own.charges.Len() == 0 {
 		delete(s.byPayer, c.payer)
 	}

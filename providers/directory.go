@@ -2,8 +2,8 @@ package providers
 
 import "context"
 
-// Directory is a Provider that can be asked about its users and projects: a
-// Keystone with a service credential. Each list is whole, or an error.
+// Directory is a Provider that can look up users and projects, such as Keystone with a service credential. A method
+// returns an error rather than an incomplete list.
 type Directory interface {
 	Provider
 	// Assignments returns a user's effective roles on domains and on enabled projects.
@@ -12,25 +12,27 @@ type Directory interface {
 	DomainEnabled(ctx context.Context, id string) (bool, error)
 	// Domains lists the enabled domains.
 	Domains(ctx context.Context) ([]Entry, error)
-	// Projects lists the enabled projects of some domains, by domain id. With
-	// an error, it still has those of the domains that could be listed.
+	// Projects lists the enabled projects of the given domains, keyed by domain id. If it returns an error, the map
+	// still has the domains that could be listed.
 	Projects(ctx context.Context, domainIDs []string) (map[string][]Entry, error)
 }
 
-// GroupDirectory is a Directory that also knows the roles of groups whose members it does not know.
+// GroupDirectory is a Directory that can also look up the roles of a group. That is needed when the directory does not
+// know the group's members, as with federated users.
 type GroupDirectory interface {
 	Directory
-	// GroupAssignments returns what each member of a group effectively holds through it.
+	// GroupAssignments returns the effective roles that a group gives to each of its members.
 	GroupAssignments(ctx context.Context, groupID string) (Assignments, error)
 }
 
 // Entry is a domain or a project. Its name may be any text, and may change.
 type Entry struct{ ID, Name string }
 
-// Assignments are a user's roles, by the id of what they are held on.
+// Assignments are a user's roles, keyed by project id or domain id.
 type Assignments struct{ Projects, Domains map[string]Roles }
 
-// Roles are held on one domain, or on a project of one. That domain may be disabled.
+// Roles are the roles held on one domain or one project. DomainID is that domain, or the project's domain. The domain
+// may be disabled.
 type Roles struct {
 	DomainID string
 	Names    []string

@@ -5,27 +5,28 @@ import (
 	"crypto/x509"
 )
 
-// Login is a Provider of credentials that the API server never passes to a
-// token webhook. tenantgate trades them for a token of its own.
+// Login is a Provider for passwords or client certificates, which the API server never passes to a token webhook.
+// tenantgate exchanges them for a token of its own.
 type Login interface {
 	Provider
-	// LogIn answers as Authenticate does.
+	// LogIn checks credentials. Its results mean the same as those of Authenticate.
 	LogIn(context.Context, Credentials) (Identity, bool, error)
 }
 
 // Credentials are a password or a certificate.
 type Credentials struct {
 	Username, Password string
-	// Tenant, if set, picks among users of one name.
+	// Tenant, if set, chooses between users that have the same name in different tenants.
 	Tenant string
-	// Certificates is an unverified chain, leaf first, whose key the client has proved to hold.
+	// Certificates is the client's chain, leaf first. The client has proved that it holds the leaf's key, but the chain
+	// has not been verified.
 	Certificates []*x509.Certificate
 }
 
-// NoTokens completes a Login that has no tokens of its own.
+// NoTokens implements Authenticate for a Login that has no tokens of its own. Embed it.
 type NoTokens struct{}
 
-// Authenticate claims nothing.
+// Authenticate recognizes no token.
 func (NoTokens) Authenticate(context.Context, string) (Identity, bool, error) {
 	return Identity{}, false, nil
 }

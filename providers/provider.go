@@ -1,8 +1,7 @@
-// Package providers is the contract between tenantgate and the sources of its
-// identities. A provider decides whether a token is good and whose it is. It
-// does not pick the tenant or the final names: package tokenreview does.
+// Package providers is the contract between tenantgate and its identity sources. A provider decides whether a token is
+// valid and which user it belongs to. Package tokenreview then picks the tenant and the final names.
 //
-// Package builtin lists the implementations, and providertest checks one.
+// Package builtin lists the implementations. Package providertest checks that an implementation keeps the contract.
 package providers
 
 import (
@@ -18,59 +17,58 @@ import (
 type Provider interface {
 	// Authenticate answers in one of four ways:
 	//
-	//	identity, true, nil    the token is good
-	//	_, false, nil          the token is not this provider's
-	//	_, false, *Refusal     it is, and it is bad; this may be cached
-	//	_, false, other error  no verdict could be had; this is never cached
+	//	identity, true, nil    the token is valid
+	//	_, false, nil          the token does not belong to this provider
+	//	_, false, *Refusal     the token belongs to this provider and is invalid; this may be cached
+	//	_, false, other error  the token could not be checked; this is never cached
 	//
-	// Errors are logged, so they hold neither the token nor an upstream's text.
+	// Errors are logged, so they must not contain the token or any text from an upstream's reply.
 	// Authenticate returns when ctx ends.
 	Authenticate(ctx context.Context, token string) (Identity, bool, error)
 }
 
-// Traits say how a kind of provider is treated.
+// Traits tell package tokenreview how to treat a kind of provider.
 type Traits struct {
-	// Shape is that of the tokens which an upstream is shown. A local provider
-	// has none: it sends nothing anywhere, so it may see every token, and its
-	// names are kept as written.
+	// Shape selects the tokens that are sent to an upstream provider. It is nil for a local provider. A local provider
+	// sends tokens nowhere, so it may see all of them. Its user and group names get no prefix.
 	Shape *Shape
-	// OperatorsFile lets the provider give reserved names to the system's users.
+	// OperatorsFile lets the provider give reserved names to users of the system tenant.
 	OperatorsFile bool
 }
 
-// Checker is a Provider that can try its upstream, for the Ready condition.
+// Checker is a Provider that can test its connection to the upstream. The result sets the Ready condition.
 type Checker interface {
 	Check(context.Context) error
 }
 
-// Identity is who a provider says that a token's bearer is.
+// Identity is the user that a provider found for a token.
 type Identity struct {
 	Name   string
 	UID    string
 	Groups []string
 
-	// Claim is the value that a Tenant must list among its identities, if the
-	// provider is configured to map tenants that way.
+	// Claim is the value that a Tenant must list in spec.identities. It is empty unless the provider is configured to
+	// find tenants that way.
 	Claim string
-	// Tenant is a tenant's name that an operator wrote. No upstream may set it.
+	// Tenant is a tenant name that an operator wrote. An upstream provider must not set it.
 	Tenant string
-	// Realm, if set, takes the tenant's place in the middle of names.
+	// Realm, if set, replaces the tenant in names of the form "<provider>:<tenant>:<name>".
 	Realm string
-	// NamedByUID is set if another user of the realm may have the same Name.
+	// NamedByUID names the user by its UID. Set it if another user of the realm may have the same Name.
 	NamedByUID bool
-	// RealmGroups are further groups, which need not be of the user's realm.
+	// RealmGroups are additional groups, which may belong to other realms than the user's.
 	RealmGroups []Group
 
-	// Extra is passed on to the reviews that follow.
+	// Extra becomes the user's extra fields, which authorization and admission reviews receive.
 	Extra map[string][]string
-	// Expires is the end of the token's life; zero if it has none.
+	// Expires is when the token expires. It is zero if the token never does.
 	Expires time.Time
 }
 
 // Group is a group with its own realm. With no Realm, Name is the group's id.
 type Group struct{ Realm, Name string }
 
-// Refusal is a definite "no" to a token.
+// Refusal is the error for a token or credential that is definitely invalid.
 type Refusal struct{ Reason string }
 
 func (r *Refusal) Error() string { return r.Reason }
@@ -87,11 +85,11 @@ type Config struct {
 	Read func(*v1alpha1.Input) ([]byte, error)
 	// IsTenant reports whether a tenant of that name exists now.
 	IsTenant func(name string) bool
-	// Observe, if set, hears of each call to an upstream. status is 0 if there was no reply.
+	// Observe, if set, is called after each request to an upstream. status is 0 if there was no reply.
 	Observe func(status int, took time.Duration)
 }
 
-// InputError is a fault in the content of an input. It does not show that content.
+// InputError reports invalid content in a file or Secret. It never quotes the content.
 type InputError struct {
 	Input *v1alpha1.Input
 	// Line counts from 1; 0 means the input as a whole.

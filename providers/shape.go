@@ -9,10 +9,10 @@ import (
 	"github.com/go-json-experiment/json"
 )
 
-// Shape is what can be told of a token without I/O. Each upstream takes one
-// shape and each shape goes to one upstream, so no upstream sees another's tokens.
+// Shape is what a token reveals about its origin without any I/O. Each upstream accepts one shape, and each shape is
+// sent to one upstream. No upstream therefore sees another's tokens.
 type Shape struct {
-	// Prefix is the provider's tokenPrefix. The rest describes what follows it.
+	// Prefix is the provider's tokenPrefix. Issuer describes the token after the prefix.
 	Prefix string
 	// Issuer is a JWT's iss claim. It is empty for every other token.
 	Issuer string
@@ -29,8 +29,8 @@ func (s Shape) String() string {
 	return text
 }
 
-// Canonical returns the shape with its issuer as that issuer's discovery document spells it.
-// Only Google has a second spelling.
+// Canonical returns the shape with the issuer spelled as in its discovery document. Only Google uses a second spelling
+// in its tokens.
 func (s Shape) Canonical() Shape {
 	if s.Issuer == "accounts.google.com" {
 		s.Issuer = "https://" + s.Issuer
@@ -38,8 +38,8 @@ func (s Shape) Canonical() Shape {
 	return s
 }
 
-// ShapeOf returns the shape of a token that has no prefix, or false for a JWT
-// whose issuer cannot be read for certain: that is nobody's.
+// ShapeOf returns the shape of a token whose prefix has been removed. It returns false for an empty token, and for a
+// JWT whose issuer cannot be read unambiguously. No upstream may be sent such a token.
 func ShapeOf(token string) (Shape, bool) {
 	var claims struct {
 		Issuer string `json:"iss"`
@@ -47,30 +47,30 @@ func ShapeOf(token string) (Shape, bool) {
 	if !isJWT(token) {
 		return Shape{}, token != ""
 	}
-	if !peek(token, &claims) {
+	if !decodeUnverified(token, &claims) {
 		return Shape{}, false
 	}
 	return Shape{Issuer: claims.Issuer}, true
 }
 
-// StatedExpiry returns the unverified exp claim of a JWT, or the zero time. It
-// is good only for shortening how long an answer is believed.
+// StatedExpiry returns the exp claim of a JWT, or the zero time. The claim is not verified, so use it only to shorten
+// how long an answer is cached.
 func StatedExpiry(token string) time.Time {
 	var claims struct {
 		Expiry float64 `json:"exp"`
 	}
-	if !isJWT(token) || !peek(token, &claims) || claims.Expiry <= 0 || claims.Expiry > 1<<40 {
+	if !isJWT(token) || !decodeUnverified(token, &claims) || claims.Expiry <= 0 || claims.Expiry > 1<<40 {
 		return time.Time{}
 	}
 	return time.Unix(int64(claims.Expiry), 0)
 }
 
-// "ey" and "ew" are how `{` and a quote or white space begin, when encoded.
+// isJWT relies on base64: `{` followed by a quote or white space is encoded as "ey" or "ew".
 func isJWT(token string) bool {
 	return (strings.HasPrefix(token, "ey") || strings.HasPrefix(token, "ew")) && strings.Count(token, ".") == 2
 }
 
-func peek(token string, claims any) bool {
+func decodeUnverified(token string, claims any) bool {
 	payload, err := base64.RawURLEncoding.DecodeString(strings.Split(token, ".")[1])
 	return err == nil && json.Unmarshal(payload, claims) == nil
 }

@@ -1,5 +1,5 @@
-// Package tokenreview decides who bears a token: it picks the provider, maps
-// the provider's answer to a tenant, and names the user.
+// Package tokenreview decides which user a token belongs to. It picks the provider, maps the provider's answer to a
+// tenant, and builds the user's name and groups.
 package tokenreview
 
 import (
@@ -19,11 +19,13 @@ import (
 )
 
 const (
-	// Keystone accepts a refused token again once a role is granted or a domain enabled.
+	// refusalTTL is short because a refused token can become valid: Keystone accepts it again once a role is granted or
+	// a domain is enabled.
 	refusalTTL  = 5 * time.Second
 	cacheSize   = 50_000
 	loadTimeout = 8 * time.Second
-	// A tenant's users can mint any number of tokens. Each counts at least minIdentitySize against its share.
+	// A tenant's users can create any number of tokens, so each tenant may fill only tenantShare bytes of the cache.
+	// Each token counts as at least minIdentitySize bytes.
 	tenantShare     = 5 << 20
 	minIdentitySize = 1 << 10
 )
@@ -36,9 +38,9 @@ type Source interface {
 
 // Options tune an Authenticator.
 type Options struct {
-	// CacheTTL is the longest that an upstream's "yes" is believed. Zero asks every time.
+	// CacheTTL is the longest time that an accepted token is cached. With zero, the upstream is asked every time.
 	CacheTTL time.Duration
-	// LoginKeys sign and verify the tokens of LogIn. With none, it fails.
+	// LoginKeys sign and verify the tokens that LogIn issues. Without a key, LogIn fails.
 	LoginKeys *LoginKeys
 }
 
@@ -51,8 +53,8 @@ type Authenticator struct {
 
 var _ authenticator.Token = (*Authenticator)(nil)
 
-// verdict is a provider's word on a token. It is cached before it is mapped to
-// a tenant, so that a change to a Tenant holds at once.
+// verdict is a provider's answer for a token. It is cached before it is mapped to a tenant, so that a change to a
+// Tenant takes effect immediately.
 type verdict struct {
 	identity providers.Identity
 	ok       bool
@@ -68,16 +70,17 @@ func New(source Source, options Options) (*Authenticator, error) {
 	return &Authenticator{source: source, options: options, verdicts: verdicts}, nil
 }
 
-// CacheStats returns those of the upstreams' answers.
+// CacheStats returns the hits and misses of the cache of upstream answers.
 func (a *Authenticator) CacheStats() cache.Stats { return a.verdicts.Stats() }
 
 // Close frees the cache.
 func (a *Authenticator) Close() { a.verdicts.Close() }
 
-// AuthenticateToken returns no error for a token that is no provider's, an
-// error that wraps a *providers.Refusal for a bad one, and any other error if
-// it could not tell. It never sets audiences: that would make the token good
-// for any service that asks.
+// AuthenticateToken returns the user that a token belongs to. If no provider recognizes the token, it returns false and
+// no error. If the token is invalid, the error wraps a *providers.Refusal. Any other error means that the token could
+// not be checked.
+//
+// The response never has audiences. Setting them would make the token valid for any service that asks.
 func (a *Authenticator) AuthenticateToken(ctx context.Context, token string) (*authenticator.Response, bool, error) {
 	snapshot, err := a.source.Snapshot()
 	if err != nil {
@@ -97,7 +100,8 @@ func (a *Authenticator) AuthenticateToken(ctx context.Context, token string) (*a
 	return &response, true, nil
 }
 
-// identify returns the link that claimed the token, or nil.
+// identify returns the link whose provider recognized the token, and that provider's answer. The link is nil if no
+// provider did.
 func (a *Authenticator) identify(ctx context.Context, token string) (*Link, providers.Identity, error) {
 	chain := a.source.Chain()
 	for _, link := range chain.local {
@@ -107,22 +111,22 @@ func (a *Authenticator) identify(ctx context.Context, token string) (*Link, prov
 	}
 	shape, token, ok := chain.shapeOf(token)
 	if ok && shape == loginShape {
-		return a.redeem(chain, token)
+		return a.verifyLoginToken(chain, token)
 	}
 	link := cmp.Or(chain.upstreams[shape], chain.upstreams[shape.Canonical()])
 	if !ok || link == nil {
 		return nil, providers.Identity{}, nil
 	}
-	verdict, err := a.verdicts.Get(ctx, link.generation+token,
-		func(ctx context.Context) (cache.Answer[verdict], error) {
-			return a.ask(ctx, link, token)
-		})
-	if err = errors.Join(err, verdict.refusal); err == nil && !verdict.ok {
+	load := func(ctx context.Context) (cache.Answer[verdict], error) { return a.ask(ctx, link, token) }
+	answer, err := a.verdicts.Get(ctx, link.generation+token, load)
+	err = errors.Join(err, answer.refusal)
+	if err == nil && !answer.ok {
 		return nil, providers.Identity{}, nil
 	}
-	return link, verdict.identity, err
+	return link, answer.identity, err
 }
 
+// ask calls an upstream provider, and decides how long its answer is cached.
 func (a *Authenticator) ask(ctx context.Context, link *Link, token string) (cache.Answer[verdict], error) {
 	asked := time.Now()
 	identity, ok, err := link.provider.Authenticate(ctx, token)
@@ -144,12 +148,13 @@ func (a *Authenticator) ask(ctx context.Context, link *Link, token string) (cach
 		}, nil
 	}
 	return cache.Answer[verdict]{
-		Value: verdict{identity: identity, ok: true}, Expires: expires, Payer: a.payerOf(link, identity),
-		Size: sizeOf(identity),
+		Value: verdict{identity: identity, ok: true}, Expires: expires,
+		Payer: a.payerOf(link, identity), Size: sizeOf(identity),
 	}, nil
 }
 
-// payerOf gives all identities that have no tenant one share.
+// payerOf returns the tenant whose share of the cache an identity counts against. All identities without a tenant use
+// one common share.
 func (a *Authenticator) payerOf(link *Link, identity providers.Identity) string {
 	if snapshot, err := a.source.Snapshot(); err == nil {
 		if tenant, err := link.tenantOf(snapshot, identity); err == nil {
@@ -159,6 +164,7 @@ func (a *Authenticator) payerOf(link *Link, identity providers.Identity) string 
 	return "no tenant"
 }
 
+// sizeOf estimates the bytes that an identity takes in the cache.
 func sizeOf(identity providers.Identity) int64 {
 	const stringHeader = 16
 	size := len(identity.Name) + len(identity.UID) + len(identity.Claim) + len(identity.Realm)

@@ -8,18 +8,18 @@ import (
 	"github.com/tenantgate/tenantgate/providers"
 )
 
-// Link is a provider with its place in a Chain.
+// Link is one provider in a Chain.
 type Link struct {
 	name     string
 	tenant   string
 	traits   providers.Traits
 	provider providers.Provider
-	// generation is in every cache key, so that a rebuilt provider starts afresh.
+	// generation is part of every cache key, so that a rebuilt provider does not get the old one's cached answers.
 	generation string
 }
 
-// NewLink wraps the provider of the IdentityProvider of that name; tenant is its
-// spec.tenant. Reuse a Link for as long as its provider: cached answers belong to it.
+// NewLink wraps a provider. name and tenant are the name and spec.tenant of its IdentityProvider. Keep the Link for as
+// long as the provider: a new Link starts with no cached answers.
 func NewLink(name, tenant string, traits providers.Traits, provider providers.Provider) *Link {
 	return &Link{name: name, tenant: tenant, traits: traits, provider: provider, generation: rand.Text()}
 }
@@ -32,7 +32,7 @@ type Chain struct {
 	prefixes []string
 }
 
-// NewChain orders the links. A shape that two of them take goes to neither.
+// NewChain builds a chain from the links. If two links accept the same token shape, neither gets those tokens.
 func NewChain(links ...*Link) *Chain {
 	chain := &Chain{upstreams: map[providers.Shape]*Link{}}
 	for _, link := range links {
@@ -54,7 +54,7 @@ func NewChain(links ...*Link) *Chain {
 	return chain
 }
 
-// shapeOf also returns the token without its prefix.
+// shapeOf returns the shape of a token, and the token without its prefix.
 func (c *Chain) shapeOf(token string) (providers.Shape, string, bool) {
 	var prefix string
 	if i := slices.IndexFunc(c.prefixes, func(prefix string) bool { return strings.HasPrefix(token, prefix) }); i >= 0 {

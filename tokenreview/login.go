@@ -12,13 +12,13 @@ import (
 
 const loginLifetime = 15 * time.Minute
 
-// LoginIssuer is that of our own tokens. It is no URL, so that no OIDC provider can have it.
+// LoginIssuer is the iss claim of the tokens that LogIn issues. It is not a URL, so no OIDC provider can use it.
 const LoginIssuer = "tenantgate.io/login"
 
 var loginShape = providers.Shape{Issuer: LoginIssuer}
 
-// loginClaims hold a provider's answer and not the final user, so that the
-// tenant and the names are judged again whenever the token is used.
+// loginClaims hold the provider's answer, not the final user. The tenant and the names are therefore checked again each
+// time the token is used.
 type loginClaims struct {
 	Issuer   string   `json:"iss"`
 	Expiry   int64    `json:"exp"`
@@ -29,8 +29,8 @@ type loginClaims struct {
 	Tenant   string   `json:"tenant,omitempty"`
 }
 
-// LogIn trades a password or a certificate for a token that any replica with the
-// same keys accepts. Bad credentials give an error that wraps a *providers.Refusal.
+// LogIn exchanges a password or a certificate for a token. Every replica with the same keys accepts the token. For
+// wrong credentials, the error wraps a *providers.Refusal.
 func (a *Authenticator) LogIn(
 	ctx context.Context, credentials providers.Credentials,
 ) (token string, expires time.Time, err error) {
@@ -38,7 +38,7 @@ func (a *Authenticator) LogIn(
 	if err != nil {
 		return "", time.Time{}, err
 	}
-	link, identity, err := firstLogin(ctx, a.source.Chain(), credentials)
+	link, identity, err := tryLoginProviders(ctx, a.source.Chain(), credentials)
 	if err != nil {
 		return "", time.Time{}, err
 	}
@@ -46,7 +46,7 @@ func (a *Authenticator) LogIn(
 	if err != nil {
 		return "", time.Time{}, err
 	}
-	// Signed in, so that a later change to the provider cannot move the token to another tenant.
+	// Put the tenant in the token, so that a later change to the provider cannot move the token to another tenant.
 	identity.Tenant = who.GetExtra()[v1alpha1.TenantKey][0]
 	expires = time.Now().Add(loginLifetime).Truncate(time.Second)
 	if !identity.Expires.IsZero() && identity.Expires.Before(expires) {
@@ -59,10 +59,12 @@ func (a *Authenticator) LogIn(
 	return token, expires, err
 }
 
-func firstLogin(
+// tryLoginProviders returns the answer of the first provider that accepts or refuses the credentials.
+func tryLoginProviders(
 	ctx context.Context, chain *Chain, credentials providers.Credentials,
 ) (*Link, providers.Identity, error) {
-	// A provider that cannot answer holds up no other, but the credentials may have been its own.
+	// If a provider fails, try the others. If none of them recognizes the credentials, report the failure instead of a
+	// refusal: the credentials may belong to the provider that failed.
 	var outage error
 	for _, link := range chain.local {
 		login, ok := link.provider.(providers.Login)
@@ -70,9 +72,11 @@ func firstLogin(
 			continue
 		}
 		identity, ok, err := login.LogIn(ctx, credentials)
-		if _, refused := errors.AsType[*providers.Refusal](err); ok || refused {
+		_, refused := errors.AsType[*providers.Refusal](err)
+		if ok || refused {
 			return link, identity, err
-		} else if err != nil {
+		}
+		if err != nil {
 			outage = fmt.Errorf("provider %q: %w", link.name, err)
 		}
 	}
@@ -87,8 +91,9 @@ func firstLogin(
 			"give yours with --tenant or ?tenant=")
 }
 
-// redeem returns the provider that a token of LogIn's came from, and its answer then.
-func (a *Authenticator) redeem(chain *Chain, token string) (*Link, providers.Identity, error) {
+// verifyLoginToken checks a token that LogIn issued. It returns the provider that the user logged in with, and the
+// identity that the provider gave at that time.
+func (a *Authenticator) verifyLoginToken(chain *Chain, token string) (*Link, providers.Identity, error) {
 	claims, err := a.options.LoginKeys.verify(token)
 	if err != nil {
 		return nil, providers.Identity{}, fmt.Errorf("login token: %w", err)

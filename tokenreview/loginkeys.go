@@ -14,27 +14,28 @@ import (
 	"github.com/tenantgate/tenantgate/providers"
 )
 
-const minLoginKey = 32
+const minLoginKeyLength = 32
 
 var errNoLoginKey = errors.New("there is no login key")
 
-// LoginKeys are the secrets that all replicas share. The first signs and all
-// verify, so that they can be rotated. Its zero value has none.
+// LoginKeys are the secrets for login tokens, shared by all replicas. The first key signs and every key verifies, so
+// keys can be rotated. The zero value has no keys.
 type LoginKeys struct {
 	keys atomic.Pointer[[][sha256.Size]byte]
 }
 
-// Set replaces the keys by those of a text, one on each line. If the text is
-// faulty, the keys stay as they were; the error does not show it.
+// Set replaces the keys with those in content, one on each line. If content is invalid, the old keys stay in use. The
+// error never quotes the content.
 func (k *LoginKeys) Set(content []byte) error {
 	var keys [][sha256.Size]byte
 	for i, line := range strings.Split(string(text.Clean(content)), "\n") {
-		switch line = strings.TrimSpace(line); {
+		line = strings.TrimSpace(line)
+		hasBadCharacter := strings.ContainsFunc(line, func(r rune) bool { return r <= ' ' || r > '~' })
+		switch {
 		case line == "" || strings.HasPrefix(line, "#"):
-		case len(line) < minLoginKey || strings.ContainsFunc(line, func(r rune) bool { return r <= ' ' || r > '~' }):
-			return fmt.Errorf(
-				"line %d: a key is at least %d ASCII characters with no space, as from openssl rand -base64 32", i+1,
-				minLoginKey)
+		case len(line) < minLoginKeyLength || hasBadCharacter:
+			return fmt.Errorf("line %d: a key is at least %d ASCII characters with no space, "+
+				"as from openssl rand -base64 32", i+1, minLoginKeyLength)
 		default:
 			keys = append(keys, sha256.Sum256([]byte(line)))
 		}
@@ -46,7 +47,7 @@ func (k *LoginKeys) Set(content []byte) error {
 	return nil
 }
 
-// Clear withdraws all keys, and so all tokens.
+// Clear removes all keys. No login token is accepted until a key is set again.
 func (k *LoginKeys) Clear() { k.keys.Store(nil) }
 
 // Present reports whether there is a key to sign with.

@@ -13,17 +13,18 @@ import (
 	"github.com/tenantgate/tenantgate/providers"
 )
 
-// escapeRealm keeps "a:b" + "c" apart from "a" + "b:c".
+// escapeRealm escapes colons. Otherwise realm "a:b" with name "c" would equal realm "a" with name "b:c".
 var escapeRealm = strings.NewReplacer("%", "%25", ":", "%3A")
 
-// Name returns that of an upstream's user or group. realm is its Keystone domain, or else its tenant.
-// The empty realm is for ids, so that no name can pass for one.
+// Name returns the Kubernetes name of a user or group from an upstream provider. realm is the Keystone domain if there
+// is one, and otherwise the tenant. An empty realm marks name as an id, so that no chosen name can be mistaken for an
+// id.
 func Name(provider, realm, name string) string {
 	return provider + ":" + escapeRealm.Replace(realm) + ":" + name
 }
 
-// user turns a provider's identity into what the API server is told. The
-// identity is shared with the cache, and is not changed.
+// user converts a provider's identity to the user that the API server receives. It must not modify the identity, which
+// is shared with the cache.
 func (l *Link) user(snapshot *tenancy.Snapshot, identity providers.Identity) (user.Info, error) {
 	tenant, err := l.tenantOf(snapshot, identity)
 	if err != nil {
@@ -36,6 +37,7 @@ func (l *Link) user(snapshot *tenancy.Snapshot, identity providers.Identity) (us
 	if !l.isLocal() {
 		prefix = Name(l.name, cmp.Or(identity.Realm, tenant.Name), "")
 	}
+	// names holds the user's name, followed by the names of its groups.
 	names := append(make([]string, 0, len(identity.Groups)+2), prefix+identity.Name)
 	if identity.NamedByUID {
 		names[0] = Name(l.name, "", identity.UID)
@@ -46,11 +48,12 @@ func (l *Link) user(snapshot *tenancy.Snapshot, identity providers.Identity) (us
 		}
 	}
 	for _, group := range identity.RealmGroups {
-		if name := Name(l.name, group.Realm, group.Name); group.Name != "" && !slices.Contains(names[1:], name) {
+		name := Name(l.name, group.Realm, group.Name)
+		if group.Name != "" && !slices.Contains(names[1:], name) {
 			names = append(names, name)
 		}
 	}
-	// Only an operator's own file may hand out a reserved name, and only in the system tenant.
+	// A reserved name is allowed only if it comes from an operator's file and the user is in the system tenant.
 	if !l.traits.OperatorsFile || !tenant.IsSystem() {
 		for _, name := range names {
 			if snapshot.ReservedName(name) {
@@ -97,5 +100,5 @@ func (l *Link) tenantOf(snapshot *tenancy.Snapshot, identity providers.Identity)
 		return snapshot.DefaultTenant(), nil
 	}
 	return nil, providers.Refuse(
-		"nothing gives its users a tenant: set a tenant claim, spec.tenant or --default-tenant")
+		"the provider's users have no tenant: set a tenant claim, spec.tenant or --default-tenant")
 }

@@ -1,5 +1,5 @@
-// Package builtin is the table of tenantgate's providers. It decides which
-// implementation serves an IdentityProvider, and which tokens it is shown.
+// Package builtin is the table of tenantgate's providers. It decides which implementation serves an IdentityProvider,
+// and which tokens that implementation receives.
 package builtin
 
 import (
@@ -26,18 +26,24 @@ type kind struct {
 }
 
 var kinds = []kind{
-	{func(s *spec) bool { return s.Keystone != nil }, keystone.New, func(s *spec) providers.Traits {
-		return upstream(s, "")
-	}},
-	{func(s *spec) bool { return s.OIDC != nil }, oidc.New, func(s *spec) providers.Traits {
-		return upstream(s, s.OIDC.IssuerURL)
-	}},
-	{func(s *spec) bool { return s.Webhook != nil }, webhook.New, func(s *spec) providers.Traits {
-		return upstream(s, s.Webhook.Issuer)
-	}},
-	{func(s *spec) bool { return s.TokenFile != nil }, tokenfile.New, operatorsFile},
-	{func(s *spec) bool { return s.PasswordFile != nil }, passwordfile.New, operatorsFile},
-	{func(s *spec) bool { return s.Certificate != nil }, certificate.New, local},
+	{
+		chosen: func(s *spec) bool { return s.Keystone != nil },
+		build:  keystone.New,
+		traits: func(s *spec) providers.Traits { return upstream(s, "") },
+	},
+	{
+		chosen: func(s *spec) bool { return s.OIDC != nil },
+		build:  oidc.New,
+		traits: func(s *spec) providers.Traits { return upstream(s, s.OIDC.IssuerURL) },
+	},
+	{
+		chosen: func(s *spec) bool { return s.Webhook != nil },
+		build:  webhook.New,
+		traits: func(s *spec) providers.Traits { return upstream(s, s.Webhook.Issuer) },
+	},
+	{chosen: func(s *spec) bool { return s.TokenFile != nil }, build: tokenfile.New, traits: operatorsFile},
+	{chosen: func(s *spec) bool { return s.PasswordFile != nil }, build: passwordfile.New, traits: operatorsFile},
+	{chosen: func(s *spec) bool { return s.Certificate != nil }, build: certificate.New, traits: local},
 }
 
 func upstream(s *spec, issuer string) providers.Traits {
@@ -58,7 +64,7 @@ func New(config providers.Config) (providers.Provider, error) {
 	return nil, errors.New("the spec sets no kind of provider")
 }
 
-// Traits returns how the provider of a spec is treated.
+// Traits returns the traits of the provider that a spec describes.
 func Traits(s *v1alpha1.IdentityProviderSpec) providers.Traits {
 	for _, kind := range kinds {
 		if kind.chosen(s) {
@@ -68,22 +74,23 @@ func Traits(s *v1alpha1.IdentityProviderSpec) providers.Traits {
 	return providers.Traits{}
 }
 
-// Clash returns an error if another provider takes the same tokens as this one.
+// Clash returns an error if another provider accepts the same tokens as this one.
 func Clash(provider *v1alpha1.IdentityProvider, all iter.Seq[*v1alpha1.IdentityProvider]) error {
 	shape := Traits(&provider.Spec).Shape
 	if shape == nil {
 		return nil
 	}
-	rival := ""
+	conflicting := ""
 	for other := range all {
 		theirs := Traits(&other.Spec).Shape
-		if other.Name != provider.Name && theirs != nil && *theirs == *shape && (rival == "" || other.Name < rival) {
-			rival = other.Name
+		conflicts := other.Name != provider.Name && theirs != nil && *theirs == *shape
+		if conflicts && (conflicting == "" || other.Name < conflicting) {
+			conflicting = other.Name
 		}
 	}
-	if rival == "" {
+	if conflicting == "" {
 		return nil
 	}
 	return fmt.Errorf("IdentityProvider %q also takes %s, and a token goes to one upstream only: "+
-		"give one of them a tokenPrefix of its own", rival, shape)
+		"give one of them a tokenPrefix of its own", conflicting, shape)
 }

@@ -1,4 +1,4 @@
-// Package certificate decides whose a client certificate is. Two subjects name a tenant:
+// Package certificate decides which user a client certificate belongs to. Its subject can name the tenant in two ways:
 //
 //	/CN=userA/O=tenant:tenantA/OU=app1/OU=app2    the groups are the OUs
 //	/CN=tenantB:demo/O=app1/O=app2                the groups are the Os
@@ -22,7 +22,7 @@ import (
 type provider struct {
 	providers.NoTokens
 	roots *x509.CertPool
-	// hasTenant says that spec.tenant stands in for a subject that names none.
+	// hasTenant is true if spec.tenant is set. A subject may then leave out the tenant.
 	hasTenant bool
 }
 
@@ -73,9 +73,10 @@ func (p *provider) identify(subject pkix.Name) (providers.Identity, error) {
 		}
 	}
 	slices.Sort(tenants)
+	tenants = slices.Compact(tenants)
 	identity := providers.Identity{Name: subject.CommonName, Groups: subject.Organization}
 	prefix, rest, qualified := strings.Cut(subject.CommonName, ":")
-	switch tenants = slices.Compact(tenants); {
+	switch {
 	case len(tenants) > 1:
 		return providers.Identity{}, providers.Refuse("the certificate names more than one tenant")
 	case len(tenants) == 1:
@@ -84,14 +85,14 @@ func (p *provider) identify(subject pkix.Name) (providers.Identity, error) {
 		identity.Tenant = v1alpha1.FoldTenantName(prefix)
 	}
 	if identity.Tenant == "" && !p.hasTenant {
-		return providers.Identity{},
-			providers.Refuse(
-				`the certificate names no tenant: its subject needs "O=tenant:<name>", or a CN of "<tenant>:<user>"`)
+		return providers.Identity{}, providers.Refuse(
+			`the certificate names no tenant: its subject needs "O=tenant:<name>", or a CN of "<tenant>:<user>"`)
 	}
 	return identity, nil
 }
 
-// Go reads the last of several, where whoever signed may have read the first.
+// countCommonNames finds subjects with several CNs. Go uses the last one, but the signer may have checked only the
+// first.
 func countCommonNames(subject pkix.Name) (n int) {
 	for _, attribute := range subject.Names {
 		if attribute.Type.Equal(asn1.ObjectIdentifier{2, 5, 4, 3}) {

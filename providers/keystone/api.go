@@ -11,8 +11,8 @@ import (
 	"github.com/tenantgate/tenantgate/providers/internal/upstream"
 )
 
-// api calls one Keystone. The gophercloud client is shared and so holds no
-// token: each request carries its own.
+// api calls one Keystone. All requests share the gophercloud client, so the client holds no token. Each request sets
+// its own.
 type api struct {
 	client *gophercloud.ServiceClient
 	// service is nil if there is no credential.
@@ -44,19 +44,20 @@ func newAPI(config providers.Config) (*api, error) {
 
 type call struct {
 	path string
-	// userToken makes the call if there is no service credential.
+	// userToken authenticates the call if there is no service credential.
 	userToken string
-	// subject is the token that the call is about, if any.
+	// subject is the token to validate, if any.
 	subject string
 }
 
-// forUser returns a getter that falls back on a user's own token.
+// forUser returns a getter that uses the user's token if there is no service credential.
 func (a *api) forUser(token string) getter {
 	return func(ctx context.Context, path string, into any) error {
 		return a.get(ctx, call{path: path, userToken: token}, into)
 	}
 }
 
+// get logs in again and retries once if Keystone rejects the service token.
 func (a *api) get(ctx context.Context, c call, into any) error {
 	if a.service == nil {
 		return a.getAs(ctx, c.userToken, c, into)
@@ -65,7 +66,8 @@ func (a *api) get(ctx context.Context, c call, into any) error {
 	if err != nil {
 		return err
 	}
-	if err = a.getAs(ctx, token, c, into); upstream.Status(err) != http.StatusUnauthorized {
+	err = a.getAs(ctx, token, c, into)
+	if upstream.Status(err) != http.StatusUnauthorized {
 		return err
 	}
 	if token, err = a.service.token(ctx, token); err != nil {

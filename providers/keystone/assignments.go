@@ -10,8 +10,8 @@ import (
 	"github.com/tenantgate/tenantgate/providers/internal/upstream"
 )
 
-// assignment is a row of role_assignments. No filter on them is trusted: Keystone answers one that it
-// does not understand, or an empty one, with everybody's rows.
+// assignment is a row of role_assignments. Callers must check each row against their own filter: if a filter is empty
+// or unknown, Keystone returns the rows of all users.
 type assignment struct {
 	Role  named `json:"role"`
 	User  named `json:"user"`
@@ -19,7 +19,8 @@ type assignment struct {
 	Scope struct {
 		Project *inDomain `json:"project"`
 		Domain  *named    `json:"domain"`
-		// InheritedTo is set for a role that holds below its scope, and not on it.
+		// InheritedTo is set for an inherited role. It applies to the projects below the scope, not to the scope
+		// itself.
 		InheritedTo string `json:"OS-INHERIT:inherited_to"`
 	} `json:"scope"`
 }
@@ -40,10 +41,10 @@ func (d *directory) Assignments(ctx context.Context, userID string) (providers.A
 	if userID == "" {
 		return providers.Assignments{}, errors.New("looking up roles at Keystone: the user has no id")
 	}
-	// "effective" expands groups, inheritance and implied roles, and never has system roles.
+	// "effective" expands groups, inherited roles and implied roles. It never returns system roles.
 	rows, err := list[assignment](ctx, d.get,
 		"role_assignments?effective&include_names&user.id="+url.QueryEscape(userID))
-	// Rows remain for disabled projects, and do not say so.
+	// The rows include disabled projects without marking them, so list the user's enabled projects too.
 	var projects []entry
 	if err == nil && len(rows) > 0 {
 		projects, err = d.projects(ctx, "users/"+url.PathEscape(userID)+"/projects")

@@ -8,7 +8,7 @@ import (
 	"github.com/tenantgate/tenantgate/providers/internal/upstream"
 )
 
-// Bare is a user as k8s-keystone-auth sees one: with bare names, in one project.
+// Bare is a user as k8s-keystone-auth sees it: scoped to one project, with no prefix on its names.
 type Bare struct {
 	User, Domain, Project providers.Entry
 	// ProjectDomain is the id of the project's domain, which need not be the user's.
@@ -16,11 +16,11 @@ type Bare struct {
 	Groups, Roles []string
 	// Delegated is set for an application credential or a trust.
 	Delegated bool
-	// Federated is set for a user whose name another user of its domain may have too.
+	// Federated is set for a federated user. Another user of the same domain may have the same name.
 	Federated bool
 }
 
-// NewBare returns a provider that takes only tokens with a project, and has name make their identities.
+// NewBare returns a provider that accepts only project-scoped tokens. It calls name to build each identity.
 func NewBare(config providers.Config, name func(Bare) (providers.Identity, error)) (providers.Provider, error) {
 	api, err := newAPI(config)
 	if err != nil {
@@ -40,9 +40,14 @@ func NewBare(config providers.Config, name func(Bare) (providers.Identity, error
 			return providers.Identity{}, err
 		}
 		identity, err := name(Bare{
-			providers.Entry(body.User.named), providers.Entry(body.User.Domain), providers.Entry(body.Project.named),
-			body.Project.Domain.ID,
-			groups, whole.Extra[v1alpha1.KeystoneRolesExtra], body.delegated(), body.User.Federation != nil,
+			User:          providers.Entry(body.User.named),
+			Domain:        providers.Entry(body.User.Domain),
+			Project:       providers.Entry(body.Project.named),
+			ProjectDomain: body.Project.Domain.ID,
+			Groups:        groups,
+			Roles:         whole.Extra[v1alpha1.KeystoneRolesExtra],
+			Delegated:     body.delegated(),
+			Federated:     body.User.Federation != nil,
 		})
 		identity.Expires = whole.Expires
 		return identity, err

@@ -10,22 +10,22 @@ import (
 	"github.com/tenantgate/tenantgate/providers/internal/upstream"
 )
 
-// Census is all of a Keystone that can sign in to a project.
+// Census lists the enabled domains, projects and users of a Keystone, and who can sign in to which project.
 type Census struct {
 	Domains []providers.Entry
-	// Projects and Users are by the id of their domain.
+	// Projects and Users are keyed by domain id.
 	Projects, Users map[string][]providers.Entry
-	// Logins has each user once for each of its projects.
+	// Logins has one entry for each user and each project in which that user has a role.
 	Logins []Bare
 }
 
-// TakeCensus needs a system reader's credential, and makes four calls for each user.
+// TakeCensus reads a Census. It needs a system reader's credential, and makes four calls for each user.
 func TakeCensus(ctx context.Context, config providers.Config) (*Census, error) {
 	api, err := newAPI(config)
 	if err != nil {
 		return nil, err
 	}
-	d := &directory{provider: &provider{api: api, looksUp: true}}
+	d := &directory{provider: &provider{api: api, looksUpRoles: true}}
 	if err := d.Check(ctx); err != nil {
 		return nil, err
 	}
@@ -46,7 +46,7 @@ func TakeCensus(ctx context.Context, config providers.Config) (*Census, error) {
 			return nil, upstream.Outage("listing users at Keystone", err)
 		}
 		for _, user := range enabled(users) {
-			if err := c.count(ctx, d, providers.Entry(user.named), domain); err != nil {
+			if err := c.addUser(ctx, d, providers.Entry(user.named), domain); err != nil {
 				return nil, err
 			}
 		}
@@ -54,7 +54,7 @@ func TakeCensus(ctx context.Context, config providers.Config) (*Census, error) {
 	return c, nil
 }
 
-func (c *Census) count(ctx context.Context, d *directory, user, domain providers.Entry) error {
+func (c *Census) addUser(ctx context.Context, d *directory, user, domain providers.Entry) error {
 	c.Users[domain.ID] = append(c.Users[domain.ID], user)
 	assignments, err := d.Assignments(ctx, user.ID)
 	if err != nil || len(assignments.Projects) == 0 {
@@ -67,11 +67,11 @@ func (c *Census) count(ctx context.Context, d *directory, user, domain providers
 	federated, err := isFederated(ctx, d.get, user.ID)
 	for _, id := range slices.Sorted(maps.Keys(assignments.Projects)) {
 		roles := assignments.Projects[id]
-		if i := slices.IndexFunc(c.Projects[roles.DomainID], func(project providers.Entry) bool {
-			return project.ID == id
-		}); i >= 0 && len(roles.Names) > 0 {
+		projects := c.Projects[roles.DomainID]
+		i := slices.IndexFunc(projects, func(project providers.Entry) bool { return project.ID == id })
+		if i >= 0 && len(roles.Names) > 0 {
 			c.Logins = append(c.Logins, Bare{
-				User: user, Domain: domain, Project: c.Projects[roles.DomainID][i], ProjectDomain: roles.DomainID,
+				User: user, Domain: domain, Project: projects[i], ProjectDomain: roles.DomainID,
 				Groups: groups, Roles: roles.Names, Federated: federated,
 			})
 		}

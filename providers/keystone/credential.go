@@ -19,11 +19,12 @@ import (
 
 var yamlLine = regexp.MustCompile(`line (\d+)`)
 
-// With another auth_type, such as v3oidcpassword, the password is not Keystone's to see.
-var keystonesOwn = []string{"", "password", "v3password", "v3applicationcredential"}
+// With any other auth_type, such as v3oidcpassword, the password belongs to another server and must not be sent to
+// Keystone.
+var supportedAuthTypes = []string{"", "password", "v3password", "v3applicationcredential"}
 
-// readCredential takes only the auth section of one cloud. The rest of a
-// clouds.yaml can name local files and turn off TLS checks; the spec decides those.
+// readCredential reads only the auth section of one cloud. The rest of a clouds.yaml can name local files and turn off
+// TLS checks, and only the IdentityProvider may decide those.
 func readCredential(config providers.Config, input *v1alpha1.Input, cloud string) (gophercloud.AuthOptions, error) {
 	content, err := config.Read(input)
 	if err != nil {
@@ -35,7 +36,7 @@ func readCredential(config providers.Config, input *v1alpha1.Input, cloud string
 		}
 	}
 
-	// Only the cloud that is used is decoded, so that another's settings cannot get in the way.
+	// Decode only the chosen cloud, so that a mistake in another cloud causes no error.
 	var file struct {
 		Clouds map[string]yaml.Node `yaml:"clouds"`
 	}
@@ -66,20 +67,22 @@ func readCredential(config providers.Config, input *v1alpha1.Input, cloud string
 	if auth == nil {
 		return fail(0, "has the clouds %q: spec.keystone.cloud must name one that has an auth section", names)
 	}
-	if authType := cmp.Or(chosen.AuthType, chosen.Dashed, chosen.Plugin); !slices.Contains(keystonesOwn, authType) {
-		return fail(node.Line,
-			"cloud %q has auth_type %q, and only a password or an application credential of Keystone's own "+
-				"can be used", cloud, authType)
+	authType := cmp.Or(chosen.AuthType, chosen.Dashed, chosen.Plugin)
+	if !slices.Contains(supportedAuthTypes, authType) {
+		return fail(node.Line, "cloud %q has auth_type %q, "+
+			"and only a Keystone password or application credential can be used", cloud, authType)
 	}
 
 	if auth.ApplicationCredentialSecret != "" {
-		// It has its scope, and Keystone refuses a login that asks for one.
+		// Drop the scope. An application credential has its own, and Keystone refuses a login that asks for one.
 		auth = &clouds.AuthInfo{
 			ApplicationCredentialID:     auth.ApplicationCredentialID,
 			ApplicationCredentialName:   auth.ApplicationCredentialName,
 			ApplicationCredentialSecret: auth.ApplicationCredentialSecret,
-			UserID:                      auth.UserID, Username: auth.Username, UserDomainID: auth.UserDomainID,
-			UserDomainName: auth.UserDomainName,
+			UserID:                      auth.UserID,
+			Username:                    auth.Username,
+			UserDomainID:                auth.UserDomainID,
+			UserDomainName:              auth.UserDomainName,
 		}
 	}
 	only, err := yaml.Marshal(clouds.Clouds{Clouds: map[string]clouds.Cloud{"only": {AuthInfo: auth}}})
@@ -87,16 +90,14 @@ func readCredential(config providers.Config, input *v1alpha1.Input, cloud string
 		return fail(0, "cloud %q cannot be read", cloud)
 	}
 	options, _, _, err := clouds.Parse(clouds.WithCloudsYAML(bytes.NewReader(only)), clouds.WithCloudName("only"))
-	if err != nil || !complete(options) {
-		return fail(
-			0, "cloud %q needs a username, user_domain_name, password and scope (system_scope: "+
-				"all) in its auth section, "+
-				"or an application credential", cloud)
+	if err != nil || !isComplete(options) {
+		return fail(0, "cloud %q needs a username, user_domain_name, password and scope (system_scope: all) "+
+			"in its auth section, or an application credential", cloud)
 	}
 	return options, nil
 }
 
-func complete(options gophercloud.AuthOptions) bool {
+func isComplete(options gophercloud.AuthOptions) bool {
 	scope, err := options.ToTokenV3ScopeMap()
 	if err == nil {
 		_, err = options.ToTokenV3CreateMap(scope)

@@ -36,7 +36,7 @@ func (d *directory) DomainEnabled(ctx context.Context, id string) (bool, error) 
 	}
 	err := d.get(ctx, "domains/"+url.PathEscape(id), &reply)
 	switch {
-	case isAnswer(err, http.StatusNotFound):
+	case isCallStatus(err, http.StatusNotFound):
 		return false, nil
 	case err == nil && reply.Domain.ID == id:
 		return reply.Domain.Enabled, nil
@@ -56,15 +56,16 @@ func (d *directory) Domains(ctx context.Context) ([]providers.Entry, error) {
 	return domains, nil
 }
 
-// Projects asks once for all. If that list is cut short it asks for each
-// domain, so that one with very many projects holds up no other.
+// Projects first asks for all projects in one list. If that list is truncated or too large, it asks for each domain
+// separately. One domain with very many projects then does not block the others.
 func (d *directory) Projects(ctx context.Context, domainIDs []string) (map[string][]providers.Entry, error) {
 	all, err := d.projects(ctx, "projects")
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge || errors.Is(err, errTruncated) {
 		err = nil
 		for _, id := range domainIDs {
 			some, failure := d.projects(ctx, "projects?domain_id="+url.QueryEscape(id))
-			if all = append(all, some...); failure != nil && err == nil {
+			all = append(all, some...)
+			if failure != nil && err == nil {
 				err = upstream.Errorf("%w", upstream.Outage("domain "+id, failure))
 			}
 		}

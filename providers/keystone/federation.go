@@ -11,8 +11,9 @@ import (
 	"github.com/tenantgate/tenantgate/providers/internal/upstream"
 )
 
-// addFederation has a federated user named by its id, and gives it the groups in its token.
-// Keystone keeps names unique among local users only. A federated user's name is whatever its provider last sent.
+// addFederation names a federated user by its id, and adds the groups that its token lists. The name cannot be used:
+// Keystone keeps names unique only among local users, and a federated user's name is whatever its identity provider
+// last sent.
 func (p *provider) addFederation(
 	ctx context.Context, token string, body *tokenBody, identity *providers.Identity,
 ) (err error) {
@@ -35,13 +36,15 @@ func (p *provider) addFederation(
 	return err
 }
 
-// mayHideFederation reports whether a federated user can get such a token without its provider, as with an application
-// credential, a trust or a one-time code. Only a local user has a password, but in a trust that may be the trustee's.
+// mayHideFederation reports whether the token could belong to a federated user without saying so. A federated user can
+// get a token without its identity provider by an application credential, a trust or a one-time code. Only local users
+// have passwords, but in a trust the password may be the trustee's.
 func (t *tokenBody) mayHideFederation() bool {
 	return t.delegated() || len(t.Methods) > 0 && !slices.Contains(t.Methods, "password")
 }
 
-// isFederated is also true if Keystone does not let us read the user. An id is never another person's name.
+// isFederated also returns true if Keystone refuses to show the user. That is the safe answer: the user is then named
+// by its id, which cannot be another user's name.
 func isFederated(ctx context.Context, get getter, userID string) (bool, error) {
 	var reply struct {
 		User struct {
@@ -50,17 +53,20 @@ func isFederated(ctx context.Context, get getter, userID string) (bool, error) {
 		} `json:"user"`
 	}
 	err := get(ctx, "users/"+url.PathEscape(userID), &reply)
-	if err != nil && !isAnswer(err, http.StatusForbidden) && !isAnswer(err, http.StatusNotFound) {
+	if err != nil && !isCallStatus(err, http.StatusForbidden) && !isCallStatus(err, http.StatusNotFound) {
 		return false, upstream.Outage("reading a user at Keystone", err)
 	}
 	return reply.User.ID != userID || len(reply.User.Federated) > 0, nil
 }
 
-// groupIDs are sorted, since the API server caches by the whole user.
+// groupIDs sorts the ids, because the API server's authorization cache is keyed by the whole user.
 func (f *federation) groupIDs() (ids []string) {
-	for i := 0; f != nil && i < len(f.Groups); i++ {
-		if id := f.Groups[i].ID; id != "" {
-			ids = append(ids, id)
+	if f == nil {
+		return nil
+	}
+	for _, group := range f.Groups {
+		if group.ID != "" {
+			ids = append(ids, group.ID)
 		}
 	}
 	slices.Sort(ids)

@@ -25,7 +25,8 @@ func (d *directory) GroupAssignments(ctx context.Context, groupID string) (provi
 func (d *directory) groupAssignments(ctx context.Context, groupID string) (providers.Assignments, error) {
 	held := newAssignments()
 	rows, err := list[assignment](ctx, d.get, "role_assignments?include_names&group.id="+url.QueryEscape(groupID))
-	if rows = slices.DeleteFunc(rows, func(row assignment) bool { return row.Group.ID != groupID }); len(rows) == 0 {
+	rows = slices.DeleteFunc(rows, func(row assignment) bool { return row.Group.ID != groupID })
+	if len(rows) == 0 {
 		return held, err
 	}
 	roles, err := d.roleGraph(ctx)
@@ -73,7 +74,8 @@ func (d *directory) projectTree(ctx context.Context, domainID string) (projectTr
 	return tree, err
 }
 
-// reachedBy returns the projects in which a role on a project or domain holds. A top project's parent is its domain.
+// reachedBy returns the projects in which a role applies, given the id of the project or domain that it is assigned on.
+// The parent of a top-level project is its domain.
 func (t projectTree) reachedBy(id string, isInherited bool) (reached []string) {
 	if _, enabled := t[id]; enabled && !isInherited {
 		return []string{id}
@@ -87,7 +89,7 @@ func (t projectTree) reachedBy(id string, isInherited bool) (reached []string) {
 }
 
 func (t projectTree) isBelow(project entry, ancestor string) bool {
-	for range len(t) { // a loop of parents must not hang us
+	for range len(t) { // bounded, in case the parents form a cycle
 		if project.ParentID == ancestor || project.ParentID == "" {
 			break
 		}
@@ -96,9 +98,10 @@ func (t projectTree) isBelow(project entry, ancestor string) bool {
 	return project.ParentID == ancestor
 }
 
-// roleGraph has both maps by the id of a role.
+// roleGraph holds Keystone's roles and which roles they imply. Both maps are keyed by role id.
 type roleGraph struct {
-	// global leaves out a domain's own roles. Its admin can name one "admin", and it counts only for what it implies.
+	// global has the names of the global roles. Domain-specific roles are left out, because a domain's admin can name
+	// one "admin". Such a role counts only for the global roles that it implies.
 	global  map[string]string
 	implies map[string][]named
 }
@@ -124,7 +127,7 @@ func (d *directory) roleGraph(ctx context.Context) (roleGraph, error) {
 	return graph, err
 }
 
-// effective returns the names of a role and of all that it implies.
+// effective returns the names of the global roles among a role and all roles that it implies.
 func (g roleGraph) effective(id string) (names []string) {
 	for ids, i := []string{id}, 0; i < len(ids); i++ {
 		if name, isGlobal := g.global[ids[i]]; isGlobal {

@@ -16,12 +16,13 @@ import (
 const (
 	maxGroupNames = 10_000
 	groupNameTTL  = time.Minute
-	// groupCalls is how many of one token's groups are read at once.
-	groupCalls = 4
+	// maxConcurrentGroupReads applies to each token separately.
+	maxConcurrentGroupReads = 4
 )
 
-// groups returns a user's groups in one domain, or with none in all. Names carry the
-// user's domain, so another domain's "admins" would pass for that one's.
+// groups returns the names of a user's groups in one domain, or in all domains if domainID is empty. Group names are
+// later prefixed with the user's domain. Without the filter, another domain's "admins" would look like the "admins" of
+// the user's domain.
 func (p *provider) groups(ctx context.Context, token, userID, domainID string) ([]string, error) {
 	listed, err := list[entry](ctx, p.api.forUser(token), "users/"+url.PathEscape(userID)+"/groups")
 	if err != nil {
@@ -37,15 +38,19 @@ func (p *provider) groups(ctx context.Context, token, userID, domainID string) (
 	return groups, nil
 }
 
-// namedGroups returns the groups of some ids, each with its own domain. It leaves out those that have been deleted.
-// A user may not read groups, so without a service credential they keep their ids.
+// namedGroups looks up the name and domain of each group id, and leaves out deleted groups. Users may not read groups,
+// so without a service credential each group is named by its id.
 func (p *provider) namedGroups(ctx context.Context, ids []string) ([]providers.Group, error) {
 	groups := make([]providers.Group, len(ids))
 	calls, ctx := errgroup.WithContext(ctx)
-	calls.SetLimit(groupCalls)
+	calls.SetLimit(maxConcurrentGroupReads)
 	for i, id := range ids {
-		if groups[i].Name = id; p.api.service != nil {
-			calls.Go(func() (err error) { groups[i], err = p.namedGroup(ctx, id); return err })
+		groups[i].Name = id
+		if p.api.service != nil {
+			calls.Go(func() (err error) {
+				groups[i], err = p.namedGroup(ctx, id)
+				return err
+			})
 		}
 	}
 	if err := calls.Wait(); err != nil {
@@ -68,7 +73,7 @@ func (p *provider) namedGroup(ctx context.Context, id string) (providers.Group, 
 		err = p.api.get(ctx, call{path: "domains/" + url.PathEscape(reply.Group.DomainID)}, &reply)
 	}
 	switch {
-	case isAnswer(err, http.StatusNotFound):
+	case isCallStatus(err, http.StatusNotFound):
 		return providers.Group{}, nil
 	case err != nil:
 		return providers.Group{}, err

@@ -1,5 +1,5 @@
-// Package keystone authenticates OpenStack tokens, and decides which domain a
-// token stands for: that of its scope, by id, since names can change.
+// Package keystone decides whether an OpenStack token is valid, and which domain it belongs to. That is the domain of
+// the token's scope. Domains are identified by id, because their names can change.
 package keystone
 
 import (
@@ -15,11 +15,11 @@ import (
 	"github.com/tenantgate/tenantgate/providers/internal/upstream"
 )
 
-// systemClaim is the identity value of a system-scoped token.
+// systemClaim is the Identity.Claim of a system-scoped token.
 const systemClaim = "scope:system"
 
-// tokenSyntax fits Fernet and JWS tokens, but not a bootstrap token or anything
-// that would break a header.
+// tokenSyntax matches Fernet and JWS tokens. It does not match a Kubernetes bootstrap token, or text that is invalid in
+// an HTTP header.
 var tokenSyntax = regexp.MustCompile(`^(?:[\w=-]+|eyJ[\w-]+\.[\w-]+\.[\w-]+)$`)
 
 const maxTokenLength = 8 << 10
@@ -27,11 +27,11 @@ const maxTokenLength = 8 << 10
 type provider struct {
 	api      *api
 	throttle *upstream.Throttle
-	// looksUp says whether a token's user may be credited with its other roles.
-	looksUp bool
-	// groupNames has those of the groups in federated tokens, by id.
+	// looksUpRoles is true if a user also gets the roles that it holds outside its token's scope.
+	looksUpRoles bool
+	// groupNames caches the names of the groups in federated tokens, keyed by group id.
 	groupNames *cache.LRUExpireCache
-	// describe makes an identity of a good token.
+	// describe builds the identity for a token that Keystone has validated.
 	describe func(ctx context.Context, token string, body *tokenBody) (providers.Identity, error)
 }
 
@@ -46,13 +46,13 @@ func New(config providers.Config) (providers.Provider, error) {
 	if api.service == nil {
 		return p, nil
 	}
-	p.looksUp = !config.Spec.Keystone.TokenRolesOnly
+	p.looksUpRoles = !config.Spec.Keystone.TokenRolesOnly
 	return &directory{provider: p}, nil
 }
 
 func (p *provider) Authenticate(ctx context.Context, token string) (providers.Identity, bool, error) {
-	if shape, ok := providers.ShapeOf(token); !ok || shape.Issuer != "" || len(token) > maxTokenLength ||
-		!tokenSyntax.MatchString(token) {
+	shape, ok := providers.ShapeOf(token)
+	if !ok || shape.Issuer != "" || len(token) > maxTokenLength || !tokenSyntax.MatchString(token) {
 		return providers.Identity{}, false, nil
 	}
 	identity, err := p.throttle.Do(ctx, token, func() (providers.Identity, error) { return p.identify(ctx, token) })
@@ -74,7 +74,7 @@ func (p *provider) identity(ctx context.Context, token string, body *tokenBody) 
 	}
 	if body.delegated() {
 		identity.Extra[v1alpha1.DelegatedExtra] = []string{"true"}
-	} else if p.looksUp && identity.Claim != systemClaim {
+	} else if p.looksUpRoles && identity.Claim != systemClaim {
 		identity.Extra[v1alpha1.KeystoneUserExtra] = []string{body.User.ID}
 		identity.Extra[v1alpha1.KeystoneDomainExtra] = []string{identity.Claim}
 	}
@@ -87,10 +87,11 @@ func (p *provider) identity(ctx context.Context, token string, body *tokenBody) 
 
 // Check implements providers.Checker.
 func (p *provider) Check(ctx context.Context) error {
-	// The version document needs no token. Inferences need a system reader,
-	// where assignments would quietly be cut to a lesser credential's domain.
+	// Without role lookups, read the version document, which needs no token. With them, read role_inferences, which
+	// only a system reader may do. role_assignments would not do as a test: for a weaker credential, Keystone silently
+	// limits that list to the credential's domain.
 	path, doing := "", "reaching Keystone"
-	if p.looksUp {
+	if p.looksUpRoles {
 		path, doing = "role_inferences", "checking that the credential is a system reader's"
 	}
 	if err := p.api.get(ctx, call{path: path}, &struct{}{}); err != nil {
@@ -110,10 +111,10 @@ func (p *provider) validate(ctx context.Context, token string) (*tokenBody, erro
 	switch status := upstream.Status(err); {
 	case err == nil:
 		return &reply.Token, reply.Token.checkLimits()
-	// With a service credential, 401 and 403 are about us and not about the token.
 	case status == http.StatusNotFound:
 		return nil, providers.Refuse(
 			"Keystone does not accept the token: it is expired, revoked or unknown; sign in again")
+	// With a service credential, 401 and 403 are about that credential, not about the user's token.
 	case status == http.StatusUnauthorized && p.api.service == nil:
 		return nil, providers.Refuse("Keystone does not accept the token: it is expired, revoked or unknown, " +
 			"or its application credential has access rules; sign in again")

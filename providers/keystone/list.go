@@ -11,15 +11,16 @@ import (
 )
 
 const (
-	// Keystone 27 and later cut a list at 1,000, and say so only if a limit was asked for. Older ones ignore it.
+	// Keystone 27 and later truncate a list at 1,000 entries, and report that only if the request has a limit. Older
+	// versions ignore the limit.
 	pageSize = "1000"
 	maxPages = 1000
 )
 
-// Part of a list would read as "has no such role" or "was deleted".
+// A partial list is an error. Its missing entries would look like removed roles or deleted projects.
 var errTruncated = upstream.Errorf("the list is truncated: raise Keystone's list_limit")
 
-// A getter reads one path of Keystone's into a value.
+// A getter sends a GET for a path to Keystone, and decodes the reply into a value.
 type getter func(ctx context.Context, path string, into any) error
 
 // page is one reply to a list.
@@ -29,7 +30,7 @@ type page[T any] struct {
 	next      string
 }
 
-// list returns all of a collection, or an error. The collection's name is the last part of its path.
+// list returns a whole collection, or an error. The last part of the path must be the collection's key in the reply.
 func list[T any](ctx context.Context, get getter, path string) (all []T, _ error) {
 	paged := path + "?limit=" + pageSize
 	if strings.Contains(path, "?") {
@@ -49,7 +50,7 @@ func list[T any](ctx context.Context, get getter, path string) (all []T, _ error
 		case next == "":
 			return nil, errTruncated
 		case next == marker:
-			return listAtOnce[T](ctx, get, path, len(p.entries))
+			return listUnpaged[T](ctx, get, path, len(p.entries))
 		default:
 			all, marker = append(all, p.entries...), next
 		}
@@ -57,9 +58,10 @@ func list[T any](ctx context.Context, get getter, path string) (all []T, _ error
 	return nil, upstream.Errorf("the list has more than %d pages", maxPages)
 }
 
-// listAtOnce is for a collection that takes a limit and ignores the marker, such as a user's projects.
-// A reply that is longer than a page shows that Keystone does not cut it without a limit.
-func listAtOnce[T any](ctx context.Context, get getter, path string, pageLength int) ([]T, error) {
+// listUnpaged reads a collection that obeys the limit but ignores the marker, such as a user's projects. It asks again
+// without a limit. It trusts the reply only if it is longer than one page, which shows that Keystone did not truncate
+// it at the page size.
+func listUnpaged[T any](ctx context.Context, get getter, path string, pageLength int) ([]T, error) {
 	p, err := getPage[T](ctx, get, path)
 	if err == nil && (!p.isLast() || len(p.entries) <= pageLength) {
 		return nil, errTruncated
@@ -93,7 +95,8 @@ func getPage[T any](ctx context.Context, get getter, address string) (page[T], e
 
 func (p page[T]) isLast() bool { return !p.truncated && p.next == "" }
 
-// marker is all that is taken from the link. Its host is Keystone's public one, and must not get our token.
+// marker returns the marker from the link to the next page. The link itself is never followed: it names Keystone's
+// public host, which must not receive the service token.
 func (p page[T]) marker() string {
 	link, err := url.Parse(p.next)
 	if err != nil {

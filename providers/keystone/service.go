@@ -13,11 +13,11 @@ import (
 	"github.com/tenantgate/tenantgate/providers/internal/upstream"
 )
 
-// loginGap keeps a wrong password from being tried for every review, which
-// could also lock the account.
-const loginGap = 2 * time.Second
+// minLoginInterval keeps a wrong password from being tried for every review, which could also lock the account.
+const minLoginInterval = 2 * time.Second
 
-// loginError is a failure of our own login, whatever its status: never a verdict on a user's token.
+// loginError means that the login with the service credential failed. Whatever its HTTP status, it says nothing about a
+// user's token.
 type loginError struct{ error }
 
 func (e loginError) Unwrap() error { return e.error }
@@ -36,7 +36,7 @@ type login struct {
 	until time.Time
 }
 
-// token returns a token other than the one that Keystone has rejected, if any.
+// token returns the service token. It logs in again if the token is about to expire, or equals rejected.
 func (s *serviceLogin) token(ctx context.Context, rejected string) (string, error) {
 	if last := s.current(rejected); last != nil {
 		return last.token, last.err
@@ -71,18 +71,15 @@ func (s *serviceLogin) logIn(ctx context.Context) *login {
 		err = errors.New("no token")
 	}
 	if err != nil {
-		return &login{
-			err: loginError{
-				upstream.Errorf("%w", upstream.Outage("logging in to Keystone with the service credential", err)),
-			}, until: time.Now().Add(loginGap),
-		}
+		err = upstream.Outage("logging in to Keystone with the service credential", err)
+		return &login{err: loginError{upstream.Errorf("%w", err)}, until: time.Now().Add(minLoginInterval)}
 	}
-	// Renewed before its end, so that no review pays for a rejected call.
-	return &login{token: issued.ID, until: time.Now().Add(max(time.Until(issued.ExpiresAt)*9/10, loginGap))}
+	// Renew the token before it expires, so that no review is delayed by a rejected call.
+	return &login{token: issued.ID, until: time.Now().Add(max(time.Until(issued.ExpiresAt)*9/10, minLoginInterval))}
 }
 
-// isAnswer reports whether Keystone gave that status to the call itself, and not to our login.
-func isAnswer(err error, status int) bool {
+// isCallStatus reports whether Keystone answered the call itself with that status, as opposed to the service login.
+func isCallStatus(err error, status int) bool {
 	_, login := errors.AsType[loginError](err)
 	return !login && upstream.Status(err) == status
 }

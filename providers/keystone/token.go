@@ -19,12 +19,12 @@ type inDomain struct {
 	Domain named `json:"domain"`
 }
 
-// federation is what an outside identity provider said at the sign-in. Its groups have only ids.
+// federation is what an external identity provider reported when the user signed in. Its groups have ids but no names.
 type federation struct {
 	Groups []named `json:"groups"`
 }
 
-// tokenBody is what Keystone says of a token. At most one scope is set.
+// tokenBody is Keystone's description of a token. At most one of Project, Domain and System is set.
 type tokenBody struct {
 	ExpiresAt time.Time `json:"expires_at"`
 	User      struct {
@@ -84,16 +84,15 @@ func (t *tokenBody) identity() (providers.Identity, error) {
 		for i, role := range t.Roles {
 			roles[i] = role.Name
 		}
-		// Keystone's order varies, and the API server caches by the whole user.
+		// Sort the roles. Keystone's order varies, and the API server's authorization cache is keyed by the whole user.
 		slices.Sort(roles)
-		identity.Extra[v1alpha1.KeystoneScopeExtra], identity.Extra[v1alpha1.KeystoneRolesExtra] = []string{
-			scope,
-		}, roles
+		identity.Extra[v1alpha1.KeystoneScopeExtra] = []string{scope}
+		identity.Extra[v1alpha1.KeystoneRolesExtra] = roles
 	}
 	return identity, nil
 }
 
-// checkLimits refuses a token that comes with a condition which we cannot enforce.
+// checkLimits refuses a token that has a restriction which tenantgate cannot enforce.
 func (t *tokenBody) checkLimits() error {
 	switch {
 	case t.BoundToCertificate != nil:

@@ -10,11 +10,12 @@ import (
 	"github.com/tenantgate/tenantgate/providers"
 )
 
-// claimSet is a JSON object of a verified token. Its errors are refusals.
+// claimSet holds the claims of a verified token, or an object nested in them. Every error from its methods is a
+// *providers.Refusal.
 type claimSet map[string]json.RawMessage
 
-// find prefers a claim of exactly that name, since names are often URLs. Else
-// it descends at a dot, trying the longest outer name first.
+// find returns a claim, or nil. It first looks for the exact name, because claim names are often URLs with dots. Then
+// it reads dots as a path into nested objects, trying the longest outer name first.
 func (c claimSet) find(name string) json.RawMessage {
 	if value, ok := c[name]; ok {
 		return value
@@ -30,28 +31,29 @@ func (c claimSet) find(name string) json.RawMessage {
 	return nil
 }
 
-// strings reads a claim that is a string, a list of them, or an object that is keyed by them. Absent and null are
-// empty.
+// strings reads a claim that is a string, a list of strings, or an object whose keys are the values. A missing or null
+// claim gives no values.
 func (c claimSet) strings(name string) ([]string, error) {
 	raw := c.find(name)
 	var many []string
 	if raw == nil || json.Unmarshal(raw, &many) == nil {
-		return slices.Clone(many), nil // without the decoder's spare room, since it is cached
+		return slices.Clone(many), nil // the result is cached, so drop the slice's spare capacity
 	}
 	var one string
 	if json.Unmarshal(raw, &one) == nil {
 		return []string{one}, nil
 	}
-	// Each key must hold an object. The keys of {"id": "42"} or {"admin": false} are not values.
+	// Accept an object only if each key holds another object. In {"id": "42"} or {"admin": false}, the keys are field
+	// names, not values.
 	var keyed map[string]*struct{}
 	if json.Unmarshal(raw, &keyed) != nil || slices.Contains(slices.Collect(maps.Values(keyed)), nil) {
-		return nil, providers.Refuse("claim %q is neither a string, nor a list of strings, nor an object of objects",
-			name)
+		return nil, providers.Refuse(
+			"claim %q is neither a string, nor a list of strings, nor an object of objects", name)
 	}
 	return slices.Sorted(maps.Keys(keyed)), nil
 }
 
-// username takes no object: with a claim such as "user", everybody could have the same key.
+// username refuses a claim that is an object. Its key could be the same for all users, and would become their name.
 func (c claimSet) username(name string) (string, error) {
 	if bytes.HasPrefix(c.find(name), []byte("{")) {
 		return "", providers.Refuse("claim %q is an object, and the user's name must be a string", name)
@@ -61,7 +63,8 @@ func (c claimSet) username(name string) (string, error) {
 
 func (c claimSet) single(name string) (string, error) {
 	values, err := c.strings(name)
-	switch values = slices.Compact(values); {
+	values = slices.Compact(values)
+	switch {
 	case err != nil:
 		return "", err
 	case len(values) > 1:
@@ -72,8 +75,8 @@ func (c claimSet) single(name string) (string, error) {
 	return values[0], nil
 }
 
-// groups refuses a token that says its groups are elsewhere, as Entra ID does
-// when there are too many: "no groups" would be a wrong answer.
+// groups refuses a token that says its groups were left out, as Entra ID does for a user with too many. Treating that
+// user as having no groups would be wrong.
 func (c claimSet) groups(name string) ([]string, error) {
 	if c.find(name) == nil && (c.find("_claim_names."+name) != nil || name == "groups" && c.has("hasgroups", "true")) {
 		return nil, providers.Refuse("group overage: the issuer left claim %q out of the token; "+
@@ -98,7 +101,8 @@ func (c claimSet) check(required map[string]string) error {
 	return nil
 }
 
-// has compares booleans and numbers by their text, since issuers differ on quoting them.
+// has reports whether a claim has the wanted value. It compares booleans and numbers as text, because some issuers
+// quote them and others do not.
 func (c claimSet) has(name, want string) bool {
 	values, err := c.strings(name)
 	if err != nil {

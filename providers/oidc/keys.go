@@ -19,16 +19,16 @@ import (
 )
 
 const (
-	// minFetchGap bounds what tokens with made-up key ids can cost the issuer.
-	minFetchGap = 5 * time.Second
+	// minFetchInterval limits the load that tokens with made-up key ids can put on the issuer.
+	minFetchInterval = 5 * time.Second
 	// refreshAge is how long a withdrawn key still works while the issuer is up.
 	refreshAge = 5 * time.Minute
 	// maxAge is how long keys are trusted while the issuer is down.
 	maxAge = time.Hour
 )
 
-// keySet holds an issuer's keys. go-oidc's own keeps a withdrawn key for ever,
-// fetches for every unknown one, and quotes the issuer's replies in its errors.
+// keySet caches an issuer's signing keys. It replaces the key set of go-oidc, which keeps a withdrawn key forever,
+// fetches again for every unknown key id, and quotes the issuer's replies in its errors.
 type keySet struct {
 	issuer, discoveryURL string
 	client               *http.Client
@@ -37,7 +37,7 @@ type keySet struct {
 	mu             sync.Mutex
 	keys           []jose.JSONWebKey
 	fetched, tried time.Time
-	err            error         // of the last try
+	err            error         // the result of the last fetch
 	fetching       chan struct{} // closed when the fetch under way ends
 }
 
@@ -48,8 +48,8 @@ func newKeySet(spec *v1alpha1.OIDC, client *http.Client) *keySet {
 	}
 }
 
-// matching returns the keys with that id, or all for an empty one. No keys and
-// no error means that the issuer has no such key.
+// matching returns the keys with the given id, or all keys if id is empty. If it returns no keys and no error, the
+// issuer has no such key.
 func (s *keySet) matching(ctx context.Context, id string) ([]crypto.PublicKey, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -57,8 +57,9 @@ func (s *keySet) matching(ctx context.Context, id string) ([]crypto.PublicKey, e
 	if len(keys) > 0 && s.now().Sub(s.fetched) < refreshAge {
 		return keys, nil
 	}
-	// An issuer that is known to be down is not waited for while the old keys will do.
-	if done := s.refresh(ctx); done != nil && (len(keys) == 0 || s.err == nil) {
+	done := s.refresh(ctx)
+	// Do not wait for the fetch if the last one failed and the old keys are still usable.
+	if done != nil && (len(keys) == 0 || s.err == nil) {
 		s.mu.Unlock()
 		select {
 		case <-done:
@@ -85,15 +86,17 @@ func (s *keySet) usable(id string) (keys []crypto.PublicKey) {
 	return keys
 }
 
-// refresh starts or joins a fetch, or returns nil if the last was too recent.
+// refresh starts a fetch or joins the one in progress, and returns a channel that closes when it ends. It returns nil
+// if the last fetch was too recent. The caller must hold s.mu.
 func (s *keySet) refresh(ctx context.Context) <-chan struct{} {
-	if s.fetching == nil && s.now().Sub(s.tried) >= minFetchGap {
+	if s.fetching == nil && s.now().Sub(s.tried) >= minFetchInterval {
 		s.fetching = make(chan struct{})
 		go func() {
 			keys, err := s.fetch(context.WithoutCancel(ctx))
 			s.mu.Lock()
 			defer s.mu.Unlock()
-			if s.tried, s.err = s.now(), err; err == nil {
+			s.tried, s.err = s.now(), err
+			if err == nil {
 				s.keys, s.fetched = keys, s.tried
 			}
 			close(s.fetching)
@@ -116,7 +119,7 @@ func (s *keySet) fetch(ctx context.Context) ([]jose.JSONWebKey, error) {
 	}
 	var keys []jose.JSONWebKey
 	for _, raw := range document.Keys {
-		// A key of a kind that we do not know must not cost us the others.
+		// Skip a key of an unknown type, so that the other keys still work.
 		var key jose.JSONWebKey
 		if key.UnmarshalJSON(raw) == nil && key.IsPublic() && key.Use != "enc" {
 			keys = append(keys, key)
@@ -134,8 +137,8 @@ func (s *keySet) discover(ctx context.Context) (keysURL string, err error) {
 		return "", upstream.Outage("discovering the issuer", err)
 	}
 	if metadata.Issuer != s.issuer {
-		return "", fmt.Errorf("issuerURL is %q but the issuer calls itself %.200q: they must be equal", s.issuer,
-			metadata.Issuer)
+		return "", fmt.Errorf("issuerURL is %q but the issuer calls itself %.200q: they must be equal",
+			s.issuer, metadata.Issuer)
 	}
 	return metadata.KeysURL, nil
 }

@@ -1,4 +1,4 @@
-// Package oidc authenticates the ID tokens of one OpenID Connect issuer.
+// Package oidc decides whether an ID token of one OpenID Connect issuer is valid, and which user its claims describe.
 package oidc
 
 import (
@@ -15,7 +15,7 @@ import (
 	"github.com/tenantgate/tenantgate/providers/internal/upstream"
 )
 
-// Only asymmetric algorithms: with HS256, a public key would be the secret.
+// Only asymmetric algorithms are allowed. With HS256, anybody could sign a token by using the public key as the secret.
 var algorithms = []jose.SignatureAlgorithm{
 	jose.RS256, jose.RS384, jose.RS512, jose.PS256, jose.PS384, jose.PS512, jose.ES256, jose.ES384, jose.ES512,
 	jose.EdDSA,
@@ -34,7 +34,7 @@ func New(config providers.Config) (providers.Provider, error) {
 	if err != nil {
 		return nil, err
 	}
-	// go-oidc checks one audience; Authenticate checks the list.
+	// go-oidc can check only one audience, so verify checks the list itself.
 	verification := &gooidc.Config{SkipClientIDCheck: true}
 	for _, algorithm := range algorithms {
 		verification.SupportedSigningAlgs = append(verification.SupportedSigningAlgs, string(algorithm))
@@ -52,8 +52,8 @@ func (p *provider) Check(ctx context.Context) error {
 }
 
 func (p *provider) Authenticate(ctx context.Context, token string) (providers.Identity, bool, error) {
-	if shape, _ := providers.ShapeOf(token); shape.Issuer != p.spec.IssuerURL &&
-		shape.Canonical().Issuer != p.spec.IssuerURL {
+	shape, _ := providers.ShapeOf(token)
+	if shape.Issuer != p.spec.IssuerURL && shape.Canonical().Issuer != p.spec.IssuerURL {
 		return providers.Identity{}, false, nil
 	}
 	verified, err := p.verify(ctx, token)
@@ -64,8 +64,8 @@ func (p *provider) Authenticate(ctx context.Context, token string) (providers.Id
 	return identity, err == nil, err
 }
 
-// The keys are fetched first, so that every error of go-oidc's is a verdict
-// on the token and none is an outage.
+// verify fetches the keys before it calls go-oidc. An error from go-oidc then always means an invalid token, never an
+// unreachable issuer.
 func (p *provider) verify(ctx context.Context, token string) (*gooidc.IDToken, error) {
 	signed, err := jose.ParseSignedCompact(token, algorithms)
 	if err != nil {
@@ -75,19 +75,18 @@ func (p *provider) verify(ctx context.Context, token string) (*gooidc.IDToken, e
 	if err != nil {
 		return nil, err
 	}
-	verified, err := gooidc.NewVerifier(p.spec.IssuerURL, &gooidc.StaticKeySet{PublicKeys: keys}, p.config).Verify(ctx,
-		token)
+	verifier := gooidc.NewVerifier(p.spec.IssuerURL, &gooidc.StaticKeySet{PublicKeys: keys}, p.config)
+	verified, err := verifier.Verify(ctx, token)
 	if _, expired := errors.AsType[*gooidc.TokenExpiredError](err); expired {
 		return nil, providers.Refuse("the token has expired: sign in again")
 	}
 	if err != nil {
 		return nil, providers.Refuse("the token is not signed by a key of the issuer's, or is not valid yet")
 	}
-	if !slices.ContainsFunc(verified.Audience, func(audience string) bool {
-		return slices.Contains(p.spec.Audiences, audience)
-	}) {
-		return nil, providers.Refuse("the token is for %q, and none of those is in %q", verified.Audience,
-			p.spec.Audiences)
+	isOurs := func(audience string) bool { return slices.Contains(p.spec.Audiences, audience) }
+	if !slices.ContainsFunc(verified.Audience, isOurs) {
+		return nil, providers.Refuse("the token is for %q, and none of those is in %q",
+			verified.Audience, p.spec.Audiences)
 	}
 	return verified, nil
 }
@@ -99,7 +98,7 @@ func (p *provider) identify(token *gooidc.IDToken) (providers.Identity, error) {
 	}
 	identity := providers.Identity{UID: token.Subject, Expires: token.Expiry}
 	err := claims.check(p.spec.RequiredClaims)
-	// As in the API server, an unverified address matters only where it says who the user is.
+	// Like the API server, require a verified email address only if the address is used to identify the user.
 	if err == nil && slices.Contains([]string{p.spec.UsernameClaim, p.spec.TenantClaim, p.spec.GroupsClaim}, "email") {
 		err = claims.checkEmail()
 	}

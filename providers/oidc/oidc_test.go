@@ -222,7 +222,7 @@ func TestKeyRotation(t *testing.T) {
 	if more := i.Calls.Load() - calls; more != 0 {
 		t.Errorf("unknown keys caused %d calls within the gap", more)
 	}
-	wait(minFetchGap)
+	wait(minFetchInterval)
 	second := i.token(`{}`)
 	expect(t, p, second, "ok")
 
@@ -239,7 +239,7 @@ func TestIssuerOutage(t *testing.T) {
 	i.Handle(http.NotFoundHandler())
 	expect(t, p, token, "outage: discovering the issuer: answered HTTP 404")
 	i.Handle(i)
-	wait(minFetchGap)
+	wait(minFetchInterval)
 	expect(t, p, token, "ok")
 
 	i.Handle(http.NotFoundHandler())

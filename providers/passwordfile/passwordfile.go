@@ -1,5 +1,5 @@
-// Package passwordfile checks passwords against an operator's file, in a time
-// that tells nothing about the password or about whether the user exists.
+// Package passwordfile decides whether a password matches an operator's file. The time that a check takes reveals
+// nothing about the password, or about whether the user exists.
 package passwordfile
 
 import (
@@ -17,15 +17,16 @@ import (
 )
 
 const (
-	// maxCost is about a second, which anybody can make us spend.
+	// maxCost limits the bcrypt cost, because anybody can make the server compute a hash. Cost 14 takes about a second.
 	maxCost = 14
-	// maxNamesakes bounds the hashes tried for a login that names no tenant.
-	maxNamesakes = 4
+	// maxUsersPerName limits how many hashes are tried for a login that names no tenant.
+	maxUsersPerName = 4
 )
 
 var (
 	bcryptHash = regexp.MustCompile(`^\$2[aby]\$\d\d\$[./A-Za-z0-9]{53}$`)
-	// Taken for a plain password, another kind of hash would itself be the password.
+	// anyHash also matches unsupported hashes, so that they can be rejected. If one were read as a plain password, the
+	// hash itself would work as the password.
 	anyHash = regexp.MustCompile(
 		`(?i)(^|:)(\$[a-z0-9-]+\$|\{[a-z0-9.-]+\}|(pbkdf2|scrypt|argon2|bcrypt)\w*[$:])|^([0-9a-f]{32}|[0-9a-f]{40}|` +
 			`[0-9a-f]{64}|[0-9a-f]{128})$`)
@@ -35,9 +36,10 @@ type provider struct {
 	providers.NoTokens
 	byUser   map[string][]*credfile.Row
 	isTenant func(string) bool
-	// decoy is the costliest hash, and hashes the most that one user's login tries.
-	decoy  []byte
-	hashes int
+	// Every login computes the same number of hashes, so that its duration reveals nothing. hashes is that number: the
+	// most that any user name needs. dummyHash, the hash with the highest cost, fills up the count.
+	dummyHash []byte
+	hashes    int
 }
 
 // New reads spec.passwordFile.
@@ -57,12 +59,12 @@ func New(config providers.Config) (providers.Provider, error) {
 }
 
 func (p *provider) add(row *credfile.Row) (cause string) {
-	namesakes := p.byUser[row.User()]
-	if i := slices.IndexFunc(namesakes,
-		func(other *credfile.Row) bool { return other.Tenant() == row.Tenant() }); i >= 0 {
-		return fmt.Sprintf("repeats the user and tenant of line %d", namesakes[i].Line)
+	sameName := p.byUser[row.User()]
+	inSameTenant := func(other *credfile.Row) bool { return other.Tenant() == row.Tenant() }
+	if i := slices.IndexFunc(sameName, inSameTenant); i >= 0 {
+		return fmt.Sprintf("repeats the user and tenant of line %d", sameName[i].Line)
 	}
-	p.byUser[row.User()] = append(namesakes, row)
+	p.byUser[row.User()] = append(sameName, row)
 	if !anyHash.MatchString(row.Secret) {
 		return ""
 	}
@@ -71,14 +73,14 @@ func (p *provider) add(row *credfile.Row) (cause string) {
 		return fmt.Sprintf("has what looks like a hash, but is not bcrypt of cost %d or less: "+
 			"make one with htpasswd -nBC 10 x | cut -d: -f2", maxCost)
 	}
-	if costliest, _ := bcrypt.Cost(p.decoy); cost > costliest {
-		p.decoy = []byte(row.Secret)
+	if costliest, _ := bcrypt.Cost(p.dummyHash); cost > costliest {
+		p.dummyHash = []byte(row.Secret)
 	}
-	p.hashes = max(p.hashes, min(len(namesakes)+1, maxNamesakes))
+	p.hashes = max(p.hashes, min(len(sameName)+1, maxUsersPerName))
 	return ""
 }
 
-// LogIn does not claim a wrong password: another provider may have a user of that name.
+// LogIn returns false and no error for a wrong password, because another provider may have a user with that name.
 func (p *provider) LogIn(_ context.Context, credentials providers.Credentials) (providers.Identity, bool, error) {
 	if credentials.Username == "" {
 		return providers.Identity{}, false, nil
@@ -90,7 +92,7 @@ func (p *provider) LogIn(_ context.Context, credentials providers.Credentials) (
 		})
 		hashes = min(hashes, 1)
 	}
-	if len(rows) > maxNamesakes {
+	if len(rows) > maxUsersPerName {
 		rows = nil
 	}
 
@@ -110,9 +112,9 @@ func (p *provider) LogIn(_ context.Context, credentials providers.Credentials) (
 		}
 	}
 	for range hashes {
-		_ = bcrypt.CompareHashAndPassword(p.decoy, password) // only to take as long
+		_ = bcrypt.CompareHashAndPassword(p.dummyHash, password) // only the time that this takes matters
 	}
-	// To say that two match would tell the caller another tenant's password.
+	// Treat two matches as a wrong password. A different answer would reveal the password of another tenant's user.
 	if len(matches) != 1 {
 		return providers.Identity{}, false, nil
 	}

@@ -54,7 +54,7 @@ func TestNamesakes(t *testing.T) {
 	rows := []string{
 		hashed + ",alice,1,,acme", "two,alice,2,,globex", "same,bob,3,,acme", hash(t, "same") + ",bob,4,,globex",
 	}
-	for i := range maxNamesakes + 1 {
+	for i := range maxUsersPerName + 1 {
 		rows = append(rows, fmt.Sprintf("pw%d,admin,5,,t%[1]d", i))
 	}
 	p := mustLoad(t, rows...)

@@ -20,17 +20,17 @@ import (
 	"github.com/tenantgate/tenantgate/providers"
 )
 
-// Fixture is a new provider, with tokens for it.
+// Fixture is a newly built provider, with credentials to test it.
 type Fixture struct {
 	Provider providers.Provider
-	// Good is Want's token. Bad has the provider's shape and is no good.
+	// Good is a valid token for the identity Want. Bad is an invalid token that has the provider's shape.
 	Good, Bad string
-	// A providers.Login has these instead.
+	// GoodLogin and BadLogin replace Good and Bad for a providers.Login.
 	GoodLogin, BadLogin *providers.Credentials
 	Want                providers.Identity
 }
 
-// ask presents the good credential or the bad one, and also returns its secret.
+// ask presents the good or the bad credential. It also returns the token or password that it sent.
 func (f Fixture) ask(ctx context.Context, good bool) (_ providers.Identity, ok bool, secret string, _ error) {
 	token, credentials := f.Bad, f.BadLogin
 	if good {
@@ -77,11 +77,11 @@ func NewUpstream(t testing.TB) *Upstream {
 	return u
 }
 
-// Handle sets what answers from now on.
+// Handle replaces the server's handler.
 func (u *Upstream) Handle(handler http.Handler) { u.handler.Store(&handler) }
 
-// Run checks a provider. setUp is called for each check; a provider that has
-// an upstream must use the one given, and install its fake there.
+// Run checks a provider. It calls setUp once for each check. If the provider has an upstream, setUp must install its
+// fake on the given Upstream and point the provider at it.
 func Run(t *testing.T, setUp func(*testing.T, *Upstream) Fixture) {
 	start := func(t *testing.T) (Fixture, *Upstream) {
 		upstream := NewUpstream(t)
@@ -112,7 +112,7 @@ func Run(t *testing.T, setUp func(*testing.T, *Upstream) Fixture) {
 		f, _ := start(t)
 		_, ok, secret, err := f.ask(t.Context(), false)
 		if ok || err != nil && (!isRefusal(err) || secret != "" && strings.Contains(err.Error(), secret)) {
-			t.Errorf("got %v, %v; want a refusal without the token, or no claim to it", ok, err)
+			t.Errorf("got %v, %v; want a refusal without the token, or false and no error", ok, err)
 		}
 	})
 	t.Run("others' tokens", func(t *testing.T) {
@@ -120,8 +120,8 @@ func Run(t *testing.T, setUp func(*testing.T, *Upstream) Fixture) {
 		account := "eyJhbGciOiJSUzI1NiJ9." +
 			base64.RawURLEncoding.EncodeToString([]byte(`{"iss":"https://kubernetes.default.svc"}`)) + ".c2ln"
 		for _, token := range []string{"", account, "eyJ.!.x"} {
-			if _, ok, err := f.Provider.Authenticate(t.Context(), token); ok || err != nil ||
-				upstream.Calls.Load() != 0 {
+			_, ok, err := f.Provider.Authenticate(t.Context(), token)
+			if ok || err != nil || upstream.Calls.Load() != 0 {
 				t.Errorf("%q: got %v, %v and %d calls", token, ok, err, upstream.Calls.Load())
 			}
 		}
@@ -152,7 +152,7 @@ func checkOutages(t *testing.T, start func(*testing.T) (Fixture, *Upstream)) {
 		"not JSON":        answer(http.StatusOK),
 		"a dropped reply": func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) },
 		"no reply": func(_ http.ResponseWriter, in *http.Request) {
-			_, _ = io.Copy(io.Discard, in.Body) // or the server does not notice a hang-up
+			_, _ = io.Copy(io.Discard, in.Body) // the server notices a disconnect only after the body is read
 			<-in.Context().Done()
 		},
 	} {
@@ -169,7 +169,7 @@ func checkOutages(t *testing.T, start func(*testing.T) (Fixture, *Upstream)) {
 			_, ok, err := f.Provider.Authenticate(ctx, f.Good)
 			if ok || err == nil || isRefusal(err) || strings.Contains(err.Error(), f.Good) ||
 				strings.Contains(err.Error(), upstreamText) {
-				t.Errorf("got %v, %v; want an error that is no refusal and quotes nothing", ok, err)
+				t.Errorf("got %v, %v; want an error that is not a refusal and quotes neither token nor reply", ok, err)
 			}
 		})
 	}

@@ -1,4 +1,4 @@
-// Package tokenfile authenticates the static tokens of an operator's file.
+// Package tokenfile decides which user a static token belongs to, from an operator's file.
 package tokenfile
 
 import (
@@ -11,7 +11,7 @@ import (
 )
 
 type provider struct {
-	// Keyed by hash, so that the time of a look-up says nothing about a token.
+	// rows is keyed by the token's hash, so that the time of a lookup reveals nothing about any token.
 	rows     map[[sha256.Size]byte]*credfile.Row
 	isTenant func(string) bool
 }

@@ -1,5 +1,5 @@
-// Package webhook asks another TokenReview service about a token, since the
-// API server can be given only one.
+// Package webhook lets another TokenReview service decide which user a token belongs to. It exists because the API
+// server accepts only one token webhook.
 package webhook
 
 import (
@@ -26,7 +26,7 @@ type provider struct {
 	spec     *v1alpha1.Webhook
 	client   *http.Client
 	throttle *upstream.Throttle
-	// prefix is put back before each token.
+	// prefix is added back to each token before it is sent. bearer is tenantgate's own credential for the service.
 	prefix, bearer string
 }
 
@@ -99,12 +99,13 @@ func (p *provider) Check(ctx context.Context) error {
 	return err
 }
 
-// identify passes on none of the service's extras: ours carry rights.
+// identify drops the extra fields that the service returns, because tenantgate grants rights based on extra fields.
 func (p *provider) identify(status *authenticationv1.TokenReviewStatus, token string) (providers.Identity, error) {
 	isOurs := func(audience string) bool { return slices.Contains(p.spec.Audiences, audience) }
 	switch {
 	case !status.Authenticated && status.Error != "":
-		// It may mean "bad token" or "could not check", and may quote the token.
+		// status.Error may mean an invalid token or a failed check, so this is not a refusal. Do not log its text,
+		// which may quote the token.
 		return providers.Identity{},
 			errors.New("the service did not accept the token, and reported an error: see its log")
 	case !status.Authenticated:
@@ -128,7 +129,8 @@ func (p *provider) identify(status *authenticationv1.TokenReviewStatus, token st
 
 func (p *provider) review(ctx context.Context, token string) (*authenticationv1.TokenReviewStatus, error) {
 	status, err := p.post(ctx, token)
-	// Some services refuse a token this way. If we sent a credential, it may be that one.
+	// Some services answer 401 for an invalid token. But if tenantgate sent a credential of its own, the 401 may be
+	// about that credential.
 	if upstream.Status(err) == http.StatusUnauthorized && p.bearer == "" && p.spec.ClientCertificate == nil {
 		return &authenticationv1.TokenReviewStatus{Error: "HTTP 401"}, nil
 	}
@@ -139,13 +141,12 @@ func (p *provider) review(ctx context.Context, token string) (*authenticationv1.
 }
 
 func (p *provider) post(ctx context.Context, token string) (*authenticationv1.TokenReviewStatus, error) {
+	apiVersion := authenticationv1.GroupName + "/" + cmp.Or(p.spec.Version, "v1")
 	body, err := json.Marshal(struct {
 		metav1.TypeMeta
 		Spec authenticationv1.TokenReviewSpec `json:"spec"`
 	}{
-		metav1.TypeMeta{
-			APIVersion: authenticationv1.GroupName + "/" + cmp.Or(p.spec.Version, "v1"), Kind: "TokenReview",
-		},
+		metav1.TypeMeta{APIVersion: apiVersion, Kind: "TokenReview"},
 		authenticationv1.TokenReviewSpec{Token: token, Audiences: p.spec.Audiences},
 	})
 	if err != nil {

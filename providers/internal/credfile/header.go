@@ -6,7 +6,7 @@ import (
 	"unicode"
 )
 
-// headings maps what people call a column to its position.
+// headings maps the usual names of a column to the column's position.
 var headings = map[string]int{
 	"token": 0, "bearertoken": 0, "secret": 0, "password": 0, "passwordhash": 0,
 	"user": 1, "username": 1, "name": 1, "login": 1,
@@ -23,7 +23,7 @@ func heading(cell string) string {
 	}, cell)
 }
 
-// isHeader keeps a header from becoming a system user whose token is "token".
+// isHeader recognizes a header line. Read as a row, a header would create a system user whose token is "token".
 func isHeader(cells []string) bool {
 	known := 0
 	for _, cell := range cells {
@@ -35,11 +35,12 @@ func isHeader(cells []string) bool {
 	return first && known >= 2 || known >= 3
 }
 
-// readHeader checks the order of the columns, and reports whether one is the tenant's.
+// readHeader checks the order of the columns, and reports whether there is a tenant column.
 func readHeader(header record) (hasTenants bool, err *fault) {
 	for i, cell := range header.cells {
-		if position, ok := headings[heading(cell)]; ok && position != i ||
-			i <= groupsColumn && heading(cell) == "tenant" {
+		position, known := headings[heading(cell)]
+		isMisplaced := known && position != i || i <= groupsColumn && heading(cell) == "tenant"
+		if isMisplaced {
 			return false, &fault{
 				header.line, "is a header with the columns in another order than secret,user,uid,groups,,tenant",
 			}

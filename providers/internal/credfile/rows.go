@@ -2,8 +2,8 @@
 //
 //	secret,user,uid,"groups",other...,,tenant
 //
-// A row without a tenant is the system's, so whatever looks like a mistyped
-// tenant is refused. No error shows a cell: any of them may be a misplaced secret.
+// A row without a tenant belongs to the system tenant, so a row that looks like it has a mistyped tenant is rejected.
+// Errors never quote a cell, because any cell may be a misplaced secret.
 package credfile
 
 import (
@@ -21,10 +21,11 @@ type Row struct {
 	Line     int
 	Secret   string
 	identity providers.Identity
-	// stray is the last cell of a row with no tenant, if it comes after the uid.
-	stray string
-	// hasOthers says that it comes after the groups too.
-	hasOthers bool
+	// possibleTenant is the last cell of a row that names no tenant, if that cell comes after the uid. The author may
+	// have meant it as the tenant and forgotten the ",," before it.
+	possibleTenant string
+	// hasExtraCells is true if possibleTenant also comes after the groups.
+	hasExtraCells bool
 }
 
 type fault struct {
@@ -36,7 +37,7 @@ const (
 	groupsColumn = 3
 	otherColumn  = 4
 
-	strayCause = `ends in what may be a tenant, with no ",," before it: ` +
+	possibleTenantCause = `ends in what may be a tenant, with no ",," before it: ` +
 		`write ",,tenant" (",,system" for the system), and quote a list of groups`
 )
 
@@ -59,11 +60,11 @@ func (r *Row) User() string { return r.identity.Name }
 // Tenant is "system" if the row names none.
 func (r *Row) Tenant() string { return r.identity.Tenant }
 
-// Identity returns the row's user. The stray cell is checked again, since its
-// tenant may have been created after the file was read.
+// Identity returns the row's user. It checks possibleTenant again, because a tenant with that name may have been
+// created after the file was read.
 func (r *Row) Identity(isTenant func(string) bool) (providers.Identity, error) {
-	if r.stray != "" && isTenant(r.stray) {
-		return providers.Identity{}, providers.Refuse("line %d %s", r.Line, strayCause)
+	if r.possibleTenant != "" && isTenant(r.possibleTenant) {
+		return providers.Identity{}, providers.Refuse("line %d %s", r.Line, possibleTenantCause)
 	}
 	return r.identity, nil
 }
@@ -88,13 +89,14 @@ func parse(content []byte, config providers.Config) ([]Row, *fault) {
 		hasTenants = hasTenants || tenantCell(record.cells) != ""
 	}
 	for _, row := range rows {
-		if row.stray != "" && (row.hasOthers && hasTenants || config.IsTenant(row.stray)) {
-			return nil, &fault{row.Line, strayCause}
+		if row.possibleTenant != "" && (row.hasExtraCells && hasTenants || config.IsTenant(row.possibleTenant)) {
+			return nil, &fault{row.Line, possibleTenantCause}
 		}
 	}
 	return rows, nil
 }
 
+// tenantCell returns the tenant that a row names in its last cell, after an empty cell, or "".
 func tenantCell(cells []string) string {
 	if last := len(cells) - 1; last >= otherColumn && cells[last-1] == "" {
 		return v1alpha1.FoldTenantName(cells[last])
@@ -115,7 +117,8 @@ func parseRow(record record, fixedTenant string) (Row, *fault) {
 		}
 	}
 	if written == "" && len(cells) > groupsColumn && fixedTenant == "" {
-		row.stray, row.hasOthers = v1alpha1.FoldTenantName(cells[len(cells)-1]), len(cells) > otherColumn
+		row.possibleTenant = v1alpha1.FoldTenantName(cells[len(cells)-1])
+		row.hasExtraCells = len(cells) > otherColumn
 	}
 
 	names := append([]string{row.identity.Name}, row.identity.Groups...)
@@ -128,7 +131,7 @@ func parseRow(record record, fixedTenant string) (Row, *fault) {
 	case len(cells) == otherColumn && row.identity.UID == "":
 		cause = `has an empty uid before its last cell, which could be groups or a tenant: ` +
 			`write "secret,user,uid,,tenant", or fill in the uid`
-	case written == "" && slices.ContainsFunc(cells[2:], hidesTenant):
+	case written == "" && slices.ContainsFunc(cells[2:], containsTenantMarker):
 		cause = "has two separators inside a cell: check its quotes, and use one separator throughout"
 	case v1alpha1.ValidateTenantName(row.identity.Tenant) != nil:
 		cause = "ends in a cell that is not a tenant's name"
@@ -144,8 +147,8 @@ func parseRow(record record, fixedTenant string) (Row, *fault) {
 	return Row{}, &fault{record.line, cause}
 }
 
-// hidesTenant finds the ",," of a tenant inside a cell.
-func hidesTenant(cell string) bool {
+// containsTenantMarker reports whether a cell contains the doubled separator that should come before a tenant.
+func containsTenantMarker(cell string) bool {
 	return strings.Contains(cell, ",,") || strings.Contains(cell, ";;") || strings.Contains(cell, "\t\t")
 }
 

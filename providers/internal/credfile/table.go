@@ -22,8 +22,8 @@ type line struct {
 
 const separators = ",;\t"
 
-// readTable splits a file by the one separator that gives every line the
-// three cells that a row needs.
+// readTable splits a file into cells. It uses the separator that gives every line at least the three required cells,
+// and fails unless exactly one separator does.
 func readTable(content []byte) ([]record, *fault) {
 	lines, candidates, err := readLines(content)
 	if err != nil || len(lines) == 0 {
@@ -68,7 +68,7 @@ func readLines(content []byte) (lines []line, candidates string, err *fault) {
 	return lines, candidates, nil
 }
 
-// Lines are split one by one, so that a stray quote cannot swallow the next row.
+// splitLines parses each line separately, so that an unbalanced quote cannot swallow the next row.
 func splitLines(lines []line, separator rune) ([]record, *fault) {
 	table := make([]record, 0, len(lines))
 	for _, line := range lines {
@@ -80,8 +80,8 @@ func splitLines(lines []line, separator rune) ([]record, *fault) {
 		}
 		if len(cells) < 3 {
 			return nil, &fault{
-				line.number, "has fewer than the three cells secret,user,uid, " +
-					"or another separator than the lines before",
+				line.number,
+				"has fewer than the three cells secret,user,uid, or another separator than the lines before",
 			}
 		}
 		for i := range cells {

@@ -11,14 +11,14 @@ import (
 )
 
 const (
-	// One failure may be one bad request; several in a row are the upstream's.
+	// A single failure may be caused by one bad request. Several in a row mean that the upstream is down.
 	failuresBeforePause = 3
 	firstPause          = 500 * time.Millisecond
 	maxPause            = 15 * time.Second
 )
 
-// Backoff fails calls at once while an upstream is overloaded or down, so that
-// we neither add to its load nor hold reviews. Its zero value is ready.
+// Backoff fails calls immediately while an upstream is overloaded or down. That avoids adding to its load, and keeps
+// reviews from waiting for it. The zero value is ready to use.
 type Backoff struct {
 	mu       sync.Mutex
 	failures int
@@ -29,7 +29,7 @@ type Backoff struct {
 
 // Do runs call unless calls are paused.
 func (b *Backoff) Do(call func() error) error {
-	if err := b.admit(); err != nil {
+	if err := b.checkPaused(); err != nil {
 		return err
 	}
 	err := call()
@@ -37,7 +37,7 @@ func (b *Backoff) Do(call func() error) error {
 	return err
 }
 
-func (b *Backoff) admit() error {
+func (b *Backoff) checkPaused() error {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if time.Now().Before(b.until) {
@@ -53,14 +53,14 @@ func (b *Backoff) record(err error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	switch now := time.Now(); {
-	case now.Before(b.until): // a call from before the pause
+	case now.Before(b.until): // this call started before the pause, so ignore its result
 	case !isDown(err):
 		b.failures, b.pause = 0, 0
 	case !overloaded && b.failures+1 < failuresBeforePause:
 		b.failures++
 	default:
 		b.pause = min(max(2*b.pause, firstPause), maxPause)
-		pause := b.pause - rand.N(b.pause/4) //nolint:gosec // only keeps replicas out of step
+		pause := b.pause - rand.N(b.pause/4) //nolint:gosec // jitter, so that replicas do not retry together
 		if status != nil {
 			pause = min(max(pause, status.retryAfter), maxPause)
 		}

@@ -24,8 +24,8 @@ const (
 	timeout  = 5 * time.Second
 )
 
-// StatusError is a reply other than a success. It has none of the reply's
-// text: Keystone's can quote the token.
+// StatusError is a reply whose status is not 2xx. It holds no text from the reply, because Keystone's error text can
+// quote the token.
 type StatusError struct {
 	Code       int
 	retryAfter time.Duration
@@ -33,7 +33,7 @@ type StatusError struct {
 
 func (e *StatusError) Error() string { return fmt.Sprintf("answered HTTP %d", e.Code) }
 
-// Status returns the HTTP status behind an error of the client's, or 0.
+// Status returns the HTTP status of the *StatusError that err wraps, or 0.
 func Status(err error) int {
 	if status, ok := errors.AsType[*StatusError](err); ok {
 		return status.Code
@@ -41,16 +41,16 @@ func Status(err error) int {
 	return 0
 }
 
-// ownError is in our own words, and so safe to show.
-type ownError struct{ error }
+// safeError is an error whose text tenantgate wrote, so it is safe to log.
+type safeError struct{ error }
 
-func (e ownError) Unwrap() error { return e.error }
+func (e safeError) Unwrap() error { return e.error }
 
-// Errorf returns an error that Outage passes on. It must quote no reply.
-func Errorf(format string, args ...any) error { return ownError{fmt.Errorf(format, args...)} }
+// Errorf returns an error whose text Outage keeps. The text must not quote an upstream's reply.
+func Errorf(format string, args ...any) error { return safeError{fmt.Errorf(format, args...)} }
 
-// NewClient returns a client that follows no redirect, since one would carry
-// the token along, and that turns every reply but a 2xx into a *StatusError.
+// NewClient returns a client for an upstream. The client turns every reply other than 2xx into a *StatusError. It
+// therefore follows no redirect, which would send the token to another address.
 func NewClient(
 	config providers.Config, connection v1alpha1.Connection, identities ...tls.Certificate,
 ) (*http.Client, error) {
@@ -61,14 +61,15 @@ func NewClient(
 			return nil, err
 		}
 	}
-	return &http.Client{Timeout: timeout, Transport: guard{connection, config.Observe, &http.Transport{
+	transport := &http.Transport{
 		Proxy:               http.ProxyFromEnvironment,
 		TLSClientConfig:     tlsConfig,
 		ForceAttemptHTTP2:   true,
 		HTTP2:               &http.HTTP2Config{SendPingTimeout: 15 * time.Second, PingTimeout: timeout},
 		MaxIdleConnsPerHost: 16,
 		IdleConnTimeout:     30 * time.Second,
-	}}}, nil
+	}
+	return &http.Client{Timeout: timeout, Transport: guardedTransport{connection, config.Observe, transport}}, nil
 }
 
 // ReadCA returns the certificates of an input.
@@ -84,14 +85,14 @@ func ReadCA(config providers.Config, input *v1alpha1.Input) (*x509.CertPool, err
 	return pool, nil
 }
 
-type guard struct {
+type guardedTransport struct {
 	connection v1alpha1.Connection
 	observe    func(status int, took time.Duration)
 	next       http.RoundTripper
 }
 
-func (g guard) RoundTrip(request *http.Request) (*http.Response, error) {
-	// Checked for each request, because discovery documents name further addresses.
+func (g guardedTransport) RoundTrip(request *http.Request) (*http.Response, error) {
+	// Check every request, not only the configured URL: a discovery document can name other addresses.
 	if err := g.connection.Permits(request.URL); err != nil {
 		return nil, Errorf("address %q: %w", request.URL.Host, err)
 	}
@@ -117,14 +118,14 @@ func (g guard) RoundTrip(request *http.Request) (*http.Response, error) {
 	return reply, nil
 }
 
-// Outage describes a failed call. Libraries quote replies in their errors, so
-// only causes that are known to hold none are passed on.
+// Outage returns the error for a failed call. Libraries quote replies in their errors, so Outage keeps only the causes
+// that are known to contain no text from a reply.
 func Outage(doing string, err error) error {
 	return fmt.Errorf("%s: %w", doing, safeCause(err))
 }
 
 func safeCause(err error) error {
-	if cause, ok := errors.AsType[ownError](err); ok {
+	if cause, ok := errors.AsType[safeError](err); ok {
 		return cause
 	}
 	if cause, ok := errors.AsType[*StatusError](err); ok {

@@ -16,15 +16,14 @@ import (
 const (
 	newTokensPerSecond = 25
 	newTokenBurst      = 100
-	// A queue at the upstream would hold up every other call too.
+	// Concurrency is low because requests that queue at the upstream would delay all other calls too.
 	newTokensAtOnce = 4
 	maxWait         = 2 * time.Second
 	knownTokens     = 50_000
 )
 
-// Throttle bounds what anybody, with no credential at all, can make us ask of
-// an upstream. Tokens that have been good before skip the queue and have a
-// backoff of their own, so junk cannot lock out those who are signed in.
+// Throttle limits how many upstream calls an unauthenticated client can cause. A token that was valid before skips the
+// limit and uses a separate backoff. A flood of invalid tokens therefore cannot lock out users who are signed in.
 type Throttle struct {
 	limiter          *rate.Limiter
 	slots            *semaphore.Weighted
@@ -40,7 +39,7 @@ func NewThrottle() *Throttle {
 	}
 }
 
-// Do runs validate for a token, if its turn comes soon enough.
+// Do calls validate for a token. It fails if the token is new and would have to wait longer than maxWait.
 func (t *Throttle) Do(
 	ctx context.Context, token string, validate func() (providers.Identity, error),
 ) (providers.Identity, error) {
@@ -64,7 +63,7 @@ func (t *Throttle) Do(
 		t.known.Add(hash, nil)
 		return identity, nil
 	}
-	// Only an upstream that is down leaves a token its place.
+	// The token stays known if the upstream was down. After any other error it counts as new again.
 	if !isDown(err) {
 		t.known.Remove(hash)
 	}
