@@ -24,7 +24,7 @@ func allTenantNamespaces(snapshot *tenancy.Snapshot) (names []string) {
 	return names
 }
 
-func touchedNamespaces(change state.Change) (names []string) {
+func affectedNamespaces(change state.Change) (names []string) {
 	key, after := change.Key, change.After
 	var tenant string
 	switch {
@@ -60,36 +60,36 @@ func sameGeneration(change state.Change) bool {
 		before.GetGeneration() == after.GetGeneration()
 }
 
-func (c *Controller) reconcileCopies(
+func (t *term) reconcileCopies(
 	ctx context.Context, snapshot *tenancy.Snapshot, namespace string,
 ) (time.Duration, error) {
-	if c.AuditOnly {
+	if t.AuditOnly {
 		return 0, nil
 	}
-	fault, templates := c.keeper.Fault(namespace), c.keeper.Templates(namespace)
-	err := c.keeper.Keep(ctx, snapshot, namespace)
+	fault, templates := t.keeper.Fault(namespace), t.keeper.Templates(namespace)
+	err := t.keeper.Keep(ctx, snapshot, namespace)
 	place := snapshot.PlaceOf(namespace)
 	if fmt.Sprint(fault) != fmt.Sprint(err) {
-		c.touch(tenantsLoop, place.Space(), 0)
+		t.enqueue(tenantsLoop, place.Space(), 0)
 	}
 	for _, template := range snapshot.TemplatesFor(place) {
 		templates = append(templates, template.Namespace+"/"+template.Name)
 	}
 	for _, name := range templates {
-		delay := gather
+		delay := batchDelay
 		if objectKey(name).Namespace == v1alpha1.SystemHome {
 			delay *= 10 // counting its rollout visits every namespace
 		}
-		c.touch(templatesLoop, name, delay)
+		t.enqueue(templatesLoop, name, delay)
 	}
 	return 0, err
 }
 
 // copiesFault returns that of the first namespace that has one. A conflict is only the informer's lag.
-func (c *Controller) copiesFault(snapshot *tenancy.Snapshot, tenant string) (fault error) {
+func (t *term) copiesFault(snapshot *tenancy.Snapshot, tenant string) (fault error) {
 	first := ""
 	for namespace := range snapshot.NamespacesOf(tenant) {
-		if err := c.keeper.Fault(namespace.Name); err != nil && !apierrors.IsConflict(err) &&
+		if err := t.keeper.Fault(namespace.Name); err != nil && !apierrors.IsConflict(err) &&
 			(first == "" || namespace.Name < first) {
 			first, fault = namespace.Name, fmt.Errorf("in namespace %q: %w", namespace.Name, err)
 		}
@@ -98,19 +98,19 @@ func (c *Controller) copiesFault(snapshot *tenancy.Snapshot, tenant string) (fau
 }
 
 // reconcileTemplate only reports.
-func (c *Controller) reconcileTemplate(
+func (t *term) reconcileTemplate(
 	ctx context.Context, snapshot *tenancy.Snapshot, key string,
 ) (time.Duration, error) {
 	var template v1alpha1.RoleTemplate
-	if err := c.Cache.Get(ctx, objectKey(key), &template); err != nil {
+	if err := t.Cache.Get(ctx, objectKey(key), &template); err != nil {
 		return 0, client.IgnoreNotFound(err)
 	}
-	condition, again := c.policyCondition(snapshot, &template, template.Validate())
-	namespaces, updated := c.keeper.Rollout(snapshot, &template)
+	condition, again := t.policyCondition(snapshot, &template, template.Validate())
+	namespaces, updated := t.keeper.Rollout(snapshot, &template)
 	if condition == ready && updated < namespaces {
-		condition, again = notReady("RollingOut", "if this lasts, see the condition Distributed of the Tenants"), gather
+		condition, again = notReady("RollingOut", "if this lasts, see the condition Distributed of the Tenants"), batchDelay
 	}
-	return again, c.editStatus(ctx, &template, func() bool {
+	return again, t.editStatus(ctx, &template, func() bool {
 		before := template.Status.DeepCopy()
 		template.Status.Namespaces, template.Status.Updated = &namespaces, &updated
 		putCondition(&template, &template.Status.Conditions, v1alpha1.ConditionReady, condition)

@@ -14,7 +14,7 @@ import (
 	"github.com/tenantgate/tenantgate/providers/builtin"
 )
 
-func (c *Controller) allTenants(snapshot *tenancy.Snapshot) (names []string) {
+func allTenants(snapshot *tenancy.Snapshot) (names []string) {
 	for tenant := range snapshot.Tenants() {
 		names = append(names, tenant.Name)
 	}
@@ -23,7 +23,7 @@ func (c *Controller) allTenants(snapshot *tenancy.Snapshot) (names []string) {
 
 func (c *Controller) allProviders(*tenancy.Snapshot) []string { return c.Store.ProviderNames() }
 
-func touchedTenants(change state.Change) (names []string) {
+func affectedTenants(change state.Change) (names []string) {
 	role := change.Key.Name
 	if change.Key.Kind == state.ClusterRoleKind &&
 		(change.Before.Role("", role) == nil) != (change.After.Role("", role) == nil) {
@@ -96,8 +96,8 @@ func rivalsOf(snapshot *tenancy.Snapshot, name string) (names []string) {
 	return names
 }
 
-// touchedProviders ignores a change of status: each reconcile calls an upstream.
-func touchedProviders(change state.Change) (names []string) {
+// affectedProviders ignores a change of status: each reconcile calls an upstream.
+func affectedProviders(change state.Change) (names []string) {
 	name := change.Key.Name
 	switch before, after := change.Before.Provider(name), change.After.Provider(name); {
 	case change.Key.Kind == state.SecretKind:

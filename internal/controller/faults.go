@@ -20,21 +20,21 @@ import (
 // The loop has one item, which every change touches.
 func allFaults(*tenancy.Snapshot) []string { return []string{install.FaultsConfigMap} }
 
-func touchedFaults(state.Change) []string { return allFaults(nil) }
+func affectedFaults(state.Change) []string { return allFaults(nil) }
 
 // reconcileFaults keeps a ConfigMap for as long as something is broken or ignored. A kind, a Namespace or a
 // binding has no condition of ours to show that in, and doctor sees neither our files nor our flags.
-func (c *Controller) reconcileFaults(
+func (t *term) reconcileFaults(
 	ctx context.Context, snapshot *tenancy.Snapshot, name string,
 ) (time.Duration, error) {
 	// What the files ignore is worked out apart from the change that causes it.
 	const again = 5 * time.Second
 	data := map[string]string{
 		install.FaultsKey:  strings.Join(state.FaultLines(snapshot), "\n"),
-		install.IgnoredKey: strings.Join(c.IgnoredInFiles(), "\n"),
+		install.IgnoredKey: strings.Join(t.IgnoredInFiles(), "\n"),
 	}
 	maps.DeleteFunc(data, func(_, text string) bool { return text == "" })
-	if c.faultsWritten != nil && maps.Equal(c.faultsWritten, data) {
+	if t.faultsWritten != nil && maps.Equal(t.faultsWritten, data) {
 		return again, nil
 	}
 	report := &corev1.ConfigMap{
@@ -42,12 +42,12 @@ func (c *Controller) reconcileFaults(
 	}
 	var err error
 	if len(data) == 0 {
-		err = client.IgnoreNotFound(c.Client.Delete(ctx, report))
-	} else if err = c.Client.Update(ctx, report); apierrors.IsNotFound(err) {
-		err = c.Client.Create(ctx, report)
+		err = client.IgnoreNotFound(t.Client.Delete(ctx, report))
+	} else if err = t.Client.Update(ctx, report); apierrors.IsNotFound(err) {
+		err = t.Client.Create(ctx, report)
 	}
 	if err == nil {
-		c.faultsWritten = data
+		t.faultsWritten = data
 	}
 	return again, err
 }

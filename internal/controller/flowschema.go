@@ -22,15 +22,15 @@ const flowPrecedence = 8900
 
 // keepFlowSchema makes all of a tenant's requests one flow, so that the API
 // server queues tenants fairly however many users each has.
-func (c *Controller) keepFlowSchema(ctx context.Context, snapshot *tenancy.Snapshot, name string) error {
-	if c.PriorityLevel == "" || c.AuditOnly || name == v1alpha1.SystemTenant {
+func (t *term) keepFlowSchema(ctx context.Context, snapshot *tenancy.Snapshot, name string) error {
+	if t.PriorityLevel == "" || t.AuditOnly || name == v1alpha1.SystemTenant {
 		return nil
 	}
 	schemaName := install.Name + "-" + name
 	if snapshot.Tenant(name) == nil {
-		c.flowSchemas.Delete(name)
+		t.flowSchemas.Delete(name)
 		return client.IgnoreNotFound(
-			c.Client.Delete(ctx, &flowcontrolv1.FlowSchema{ObjectMeta: metav1.ObjectMeta{Name: schemaName}}))
+			t.Client.Delete(ctx, &flowcontrolv1.FlowSchema{ObjectMeta: metav1.ObjectMeta{Name: schemaName}}))
 	}
 	subjects := []flowcontrolv1.Subject{
 		{
@@ -46,16 +46,16 @@ func (c *Controller) keepFlowSchema(ctx context.Context, snapshot *tenancy.Snaps
 			ServiceAccount: &flowcontrolv1.ServiceAccountSubject{Namespace: namespace.Name, Name: "*"},
 		})
 	}
-	schema := install.FlowSchema(schemaName, c.PriorityLevel, flowPrecedence, subjects)
+	schema := install.FlowSchema(schemaName, t.PriorityLevel, flowPrecedence, subjects)
 	wanted, err := json.Marshal(schema)
-	if written, _ := c.flowSchemas.Load(name); err != nil || written == string(wanted) {
+	if written, _ := t.flowSchemas.Load(name); err != nil || written == string(wanted) {
 		return err
 	}
-	if err = c.Client.Patch(ctx, schema, client.RawPatch(types.MergePatchType, wanted)); apierrors.IsNotFound(err) {
-		err = c.Client.Create(ctx, schema)
+	if err = t.Client.Patch(ctx, schema, client.RawPatch(types.MergePatchType, wanted)); apierrors.IsNotFound(err) {
+		err = t.Client.Create(ctx, schema)
 	}
 	if err == nil {
-		c.flowSchemas.Store(name, string(wanted))
+		t.flowSchemas.Store(name, string(wanted))
 	}
 	return err
 }

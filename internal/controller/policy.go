@@ -26,7 +26,7 @@ func (c *Controller) allOf(kind string) func(*tenancy.Snapshot) []string {
 	}
 }
 
-func touched(kind string) func(state.Change) []string {
+func affectedOf(kind string) func(state.Change) []string {
 	return func(change state.Change) []string {
 		if change.Key.Kind != kind || sameGeneration(change) {
 			return nil

@@ -17,65 +17,65 @@ import (
 	"github.com/tenantgate/tenantgate/policies/tenancy"
 )
 
-func (c *Controller) reconcileTenant(
+func (t *term) reconcileTenant(
 	ctx context.Context, snapshot *tenancy.Snapshot, name string,
 ) (time.Duration, error) {
-	err := c.keepFlowSchema(ctx, snapshot, name)
+	err := t.keepFlowSchema(ctx, snapshot, name)
 	if tenant := snapshot.Tenant(name); tenant != nil {
-		err = errors.Join(err, c.keepTenant(ctx, snapshot, tenant))
+		err = errors.Join(err, t.keepTenant(ctx, snapshot, tenant))
 	}
 	return 0, err
 }
 
-func (c *Controller) keepTenant(ctx context.Context, snapshot *tenancy.Snapshot, tenant *tenancy.Tenant) error {
+func (t *term) keepTenant(ctx context.Context, snapshot *tenancy.Snapshot, tenant *tenancy.Tenant) error {
 	object := &v1alpha1.Tenant{ObjectMeta: metav1.ObjectMeta{Name: tenant.Name}}
-	err := c.Cache.Get(ctx, client.ObjectKeyFromObject(object), object)
+	err := t.Cache.Get(ctx, client.ObjectKeyFromObject(object), object)
 	switch {
 	case err == nil:
 	case !apierrors.IsNotFound(err):
 		return err
-	case c.Store.InFiles(object):
-		return c.keepNamespaces(ctx, snapshot, tenant)
+	case t.Store.InFiles(object):
+		return t.keepNamespaces(ctx, snapshot, tenant)
 	case tenant == snapshot.DefaultTenant():
-		return client.IgnoreAlreadyExists(c.Client.Create(ctx, object))
+		return client.IgnoreAlreadyExists(t.Client.Create(ctx, object))
 	default:
 		return nil
 	}
 
 	if object.DeletionTimestamp != nil {
-		return c.finalize(ctx, object)
+		return t.finalize(ctx, object)
 	}
-	if tenant.Pending && !c.selfService.mayStart(c.Store, tenant) {
-		return c.setCondition(ctx, object, &object.Status.Conditions, v1alpha1.ConditionReady,
+	if tenant.Pending && !t.selfService.mayStart(t.Store, tenant) {
+		return t.setCondition(ctx, object, &object.Status.Conditions, v1alpha1.ConditionReady,
 			notReady("OverLimit", "its creator has too many Tenants: delete this one or another"))
 	}
 	// The finalizer comes first: without it, a deletion would leave the home behind.
 	if !tenant.IsSystem() && tenant.Broken == nil {
-		if err := c.editFinalizers(ctx, object, controllerutil.AddFinalizer); err != nil {
+		if err := t.editFinalizers(ctx, object, controllerutil.AddFinalizer); err != nil {
 			return err
 		}
 	}
 	return errors.Join(
-		c.keepNamespaces(ctx, snapshot, tenant),
-		c.editStatus(ctx, object, func() bool { return c.describe(snapshot, tenant, object) }),
+		t.keepNamespaces(ctx, snapshot, tenant),
+		t.editStatus(ctx, object, func() bool { return t.describe(snapshot, tenant, object) }),
 	)
 }
 
 // describe fills in the status but for usage, and reports whether that changed it.
-func (c *Controller) describe(snapshot *tenancy.Snapshot, tenant *tenancy.Tenant, object *v1alpha1.Tenant) bool {
+func (t *term) describe(snapshot *tenancy.Snapshot, tenant *tenancy.Tenant, object *v1alpha1.Tenant) bool {
 	status, before := &object.Status, object.Status.DeepCopy()
 	status.ObservedGeneration = object.Generation
 	putCondition(object, &status.Conditions, v1alpha1.ConditionReady, tenantCondition(snapshot, tenant))
 	if !tenant.IsSystem() {
 		status.People = snapshot.People(tenancy.Place{Tenant: tenant})
 		distributed := metav1.Condition{Status: metav1.ConditionTrue, Reason: "NoFailure"}
-		if fault := c.copiesFault(snapshot, tenant.Name); fault != nil {
+		if fault := t.copiesFault(snapshot, tenant.Name); fault != nil {
 			distributed = notReady("Failing", fault.Error())
 		}
 		putCondition(object, &status.Conditions, v1alpha1.ConditionDistributed, distributed)
-		putEffective(object, &status.Conditions, c.Store.IgnoredParts(object))
+		putEffective(object, &status.Conditions, t.Store.IgnoredParts(object))
 		if again := putShareCondition(object); again > 0 {
-			c.touch(tenantsLoop, tenant.Name, again)
+			t.enqueue(tenantsLoop, tenant.Name, again)
 		}
 	}
 	return !equality.Semantic.DeepEqual(before, status)

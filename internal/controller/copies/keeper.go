@@ -75,8 +75,8 @@ func (k *Keeper) AwaitCopies(ctx context.Context) {
 	toolscache.WaitForCacheSync(ctx.Done(), slices.Collect(maps.Values(k.synced))...)
 }
 
-// Follow has changed called for each namespace that has copies, now and whenever one changes.
-func (k *Keeper) Follow(changed func(namespace string)) {
+// OnChange has changed called for each namespace that has copies, now and whenever one changes.
+func (k *Keeper) OnChange(changed func(namespace string)) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	k.changed = changed
