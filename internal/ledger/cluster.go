@@ -6,10 +6,8 @@ import (
 	"fmt"
 	"log/slog"
 	"strings"
-	"sync"
 
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -24,6 +22,7 @@ import (
 
 	"github.com/tenantgate/tenantgate/admission/quota"
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
+	"github.com/tenantgate/tenantgate/internal/kube"
 	"github.com/tenantgate/tenantgate/internal/state"
 	watching "github.com/tenantgate/tenantgate/internal/state/cluster"
 )
@@ -40,8 +39,11 @@ func InCluster(config *rest.Config, api *watching.Cluster, store *state.Store, l
 		return nil, fmt.Errorf("creating the quota clients: %w", err)
 	}
 	return &Ledgers{
-		storage:   configMaps{typed.CoreV1().ConfigMaps(v1alpha1.SystemHome)},
-		world:     &cluster{typed: typed, partial: partial, untyped: untyped, tenants: api.Cache, objects: api.Client},
+		storage: configMaps{typed.CoreV1().ConfigMaps(v1alpha1.SystemHome)},
+		world: &cluster{
+			typed: typed, partial: partial, untyped: untyped, tenants: api.Cache, objects: api.Client,
+			resolver: kube.NewResolver(typed.DiscoveryClient),
+		},
 		mayLookUp: api.MayLookUp, store: store, log: log, waiting: map[string][]*claim{},
 	}, nil
 }
@@ -52,59 +54,12 @@ type cluster struct {
 	untyped  dynamic.Interface
 	tenants  client.Reader
 	objects  client.WithWatch
-	versions sync.Map // resource -> its served version
-}
-
-var errNotServed = errors.New("the API server has no such resource")
-
-func isAbsent(err error) bool { return errors.Is(err, errNotServed) || apierrors.IsNotFound(err) }
-
-// served remembers which version is served until forget is told of a 404, so that a CRD may come and go.
-func (c *cluster) served(resource schema.GroupResource) (schema.GroupVersionResource, error) {
-	stored, _ := c.versions.Load(resource)
-	if version, known := stored.(string); known {
-		return resource.WithVersion(version), nil
-	}
-	version, err := c.discover(resource)
-	if err == nil {
-		c.versions.Store(resource, version)
-	}
-	return resource.WithVersion(version), err
-}
-
-func (c *cluster) forget(resource schema.GroupResource, err error) {
-	if apierrors.IsNotFound(err) {
-		c.versions.Delete(resource)
-	}
-}
-
-func (c *cluster) discover(resource schema.GroupResource) (version string, _ error) {
-	if resource.Group == "" {
-		return "v1", nil
-	}
-	groups, err := c.typed.Discovery().ServerGroups()
-	if err != nil {
-		return "", err
-	}
-	for _, group := range groups.Groups {
-		for i := 0; group.Name == resource.Group && i < len(group.Versions); i++ {
-			served, err := c.typed.Discovery().ServerResourcesForGroupVersion(group.Versions[i].GroupVersion)
-			if err != nil {
-				return "", err
-			}
-			for _, candidate := range served.APIResources {
-				if candidate.Name == resource.Resource {
-					return group.Versions[i].Version, nil
-				}
-			}
-		}
-	}
-	return "", fmt.Errorf("%s: %w", resource, errNotServed)
+	resolver *kube.Resolver
 }
 
 func (c *cluster) fetch(ctx context.Context, slot quota.Slot) (quota.Object, error) {
 	resource := schema.ParseGroupResource(slot.Resource)
-	served, err := c.served(resource)
+	served, err := c.resolver.ForResource(ctx, resource)
 	var list *metav1.PartialObjectMetadataList
 	if err == nil {
 		// Not a get: the right to get every kind would include the kubelets' API.
@@ -113,8 +68,8 @@ func (c *cluster) fetch(ctx context.Context, slot quota.Slot) (quota.Object, err
 		})
 	}
 	// A 404 proves nothing: the object may be served under another version now.
-	c.forget(resource, err)
-	if errors.Is(err, errNotServed) || err == nil && len(list.Items) == 0 {
+	c.resolver.ForgetIfNotFound(served, err)
+	if errors.Is(err, kube.ErrNotServed) || err == nil && len(list.Items) == 0 {
 		return quota.Object{}, nil
 	} else if err != nil {
 		return quota.Object{}, err
@@ -133,7 +88,7 @@ func (c *cluster) listWatch(resource schema.GroupResource, namespace string) *ca
 	}
 	return &cache.ListWatch{
 		ListWithContextFunc: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
-			served, err := c.served(resource)
+			served, err := c.resolver.ForResource(ctx, resource)
 			if err != nil {
 				return nil, err
 			}
@@ -143,11 +98,11 @@ func (c *cluster) listWatch(resource schema.GroupResource, namespace string) *ca
 			} else {
 				list, err = c.partial.Resource(served).Namespace(namespace).List(ctx, options)
 			}
-			c.forget(resource, err)
+			c.resolver.ForgetIfNotFound(served, err)
 			return list, err
 		},
 		WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
-			served, err := c.served(resource)
+			served, err := c.resolver.ForResource(ctx, resource)
 			switch {
 			case err != nil:
 				return nil, err

@@ -13,6 +13,7 @@ import (
 
 	"github.com/tenantgate/tenantgate/admission/quota"
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
+	"github.com/tenantgate/tenantgate/internal/kube"
 )
 
 // maxFirstList is how long settling waits for a resource's first list. To settle without it would stop its writes.
@@ -131,7 +132,7 @@ func (w *watches) trouble(limit quota.Amounts, devices quota.Devices) error {
 	defer w.mu.Unlock()
 	for _, name := range slices.Sorted(maps.Keys(limit)) {
 		for _, resource := range resourcesOf(devices, name) {
-			if failure := w.byResource[resource.String()].failure; failure != nil && !isAbsent(failure) {
+			if failure := w.byResource[resource.String()].failure; failure != nil && !kube.IsAbsent(failure) {
 				return &trouble{"CannotCount", fmt.Sprintf(
 					"%s cannot be listed, so %s is not counted: %.500v; "+
 						"ask the cluster's operator to mend what serves them",

@@ -25,7 +25,7 @@ import (
 // Cluster is how a Keeper reaches objects of any kind.
 type Cluster interface {
 	WatchKind(context.Context, cluster.KindWatch) toolscache.InformerSynced
-	ResourceOf(kind schema.GroupVersionKind) (dynamic.NamespaceableResourceInterface, error)
+	ResourceOf(context.Context, schema.GroupVersionKind) (dynamic.NamespaceableResourceInterface, error)
 }
 
 // Keeper lasts for one term of leadership. What it knows can be read again from the cluster, so the next carries on.

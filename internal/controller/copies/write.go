@@ -44,7 +44,7 @@ func (k *Keeper) place(
 	if have != nil && k.isCurrent(hash, have) {
 		return have.GetName(), nil
 	}
-	resource, err := k.cluster.ResourceOf(w.kind)
+	resource, err := k.cluster.ResourceOf(ctx, w.kind)
 	if err != nil {
 		return "", err
 	}
@@ -141,7 +141,7 @@ func (w wanted) findLive(ctx context.Context, api dynamic.ResourceInterface) (*u
 }
 
 func (k *Keeper) remove(ctx context.Context, object *unstructured.Unstructured) error {
-	resource, err := k.cluster.ResourceOf(object.GroupVersionKind())
+	resource, err := k.cluster.ResourceOf(ctx, object.GroupVersionKind())
 	if err != nil {
 		return err
 	}

@@ -3,10 +3,7 @@ package cluster
 import (
 	"context"
 	"errors"
-	"fmt"
-	"strings"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -17,45 +14,33 @@ import (
 	toolscache "k8s.io/client-go/tools/cache"
 	"k8s.io/client-go/tools/pager"
 
+	"github.com/tenantgate/tenantgate/internal/kube"
 	"github.com/tenantgate/tenantgate/internal/state"
 )
 
-var errNotServed = errors.New("the API server has no such kind")
-
-// ResourceOf asks until the kind is served, so that its CRD may come later.
-func (c *Cluster) ResourceOf(kind schema.GroupVersionKind) (dynamic.NamespaceableResourceInterface, error) {
-	if known, ok := c.resources.Load(kind); ok {
-		resource, _ := known.(dynamic.NamespaceableResourceInterface)
-		return resource, nil
-	}
-	served, err := c.discovery.ServerResourcesForGroupVersion(kind.GroupVersion().String())
-	if apierrors.IsNotFound(err) {
-		return nil, fmt.Errorf("%s: %w", kind, errNotServed)
-	} else if err != nil {
+// ResourceOf returns a client for a kind. Its error wraps kube.ErrNotServed until the kind's CRD is installed.
+func (c *Cluster) ResourceOf(
+	ctx context.Context, kind schema.GroupVersionKind,
+) (dynamic.NamespaceableResourceInterface, error) {
+	resource, err := c.resolver.ForKind(ctx, kind)
+	if err != nil {
 		return nil, err
 	}
-	for _, resource := range served.APIResources {
-		if resource.Kind == kind.Kind && !strings.Contains(resource.Name, "/") {
-			api := c.dynamic.Resource(kind.GroupVersion().WithResource(resource.Name))
-			c.resources.Store(kind, api)
-			return api, nil
-		}
-	}
-	return nil, fmt.Errorf("%s: %w", kind, errNotServed)
+	return c.dynamic.Resource(resource), nil
 }
 
-func isAbsent(_ context.Context, err error) bool {
-	return errors.Is(err, errNotServed) || apierrors.IsNotFound(err)
-}
+func isAbsent(_ context.Context, err error) bool { return kube.IsAbsent(err) }
 
 func (c *Cluster) listKind(
 	ctx context.Context, kind schema.GroupVersionKind, options metav1.ListOptions,
 ) (*unstructured.UnstructuredList, error) {
-	api, err := c.ResourceOf(kind)
+	resource, err := c.resolver.ForKind(ctx, kind)
 	if err != nil {
 		return nil, err
 	}
-	return api.List(ctx, options)
+	list, err := c.dynamic.Resource(resource).List(ctx, options)
+	c.resolver.ForgetIfNotFound(resource, err)
+	return list, err
 }
 
 // KindWatch says which objects of any kind to watch. A kind that is not served has none.
@@ -99,7 +84,7 @@ func (c *Cluster) watchKind(ctx context.Context, w KindWatch, h *health) toolsca
 				return c.listKind(ctx, w.Kind, options)
 			},
 			WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
-				api, err := c.ResourceOf(w.Kind)
+				api, err := c.ResourceOf(ctx, w.Kind)
 				if err != nil {
 					return nil, err
 				}

@@ -47,7 +47,7 @@ type Cluster struct {
 	Inventory, Publishable []schema.GroupVersionKind
 
 	*lookups
-	resources sync.Map // kind -> its client
+	resolver  *kube.Resolver
 	discovery *discovery.DiscoveryClient
 
 	lifetime      context.Context
@@ -80,6 +80,8 @@ func New(config *rest.Config, maxStaleness time.Duration, log *slog.Logger) (_ *
 	if err = errors.Join(err, customErr); err != nil {
 		return nil, fmt.Errorf("creating the cluster client: %w", err)
 	}
+
+	c.resolver = kube.NewResolver(c.discovery)
 
 	options := ctrlcache.Options{
 		Scheme: c.Client.Scheme(), Mapper: c.Client.RESTMapper(), ByObject: map[client.Object]ctrlcache.ByObject{},

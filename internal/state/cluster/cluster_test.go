@@ -17,6 +17,7 @@ import (
 	toolscache "k8s.io/client-go/tools/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/tenantgate/tenantgate/internal/kube"
 	"github.com/tenantgate/tenantgate/policies/tenancy"
 )
 
@@ -85,7 +86,7 @@ func TestAbsentKindIsEmptyUntilItComes(t *testing.T) {
 				if served.Load() {
 					return &metav1.List{}, nil
 				}
-				return nil, errNotServed
+				return nil, kube.ErrNotServed
 			},
 		}, isAbsent)
 		_, listErr := source.ListWithContext(t.Context(), metav1.ListOptions{})
