@@ -28,8 +28,8 @@ func affectedNamespaces(change state.Change) (names []string) {
 	key, after := change.Key, change.After
 	var tenant string
 	switch {
-	case key.Kind == state.NamespaceKind && isSoundHome(change.Before, key.Name) != isSoundHome(after, key.Name):
-		names, tenant = append(names, key.Name), tenancy.Author(key.Name) // its templates come or go with it
+	case key.Kind == state.NamespaceKind && isValidHome(change.Before, key.Name) != isValidHome(after, key.Name):
+		names, tenant = append(names, key.Name), tenancy.Author(key.Name) // a home's templates depend on it
 	case key.Kind == state.NamespaceKind:
 		return []string{key.Name}
 	case key.Kind == state.TemplateKind && sameGeneration(change):
@@ -41,7 +41,7 @@ func affectedNamespaces(change state.Change) (names []string) {
 		tenant = tenancy.Author(key.Namespace)
 	case key.Kind == state.TenantKind && !sameGeneration(change):
 		tenant = key.Name
-	// Everyone in a self-service tenant is whoever it binds.
+	// In a self-service tenant, the audience "Everyone" consists of the subjects of its RoleBindings.
 	case key.Kind == state.BindingKind && after.PlaceOf(key.Namespace).Tenant.CreatorTenant() != "":
 		tenant = after.PlaceOf(key.Namespace).Space()
 	default:
@@ -53,7 +53,7 @@ func affectedNamespaces(change state.Change) (names []string) {
 	return names
 }
 
-// sameGeneration finds a change of status or metadata alone.
+// sameGeneration reports whether only the object's status or metadata changed.
 func sameGeneration(change state.Change) bool {
 	before, after := change.WasInCluster, change.InCluster
 	return before != nil && after != nil && before.GetUID() == after.GetUID() &&
@@ -78,14 +78,15 @@ func (t *term) reconcileCopies(
 	for _, name := range templates {
 		delay := batchDelay
 		if objectKey(name).Namespace == v1alpha1.SystemHome {
-			delay *= 10 // counting its rollout visits every namespace
+			delay *= 10 // its status is expensive: it counts all namespaces in the cluster
 		}
 		t.enqueue(templatesLoop, name, delay)
 	}
 	return 0, err
 }
 
-// copiesFault returns that of the first namespace that has one. A conflict is only the informer's lag.
+// copiesFault returns the error of the tenant's first namespace, by name, whose copies could not be written. It ignores
+// conflicts, which only mean that the cache was stale.
 func (t *term) copiesFault(snapshot *tenancy.Snapshot, tenant string) (fault error) {
 	first := ""
 	for namespace := range snapshot.NamespacesOf(tenant) {
@@ -97,7 +98,7 @@ func (t *term) copiesFault(snapshot *tenancy.Snapshot, tenant string) (fault err
 	return fault
 }
 
-// reconcileTemplate only reports.
+// reconcileTemplate writes a RoleTemplate's status. The copies loop writes its Roles and RoleBindings.
 func (t *term) reconcileTemplate(
 	ctx context.Context, snapshot *tenancy.Snapshot, key string,
 ) (time.Duration, error) {
@@ -105,12 +106,14 @@ func (t *term) reconcileTemplate(
 	if err := t.Cache.Get(ctx, objectKey(key), &template); err != nil {
 		return 0, client.IgnoreNotFound(err)
 	}
-	condition, again := t.policyCondition(snapshot, &template, template.Validate())
+	condition, requeueAfter := t.policyCondition(snapshot, &template, template.Validate())
 	namespaces, updated := t.keeper.Rollout(snapshot, &template)
 	if condition == ready && updated < namespaces {
-		condition, again = notReady("RollingOut", "if this lasts, see the condition Distributed of the Tenants"), batchDelay
+		requeueAfter = batchDelay
+		condition = notReady("RollingOut",
+			"some namespaces are not updated yet; if this persists, see the Tenants' Distributed condition")
 	}
-	return again, t.editStatus(ctx, &template, func() bool {
+	return requeueAfter, t.patchStatus(ctx, &template, func() bool {
 		before := template.Status.DeepCopy()
 		template.Status.Namespaces, template.Status.Updated = &namespaces, &updated
 		putCondition(&template, &template.Status.Conditions, v1alpha1.ConditionReady, condition)

@@ -42,7 +42,7 @@ func affectedTenants(change state.Change) (names []string) {
 	for _, snapshot := range []*tenancy.Snapshot{change.Before, change.After} {
 		switch name := change.Key.Name; change.Key.Kind {
 		case state.NamespaceKind:
-			// By its label, since a broken one is in no space.
+			// Use the label, because the snapshot does not assign a broken namespace to any tenant.
 			if namespace := snapshot.Namespace(name); namespace != nil && namespace.Labels[v1alpha1.TenantKey] != "" {
 				names = append(names, namespace.Labels[v1alpha1.TenantKey])
 			}
@@ -54,7 +54,7 @@ func affectedTenants(change state.Change) (names []string) {
 				names = append(names, place.Tenant.Name)
 			}
 		case state.TenantKind:
-			names = append(append(names, name), rivalsOf(snapshot, name)...)
+			names = append(append(names, name), competitorsOf(snapshot, name)...)
 			if !sameGeneration(change) {
 				for spawned := range snapshot.SpawnedBy(name) {
 					names = append(names, spawned.Name)
@@ -65,12 +65,13 @@ func affectedTenants(change state.Change) (names []string) {
 	return names
 }
 
-func isSoundHome(snapshot *tenancy.Snapshot, name string) bool {
+func isValidHome(snapshot *tenancy.Snapshot, name string) bool {
 	place := snapshot.PlaceOf(name)
 	return place.IsTenantNamespace() && place.Namespace.IsHome()
 }
 
-// losesHome finds the rare change after which the policies in a namespace are in no tenant's home.
+// losesHome reports whether a namespace stopped being a valid home but still exists. This is rare. It changes the
+// status of every policy in that namespace.
 func losesHome(change state.Change) bool {
 	home := change.Key.Name
 	if change.Key.Kind == state.TenantKind {
@@ -78,11 +79,11 @@ func losesHome(change state.Change) bool {
 	} else if change.Key.Kind != state.NamespaceKind {
 		return false
 	}
-	return isSoundHome(change.Before, home) && !isSoundHome(change.After, home) && change.After.Namespace(home) != nil
+	return isValidHome(change.Before, home) && !isValidHome(change.After, home) && change.After.Namespace(home) != nil
 }
 
-// rivalsOf returns the tenants that want the same identity, or the same user's limit.
-func rivalsOf(snapshot *tenancy.Snapshot, name string) (names []string) {
+// competitorsOf returns the tenants that list one of this tenant's identities, or that the same user created.
+func competitorsOf(snapshot *tenancy.Snapshot, name string) (names []string) {
 	if tenant := snapshot.Tenant(name); tenant != nil {
 		for rival := range snapshot.CreatedBy(*cmp.Or(tenant.Spec.Creator, &v1alpha1.Creator{})) {
 			names = append(names, rival.Name)
@@ -96,7 +97,7 @@ func rivalsOf(snapshot *tenancy.Snapshot, name string) (names []string) {
 	return names
 }
 
-// affectedProviders ignores a change of status: each reconcile calls an upstream.
+// affectedProviders ignores status changes, because each reconcile calls an upstream.
 func affectedProviders(change state.Change) (names []string) {
 	name := change.Key.Name
 	switch before, after := change.Before.Provider(name), change.After.Provider(name); {

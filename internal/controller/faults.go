@@ -17,25 +17,26 @@ import (
 	"github.com/tenantgate/tenantgate/policies/tenancy"
 )
 
-// The loop has one item, which every change touches.
+// allFaults returns the loop's only name. Every change affects it.
 func allFaults(*tenancy.Snapshot) []string { return []string{install.FaultsConfigMap} }
 
 func affectedFaults(state.Change) []string { return allFaults(nil) }
 
-// reconcileFaults keeps a ConfigMap for as long as something is broken or ignored. A kind, a Namespace or a
-// binding has no condition of ours to show that in, and doctor sees neither our files nor our flags.
+// reconcileFaults writes a ConfigMap that lists what is broken or ignored, and deletes it when the list is empty. It
+// exists because kinds, Namespaces and RoleBindings have no tenantgate condition, and because doctor cannot see the
+// server's files or flags.
 func (t *term) reconcileFaults(
 	ctx context.Context, snapshot *tenancy.Snapshot, name string,
 ) (time.Duration, error) {
-	// What the files ignore is worked out apart from the change that causes it.
-	const again = 5 * time.Second
+	// Poll, because IgnoredInFiles is computed in the background, some time after the change that affects it.
+	const requeueAfter = 5 * time.Second
 	data := map[string]string{
 		install.FaultsKey:  strings.Join(state.FaultLines(snapshot), "\n"),
 		install.IgnoredKey: strings.Join(t.IgnoredInFiles(), "\n"),
 	}
 	maps.DeleteFunc(data, func(_, text string) bool { return text == "" })
 	if t.faultsWritten != nil && maps.Equal(t.faultsWritten, data) {
-		return again, nil
+		return requeueAfter, nil
 	}
 	report := &corev1.ConfigMap{
 		ObjectMeta: metav1.ObjectMeta{Namespace: v1alpha1.SystemHome, Name: name}, Data: maps.Clone(data),
@@ -49,5 +50,5 @@ func (t *term) reconcileFaults(
 	if err == nil {
 		t.faultsWritten = data
 	}
-	return again, err
+	return requeueAfter, err
 }

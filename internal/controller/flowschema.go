@@ -17,12 +17,12 @@ import (
 	"github.com/tenantgate/tenantgate/policies/tenancy"
 )
 
-// Just ahead of the built-in schemas for service accounts and for everybody else.
+// flowPrecedence comes just before the built-in FlowSchemas for service accounts and for all other users.
 const flowPrecedence = 8900
 
-// keepFlowSchema makes all of a tenant's requests one flow, so that the API
-// server queues tenants fairly however many users each has.
-func (t *term) keepFlowSchema(ctx context.Context, snapshot *tenancy.Snapshot, name string) error {
+// syncFlowSchema puts all of a tenant's requests into one flow. The API server then queues tenants fairly, no matter
+// how many users each has.
+func (t *term) syncFlowSchema(ctx context.Context, snapshot *tenancy.Snapshot, name string) error {
 	if t.PriorityLevel == "" || t.AuditOnly || name == v1alpha1.SystemTenant {
 		return nil
 	}

@@ -80,7 +80,7 @@ func (c *Controller) reconciler(l loop) reconcile.TypedFunc[string] {
 		}
 		requeueAfter, err := l.reconcile(ctx, snapshot, name)
 		if apierrors.IsConflict(err) {
-			return reconcile.Result{RequeueAfter: time.Second}, nil // the cache was stale, which is not worth a log line
+			return reconcile.Result{RequeueAfter: time.Second}, nil // a stale cache is not worth a log line
 		}
 		return reconcile.Result{RequeueAfter: requeueAfter}, err
 	}

@@ -12,10 +12,9 @@ import (
 	"github.com/tenantgate/tenantgate/policies/tenancy"
 )
 
-// keepNamespaces creates the tenant's home, and raises Pod Security in its space.
-// It never takes over a namespace that has the home's name: its bindings would
-// become tenant-wide.
-func (c *Controller) keepNamespaces(ctx context.Context, snapshot *tenancy.Snapshot, tenant *tenancy.Tenant) error {
+// syncNamespaces creates the tenant's home, and raises the Pod Security level of the tenant's namespaces. It never
+// adopts an existing namespace as the home, because that namespace's RoleBindings would then apply to the whole tenant.
+func (c *Controller) syncNamespaces(ctx context.Context, snapshot *tenancy.Snapshot, tenant *tenancy.Tenant) error {
 	if tenant.IsSystem() || tenant.Broken != nil {
 		return nil
 	}
@@ -25,43 +24,43 @@ func (c *Controller) keepNamespaces(ctx context.Context, snapshot *tenancy.Snaps
 		errs = append(errs, client.IgnoreAlreadyExists(c.Client.Create(ctx, home)))
 	}
 	for namespace := range snapshot.NamespacesOf(tenant.Name) {
-		errs = append(errs, client.IgnoreNotFound(c.keepPodSecurity(ctx, namespace.Name, tenant)))
+		errs = append(errs, client.IgnoreNotFound(c.syncPodSecurity(ctx, namespace.Name, tenant)))
 	}
 	return errors.Join(errs...)
 }
 
-func (c *Controller) keepPodSecurity(ctx context.Context, name string, tenant *tenancy.Tenant) error {
+func (c *Controller) syncPodSecurity(ctx context.Context, name string, tenant *tenancy.Tenant) error {
 	var namespace corev1.Namespace
-	// Nearly every namespace is in order, and is only read.
+	// Skip the deep copy: almost every namespace already complies, and is only read.
 	if err := c.Cache.Get(ctx, client.ObjectKey{Name: name}, &namespace, client.UnsafeDisableDeepCopy); err != nil {
 		return err
 	}
-	floor, labels := tenant.PodSecurity(), namespace.Labels
-	isInOrder := enforces(labels, floor) && floor.AllowsVersion(labels[v1alpha1.PodSecurityVersionLabel])
-	if c.AuditOnly || labels[v1alpha1.TenantKey] != tenant.Name || isInOrder {
+	minimum, labels := tenant.PodSecurity(), namespace.Labels
+	compliant := enforces(labels, minimum) && minimum.AllowsVersion(labels[v1alpha1.PodSecurityVersionLabel])
+	if c.AuditOnly || labels[v1alpha1.TenantKey] != tenant.Name || compliant {
 		return nil
 	}
 	raised := namespace.DeepCopy()
-	raisePodSecurity(raised.Labels, floor)
+	raisePodSecurity(raised.Labels, minimum)
 	return c.Client.Patch(ctx, raised, client.MergeFromWithOptions(&namespace, client.MergeFromWithOptimisticLock{}))
 }
 
-func enforces(labels map[string]string, floor v1alpha1.PodSecurityLevel) bool {
+func enforces(labels map[string]string, minimum v1alpha1.PodSecurityLevel) bool {
 	level := labels[v1alpha1.PodSecurityEnforceLabel]
-	return level != "" && floor.MetBy(level)
+	return level != "" && minimum.MetBy(level)
 }
 
-// raisePodSecurity leaves a stricter level alone. The warn label lets the author of a Deployment hear what its pods
-// will.
-func raisePodSecurity(labels map[string]string, floor v1alpha1.PodSecurityLevel) {
-	if !floor.AllowsVersion(labels[v1alpha1.PodSecurityVersionLabel]) {
+// raisePodSecurity sets the labels to the minimum level, unless they are stricter. It also sets the warn label, so that
+// whoever applies a Deployment is warned that its pods will be rejected.
+func raisePodSecurity(labels map[string]string, minimum v1alpha1.PodSecurityLevel) {
+	if !minimum.AllowsVersion(labels[v1alpha1.PodSecurityVersionLabel]) {
 		delete(labels, v1alpha1.PodSecurityVersionLabel)
 	}
-	if enforces(labels, floor) {
+	if enforces(labels, minimum) {
 		return
 	}
-	labels[v1alpha1.PodSecurityEnforceLabel] = string(floor)
-	if !floor.MetBy(labels[v1alpha1.PodSecurityWarnLabel]) {
-		labels[v1alpha1.PodSecurityWarnLabel] = string(floor)
+	labels[v1alpha1.PodSecurityEnforceLabel] = string(minimum)
+	if !minimum.MetBy(labels[v1alpha1.PodSecurityWarnLabel]) {
+		labels[v1alpha1.PodSecurityWarnLabel] = string(minimum)
 	}
 }

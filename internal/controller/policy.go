@@ -16,7 +16,7 @@ import (
 	"github.com/tenantgate/tenantgate/policies/tenancy"
 )
 
-// Policies are queued as "namespace/name".
+// allOf returns a function that lists the cluster's objects of a kind, as "namespace/name".
 func (c *Controller) allOf(kind string) func(*tenancy.Snapshot) []string {
 	return func(*tenancy.Snapshot) (names []string) {
 		for _, key := range c.Store.InCluster(kind) {
@@ -40,13 +40,14 @@ func objectKey(queued string) client.ObjectKey {
 	return client.ObjectKey{Namespace: namespace, Name: name}
 }
 
-// policyCondition has what the kinds that live in a home share.
+// policyCondition returns the Ready condition of an AccessPolicy, RegoPolicy or RoleTemplate, from the checks that
+// these kinds share.
 func (c *Controller) policyCondition(
 	snapshot *tenancy.Snapshot, policy client.Object, errs field.ErrorList,
-) (_ metav1.Condition, again time.Duration) {
+) (_ metav1.Condition, requeueAfter time.Duration) {
 	namespace := policy.GetNamespace()
-	isAtHome := namespace == v1alpha1.SystemHome || isSoundHome(snapshot, namespace)
-	// Rego can only deny, so it holds even while its home is broken.
+	isAtHome := namespace == v1alpha1.SystemHome || isValidHome(snapshot, namespace)
+	// A RegoPolicy can only deny, so it stays in effect while its home is broken.
 	if _, isRego := policy.(*v1alpha1.RegoPolicy); isRego {
 		isAtHome = snapshot.Tenant(tenancy.Author(namespace)) != nil
 	}
@@ -56,15 +57,15 @@ func (c *Controller) policyCondition(
 	case c.Store.InFiles(policy):
 		return faultCondition(state.ErrDefinedTwice), 0
 	case unreadable != nil:
-		return notReady("KindUnreadable", "its kind cannot be trusted: "+unreadable.Error()), 0
+		return notReady("KindUnreadable", "tenantgate cannot read objects of this kind: "+unreadable.Error()), 0
 	case !isAtHome:
 		return notReady("NotInAHome",
-			"its namespace is no tenant's home: see the condition Ready of the Tenant"), checkInterval
+			"this namespace is not a tenant's home: see the Tenant's Ready condition"), checkInterval
 	}
 	return ready, 0
 }
 
-// reconcilePolicy only reports. Reviews see an expiry by themselves.
+// reconcilePolicy writes an AccessPolicy's status. Reviews check the expiry themselves, and do not rely on it.
 func (c *Controller) reconcilePolicy(
 	ctx context.Context, snapshot *tenancy.Snapshot, key string,
 ) (time.Duration, error) {
@@ -72,43 +73,44 @@ func (c *Controller) reconcilePolicy(
 	if err := c.Cache.Get(ctx, objectKey(key), &policy); err != nil {
 		return 0, client.IgnoreNotFound(err)
 	}
-	condition, again := c.policyCondition(snapshot, &policy, policy.Validate())
+	condition, requeueAfter := c.policyCondition(snapshot, &policy, policy.Validate())
 	switch expiry, _ := policy.Spec.Expiry(); {
 	case condition != ready || expiry == nil:
 	case time.Now().Before(*expiry):
-		again = time.Until(*expiry) + time.Millisecond
+		requeueAfter = time.Until(*expiry) + time.Millisecond
 	default:
 		condition = notReady("Expired", "spec.expires has passed")
 	}
-	return again, c.setCondition(ctx, &policy, &policy.Status.Conditions, v1alpha1.ConditionReady, condition)
+	return requeueAfter, c.setCondition(ctx, &policy, &policy.Status.Conditions, v1alpha1.ConditionReady, condition)
 }
 
+// reconcileRego compiles a RegoPolicy, and writes the result to its status.
 func (c *Controller) reconcileRego(ctx context.Context, snapshot *tenancy.Snapshot, key string) (time.Duration, error) {
 	var policy v1alpha1.RegoPolicy
 	if err := c.Cache.Get(ctx, objectKey(key), &policy); err != nil {
 		return 0, client.IgnoreNotFound(err)
 	}
-	condition, again := c.policyCondition(snapshot, &policy, policy.Validate())
+	condition, requeueAfter := c.policyCondition(snapshot, &policy, policy.Validate())
 	var parts []string
 	if condition == ready {
 		report := rego.Check(ctx, c.Sandbox, &policy, c.Inventory)
 		if report.Fault != nil {
-			// The sandbox may have been busy.
-			condition, again = notReady("DoesNotCompile", report.Fault.Error()), checkInterval
+			// Try again later: the cause may be a busy sandbox.
+			condition, requeueAfter = notReady("DoesNotCompile", report.Fault.Error()), checkInterval
 		} else if fault := inventoryFault(snapshot, &policy); fault != nil {
-			condition = notReady("InventoryUnreadable", "it fails wherever it reads "+fault.String())
+			condition = notReady("InventoryUnreadable", "the policy fails whenever it reads "+fault.String())
 		}
 		if parts = append(report.Notes(), c.Store.IgnoredParts(&policy)...); len(parts) > 0 {
-			again = checkInterval // the webhooks may change
+			requeueAfter = checkInterval // a change to the webhook configuration can put these parts into effect
 		}
 	}
-	return again, c.editStatus(ctx, &policy, func() bool {
+	return requeueAfter, c.patchStatus(ctx, &policy, func() bool {
 		changed := putCondition(&policy, &policy.Status.Conditions, v1alpha1.ConditionReady, condition)
-		return putEffective(&policy, &policy.Status.Conditions, parts) || changed
+		return putEffectiveCondition(&policy, &policy.Status.Conditions, parts) || changed
 	})
 }
 
-// inventoryFault returns that of a kind which the policy may look for in data.inventory, or nil.
+// inventoryFault returns the fault of an unreadable inventory kind if the policy may read data.inventory, or nil.
 func inventoryFault(snapshot *tenancy.Snapshot, policy *v1alpha1.RegoPolicy) *tenancy.Fault {
 	if !slices.ContainsFunc(policy.Spec.Modules, func(module string) bool {
 		return strings.Contains(module, "inventory")

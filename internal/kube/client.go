@@ -1,4 +1,4 @@
-// Package kube makes the clients with which tenantgate calls an API server.
+// Package kube creates the clients with which tenantgate calls an API server, and resolves kinds to resources.
 package kube
 
 import (
@@ -20,7 +20,7 @@ import (
 
 const fieldOwner = "tenantgate"
 
-// NewClient returns a client for the kinds that we read and write. It needs no discovery.
+// NewClient returns a client for the kinds that tenantgate reads and writes. It needs no discovery.
 func NewClient(config *rest.Config) (client.WithWatch, error) {
 	scheme, err := NewScheme()
 	if err != nil {
@@ -29,7 +29,7 @@ func NewClient(config *rest.Config) (client.WithWatch, error) {
 	return client.NewWithWatch(config, client.Options{Scheme: scheme, Mapper: staticMapper(), FieldOwner: fieldOwner})
 }
 
-// NewScheme has the built-in kinds and ours.
+// NewScheme returns a scheme with the built-in kinds and tenantgate's own.
 func NewScheme() (*runtime.Scheme, error) {
 	scheme := runtime.NewScheme()
 	builder := runtime.NewSchemeBuilder(clientscheme.AddToScheme, apiextensionsv1.AddToScheme, v1alpha1.AddToScheme)
@@ -39,7 +39,7 @@ func NewScheme() (*runtime.Scheme, error) {
 	return scheme, nil
 }
 
-// staticMapper lets tenantgate start before the API server, which discovery would not.
+// staticMapper avoids discovery, so that tenantgate can start before the API server.
 func staticMapper() meta.RESTMapper {
 	mapper := meta.NewDefaultRESTMapper(nil)
 	mapper.Add(flowcontrolv1.SchemeGroupVersion.WithKind("FlowSchema"), meta.RESTScopeRoot)

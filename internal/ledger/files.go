@@ -12,11 +12,11 @@ import (
 	"github.com/tenantgate/tenantgate/internal/state"
 )
 
-// InMemory returns ledgers for one replica, whose usage is the objects in the policy files.
+// InMemory returns ledgers for a single replica without a cluster. They count the objects in the policy files.
 func InMemory(store *state.Store, log *slog.Logger) *Ledgers {
 	return &Ledgers{
-		storage: &memory{ledgers: map[string]stored{}}, world: files{store}, store: store, log: log,
-		waiting: map[string][]*claim{},
+		storage: &memory{ledgers: map[string]stored{}}, backend: files{store}, store: store, log: log,
+		waiting: map[string][]*request{},
 	}
 }
 
@@ -33,7 +33,7 @@ func (f files) watch(ctx context.Context, resource schema.GroupResource, into *o
 	for {
 		var objects []metav1.Object
 		for _, raw := range f.store.FileObjects(resource, "", "") {
-			// It was checked when it was read.
+			// The object was validated when its file was loaded.
 			if object := quota.NewObject(resource); json.Unmarshal(raw, object) == nil {
 				objects = append(objects, object)
 			}
@@ -48,7 +48,7 @@ func (f files) watch(ctx context.Context, resource schema.GroupResource, into *o
 	}
 }
 
-// A file's object is never the result of an admitted write, so it has no version.
+// fetch returns no version, because an object in a file is never the result of an admitted write.
 func (f files) fetch(_ context.Context, slot quota.Slot) (object quota.Object, _ error) {
 	if len(f.store.FileObjects(schema.ParseGroupResource(slot.Resource), slot.Namespace, slot.Name)) > 0 {
 		object.UID = "in a file"
@@ -56,8 +56,8 @@ func (f files) fetch(_ context.Context, slot quota.Slot) (object quota.Object, _
 	return object, nil
 }
 
-// No other replica writes these ledgers, and a file has no status.
+// watchLedgers does nothing, because no other replica writes these ledgers.
+func (files) watchLedgers(context.Context, func(string, bool)) {}
 
-func (files) follow(context.Context, func(string, bool)) {}
-
-func (files) report(context.Context, string, *Usage, *trouble) error { return nil }
+// report does nothing, because a Tenant in a file has no status.
+func (files) report(context.Context, string, *Usage, *problem) error { return nil }

@@ -11,51 +11,52 @@ import (
 )
 
 const (
-	// writeDeadline is just past the 34 seconds that the API server gives a write.
+	// writeDeadline is slightly longer than the API server's 34-second timeout for a write.
 	writeDeadline = 35 * time.Second
-	// maxLag is how far a healthy observer may be behind a ledger that another leader wrote.
+	// maxLag is how long a healthy observer may need to catch up with a ledger that another leader wrote.
 	maxLag = 2 * time.Second
 )
 
-// trouble is a reason why a ledger cannot be settled. It becomes a condition of the Tenant.
-type trouble struct{ reason, message string }
+// problem is a reason why a ledger cannot be settled. It becomes the Tenant's Counted condition.
+type problem struct{ reason, message string }
 
-func (t *trouble) Error() string { return t.message }
+func (t *problem) Error() string { return t.message }
 
-// sighting is when this leader first found a ledger in some state.
-type sighting struct {
+// anomaly records when this leader first found a ledger in an abnormal state.
+type anomaly struct {
 	state string
 	since time.Time
 }
 
-func (s *settler) seenSince(tenant, state string) time.Time {
-	s.state.Lock()
-	defer s.state.Unlock()
-	if s.sightings[tenant].state != state {
-		s.sightings[tenant] = sighting{state, time.Now()}
+// anomalySince returns when the ledger was first found in this state.
+func (s *settler) anomalySince(tenant, state string) time.Time {
+	s.stateMu.Lock()
+	defer s.stateMu.Unlock()
+	if s.anomalies[tenant].state != state {
+		s.anomalies[tenant] = anomaly{state, time.Now()}
 	}
-	return s.sightings[tenant].since
+	return s.anomalies[tenant].since
 }
 
-// read returns a garbled ledger as an empty one, once the writes that its lost reservations were for have ended.
-// No replica admits by it meanwhile, so a count from then on misses nothing.
+// read returns a tenant's ledger. A corrupt ledger has lost its reservations, so read waits until the writes that they
+// covered have ended, and then returns an empty ledger. No replica admits a write while the ledger is corrupt, so the
+// next count misses nothing.
 func (s *settler) read(ctx context.Context, tenant string) (stored, error) {
 	ledger, err := s.storage.read(ctx, tenant)
-	if !errors.Is(err, errGarbled) {
+	if !errors.Is(err, errCorrupt) {
 		return ledger, err
 	}
-	if time.Since(s.seenSince(tenant, "garbled at "+ledger.version)) >= writeDeadline {
+	if time.Since(s.anomalySince(tenant, "corrupt at "+ledger.version)) >= writeDeadline {
 		return stored{&quota.Ledger{}, ledger.version}, nil
 	}
-	return stored{}, &trouble{"LedgerGarbled", fmt.Sprintf(
-		"the ConfigMap %s/%s%s is garbled; it is counted again by itself after %v, "+
-			"when the writes under way have ended",
+	return stored{}, &problem{"LedgerGarbled", fmt.Sprintf(
+		"the ConfigMap %s/%s%s is corrupt; it is rebuilt automatically after %v, when writes in progress have ended",
 		v1alpha1.SystemHome, namePrefix, tenant, writeDeadline)}
 }
 
-// catchUp lowers the versions in a ledger that is ahead of the cluster, as after a restore. That is safe once a
-// consistent list has begun after the ledger was read: it has every write that an earlier leader can have seen.
-// It returns quota.ErrBehind or a *trouble until then.
+// catchUp lowers the versions in a ledger that is ahead of the cluster, as happens after an etcd restore. That is safe
+// only after a consistent list that began after the ledger was read. Such a list contains every write that an earlier
+// leader can have seen. Until then, catchUp returns quota.ErrBehind or a *problem.
 func (s *settler) catchUp(
 	tenant string, ledger *quota.Ledger, listed map[string]time.Time, seen quota.Observation,
 ) (err error) {
@@ -63,13 +64,14 @@ func (s *settler) catchUp(
 		if reached, known := seen.Reached[resource]; !known || reached >= needed {
 			continue
 		}
-		switch since := s.seenSince(tenant, fmt.Sprint("ahead at ", ledger.Seen)); {
+		switch since := s.anomalySince(tenant, fmt.Sprint("ahead at ", ledger.Seen)); {
 		case time.Since(since) < maxLag:
 			return quota.ErrBehind
 		case !listed[resource].After(since):
 			s.watches.relist(resource, since)
-			err = &trouble{
-				"LedgerAhead", "its ledger is ahead of the cluster, as after a restore; it is being counted again",
+			err = &problem{
+				"LedgerAhead",
+				"the quota ledger is newer than the cluster, as after an etcd restore; usage is being counted again",
 			}
 		}
 	}
@@ -88,8 +90,7 @@ func notWritten(cause error) error {
 	if cause == nil || errors.Is(cause, errConflict) {
 		return cause
 	}
-	return &trouble{"LedgerNotWritten", fmt.Sprintf(
-		"its ledger in %s cannot be written: %.500v; ask the cluster's operator to remove what refuses that, "+
-			"such as a "+
-			"ResourceQuota on ConfigMaps there", v1alpha1.SystemHome, cause)}
+	return &problem{"LedgerNotWritten", fmt.Sprintf(
+		"the quota ledger in %s cannot be written: %.500v; ask the cluster's operator to remove the cause, "+
+			"such as a ResourceQuota on ConfigMaps in that namespace", v1alpha1.SystemHome, cause)}
 }

@@ -20,27 +20,27 @@ import (
 	"github.com/tenantgate/tenantgate/policies/tenancy"
 )
 
-// reporting is a world of files that keeps the reason of the last trouble, and counts what a cluster would be asked.
-type reporting struct {
+// recordingBackend counts the policy files' objects. It records the last problem's reason, and the number of fetches.
+type recordingBackend struct {
 	files
 	reason  atomic.Value
 	fetches atomic.Int64
 }
 
-func (r *reporting) report(_ context.Context, _ string, _ *Usage, fault *trouble) error {
+func (r *recordingBackend) report(_ context.Context, _ string, _ *Usage, fault *problem) error {
 	if r.reason.Store(""); fault != nil {
 		r.reason.Store(fault.reason)
 	}
 	return nil
 }
 
-func (r *reporting) fetch(ctx context.Context, slot quota.Slot) (quota.Object, error) {
+func (r *recordingBackend) fetch(ctx context.Context, slot quota.Slot) (quota.Object, error) {
 	r.fetches.Add(1)
 	return r.files.fetch(ctx, slot)
 }
 
-// leading returns the ledgers of a leader that finds this stored for acme, which has one of its two pods.
-func leading(t *testing.T, content string) (*Ledgers, *reporting) {
+// leading starts a leader that finds this content in acme's ledger. acme may have two pods, and has one.
+func leading(t *testing.T, content string) (*Ledgers, *recordingBackend) {
 	w := testworld.Only(t, tenancy.Options{}, testworld.Ours("Tenant", "acme", "{quota: {pods: 2}}")+`---
 {apiVersion: v1, kind: Namespace, metadata: {name: acme-web, labels: {tenantgate.io/tenant: acme}}}
 ---
@@ -49,14 +49,14 @@ func leading(t *testing.T, content string) (*Ledgers, *reporting) {
 		ObjectMeta: metav1.ObjectMeta{Namespace: v1alpha1.SystemHome, Name: "quota-acme", ResourceVersion: "1"},
 		Data:       map[string]string{formatKey: content},
 	})
-	ledgers, world := InMemory(w.Store, slog.New(slog.DiscardHandler)), &reporting{files: files{w.Store}}
-	ledgers.storage, ledgers.world = configMaps{api.CoreV1().ConfigMaps(v1alpha1.SystemHome)}, world
+	ledgers, backend := InMemory(w.Store, slog.New(slog.DiscardHandler)), &recordingBackend{files: files{w.Store}}
+	ledgers.storage, ledgers.backend = configMaps{api.CoreV1().ConfigMaps(v1alpha1.SystemHome)}, backend
 	go func() { _ = ledgers.Settle(t.Context()) }()
-	return ledgers, world
+	return ledgers, backend
 }
 
 func reservePod(t *testing.T, ledgers *Ledgers, name string) error {
-	defer time.Sleep(2 * gather) // for the batch to end
+	defer time.Sleep(2 * batchDelay) // for the batch to end
 	one := quota.Amounts{corev1.ResourcePods: resource.MustParse("1")}
 	return ledgers.Reserve(t.Context(), "acme", quota.Amounts{corev1.ResourcePods: resource.MustParse("2")},
 		quota.Reservation{
@@ -80,18 +80,18 @@ func TestLedgerHeals(t *testing.T) {
 		{`{"used":{"pods":"2"},"seen":{"pods":99999999}}`, "", time.Second},
 	} {
 		synctest.Test(t, func(t *testing.T) {
-			ledgers, world := leading(t, c.content)
+			ledgers, backend := leading(t, c.content)
 			if err := reservePod(t, ledgers, "early"); err == nil {
 				t.Errorf("%s: a pod was admitted by it", c.content)
 			}
-			if time.Sleep(c.after); c.wantReason != "" && world.reason.Load() != c.wantReason {
-				t.Errorf("%s: the reason is %v", c.content, world.reason.Load())
+			if time.Sleep(c.after); c.wantReason != "" && backend.reason.Load() != c.wantReason {
+				t.Errorf("%s: the reason is %v", c.content, backend.reason.Load())
 			}
 			time.Sleep(10 * time.Second)
 			second, third := reservePod(t, ledgers, "second"), reservePod(t, ledgers, "third")
-			if second != nil || !isExceeded(third) || world.reason.Load() != "" {
+			if second != nil || !isExceeded(third) || backend.reason.Load() != "" {
 				t.Errorf("%s: afterwards got %v and %v, with the reason %q", c.content, second, third,
-					world.reason.Load())
+					backend.reason.Load())
 			}
 		})
 	}
@@ -99,7 +99,7 @@ func TestLedgerHeals(t *testing.T) {
 
 func TestRefusedCreatesSpendTheTenantsLookUps(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		ledgers, world := leading(t, "{}")
+		ledgers, backend := leading(t, "{}")
 		left := 3
 		ledgers.mayLookUp = func(string) bool { left--; return left >= 0 }
 		if err := reservePod(t, ledgers, "second"); err != nil {
@@ -110,7 +110,7 @@ func TestRefusedCreatesSpendTheTenantsLookUps(t *testing.T) {
 				t.Fatal(err)
 			}
 		}
-		if got := world.fetches.Load(); got != 3 {
+		if got := backend.fetches.Load(); got != 3 {
 			t.Errorf("%d look-ups", got)
 		}
 	})
@@ -121,8 +121,8 @@ func TestRefusalNamesAConfigMapThatHasTheLedgersName(t *testing.T) {
 		ObjectMeta: metav1.ObjectMeta{Namespace: v1alpha1.SystemHome, Name: "quota-acme"},
 	})
 	_, err := configMaps{api.CoreV1().ConfigMaps(v1alpha1.SystemHome)}.read(t.Context(), "acme")
-	fault, isTrouble := errors.AsType[*trouble](err)
-	if !isTrouble || fault.reason != "LedgerTaken" || !errors.Is(err, quota.ErrUnsettled) {
+	fault, isProblem := errors.AsType[*problem](err)
+	if !isProblem || fault.reason != "LedgerTaken" || !errors.Is(err, quota.ErrUnsettled) {
 		t.Errorf("got %v", err)
 	}
 }

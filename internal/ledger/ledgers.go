@@ -17,45 +17,47 @@ import (
 )
 
 const (
-	// reserveTimeout is within the API server's 10 seconds for admission.
+	// reserveTimeout is less than the API server's 10-second timeout for the admission webhook.
 	reserveTimeout = 8 * time.Second
-	// gather is the pause between a tenant's writes, in which the next batch forms.
-	gather = 40 * time.Millisecond
-	// A new tenant's first write may come just before its first count.
+	// batchDelay is the pause between two writes of one ledger. Requests that arrive meanwhile form the next batch.
+	batchDelay = 40 * time.Millisecond
+	// firstCountWait is how long a request waits for the leader to count a new tenant's usage for the first time.
 	firstCountWait = 2 * time.Second
 )
 
-// world is where the counted objects are.
-type world interface {
-	// watch keeps an observer up to date on one resource until ctx ends. It starts
-	// with a consistent list, and tells listed how each list went, after the observer.
+// backend holds the objects that count against quota. It is the cluster, or the policy files.
+type backend interface {
+	// watch keeps an observer up to date on one resource until ctx ends. It starts with a consistent list. After each
+	// list it updates the observer, and then calls listed with the list's error.
 	watch(ctx context.Context, resource schema.GroupResource, into *observer, listed func(failure error))
-	// fetch is a consistent read. A missing object is the zero one.
+	// fetch is a consistent read. It returns the zero Object if there is none.
 	fetch(ctx context.Context, slot quota.Slot) (quota.Object, error)
-	// follow calls touch for each ledger that any replica writes, until ctx ends.
-	follow(ctx context.Context, touch func(tenant string, labelled bool))
-	// report publishes a tenant's usage, if it is known, and its trouble or that it has none.
-	report(ctx context.Context, tenant string, usage *Usage, fault *trouble) error
+	// watchLedgers calls changed whenever any replica writes a ledger, until ctx ends.
+	watchLedgers(ctx context.Context, changed func(tenant string, labelled bool))
+	// report writes a Tenant's status. usage is nil if it is unknown, and fault is nil if there is no problem.
+	report(ctx context.Context, tenant string, usage *Usage, fault *problem) error
 }
 
 // Ledgers implements quota.Keeper.
 type Ledgers struct {
 	storage storage
-	world   world
+	backend backend
 	store   *state.Store
 	log     *slog.Logger
-	// mayLookUp spends one of a tenant's calls to the API server. It is nil if there is no cluster.
+	// mayLookUp takes one call from the tenant's budget of API calls, and reports whether one was left. It is nil if
+	// there is no cluster.
 	mayLookUp func(tenant string) bool
 	writes    atomic.Uint64
 	// leading is set while this replica settles.
 	leading atomic.Pointer[settler]
 
 	mu sync.Mutex
-	// waiting has an entry for each tenant whose batches are being written.
-	waiting map[string][]*claim
+	// waiting holds the requests for each tenant's next batch. A tenant has an entry while its drain is running.
+	waiting map[string][]*request
 }
 
-type claim struct {
+// request is one call of Reserve that waits for its batch to be written.
+type request struct {
 	ctx         context.Context
 	limit       quota.Amounts
 	reservation quota.Reservation
@@ -75,29 +77,31 @@ func (l *Ledgers) Reserve(
 	defer cancel()
 	ask := func() error {
 		return l.enqueue(tenant,
-			&claim{ctx: ctx, limit: limit, reservation: reservation, dryRun: dryRun, done: make(chan error, 1)})
+			&request{ctx: ctx, limit: limit, reservation: reservation, dryRun: dryRun, done: make(chan error, 1)})
 	}
 	err := ask()
-	for patience := time.Now().Add(firstCountWait); errors.Is(err, quota.ErrUnsettled) &&
-		time.Now().Before(patience); err = ask() {
+	for deadline := time.Now().Add(firstCountWait); errors.Is(err, quota.ErrUnsettled) &&
+		time.Now().Before(deadline); err = ask() {
 		time.Sleep(100 * time.Millisecond)
 	}
-	// A create of an object that exists is charged until the leader has seen that it does.
+	// Pending reservations may be too high. For example, creating an object that already exists is charged until the
+	// leader has seen that it exists. Let the leader settle, and try once more.
 	if exceeded, ok := errors.AsType[*quota.Exceeded](err); ok && exceeded.Unsettled {
 		time.Sleep(2 * settleDelay)
 		err = ask()
 	}
-	// To let it pass would be unsafe: the object could be deleted in between.
+	// If the object exists, say so instead of reporting the quota. Still refuse: the object could be deleted before
+	// this create reaches storage.
 	if _, exceeded := errors.AsType[*quota.Exceeded](err); exceeded && !reservation.Update &&
 		(l.mayLookUp == nil || l.mayLookUp(tenant)) {
-		if existing, _ := l.world.fetch(ctx, reservation.Slot); existing.UID != "" {
+		if existing, _ := l.backend.fetch(ctx, reservation.Slot); existing.UID != "" {
 			return quota.ErrExists
 		}
 	}
 	return err
 }
 
-func (l *Ledgers) enqueue(tenant string, c *claim) error {
+func (l *Ledgers) enqueue(tenant string, c *request) error {
 	l.mu.Lock()
 	queue, draining := l.waiting[tenant]
 	l.waiting[tenant] = append(queue, c)
@@ -113,16 +117,17 @@ func (l *Ledgers) enqueue(tenant string, c *claim) error {
 	}
 }
 
-// drain writes a tenant's claims in batches, in order of arrival, until there are none.
+// drain writes a tenant's requests in batches, in order of arrival, until none are left.
 func (l *Ledgers) drain(tenant string) {
 	var known stored
-	var batch []*claim
+	var batch []*request
 	for {
 		l.mu.Lock()
-		batch = slices.DeleteFunc(append(batch, l.waiting[tenant]...), func(c *claim) bool {
+		batch = slices.DeleteFunc(append(batch, l.waiting[tenant]...), func(c *request) bool {
 			return c.ctx.Err() != nil
 		})
-		if l.waiting[tenant] = nil; len(batch) == 0 {
+		l.waiting[tenant] = nil
+		if len(batch) == 0 {
 			delete(l.waiting, tenant)
 			l.mu.Unlock()
 			return
@@ -131,22 +136,23 @@ func (l *Ledgers) drain(tenant string) {
 
 		var err error
 		if known, err = l.write(tenant, known, batch); errors.Is(err, errConflict) {
-			time.Sleep(rand.N(gather)) //nolint:gosec // only keeps replicas out of step
+			time.Sleep(rand.N(batchDelay)) //nolint:gosec // jitter needs no secure random numbers
 			continue
 		}
 		for _, c := range batch {
 			c.done <- errors.Join(err, c.verdict)
 		}
-		// In a cluster even a dry run costs a read, and this pause is all that limits those.
-		if l.mayLookUp != nil || slices.ContainsFunc(batch, func(c *claim) bool { return !c.dryRun }) {
-			time.Sleep(gather)
+		// In a cluster, pause after dry runs too. Each costs a read, and nothing else limits their rate.
+		if l.mayLookUp != nil || slices.ContainsFunc(batch, func(c *request) bool { return !c.dryRun }) {
+			time.Sleep(batchDelay)
 		}
 		batch = nil
 	}
 }
 
-// write judges a batch by the ledger last known, if any, and returns the one known afterwards.
-func (l *Ledgers) write(tenant string, known stored, batch []*claim) (_ stored, err error) {
+// write decides each request of a batch, and stores the new reservations. It starts from the known ledger, or reads the
+// ledger if none is known. It returns the ledger to use for the next batch.
+func (l *Ledgers) write(tenant string, known stored, batch []*request) (_ stored, err error) {
 	ctx, cancel := context.WithTimeout(context.Background(), reserveTimeout)
 	defer cancel()
 	fresh := known.Ledger == nil
@@ -167,19 +173,19 @@ func (l *Ledgers) write(tenant string, known stored, batch []*claim) (_ stored, 
 	case len(known.Reservations) > before:
 	case fresh:
 		return known, nil
-	default: // no swap will show whether those verdicts came from an old ledger
+	default: // the ledger may be stale, and no write will detect that, so read it and decide again
 		return l.write(tenant, stored{}, batch)
 	}
-	if known.version, err = l.swap(ctx, tenant, known); err != nil {
+	if known.version, err = l.compareAndSwap(ctx, tenant, known); err != nil {
 		return stored{}, err
 	}
 	if leader := l.leading.Load(); leader != nil {
-		leader.touch(tenant)
+		leader.markDirty(tenant)
 	}
 	return known, nil
 }
 
-func (l *Ledgers) swap(ctx context.Context, tenant string, ledger stored) (string, error) {
+func (l *Ledgers) compareAndSwap(ctx context.Context, tenant string, ledger stored) (string, error) {
 	l.writes.Add(1)
-	return l.storage.swap(ctx, tenant, ledger)
+	return l.storage.compareAndSwap(ctx, tenant, ledger)
 }

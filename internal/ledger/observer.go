@@ -15,38 +15,41 @@ import (
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
 )
 
-// observer has what each watched object uses, and nothing else of it. One lock
-// covers all, so that what it counts and what it has seen always agree.
+// observer records how much quota each watched object uses, and keeps nothing else of the object. One lock guards all
+// fields, so that the usage always matches the resource versions in reached.
 type observer struct {
-	// touch is told of each tenant whose usage may have changed.
-	touch func(tenant string)
+	// markDirty is called for each tenant whose usage may have changed.
+	markDirty func(tenant string)
 
-	mu      sync.Mutex
+	mu sync.Mutex
+	// reached holds the latest resourceVersion that was seen for each resource.
 	reached map[string]uint64
-	// objects is by namespace. Namespaces are apart, since most of them may have no other.
+	// namespaces holds the Namespace objects, and objects holds all others by namespace. Keeping them apart saves a map
+	// for each namespace that contains no counted object.
 	namespaces map[string]quota.Object
 	objects    map[string]map[quota.Slot]quota.Object
 	// tenants and spaces map namespaces to tenants and back.
 	tenants map[string]string
 	spaces  map[string]map[string]bool
-	// shared has one map for all objects that use the same.
-	shared map[likeness]quota.Amounts
-	// Deletions are kept for one to two request deadlines.
+	// shared saves memory: objects with equal usage share one map.
+	shared map[usageKey]quota.Amounts
+	// deleted and deletedEarlier hold the version of each recent deletion. They are rotated, so that an entry stays for
+	// at least one requestDeadline.
 	deleted, deletedEarlier map[types.UID]uint64
 	rotated                 time.Time
 }
 
-func newObserver(touch func(string)) *observer {
+func newObserver(markDirty func(string)) *observer {
 	return &observer{
-		touch: touch, reached: map[string]uint64{}, objects: map[string]map[quota.Slot]quota.Object{},
+		markDirty: markDirty, reached: map[string]uint64{}, objects: map[string]map[quota.Slot]quota.Object{},
 		namespaces: map[string]quota.Object{},
-		shared:     map[likeness]quota.Amounts{},
+		shared:     map[usageKey]quota.Amounts{},
 		tenants:    map[string]string{}, spaces: map[string]map[string]bool{},
 	}
 }
 
 func version(text string) uint64 {
-	number, _ := strconv.ParseUint(text, 10, 64) // a file's object has none
+	number, _ := strconv.ParseUint(text, 10, 64) // an object from a policy file has no version
 	return number
 }
 
@@ -58,7 +61,7 @@ func locate(resource schema.GroupResource, object metav1.Object) (namespace stri
 	return slot.Namespace, slot
 }
 
-// update takes one event of a resource that has been replaced before.
+// update applies one watch event. replace must have been called for the resource before.
 func (o *observer) update(resource schema.GroupResource, object metav1.Object, exists bool) {
 	usage := quota.Usage(resource, object)
 	o.mu.Lock()
@@ -76,7 +79,7 @@ func (o *observer) update(resource schema.GroupResource, object metav1.Object, e
 	o.deleted[object.GetUID()] = o.reached[slot.Resource]
 }
 
-// replace takes all of a resource's objects as of one version.
+// replace sets all objects of a resource, from a list at the given version.
 func (o *observer) replace(resource schema.GroupResource, objects []metav1.Object, at uint64) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
@@ -85,8 +88,8 @@ func (o *observer) replace(resource schema.GroupResource, objects []metav1.Objec
 		o.put(resource, object, quota.Usage(resource, object))
 	}
 	o.reached[resource.String()] = at
-	for tenant := range o.spaces { // a count of none is news too
-		o.touch(tenant)
+	for tenant := range o.spaces { // a tenant with no such objects needs its count of zero too
+		o.markDirty(tenant)
 	}
 }
 
@@ -113,7 +116,8 @@ func (o *observer) put(resource schema.GroupResource, object metav1.Object, usag
 		UID: object.GetUID(), Version: version(object.GetResourceVersion()), Usage: o.share(resource, usage),
 	}
 	if tenant, labelled := object.GetLabels()[v1alpha1.TenantKey]; labelled && slot.Resource == quota.Namespaces {
-		if o.tenants[namespace] = tenant; o.spaces[tenant] == nil {
+		o.tenants[namespace] = tenant
+		if o.spaces[tenant] == nil {
 			o.spaces[tenant] = map[string]bool{}
 		}
 		o.spaces[tenant][namespace] = true
@@ -127,37 +131,38 @@ func (o *observer) put(resource schema.GroupResource, object metav1.Object, usag
 		o.objects[namespace][slot] = seen
 	}
 	if tenant, ok := o.tenants[namespace]; ok {
-		o.touch(tenant)
+		o.markDirty(tenant)
 	}
 }
 
-// likeness tells apart the usages of objects that have only a count and a size. Sizes come in steps, so they are few.
-type likeness struct {
+// usageKey identifies a usage that consists only of a count and a size. Sizes are rounded, so there are few keys.
+type usageKey struct {
 	resource schema.GroupResource
 	names    int
 	size     int64
 }
 
 func (o *observer) share(resource schema.GroupResource, usage quota.Amounts) quota.Amounts {
-	if isWhole(resource) && !v1alpha1.IsPolicyResource(resource) {
+	if needsFullObject(resource) && !v1alpha1.IsPolicyResource(resource) {
 		return usage
 	}
 	size := usage[corev1.ResourceName(v1alpha1.BytesPrefix+resource.String())]
-	key := likeness{resource, len(usage), size.Value()}
+	key := usageKey{resource, len(usage), size.Value()}
 	if o.shared[key] == nil {
 		o.shared[key] = usage
 	}
 	return o.shared[key]
 }
 
-// isWhole reports whether more than the number of a resource's objects counts.
-func isWhole(resource schema.GroupResource) bool {
+// needsFullObject reports whether the quota needs more than an object's metadata.
+func needsFullObject(resource schema.GroupResource) bool {
 	_, onlyCounted := quota.NewObject(resource).(*metav1.PartialObjectMetadata)
 	return !onlyCounted
 }
 
 func (o *observer) drop(namespace string, slot quota.Slot) {
-	if delete(o.objects[namespace], slot); len(o.objects[namespace]) == 0 {
+	delete(o.objects[namespace], slot)
+	if len(o.objects[namespace]) == 0 {
 		delete(o.objects, namespace)
 	}
 	if slot.Resource == quota.Namespaces {
@@ -167,15 +172,17 @@ func (o *observer) drop(namespace string, slot quota.Slot) {
 	if !ok {
 		return
 	}
-	if o.touch(tenant); slot.Resource == quota.Namespaces {
+	o.markDirty(tenant)
+	if slot.Resource == quota.Namespaces {
 		delete(o.tenants, namespace)
-		if delete(o.spaces[tenant], namespace); len(o.spaces[tenant]) == 0 {
+		delete(o.spaces[tenant], namespace)
+		if len(o.spaces[tenant]) == 0 {
 			delete(o.spaces, tenant)
 		}
 	}
 }
 
-// observe returns a tenant's objects, and the deletions that bear on its reservations.
+// observe returns a tenant's objects, and the recent deletions of objects that have one of the reservations.
 func (o *observer) observe(tenant string, reservations []quota.Reservation) quota.Observation {
 	o.mu.Lock()
 	defer o.mu.Unlock()

@@ -18,23 +18,24 @@ import (
 )
 
 const (
-	// requestDeadline is past the 34 seconds that the API server gives a write. It
-	// runs from when the leader first sees a reservation, so no clocks need agree.
+	// requestDeadline is longer than the API server's 34-second timeout for a write. It is measured from when the
+	// leader first sees a reservation, so the replicas' clocks need not agree.
 	requestDeadline = 45 * time.Second
-	// settleDelay lets a burst of changes cost one write.
+	// settleDelay postpones settling, so that a burst of changes causes only one write.
 	settleDelay = 300 * time.Millisecond
-	// maxFetching keeps one tenant's failed writes from holding a worker. The rest wait for its next turn.
-	maxFetching = 500 * time.Millisecond
-	workers     = 4
+	// maxFetchTime limits how long a worker checks one tenant's expired reservations. The remaining ones are checked
+	// the next time that tenant is settled.
+	maxFetchTime = 500 * time.Millisecond
+	workers      = 4
 )
 
-// MaxReported is how many tenants' usage is kept for the metrics.
+// MaxReported is the largest number of tenants whose usage is kept for the metrics.
 const MaxReported = 500
 
-// errLater has a tenant settled again shortly. It is routine.
-var errLater = errors.New("not yet")
+// errRetry means that the tenant must be settled again shortly. It is expected, and is not logged.
+var errRetry = errors.New("the ledger cannot be settled yet")
 
-// settler lasts for one term of leadership.
+// settler holds the state of one term of leadership.
 type settler struct {
 	*Ledgers
 	queue    workqueue.TypedDelayingInterface[string]
@@ -42,45 +43,47 @@ type settler struct {
 	watches  *watches
 	running  sync.WaitGroup
 
-	state     sync.Mutex
-	sightings map[string]sighting
+	stateMu   sync.Mutex
+	anomalies map[string]anomaly
 	reported  map[string]Usage
-	// firstSeen is by tenant and reservation.
+	// firstSeen holds when this leader first saw each reservation, by tenant and reservation ID.
 	firstSeen map[string]map[string]time.Time
 }
 
-// Usage returns some tenants' usage if this replica is the leader, and otherwise none.
+// Usage returns the usage of up to MaxReported tenants. It returns nil unless this replica is the leader.
 func (l *Ledgers) Usage() map[string]Usage {
 	s := l.leading.Load()
 	if s == nil {
 		return nil
 	}
-	s.state.Lock()
-	defer s.state.Unlock()
+	s.stateMu.Lock()
+	defer s.stateMu.Unlock()
 	return maps.Clone(s.reported)
 }
 
-// Settle keeps every ledger true until ctx ends. Two that overlap waste work, and break nothing.
+// Settle keeps every ledger up to date until ctx ends. If two leaders overlap, they waste work, but the ledgers stay
+// correct.
 func (l *Ledgers) Settle(ctx context.Context) error {
 	s := &settler{
 		Ledgers: l, queue: workqueue.NewTypedDelayingQueue[string](),
-		sightings: map[string]sighting{}, reported: map[string]Usage{}, firstSeen: map[string]map[string]time.Time{},
+		anomalies: map[string]anomaly{}, reported: map[string]Usage{}, firstSeen: map[string]map[string]time.Time{},
 	}
-	s.observer = newObserver(s.touch)
+	s.observer = newObserver(s.markDirty)
 	s.watches = &watches{
-		term: ctx, world: l.world, observer: s.observer, running: &s.running, byResource: map[string]*resourceWatch{},
+		term: ctx, backend: l.backend, observer: s.observer, running: &s.running,
+		byResource: map[string]*resourceWatch{},
 	}
 	defer s.running.Wait()
 	defer s.queue.ShutDown()
 	l.store.Watch(ctx, func(change state.Change) {
 		if change.Key.Kind == state.TenantKind {
-			s.touch(change.Key.Name)
+			s.markDirty(change.Key.Name)
 		}
 		if change.Key.Kind == tenancy.DeviceClassKind {
 			for tenant := range change.After.Tenants() {
 				if limit := change.After.Quota(tenant); quota.DevicesOf(limit, change.Before) != nil ||
 					quota.DevicesOf(limit, change.After) != nil {
-					s.touch(tenant.Name)
+					s.markDirty(tenant.Name)
 				}
 			}
 		}
@@ -94,7 +97,7 @@ func (l *Ledgers) Settle(ctx context.Context) error {
 	}
 	l.leading.Store(s)
 	defer l.leading.Store(nil)
-	s.running.Go(func() { l.world.follow(ctx, s.touchLedger) })
+	s.running.Go(func() { l.backend.watchLedgers(ctx, s.ledgerChanged) })
 	for range workers {
 		s.running.Go(func() { s.work(ctx) })
 	}
@@ -102,12 +105,13 @@ func (l *Ledgers) Settle(ctx context.Context) error {
 	return nil
 }
 
-func (s *settler) touch(tenant string) { s.queue.AddAfter(tenant, settleDelay) }
+func (s *settler) markDirty(tenant string) { s.queue.AddAfter(tenant, settleDelay) }
 
-// touchLedger passes over a ConfigMap that only has a name like a ledger's: settling would delete it.
-func (s *settler) touchLedger(tenant string, labelled bool) {
+// ledgerChanged ignores an unlabelled ConfigMap that belongs to no tenant. It is not a ledger, and settling would
+// delete it.
+func (s *settler) ledgerChanged(tenant string, labelled bool) {
 	if labelled || s.store.Latest().Tenant(tenant) != nil {
-		s.touch(tenant)
+		s.markDirty(tenant)
 	}
 }
 
@@ -121,8 +125,8 @@ func (s *settler) work(ctx context.Context) {
 		case err == nil || ctx.Err() != nil:
 		case errors.Is(err, errConflict):
 			s.queue.Add(tenant)
-		case errors.Is(err, quota.ErrBehind), errors.Is(err, errLater):
-			s.touch(tenant)
+		case errors.Is(err, quota.ErrBehind), errors.Is(err, errRetry):
+			s.markDirty(tenant)
 		default:
 			s.log.Warn("could not settle a tenant's quota", "tenant", tenant, "cause", err)
 			s.queue.AddAfter(tenant, 2*time.Second)
@@ -140,11 +144,11 @@ func (s *settler) settle(term context.Context, name string) error {
 	}
 	tenant := snapshot.Tenant(name)
 	if tenant == nil {
-		s.state.Lock()
+		s.stateMu.Lock()
 		delete(s.reported, name)
 		delete(s.firstSeen, name)
-		delete(s.sightings, name)
-		s.state.Unlock()
+		delete(s.anomalies, name)
+		s.stateMu.Unlock()
 		return s.storage.remove(ctx, name)
 	} else if tenant.IsSystem() {
 		return nil
@@ -152,34 +156,34 @@ func (s *settler) settle(term context.Context, name string) error {
 	limit := v1alpha1.WithPolicyLimits(snapshot.Quota(tenant))
 	devices := quota.DevicesOf(limit, snapshot)
 	if !s.watches.start(limit, devices) {
-		return errLater
+		return errRetry
 	}
 	usage, err := s.count(ctx, name, snapshot.Quota(tenant), limit, devices)
 	if err == nil {
-		err = s.watches.trouble(limit, devices)
+		err = s.watches.problem(limit, devices)
 	}
-	fault, isTrouble := errors.AsType[*trouble](err)
-	if err != nil && !isTrouble {
+	fault, isProblem := errors.AsType[*problem](err)
+	if err != nil && !isProblem {
 		return err
 	}
 	return cmp.Or(s.report(ctx, name, usage, fault), err)
 }
 
-// count settles a tenant's ledger. written is its quota without the default limits on policy.
+// count settles a tenant's ledger. explicit is the tenant's quota without the default limits on policy objects.
 func (s *settler) count(
-	ctx context.Context, name string, written, limit quota.Amounts, devices quota.Devices,
+	ctx context.Context, name string, explicit, limit quota.Amounts, devices quota.Devices,
 ) (*Usage, error) {
 	ledger, err := s.read(ctx, name)
 	if err != nil {
 		return nil, err
 	}
 	lapsed := s.lapsed(ctx, name, ledger.Reservations)
-	if len(lapsed) > 0 { // those reads took time, in which a busy ledger has moved on
+	if len(lapsed) > 0 { // finding them took time, so a busy ledger has probably changed
 		if ledger, err = s.read(ctx, name); err != nil {
 			return nil, err
 		}
 	}
-	listed := s.watches.listed() // before observing, so that the observation has at least those lists
+	listed := s.watches.listed() // read before observing, so that the observation includes those lists
 	before, seen := ledger.Clone(), s.observer.observe(name, ledger.Reservations)
 	if err := s.catchUp(name, ledger.Ledger, listed, seen); err != nil {
 		return nil, err
@@ -188,30 +192,31 @@ func (s *settler) count(
 		return nil, err
 	}
 	if !equality.Semantic.DeepEqual(before, ledger.Ledger) {
-		if _, err := s.swap(ctx, name, ledger); err != nil {
+		if _, err := s.compareAndSwap(ctx, name, ledger); err != nil {
 			return nil, notWritten(err)
 		}
 	}
-	s.state.Lock()
-	delete(s.sightings, name)
-	s.state.Unlock()
+	s.stateMu.Lock()
+	delete(s.anomalies, name)
+	s.stateMu.Unlock()
 	if len(ledger.Reservations) > 0 {
 		s.queue.AddAfter(name, 2*time.Second)
 	}
-	return new(usageOf(ledger.Used, written, limit, seen)), nil
+	return new(usageOf(ledger.Used, explicit, limit, seen)), nil
 }
 
-// lapsed returns the reservations whose write can no longer happen, and did not.
+// lapsed returns the IDs of the reservations whose write did not happen and no longer can.
 func (s *settler) lapsed(ctx context.Context, tenant string, reservations []quota.Reservation) map[string]bool {
-	s.state.Lock()
+	s.stateMu.Lock()
 	earlier, since := s.firstSeen[tenant], make(map[string]time.Time, len(reservations))
 	for _, r := range reservations {
-		if since[r.ID] = earlier[r.ID]; since[r.ID].IsZero() {
+		since[r.ID] = earlier[r.ID]
+		if since[r.ID].IsZero() {
 			since[r.ID] = time.Now()
 		}
 	}
 	s.firstSeen[tenant] = since
-	s.state.Unlock()
+	s.stateMu.Unlock()
 
 	lapsed, fetched, start := map[string]bool{}, map[quota.Slot]quota.Object{}, time.Now()
 	for _, r := range reservations {
@@ -220,11 +225,11 @@ func (s *settler) lapsed(ctx context.Context, tenant string, reservations []quot
 		}
 		object, known := fetched[r.Slot]
 		if !known {
-			if time.Since(start) > maxFetching {
+			if time.Since(start) > maxFetchTime {
 				continue
 			}
 			var err error
-			if object, err = s.world.fetch(ctx, r.Slot); err != nil {
+			if object, err = s.backend.fetch(ctx, r.Slot); err != nil {
 				continue
 			}
 			fetched[r.Slot] = object
@@ -236,12 +241,12 @@ func (s *settler) lapsed(ctx context.Context, tenant string, reservations []quot
 	return lapsed
 }
 
-func (s *settler) report(ctx context.Context, tenant string, usage *Usage, fault *trouble) error {
-	if err := s.world.report(ctx, tenant, usage, fault); err != nil || usage == nil {
+func (s *settler) report(ctx context.Context, tenant string, usage *Usage, fault *problem) error {
+	if err := s.backend.report(ctx, tenant, usage, fault); err != nil || usage == nil {
 		return err
 	}
-	s.state.Lock()
-	defer s.state.Unlock()
+	s.stateMu.Lock()
+	defer s.stateMu.Unlock()
 	if _, known := s.reported[tenant]; known || len(s.reported) < MaxReported {
 		s.reported[tenant] = *usage
 	}

@@ -22,12 +22,13 @@ type Usage struct {
 	Namespaces  int32
 }
 
-// usageOf shows a default limit on policy only once half of it is used. Few tenants ever come near one.
-func usageOf(used, written, limit quota.Amounts, seen quota.Observation) Usage {
+// usageOf returns the usage to report. It leaves out a default limit on policy objects until half of it is used,
+// because few tenants ever come near one.
+func usageOf(used, explicit, limit quota.Amounts, seen quota.Observation) Usage {
 	usage := Usage{Limit: maps.Clone(limit)}
 	maps.DeleteFunc(usage.Limit, func(name corev1.ResourceName, most resource.Quantity) bool {
-		_, isWritten := written[name]
-		return !isWritten && quota.Share(used[name], most) < 0.5
+		_, isExplicit := explicit[name]
+		return !isExplicit && quota.Share(used[name], most) < 0.5
 	})
 	usage.Used = quota.Only(used, usage.Limit)
 	for slot, object := range seen.Objects {
@@ -38,10 +39,10 @@ func usageOf(used, written, limit quota.Amounts, seen quota.Observation) Usage {
 	return usage
 }
 
-func (c *cluster) report(ctx context.Context, name string, usage *Usage, fault *trouble) error {
+func (c *cluster) report(ctx context.Context, name string, usage *Usage, fault *problem) error {
 	var tenant v1alpha1.Tenant
 	if err := c.tenants.Get(ctx, client.ObjectKey{Name: name}, &tenant); err != nil {
-		return client.IgnoreNotFound(err) // a file's has no status
+		return client.IgnoreNotFound(err) // a Tenant from a policy file has no status
 	}
 	before, status := tenant.DeepCopy(), &tenant.Status
 	if usage != nil {
@@ -49,8 +50,8 @@ func (c *cluster) report(ctx context.Context, name string, usage *Usage, fault *
 		status.Fullest = quota.Fullest(usage.Used, usage.Limit)
 	}
 	var options []client.MergeFromOption
-	if putTrouble(&tenant, fault) {
-		// A patch replaces the whole list of conditions, which the controller writes too.
+	if putCountedCondition(&tenant, fault) {
+		// A merge patch replaces the whole list of conditions, and the controller also writes that list.
 		options = append(options, client.MergeFromWithOptimisticLock{})
 	}
 	if equality.Semantic.DeepEqual(before.Status, tenant.Status) {
@@ -58,12 +59,12 @@ func (c *cluster) report(ctx context.Context, name string, usage *Usage, fault *
 	}
 	err := c.objects.Status().Patch(ctx, &tenant, client.MergeFromWithOptions(before, options...))
 	if apierrors.IsConflict(err) {
-		return errLater
+		return errRetry
 	}
 	return client.IgnoreNotFound(err)
 }
 
-func putTrouble(tenant *v1alpha1.Tenant, fault *trouble) (changed bool) {
+func putCountedCondition(tenant *v1alpha1.Tenant, fault *problem) (changed bool) {
 	if fault == nil {
 		return meta.RemoveStatusCondition(&tenant.Status.Conditions, v1alpha1.ConditionCounted)
 	}

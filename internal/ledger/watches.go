@@ -16,13 +16,14 @@ import (
 	"github.com/tenantgate/tenantgate/internal/kube"
 )
 
-// maxFirstList is how long settling waits for a resource's first list. To settle without it would stop its writes.
+// maxFirstList is how long settling waits for a resource's first list. Settling without the list leaves the resource
+// uncounted, and writes to it are then refused.
 const maxFirstList = 20 * time.Second
 
-// watches feed an observer with whatever some quota limits, for one term. What no quota limits costs nothing.
+// watches feeds an observer during one term. It watches only the resources that some quota limits.
 type watches struct {
 	term     context.Context
-	world    world
+	backend  backend
 	observer *observer
 	running  *sync.WaitGroup
 
@@ -30,16 +31,18 @@ type watches struct {
 	byResource map[string]*resourceWatch
 }
 
+// resourceWatch is a series of runs. Each run is a consistent list, followed by a watch.
 type resourceWatch struct {
-	// began is when its present run did, with a consistent list. stop ends that run, and so starts the next.
+	// began is when the current run began. stop ends that run, which starts the next.
 	began time.Time
 	stop  context.CancelFunc
-	// listed is when the latest run that has delivered its list began.
+	// listed is the start time of the latest run whose list has reached the observer.
 	listed  time.Time
 	failure error
 }
 
-// start reports whether every resource of the quota has been listed, has failed, or has had its time.
+// start watches the quota's resources, unless they are watched already. It reports whether the first list of each has
+// succeeded, failed or timed out.
 func (w *watches) start(limit quota.Amounts, devices quota.Devices) (ready bool) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -56,7 +59,7 @@ func (w *watches) start(limit quota.Amounts, devices quota.Devices) (ready bool)
 	return ready
 }
 
-// resourcesOf returns those whose objects use some names of a quota. It may have one twice.
+// resourcesOf returns the resources whose objects count against those quota names. It may return duplicates.
 func resourcesOf(devices quota.Devices, names ...corev1.ResourceName) (resources []schema.GroupResource) {
 	for _, name := range names {
 		for _, same := range append([]corev1.ResourceName{name}, devices[name]...) {
@@ -67,8 +70,8 @@ func resourcesOf(devices quota.Devices, names ...corev1.ResourceName) (resources
 	return resources
 }
 
-// withDevices folds the observed devices into the limited names. It returns the limit without
-// those names that cannot be counted yet, because only the pods or only the claims are known.
+// withDevices adds the observed devices to the quota names that limit them. It returns the limit without the names that
+// cannot be counted yet, because either the pods or the claims have not been listed.
 func withDevices(limit quota.Amounts, devices quota.Devices, seen quota.Observation) quota.Amounts {
 	if devices == nil {
 		return limit
@@ -95,10 +98,11 @@ func (w *watches) run(resource schema.GroupResource, watch *resourceWatch) {
 		w.mu.Lock()
 		watch.began, watch.stop = began, stop
 		w.mu.Unlock()
-		w.world.watch(ctx, resource, w.observer, func(failure error) {
+		w.backend.watch(ctx, resource, w.observer, func(failure error) {
 			w.mu.Lock()
 			defer w.mu.Unlock()
-			if watch.failure = failure; failure == nil {
+			watch.failure = failure
+			if failure == nil {
 				watch.listed = began
 			}
 		})
@@ -106,7 +110,7 @@ func (w *watches) run(resource schema.GroupResource, watch *resourceWatch) {
 	}
 }
 
-// relist has a resource listed again, unless a list has begun since then or one is still under way.
+// relist lists a resource again, unless a list is in progress or began after since.
 func (w *watches) relist(resource string, since time.Time) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -115,7 +119,7 @@ func (w *watches) relist(resource string, since time.Time) {
 	}
 }
 
-// listed returns, by resource, when the list began that the observer has at least.
+// listed returns, for each resource, the start time of the latest list that has reached the observer.
 func (w *watches) listed() map[string]time.Time {
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -126,16 +130,16 @@ func (w *watches) listed() map[string]time.Time {
 	return listed
 }
 
-// trouble returns one for the first name of a quota whose resource exists and cannot be listed, or nil.
-func (w *watches) trouble(limit quota.Amounts, devices quota.Devices) error {
+// problem returns a *problem for the first quota name whose resource exists but cannot be listed, or nil.
+func (w *watches) problem(limit quota.Amounts, devices quota.Devices) error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	for _, name := range slices.Sorted(maps.Keys(limit)) {
 		for _, resource := range resourcesOf(devices, name) {
 			if failure := w.byResource[resource.String()].failure; failure != nil && !kube.IsAbsent(failure) {
-				return &trouble{"CannotCount", fmt.Sprintf(
+				return &problem{"CannotCount", fmt.Sprintf(
 					"%s cannot be listed, so %s is not counted: %.500v; "+
-						"ask the cluster's operator to mend what serves them",
+						"ask the cluster's operator to repair the API that serves them",
 					resource, name, failure)}
 			}
 		}

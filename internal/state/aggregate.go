@@ -25,7 +25,8 @@ func aggregatorsOf(files Files) (keys []Key) {
 	return keys
 }
 
-// aggregate does for the files' ClusterRoles what the controller manager does for the cluster's.
+// aggregate fills in the rules of the files' aggregated ClusterRoles. kube-controller-manager does that only for
+// ClusterRoles in the cluster.
 func (s *Store) aggregate(snapshot *tenancy.Snapshot) *tenancy.Snapshot {
 	if len(s.aggregators) == 0 {
 		return snapshot

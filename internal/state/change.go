@@ -11,7 +11,7 @@ import (
 	"github.com/tenantgate/tenantgate/policies/tenancy"
 )
 
-// The kinds that users of a Key tell apart.
+// These are the values of Key.Kind that callers check for.
 const (
 	TenantKind    = "Tenant"
 	ProviderKind  = "IdentityProvider"
@@ -20,13 +20,13 @@ const (
 	RegoKind      = tenancy.RegoPolicyKind
 	TemplateKind  = "RoleTemplate"
 	BindingKind   = "RoleBinding"
-	// PublishedKind and InventoryKind are followed by the object's own.
+	// InventoryKind and PublishedKind are prefixes. The object's own kind follows.
 	InventoryKind   = "inventory "
 	PublishedKind   = "published "
 	SecretKind      = "Secret"
 	ClusterRoleKind = "ClusterRole"
 	CRDKind         = "CustomResourceDefinition"
-	// WebhooksKind has no objects. It changes with SetAskedEverywhere.
+	// WebhooksKind has no objects. SetAskedEverywhere reports a change of this kind.
 	WebhooksKind = "webhooks"
 )
 
@@ -42,7 +42,7 @@ func (k Key) String() string { return k.Kind + " " + path.Join(k.Namespace, k.Na
 // If its Key has no Name, a whole kind has become readable or unreadable.
 type Change struct {
 	Key Key
-	// WasInCluster and InCluster are the cluster's object of that key before and now, or nil.
+	// WasInCluster and InCluster are the cluster's object with that key before and after the change, or nil.
 	WasInCluster, InCluster metav1.Object
 	Before, After           *tenancy.Snapshot
 }

@@ -10,7 +10,7 @@ import (
 // FaultLines describes the first faults of a snapshot, each on one line.
 func FaultLines(snapshot *tenancy.Snapshot) []string { return FirstLines(snapshot.Faults()) }
 
-// FirstLines describes as many items as fit in a report, each on one line.
+// FirstLines formats the first 100 items, one on each line, and says how many were left out.
 func FirstLines[T any](items []T) (lines []string) {
 	const shown = 100
 	for _, item := range items[:min(len(items), shown)] {

@@ -9,33 +9,34 @@ import (
 	"github.com/tenantgate/tenantgate/policies/tenancy"
 )
 
-// Feed tells those who follow some tenants that their namespaces or people may have changed.
-// A change costs work only for its own followers. Whoever follows the system hears of all.
+// Feed notifies followers when the namespaces or members of a tenant may have changed. A change costs work only for the
+// followers of the affected tenants. A follower of the system tenant is notified about all tenants.
 type Feed struct {
 	mu        sync.Mutex
 	followers map[string]map[*Follower]struct{}
 }
 
-// Follower belongs to one goroutine.
+// Follower receives the notifications for some tenants. It is not safe for concurrent use.
 type Follower struct {
-	// Changed has a value if anything has changed since it was last emptied.
+	// Changed holds a value if anything has changed since the last receive.
 	Changed chan struct{}
 
 	feed    *Feed
 	tenants []string
 }
 
-// Feed returns one that lasts until ctx ends.
+// Feed returns a Feed that works until ctx ends.
 func (s *Store) Feed(ctx context.Context) *Feed {
 	f := &Feed{followers: map[string]map[*Follower]struct{}{}}
 	s.Watch(ctx, f.pass)
 	return f
 }
 
-// NewFollower follows nothing yet.
+// NewFollower returns a Follower that follows no tenant yet.
 func (f *Feed) NewFollower() *Follower { return &Follower{Changed: make(chan struct{}, 1), feed: f} }
 
-// Follow replaces the tenants that are followed; end with none. A new one counts as changed, since it may have.
+// Follow replaces the set of followed tenants. Call it with none to release the Follower. Adding a tenant signals
+// Changed, because that tenant may have changed before this call.
 func (f *Follower) Follow(tenants ...string) {
 	f.feed.mu.Lock()
 	defer f.feed.mu.Unlock()
@@ -72,15 +73,16 @@ func (f *Feed) pass(change Change) {
 	if len(f.followers) == 0 {
 		return
 	}
-	for _, tenant := range append(concerned(change.Before, change.Key), concerned(change.After, change.Key)...) {
+	before, after := affectedTenants(change.Before, change.Key), affectedTenants(change.After, change.Key)
+	for _, tenant := range append(before, after...) {
 		for follower := range f.followers[tenant] {
 			follower.wake()
 		}
 	}
 }
 
-// concerned returns the tenant that an object belongs to, and those whose people it could bring into that tenant.
-func concerned(snapshot *tenancy.Snapshot, key Key) []string {
+// affectedTenants returns the tenant that an object belongs to, and the tenants whose users the object can give access.
+func affectedTenants(snapshot *tenancy.Snapshot, key Key) []string {
 	var place tenancy.Place
 	var owners []v1alpha1.Subject
 	switch key.Kind {

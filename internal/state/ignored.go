@@ -9,22 +9,22 @@ import (
 	"github.com/tenantgate/tenantgate/policies/tenancy"
 )
 
-// SetAskedEverywhere records whether admission is asked about what lies outside tenants' namespaces.
+// SetAskedEverywhere records whether the API server also calls admission for objects outside tenant namespaces.
 func (s *Store) SetAskedEverywhere(isAsked bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if wasAsked := !s.onlyTenants.Swap(!isAsked); wasAsked != isAsked {
+	if wasAsked := !s.admitsOnlyTenants.Swap(!isAsked); wasAsked != isAsked {
 		s.notify(Change{Key: Key{Kind: WebhooksKind}, Before: s.Latest(), After: s.Latest()})
 	}
 }
 
-// IgnoredParts describes the parts of an object that have no effect in this cluster, apart from its Rego.
+// IgnoredParts describes the parts of an object that have no effect in this cluster. It does not inspect Rego code.
 func (s *Store) IgnoredParts(object metav1.Object) []string {
-	return ignored.Parts(s.Latest(), object, !s.onlyTenants.Load())
+	return ignored.Parts(s.Latest(), object, !s.admitsOnlyTenants.Load())
 }
 
-// IgnoredInFiles does that for all objects of the files and for their Rego, with file and line, and for the default
-// quota.
+// IgnoredInFiles describes the parts of the policy files that have no effect, including their Rego, with file and line.
+// It also covers --default-quota.
 func (s *Store) IgnoredInFiles() []string {
 	s.mu.Lock()
 	files := s.files

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/tenantgate/tenantgate/internal/kinds"
+	"github.com/tenantgate/tenantgate/policies/rbac"
 	"github.com/tenantgate/tenantgate/policies/tenancy"
 )
 
@@ -23,7 +24,7 @@ func (s *Store) FileObjects(resource schema.GroupResource, namespace, name strin
 			continue
 		}
 		if kinds.ResourceOf(typed.GetObjectKind().GroupVersionKind()).GroupResource() == resource {
-			raw, _ := json.Marshal(object) // it came from JSON
+			raw, _ := json.Marshal(object) // cannot fail: the object came from JSON
 			found = append(found, raw)
 		}
 	}
@@ -61,9 +62,10 @@ func (s *Store) LookUpObjects(
 }
 
 // EachFileObject visits the files' Kubernetes objects, in one namespace or everywhere.
-func (s *Store) EachFileObject(namespace string, wanted func(schema.GroupResource) bool, visit func(
-	resource string, object *unstructured.Unstructured,
-) error) error {
+func (s *Store) EachFileObject(
+	namespace string, wanted func(schema.GroupResource) bool,
+	visit func(resource string, object *unstructured.Unstructured) error,
+) error {
 	for key, object := range s.published.Load().inFiles {
 		var whole unstructured.Unstructured
 		raw, _ := json.Marshal(object)
@@ -80,4 +82,20 @@ func (s *Store) EachFileObject(namespace string, wanted func(schema.GroupResourc
 		}
 	}
 	return nil
+}
+
+// LookUpNamespace is part of tenancy.Source.
+func (s *Store) LookUpNamespace(ctx context.Context, lookup tenancy.Lookup) (*corev1.Namespace, error) {
+	if s.cluster == nil {
+		return nil, nil
+	}
+	return s.cluster.LookUpNamespace(ctx, lookup)
+}
+
+// LookUpRole is part of tenancy.Source.
+func (s *Store) LookUpRole(ctx context.Context, lookup tenancy.Lookup, name string) (rbac.Rules, error) {
+	if s.cluster == nil {
+		return nil, nil
+	}
+	return s.cluster.LookUpRole(ctx, lookup, name)
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/tenantgate/tenantgate/providers"
 )
 
-// Provider returns the client of that name. Its Provider is nil if there is none.
+// Provider returns the client of the named IdentityProvider. Its Provider field is nil if there is no working client.
 func (s *Store) Provider(name string) providerset.Provider { return s.published.Load().providers[name] }
 
 // ProviderNames returns the name of every IdentityProvider, broken or not.
@@ -21,14 +21,14 @@ func (s *Store) ProviderNames() []string {
 	return s.providers.Names()
 }
 
-// ProviderFault says why an IdentityProvider authenticates nobody, or returns nil.
+// ProviderFault returns the reason why an IdentityProvider cannot authenticate anyone, or nil.
 func (s *Store) ProviderFault(name string) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.providers.Fault(name)
 }
 
-func feedsProviders(object metav1.Object) bool {
+func affectsProviders(object metav1.Object) bool {
 	kind := KeyOf(object).Kind
 	return kind == ProviderKind || kind == SecretKind
 }

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"log/slog"
 	"reflect"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -16,22 +15,20 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/tenantgate/tenantgate/api/v1alpha1"
-	"github.com/tenantgate/tenantgate/internal/kinds"
 	"github.com/tenantgate/tenantgate/internal/state/providerset"
 	"github.com/tenantgate/tenantgate/policies/rbac"
 	"github.com/tenantgate/tenantgate/policies/tenancy"
 	"github.com/tenantgate/tenantgate/tokenreview"
 )
 
-// ErrDefinedTwice is the fault of an object that both sources have. Neither
-// counts, since either could be the one that restricts.
+// ErrDefinedTwice is the fault of an object that exists both in a file and in the cluster. Neither version is used,
+// because either could be the stricter one.
 var ErrDefinedTwice = errors.New("it is defined both in a policy file and in the cluster: remove one")
 
 // Files is everything that a policy directory holds.
 type Files struct {
 	Objects map[Key]metav1.Object
-	// Inputs has the content of each v1alpha1.Input's file, by the name written there.
+	// Inputs holds the content of each file that a v1alpha1.Input names, by that name.
 	Inputs map[string][]byte
 	// Positions has "file:line" for each object.
 	Positions map[Key]string
@@ -41,29 +38,31 @@ type Files struct {
 
 // Cluster is what a Store needs from the API server besides its objects.
 type Cluster interface {
-	// Current returns an error that wraps tenancy.ErrNotLoaded unless the
-	// store has the cluster's objects and is being kept up to date.
+	// Current returns an error that wraps tenancy.ErrNotLoaded, unless the store has the cluster's objects and is
+	// receiving updates.
 	Current() error
 	LookUpNamespace(context.Context, tenancy.Lookup) (*corev1.Namespace, error)
 	LookUpRole(ctx context.Context, lookup tenancy.Lookup, name string) (rbac.Rules, error)
 	LookUpObjects(
 		ctx context.Context, lookup tenancy.Lookup, resource schema.GroupVersionResource, name string,
 	) ([][]byte, error)
-	SystemObjects(ctx context.Context, kind schema.GroupVersionKind, isSystems func(
-		namespace string,
-	) bool) ([][]byte, error)
+	SystemObjects(
+		ctx context.Context, kind schema.GroupVersionKind, isSystemNamespace func(string) bool,
+	) ([][]byte, error)
 }
 
-// Store is safe for concurrent use. Writers take turns; readers never wait.
+// Store holds the objects of both sources, and publishes a new snapshot after each change. It is safe for concurrent
+// use. Writers take a lock. Reading the snapshot never blocks.
 type Store struct {
-	// ObserveUpstream, if set before the first object, hears of each call that a provider makes.
+	// ObserveUpstream is called after each request that a provider sends to its upstream. It is optional. Set it before
+	// adding objects.
 	ObserveUpstream func(provider string, status int, took time.Duration)
 
 	log       *slog.Logger
 	cluster   Cluster
 	published atomic.Pointer[published]
-	// onlyTenants is set once admission is known not to be asked about what lies outside tenants' namespaces.
-	onlyTenants atomic.Bool
+	// admitsOnlyTenants is set if the API server is known to call admission only for tenant namespaces.
+	admitsOnlyTenants atomic.Bool
 
 	mu          sync.Mutex
 	files       Files
@@ -74,11 +73,12 @@ type Store struct {
 	watchers    map[*func(Change)]struct{}
 }
 
-// byKind holds objects so that those of one kind can be visited without the others.
+// byKind indexes objects by kind, so that listing one kind does not scan the others.
 type byKind map[string]map[Key]metav1.Object
 
 func (b byKind) get(key Key) metav1.Object { return b[key.Kind][key] }
 
+// published is what readers see. It is never modified, only replaced.
 type published struct {
 	snapshot  *tenancy.Snapshot
 	chain     *tokenreview.Chain
@@ -105,22 +105,6 @@ func (s *Store) Snapshot() (*tenancy.Snapshot, error) {
 		}
 	}
 	return s.published.Load().snapshot, nil
-}
-
-// LookUpNamespace is part of tenancy.Source.
-func (s *Store) LookUpNamespace(ctx context.Context, lookup tenancy.Lookup) (*corev1.Namespace, error) {
-	if s.cluster == nil {
-		return nil, nil
-	}
-	return s.cluster.LookUpNamespace(ctx, lookup)
-}
-
-// LookUpRole is part of tenancy.Source.
-func (s *Store) LookUpRole(ctx context.Context, lookup tenancy.Lookup, name string) (rbac.Rules, error) {
-	if s.cluster == nil {
-		return nil, nil
-	}
-	return s.cluster.LookUpRole(ctx, lookup, name)
 }
 
 // Position returns "file:line" for an object of the policy files, or "".
@@ -157,7 +141,7 @@ func (s *Store) SetFiles(files Files) {
 	s.publish(changed, nil, true)
 }
 
-// Put adds or replaces an object of the cluster's.
+// Put adds or replaces an object from the cluster.
 func (s *Store) Put(object metav1.Object) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -167,26 +151,26 @@ func (s *Store) Put(object metav1.Object) {
 		s.inCluster[key.Kind] = map[Key]metav1.Object{}
 	}
 	s.inCluster[key.Kind][key] = object
-	s.publish([]metav1.Object{object}, replaced, feedsProviders(object))
+	s.publish([]metav1.Object{object}, replaced, affectsProviders(object))
 }
 
-// Remove forgets an object of the cluster's.
+// Remove removes an object from the cluster's side of the store.
 func (s *Store) Remove(object metav1.Object) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	key := KeyOf(object)
 	delete(s.inCluster[key.Kind], key)
-	s.publish([]metav1.Object{object}, object, feedsProviders(object))
+	s.publish([]metav1.Object{object}, object, affectsProviders(object))
 }
 
-// SetAdmission records whether our admission webhooks are in force.
+// SetAdmission records whether the API server calls tenantgate's admission webhooks.
 func (s *Store) SetAdmission(active bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.setSnapshot(s.published.Load().snapshot.WithAdmission(active))
 }
 
-// SetEvictionsUnseen records that our admission webhooks are not sent evictions.
+// SetEvictionsUnseen records whether evictions bypass tenantgate's admission webhooks.
 func (s *Store) SetEvictionsUnseen(unseen bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -199,77 +183,5 @@ func (s *Store) setSnapshot(snapshot *tenancy.Snapshot) {
 	s.published.Store(&next)
 }
 
-// Latest returns the snapshot even if it is too old or too new to decide by.
+// Latest returns the snapshot even if it is stale or not fully loaded. Use Snapshot to decide a request.
 func (s *Store) Latest() *tenancy.Snapshot { return s.published.Load().snapshot }
-
-func (s *Store) publish(changed []metav1.Object, replaced metav1.Object, rebuildProviders bool) {
-	before := s.published.Load()
-	next := *before
-	next.inFiles = s.files.Objects
-	for _, object := range changed {
-		next.snapshot = s.apply(next.snapshot, object)
-	}
-	if slices.ContainsFunc(changed, isClusterRole) {
-		next.snapshot = s.aggregate(next.snapshot)
-	}
-	if slices.ContainsFunc(changed, isSystemRego) {
-		next.snapshot.Rego().CompileSystem()
-	}
-	if rebuildProviders {
-		next.chain, next.providers = s.providers.Build()
-	}
-	s.published.Store(&next)
-	for _, object := range changed {
-		key := KeyOf(object)
-		s.notify(Change{key, replaced, s.trusted(key), before.snapshot, next.snapshot})
-	}
-}
-
-func (s *Store) notify(change Change) {
-	for watcher := range s.watchers {
-		(*watcher)(change)
-	}
-}
-
-func isSystemRego(object metav1.Object) bool {
-	_, isRego := object.(*v1alpha1.RegoPolicy)
-	return isRego && object.GetNamespace() == v1alpha1.SystemHome
-}
-
-// apply brings the snapshot up to date for one kind and name.
-func (s *Store) apply(snapshot *tenancy.Snapshot, changed metav1.Object) *tenancy.Snapshot {
-	key := KeyOf(changed)
-	object, err := s.effective(key)
-	if key.Kind == ProviderKind {
-		provider, _ := object.(*v1alpha1.IdentityProvider)
-		s.providers.Declare(key.Name, provider, err)
-	}
-	switch {
-	case object == nil:
-		return snapshot.Without(changed)
-	case err == nil:
-		return snapshot.With(object)
-	case errors.Is(err, s.unreadable[key.Kind]): // logged once for the kind
-	default:
-		s.log.Error("an object is not in effect", "object", key.String(), "cause", err)
-	}
-	if errors.Is(err, ErrDefinedTwice) {
-		return snapshot.WithDoubled(object, s.files.Objects[key], err)
-	}
-	return snapshot.WithBroken(object, err)
-}
-
-// effective returns the object of that key, if any, and what is wrong with it.
-// Those from files were checked when they were read.
-func (s *Store) effective(key Key) (metav1.Object, error) {
-	fromFile, fromCluster := s.files.Objects[key], s.inCluster.get(key)
-	switch {
-	case fromCluster == nil:
-		return fromFile, nil
-	case fromFile != nil:
-		return fromCluster, ErrDefinedTwice
-	case s.unreadable[key.Kind] != nil:
-		return fromCluster, s.unreadable[key.Kind]
-	}
-	return fromCluster, kinds.ValidateInCluster(fromCluster).ToAggregate()
-}

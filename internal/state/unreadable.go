@@ -9,21 +9,21 @@ import (
 	"github.com/tenantgate/tenantgate/policies/tenancy"
 )
 
-// SetUnreadable records why the cluster's objects of the sample's kind cannot be listed or watched, or with no cause
-// that they can. Those that the store has may be out of date, so they are broken meanwhile.
+// SetUnreadable records why the sample's kind cannot be listed or watched. A nil cause means that it is readable again.
+// While a kind is unreadable, its stored objects may be stale, so they count as broken.
 func (s *Store) SetUnreadable(sample metav1.Object, cause error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	kind, before := KeyOf(sample).Kind, s.Latest()
-	// Close first and open last, so that no review sees a snapshot that is more open than either state.
+	// Mark the kind first and unmark it last, so that no intermediate snapshot allows more than the old or the new one.
 	if cause != nil {
 		s.setSnapshot(before.WithUnreadable(sample, cause))
 	}
-	// The inventory fails a reader by kind, which spares its many objects the change.
+	// Inventory objects are not marked one by one. There are many, and a policy that reads their kind fails anyway.
 	_, isInventory := sample.(*tenancy.InventoryObject)
 	if changes := (cause == nil) != (s.unreadable[kind] == nil); changes && !isInventory {
 		s.unreadable[kind] = cause
-		s.publish(slices.Collect(maps.Values(s.inCluster[kind])), nil, feedsProviders(sample))
+		s.publish(slices.Collect(maps.Values(s.inCluster[kind])), nil, affectsProviders(sample))
 	}
 	if cause == nil {
 		s.setSnapshot(s.Latest().WithUnreadable(sample, nil))
@@ -31,8 +31,8 @@ func (s *Store) SetUnreadable(sample metav1.Object, cause error) {
 	s.notify(Change{Key: Key{Kind: kind}, Before: before, After: s.Latest()})
 }
 
-// trusted returns the cluster's object, unless its kind cannot be read.
-func (s *Store) trusted(key Key) metav1.Object {
+// readableObject returns the cluster's object, or nil if its kind is unreadable.
+func (s *Store) readableObject(key Key) metav1.Object {
 	if s.unreadable[key.Kind] != nil {
 		return nil
 	}

@@ -22,32 +22,36 @@ import (
 	"github.com/tenantgate/tenantgate/policies/tenancy"
 )
 
-// Cluster is how a Keeper reaches objects of any kind.
+// Cluster gives a Keeper access to objects of any kind.
 type Cluster interface {
 	WatchKind(context.Context, cluster.KindWatch) toolscache.InformerSynced
 	ResourceOf(context.Context, schema.GroupVersionKind) (dynamic.NamespaceableResourceInterface, error)
 }
 
-// Keeper lasts for one term of leadership. What it knows can be read again from the cluster, so the next carries on.
+// Keeper maintains the copies during one term of leadership. It needs no handover: the next leader reads the same state
+// from the cluster.
 type Keeper struct {
 	cluster Cluster
 	synced  map[schema.GroupVersionKind]toolscache.InformerSynced
 
 	mu sync.Mutex
-	// existing has our copies, by namespace.
+	// existing holds the copies that the informers have seen, by namespace.
 	existing map[string]map[types.UID]*unstructured.Unstructured
-	// written has what each copy was last made from, and the version that came of it.
-	// The API server or a webhook may have added to it, which must not make us write again.
-	written map[types.UID]write
+	// written records the last write of each copy. The API server or a webhook may have added fields to the copy, and
+	// that difference must not cause another write.
+	written map[types.UID]writeRecord
 	results map[string]result
 	changed func(namespace string)
 }
 
-type write struct {
+// writeRecord is the digest of the object that was sent, and the resourceVersion that the API server returned.
+type writeRecord struct {
 	digest, version string
 }
 
+// result is the outcome of the last Keep for a namespace.
 type result struct {
+	// generations holds the generation of each RoleTemplate that was copied successfully, by source.
 	generations map[string]int64
 	err         error
 }
@@ -56,10 +60,11 @@ type result struct {
 func Start(ctx context.Context, api Cluster, kinds []schema.GroupVersionKind) *Keeper {
 	k := &Keeper{
 		cluster: api, synced: map[schema.GroupVersionKind]toolscache.InformerSynced{},
-		existing: map[string]map[types.UID]*unstructured.Unstructured{}, written: map[types.UID]write{},
+		existing: map[string]map[types.UID]*unstructured.Unstructured{}, written: map[types.UID]writeRecord{},
 		results: map[string]result{}, changed: func(string) {},
 	}
-	selector := fmt.Sprintf("%s in (%s,%s,%s)", v1alpha1.ManagedLabel, published, templated, isolation)
+	selector := fmt.Sprintf("%s in (%s,%s,%s)",
+		v1alpha1.ManagedLabel, managedPublished, managedTemplate, managedIsolation)
 	for _, kind := range kinds {
 		k.synced[kind] = api.WatchKind(ctx, cluster.KindWatch{
 			Kind: kind, LabelSelector: selector, Trim: trim, Deliver: k.observe,
@@ -68,14 +73,14 @@ func Start(ctx context.Context, api Cluster, kinds []schema.GroupVersionKind) *K
 	return k
 }
 
-// AwaitCopies gives the first lists some time. A kind that takes longer holds up only its own copies.
+// AwaitCopies waits up to 5 seconds for the informers to sync. A kind that takes longer delays only its own copies.
 func (k *Keeper) AwaitCopies(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
 	defer cancel()
 	toolscache.WaitForCacheSync(ctx.Done(), slices.Collect(maps.Values(k.synced))...)
 }
 
-// OnChange has changed called for each namespace that has copies, now and whenever one changes.
+// OnChange calls changed for each namespace that has copies, and again whenever a copy changes.
 func (k *Keeper) OnChange(changed func(namespace string)) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
@@ -96,15 +101,16 @@ func (k *Keeper) observe(object *unstructured.Unstructured, exists bool) {
 		k.existing[namespace][uid] = object
 	} else {
 		delete(k.written, uid)
-		if delete(k.existing[namespace], uid); len(k.existing[namespace]) == 0 {
+		delete(k.existing[namespace], uid)
+		if len(k.existing[namespace]) == 0 {
 			delete(k.existing, namespace)
 		}
 	}
 	k.changed(namespace)
 }
 
-func keyOf(object *unstructured.Unstructured) key {
-	return key{object.GroupVersionKind(), object.GetAnnotations()[v1alpha1.SourceAnnotation]}
+func keyOf(object *unstructured.Unstructured) copyKey {
+	return copyKey{object.GroupVersionKind(), object.GetAnnotations()[v1alpha1.SourceAnnotation]}
 }
 
 // Fault says why a namespace lacks some of its copies, or returns nil.
@@ -116,23 +122,24 @@ func (k *Keeper) resultOf(namespace string) result {
 	return k.results[namespace]
 }
 
-// Keep brings one namespace up to date. It must not run twice at once for the same one.
+// Keep creates, repairs and deletes the copies in one namespace. Calls for the same namespace must not overlap.
 func (k *Keeper) Keep(ctx context.Context, snapshot *tenancy.Snapshot, namespace string) error {
 	place := snapshot.PlaceOf(namespace)
 	var outcome result
-	// While it is in doubt whose a namespace is, it keeps its policy.
+	// If it is unclear which tenant a namespace belongs to, leave its copies alone. They may restrict it.
 	if place.Namespace != nil && !place.Namespace.Terminating && place.Tenant != nil && place.Tenant.Broken == nil {
 		outcome = k.keep(ctx, snapshot, place)
 	}
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	if k.results[namespace] = outcome; len(outcome.generations) == 0 && outcome.err == nil {
+	k.results[namespace] = outcome
+	if len(outcome.generations) == 0 && outcome.err == nil {
 		delete(k.results, namespace)
 	}
 	return outcome.err
 }
 
-// Templates returns "NAMESPACE/NAME" for each RoleTemplate whose copies were last found to be in a namespace.
+// Templates returns "NAMESPACE/NAME" for each RoleTemplate that the last Keep copied into the namespace.
 func (k *Keeper) Templates(namespace string) (names []string) {
 	for source := range k.resultOf(namespace).generations {
 		names = append(names, strings.TrimPrefix(source, templatePrefix))
@@ -140,9 +147,9 @@ func (k *Keeper) Templates(namespace string) (names []string) {
 	return names
 }
 
-// unknownSources returns the start of the sources of each kind that cannot be read, with its fault.
-// Their copies stay as they are: a source that we cannot see may well exist.
-func (k *Keeper) unknownSources(snapshot *tenancy.Snapshot) map[string]error {
+// unreadableSources maps the source prefix of each unreadable kind to its fault. Copies of those sources are not
+// deleted, because the sources may still exist.
+func (k *Keeper) unreadableSources(snapshot *tenancy.Snapshot) map[string]error {
 	kinds := map[string]string{templatePrefix: state.TemplateKind}
 	for kind := range k.synced {
 		kinds[kind.GroupKind().String()+"/"] = state.PublishedKind + kind.GroupKind().String()
@@ -158,42 +165,42 @@ func (k *Keeper) unknownSources(snapshot *tenancy.Snapshot) map[string]error {
 
 func (k *Keeper) keep(ctx context.Context, snapshot *tenancy.Snapshot, place tenancy.Place) result {
 	k.mu.Lock()
-	spare := slices.Collect(maps.Values(k.existing[place.Name]))
+	unmatched := slices.Collect(maps.Values(k.existing[place.Name]))
 	k.mu.Unlock()
-	slices.SortFunc(spare, func(a, b *unstructured.Unstructured) int {
+	slices.SortFunc(unmatched, func(a, b *unstructured.Unstructured) int {
 		return strings.Compare(a.GetName(), b.GetName())
 	})
 
 	outcome, roleNames := result{generations: map[string]int64{}}, map[string]string{}
-	for _, w := range wantedIn(snapshot, place) {
-		var have *unstructured.Unstructured
-		if i := slices.IndexFunc(spare, w.isCopy); i >= 0 {
-			have = spare[i]
-			spare = slices.Delete(spare, i, i+1)
+	for _, want := range desiredIn(snapshot, place) {
+		var current *unstructured.Unstructured
+		if i := slices.IndexFunc(unmatched, want.isCopy); i >= 0 {
+			current = unmatched[i]
+			unmatched = slices.Delete(unmatched, i, i+1)
 		}
-		name, err := k.place(ctx, w, have, roleNames)
-		if w.kind == roleKind {
-			roleNames[w.source] = name
+		name, err := k.ensure(ctx, want, current, roleNames)
+		if want.kind == roleKind {
+			roleNames[want.source] = name
 		}
 		if err != nil {
-			outcome.err = errors.Join(outcome.err, fmt.Errorf("%s: %w", w.source, err))
-			delete(outcome.generations, w.source)
-		} else if w.generation > 0 {
-			outcome.generations[w.source] = w.generation
+			outcome.err = errors.Join(outcome.err, fmt.Errorf("%s: %w", want.source, err))
+			delete(outcome.generations, want.source)
+		} else if want.generation > 0 {
+			outcome.generations[want.source] = want.generation
 		}
 	}
-	unknown := k.unknownSources(snapshot)
+	unknown := k.unreadableSources(snapshot)
 	for _, prefix := range slices.Sorted(maps.Keys(unknown)) {
-		spare = slices.DeleteFunc(spare, func(object *unstructured.Unstructured) bool {
+		unmatched = slices.DeleteFunc(unmatched, func(object *unstructured.Unstructured) bool {
 			return strings.HasPrefix(keyOf(object).source, prefix)
 		})
 		if place.IsTenantNamespace() {
 			outcome.err = errors.Join(outcome.err, unknown[prefix])
 		}
 	}
-	// Bindings first, so that none is left to whoever next takes its Role's name.
+	// Delete RoleBindings first. One that outlived its Role would bind the next Role of that name.
 	for _, bindings := range []bool{true, false} {
-		for _, object := range spare {
+		for _, object := range unmatched {
 			if (object.GroupVersionKind() == bindingKind) == bindings && object.GetDeletionTimestamp() == nil {
 				outcome.err = errors.Join(outcome.err, k.remove(ctx, object))
 			}
@@ -202,7 +209,8 @@ func (k *Keeper) keep(ctx context.Context, snapshot *tenancy.Snapshot, place ten
 	return outcome
 }
 
-// A finalizer could hold a deleted one for ever, so it does not count.
-func (w wanted) isCopy(object *unstructured.Unstructured) bool {
-	return keyOf(object) == w.key && object.GetDeletionTimestamp() == nil
+// isCopy reports whether an object is this copy. A terminating object is not, because a finalizer could keep it
+// forever.
+func (want desiredCopy) isCopy(object *unstructured.Unstructured) bool {
+	return keyOf(object) == want.copyKey && object.GetDeletionTimestamp() == nil
 }

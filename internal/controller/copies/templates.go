@@ -11,31 +11,35 @@ import (
 
 const templatePrefix = "RoleTemplate/"
 
-// maxMemberName bounds what each template copies into every namespace. A binding's names have no limit.
+// maxMemberName limits the size of the RoleBinding that a template puts into every namespace. Kubernetes does not limit
+// the length of a subject's name.
 const maxMemberName = 256
 
 func sourceOf(template *v1alpha1.RoleTemplate) string {
 	return templatePrefix + template.Namespace + "/" + template.Name
 }
 
-func fromTemplate(snapshot *tenancy.Snapshot, place tenancy.Place, template *tenancy.Template) []wanted {
+func fromTemplate(snapshot *tenancy.Snapshot, place tenancy.Place, template *tenancy.Template) []desiredCopy {
 	source := sourceOf(template.RoleTemplate)
-	role := mark(generic(roleKind, template.Name, &rbacv1.Role{Rules: template.Spec.Rules}), templated, source)
+	object := toUnstructured(roleKind, template.Name, &rbacv1.Role{Rules: template.Spec.Rules})
+	role := mark(object, managedTemplate, source)
 	role.generation = template.Generation
-	subjects := audience(snapshot, place, template.Spec.BindTo)
+	subjects := subjectsFor(snapshot, place, template.Spec.BindTo)
 	if len(subjects) == 0 {
-		return []wanted{role}
+		return []desiredCopy{role}
 	}
-	binding := mark(generic(bindingKind, template.Name, &rbacv1.RoleBinding{
+	binding := mark(toUnstructured(bindingKind, template.Name, &rbacv1.RoleBinding{
 		Subjects: subjects, RoleRef: rbacv1.RoleRef{
 			APIGroup: rbacv1.GroupName, Kind: roleKind.Kind, Name: template.Name,
 		},
-	}), templated, source)
+	}), managedTemplate, source)
 	binding.role, binding.generation = source, template.Generation
-	return []wanted{role, binding}
+	return []desiredCopy{role, binding}
 }
 
-func audience(snapshot *tenancy.Snapshot, place tenancy.Place, bindTo []v1alpha1.Audience) (subjects []rbacv1.Subject) {
+func subjectsFor(
+	snapshot *tenancy.Snapshot, place tenancy.Place, bindTo []v1alpha1.Audience,
+) (subjects []rbacv1.Subject) {
 	tenant, everyone := place.Tenant, slices.Contains(bindTo, v1alpha1.EveryoneAudience)
 	var named []v1alpha1.Subject
 	if len(bindTo) > 0 {
@@ -44,7 +48,8 @@ func audience(snapshot *tenancy.Snapshot, place tenancy.Place, bindTo []v1alpha1
 	switch {
 	case everyone && tenant.CreatorTenant() == "":
 		named = []v1alpha1.Subject{{Kind: v1alpha1.GroupKind, Name: v1alpha1.TenantGroupPrefix + tenant.Name}}
-	// Its creator's whole tenant is not everyone here, and service accounts are not people.
+	// In a self-service tenant, "Everyone" means its members. That excludes service accounts, and the other users of
+	// the creator's tenant.
 	case everyone:
 		first := snapshot.FirstMembers(tenancy.Place{Tenant: tenant}, 10*v1alpha1.MaxMembers)
 		members := slices.DeleteFunc(first, func(member v1alpha1.Subject) bool {
@@ -60,7 +65,8 @@ func audience(snapshot *tenancy.Snapshot, place tenancy.Place, bindTo []v1alpha1
 		if who.Kind == v1alpha1.ServiceAccountKind {
 			subject.APIGroup = ""
 		}
-		// A foreign owner's bare name would be somebody else's here. It holds everything anyway.
+		// Skip an owner from another tenant: here, its name would refer to a different user. An owner has full access
+		// without the binding.
 		if tenant.IsLocal(who) && !slices.Contains(subjects, subject) {
 			subjects = append(subjects, subject)
 		}
@@ -68,7 +74,7 @@ func audience(snapshot *tenancy.Snapshot, place tenancy.Place, bindTo []v1alpha1
 	return subjects
 }
 
-// Rollout returns how many namespaces a template applies to, and how many have its present generation.
+// Rollout returns how many namespaces a template applies to, and how many of them have its current generation.
 func (k *Keeper) Rollout(snapshot *tenancy.Snapshot, template *v1alpha1.RoleTemplate) (namespaces, updated int32) {
 	candidates := snapshot.Namespaces()
 	if template.Namespace != v1alpha1.SystemHome {

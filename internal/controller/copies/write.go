@@ -2,8 +2,6 @@ package copies
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
@@ -16,123 +14,104 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
-	"github.com/tenantgate/tenantgate/internal/state/cluster"
 )
 
-// place makes one copy as it is wanted, and returns its name. have is nil if none is known.
-func (k *Keeper) place(
-	ctx context.Context, w wanted, have *unstructured.Unstructured, roleNames map[string]string,
+// ensure creates or repairs one copy, and returns its name. current is nil if the informer has not seen the copy.
+func (k *Keeper) ensure(
+	ctx context.Context, want desiredCopy, current *unstructured.Unstructured, roleNames map[string]string,
 ) (string, error) {
-	if w.object == nil {
-		if have == nil {
-			return "", w.fault
+	if want.object == nil {
+		if current == nil {
+			return "", want.fault
 		}
-		return have.GetName(), w.fault
+		return current.GetName(), want.fault
 	}
-	// Without its copies we could make one twice.
-	if synced := k.synced[w.kind]; synced == nil || !synced() {
-		return "", fmt.Errorf("the copies of the kind %s cannot be listed yet", w.kind.Kind)
+	// Until the informer has synced, an existing copy could be missed and created a second time.
+	if synced := k.synced[want.kind]; synced == nil || !synced() {
+		return "", fmt.Errorf("the copies of the kind %s cannot be listed yet", want.kind.Kind)
 	}
-	if name, copied := roleNames[w.role]; copied {
-		// Under the source's name, it could bind a Role of the tenant's.
+	if name, copied := roleNames[want.role]; copied {
+		// Do not fall back to the source's name: a Role of that name could be the tenant's own.
 		if name == "" {
-			return "", errors.New("its Role is not there yet")
+			return "", errors.New("the Role that it binds has not been copied yet")
 		}
-		_ = unstructured.SetNestedField(w.object.Object, name, "roleRef", "name") // a binding has that map
+		_ = unstructured.SetNestedField(want.object.Object, name, "roleRef", "name") // cannot fail for a RoleBinding
 	}
-	hash := digestOf(w.object)
-	if have != nil && k.isCurrent(hash, have) {
-		return have.GetName(), nil
+	hash := digestOf(want.object)
+	if current != nil && k.isCurrent(hash, current) {
+		return current.GetName(), nil
 	}
-	resource, err := k.cluster.ResourceOf(ctx, w.kind)
+	resource, err := k.cluster.ResourceOf(ctx, want.kind)
 	if err != nil {
 		return "", err
 	}
-	stored, err := k.store(ctx, resource.Namespace(w.object.GetNamespace()), w, have)
+	stored, err := k.store(ctx, resource.Namespace(want.object.GetNamespace()), want, current)
 	if err != nil {
 		return "", err
 	}
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	k.written[stored.GetUID()] = write{hash, stored.GetResourceVersion()}
+	k.written[stored.GetUID()] = writeRecord{hash, stored.GetResourceVersion()}
 	return stored.GetName(), nil
 }
 
-func (k *Keeper) isCurrent(want string, have *unstructured.Unstructured) bool {
+func (k *Keeper) isCurrent(want string, current *unstructured.Unstructured) bool {
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	return k.written[have.GetUID()] == write{want, have.GetResourceVersion()} ||
-		have.GetAnnotations()[digestKey] == want
-}
-
-// digestKey is no valid annotation, so only trim can have set it.
-const digestKey = "digest of the copy"
-
-func digestOf(object *unstructured.Unstructured) string {
-	// It came from JSON, whose maps this encoder sorts.
-	encoded, _ := json.Marshal([]any{
-		content(object), object.GetLabels(), object.GetAnnotations(), object.GetOwnerReferences(),
-	})
-	return fmt.Sprintf("%x", sha256.Sum256(encoded))
-}
-
-// trim keeps of a copy only what tells whether it is current. There are as many as sources times namespaces.
-func trim(object *unstructured.Unstructured) {
-	if object.GetAnnotations()[digestKey] != "" {
-		return
-	}
-	stub := cluster.Stub(object)
-	stub.SetAnnotations(map[string]string{v1alpha1.SourceAnnotation: keyOf(object).source, digestKey: digestOf(object)})
-	*object = *stub
+	return k.written[current.GetUID()] == writeRecord{want, current.GetResourceVersion()} ||
+		current.GetAnnotations()[digestKey] == want
 }
 
 func (k *Keeper) store(
-	ctx context.Context, api dynamic.ResourceInterface, w wanted, have *unstructured.Unstructured,
+	ctx context.Context, api dynamic.ResourceInterface, want desiredCopy, current *unstructured.Unstructured,
 ) (*unstructured.Unstructured, error) {
-	if have == nil {
-		created, err := api.Create(ctx, w.object, metav1.CreateOptions{})
+	if current == nil {
+		created, err := api.Create(ctx, want.object, metav1.CreateOptions{})
 		if !apierrors.IsAlreadyExists(err) {
 			return created, err
 		}
-		// The watch may lag, or the copy may have lost its label.
-		if have, err = w.findLive(ctx, api); err != nil {
+		// The object may be this copy after all: the informer may lag, or somebody may have removed the label.
+		if current, err = want.findUncached(ctx, api); err != nil {
 			return nil, err
 		}
 	}
-	next := w.object.DeepCopy()
-	if have == nil {
-		// The name is the tenant's. It keeps its object, and cannot guess the name of ours.
+	next := want.object.DeepCopy()
+	if current == nil {
+		// The tenant has its own object of this name. Leave that alone, and use a name that the tenant cannot predict.
 		next.SetGenerateName(fmt.Sprintf("%.50s-", strings.ReplaceAll(next.GetName(), ".", "-")))
 		next.SetName("")
 		return api.Create(ctx, next, metav1.CreateOptions{})
 	}
-	next.SetName(have.GetName())
-	next.SetResourceVersion(have.GetResourceVersion())
+	next.SetName(current.GetName())
+	next.SetResourceVersion(current.GetResourceVersion())
 	updated, err := api.Update(ctx, next, metav1.UpdateOptions{})
-	// A field such as roleRef cannot change, so the copy is made again; but only if the new one will be accepted.
+	// An immutable field such as roleRef has changed. Delete and recreate the copy, but only if a dry run shows that
+	// the new one is acceptable.
 	if apierrors.IsInvalid(err) {
-		if _, trial := api.Create(ctx, w.object,
-			metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}}); trial == nil ||
-			apierrors.IsAlreadyExists(trial) {
-			if err = k.remove(ctx, have); err == nil {
-				return k.store(ctx, api, w, nil)
+		_, dryRunErr := api.Create(ctx, want.object, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
+		if dryRunErr == nil || apierrors.IsAlreadyExists(dryRunErr) {
+			if err = k.remove(ctx, current); err == nil {
+				return k.store(ctx, api, want, nil)
 			}
 		}
 	}
 	return updated, err
 }
 
-func (w wanted) findLive(ctx context.Context, api dynamic.ResourceInterface) (*unstructured.Unstructured, error) {
+// findUncached asks the API server for the copy, first by label and then by name. It returns nil if there is none.
+func (want desiredCopy) findUncached(
+	ctx context.Context, api dynamic.ResourceInterface,
+) (*unstructured.Unstructured, error) {
 	for _, options := range []metav1.ListOptions{
 		{LabelSelector: v1alpha1.ManagedLabel},
-		{FieldSelector: fields.OneTermEqualSelector("metadata.name", w.object.GetName()).String()},
+		{FieldSelector: fields.OneTermEqualSelector("metadata.name", want.object.GetName()).String()},
 	} {
 		list, err := api.List(ctx, options)
 		if err != nil {
 			return nil, err
 		}
 		for i := range list.Items {
-			if w.isCopy(&list.Items[i]) {
+			if want.isCopy(&list.Items[i]) {
 				return &list.Items[i], nil
 			}
 		}

@@ -11,14 +11,14 @@ import (
 	"github.com/tenantgate/tenantgate/providers"
 )
 
-// Candidates returns names of at most room characters for an entry, best first:
-// its own name, and then its letters and digits with a hash of its id. Those
-// have no '-', which would put them under the prefix of a shorter name.
+// Candidates returns names of at most room characters for an entry, best first. The first is the entry's own name. The
+// others are its letters and digits, followed by a hash of its ID. They contain no '-', because "a-b" would fall under
+// the prefix of a tenant named "a".
 func Candidates(entry providers.Entry, room int) (names []string) {
 	if len(entry.Name) <= room {
 		names = append(names, entry.Name)
 	}
-	// Decomposing first keeps the "e" of an "é".
+	// Decompose first, so that "é" becomes "e" and is not dropped.
 	letters := strings.Map(func(r rune) rune {
 		if 'a' <= r && r <= 'z' || '0' <= r && r <= '9' {
 			return r

@@ -1,6 +1,6 @@
-// Package provision decides which Tenants and namespaces a Keystone's domains
-// and projects become. It knows them by id, so a rename changes nothing. It
-// creates and suspends; it never deletes, and never takes over what it did not make.
+// Package provision creates a Tenant for each Keystone domain, and a namespace for each project. It tracks them by ID,
+// so renaming one in Keystone changes nothing. It suspends a Tenant whose domain is disabled or gone. It never deletes
+// anything, and never adopts an object that it did not create.
 package provision
 
 import (
@@ -23,7 +23,7 @@ import (
 )
 
 const (
-	// MaxTenantName leaves room for project names in the 63 characters of a namespace's.
+	// MaxTenantName leaves room for the project's name in a namespace name, which has at most 63 characters.
 	MaxTenantName        = 30
 	defaultMaxNamespaces = 200
 )
@@ -38,48 +38,47 @@ type Round struct {
 	Provider  string
 	Settings  *v1alpha1.Provision
 	Directory providers.Directory
-	// Snapshot and Tenants are the cluster's state. If they lag, a name is
-	// created twice, which fails and is harmless.
+	// Snapshot and Tenants are the cached state of the cluster. If they are stale, the round tries to create an object
+	// that exists. That fails and is harmless.
 	Snapshot *tenancy.Snapshot
 	Tenants  []v1alpha1.Tenant
 	Client   client.Writer
 }
 
-// Run does what it can, and returns all that it could not.
+// Run continues after an error, and returns all errors joined.
 func (r *Round) Run(ctx context.Context) error {
 	domains, err := r.Directory.Domains(ctx)
 	if err != nil {
 		return err
 	}
-	made := r.provisionedTenants()
-	errs := r.followDomains(ctx, made, domains)
+	provisioned := r.provisionedTenants()
+	errs := r.syncSuspensions(ctx, provisioned, domains)
 
 	var ids []string
-	for _, domain := range pick(domains, r.Settings.Domains) {
+	for _, domain := range filterEntries(domains, r.Settings.Domains) {
 		ids = append(ids, domain.ID)
-		if made[domain.ID] == nil && !r.isClaimed(domain.ID) {
+		if provisioned[domain.ID] == nil && !r.isClaimed(domain.ID) {
 			errs = append(errs, r.createTenant(ctx, domain))
 		}
 	}
 	projects, err := r.Directory.Projects(ctx, ids)
-	placed := map[string]bool{}
+	hasNamespace := map[string]bool{}
 	for namespace := range r.Snapshot.Namespaces() {
-		placed[namespace.KeystoneProject] = true
+		hasNamespace[namespace.KeystoneProject] = true
 	}
 	for _, id := range ids {
 		if tenant := r.Snapshot.TenantOf(r.identity(id)); tenant != nil && !tenant.IsSystem() &&
 			tenant.Inactive() == nil {
-			missing := slices.DeleteFunc(pick(projects[id], r.Settings.Projects), func(project providers.Entry) bool {
-				return placed[project.ID]
-			})
+			selected := filterEntries(projects[id], r.Settings.Projects)
+			missing := slices.DeleteFunc(selected, func(p providers.Entry) bool { return hasNamespace[p.ID] })
 			errs = append(errs, r.createNamespaces(ctx, tenant, missing))
 		}
 	}
 	return errors.Join(append(errs, err)...)
 }
 
-// pick sorts by name, so that the outcome does not depend on Keystone's order.
-func pick(entries []providers.Entry, filter v1alpha1.Filter) []providers.Entry {
+// filterEntries also sorts by name, so that the outcome does not depend on the order of Keystone's response.
+func filterEntries(entries []providers.Entry, filter v1alpha1.Filter) []providers.Entry {
 	picked := slices.DeleteFunc(slices.Clone(entries), func(entry providers.Entry) bool {
 		names := func(ref v1alpha1.KeystoneRef) bool {
 			return ref == v1alpha1.KeystoneRef{ID: entry.ID} || ref == v1alpha1.KeystoneRef{Name: entry.Name}
@@ -115,22 +114,23 @@ func (r *Round) provisionedTenants() map[string]*v1alpha1.Tenant {
 	return byDomain
 }
 
-// followDomains suspends and resumes. It leaves an operator's own suspension alone.
-func (r *Round) followDomains(
-	ctx context.Context, made map[string]*v1alpha1.Tenant, domains []providers.Entry,
+// syncSuspensions suspends the Tenants whose domains are disabled or gone, and resumes them when the domains return. It
+// does not resume a Tenant that an operator suspended.
+func (r *Round) syncSuspensions(
+	ctx context.Context, provisioned map[string]*v1alpha1.Tenant, domains []providers.Entry,
 ) (errs []error) {
 	listed := map[string]bool{}
 	for _, domain := range domains {
 		listed[domain.ID] = true
 	}
-	for id, before := range made {
+	for id, before := range provisioned {
 		tenant := before.DeepCopy()
 		switch {
 		case listed[id] && tenant.Annotations[v1alpha1.SuspendedByAnnotation] == r.Provider:
 			tenant.Spec.Suspended = false
 			delete(tenant.Annotations, v1alpha1.SuspendedByAnnotation)
 		case !listed[id] && !tenant.Spec.Suspended:
-			// A credential that lost its scope sees fewer domains, so absence is not enough.
+			// Ask for the domain itself. It may be missing from the list only because the credential lost its scope.
 			if enabled, err := r.Directory.DomainEnabled(ctx, id); enabled || err != nil {
 				errs = append(errs, err)
 				continue
@@ -196,7 +196,7 @@ func (r *Round) createNamespace(ctx context.Context, tenant *tenancy.Tenant, pro
 	return fmt.Errorf("no free name for project %q", project.ID)
 }
 
-// create also takes the name for the rest of the round.
+// create also adds the object to the round's snapshot, so that its name is not chosen again.
 func (r *Round) create(ctx context.Context, object client.Object) error {
 	if err := r.Client.Create(ctx, object); err != nil {
 		return err

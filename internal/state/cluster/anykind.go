@@ -2,17 +2,14 @@ package cluster
 
 import (
 	"context"
-	"errors"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/watch"
-	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/dynamic"
 	toolscache "k8s.io/client-go/tools/cache"
-	"k8s.io/client-go/tools/pager"
 
 	"github.com/tenantgate/tenantgate/internal/kube"
 	"github.com/tenantgate/tenantgate/internal/state"
@@ -43,39 +40,41 @@ func (c *Cluster) listKind(
 	return list, err
 }
 
-// KindWatch says which objects of any kind to watch. A kind that is not served has none.
+// KindWatch selects the objects to watch, of any kind. A kind that is not served is treated as empty.
 type KindWatch struct {
 	Kind                         schema.GroupVersionKind
 	LabelSelector, FieldSelector string
-	// Trim, if set, cuts an object down before the informer keeps it. It may get its own result again.
+	// Trim, if set, shrinks an object before the informer caches it. It may be called again on a trimmed object.
 	Trim    func(*unstructured.Unstructured)
 	Deliver func(object *unstructured.Unstructured, exists bool)
 }
 
-// WatchKind delivers objects until ctx ends, and returns what tells when it has delivered all.
+// WatchKind delivers objects until ctx ends. The function that it returns reports whether the first list has been
+// delivered.
 func (c *Cluster) WatchKind(ctx context.Context, w KindWatch) toolscache.InformerSynced {
-	return c.watchKind(ctx, w, newContact(c.contact.limit).add(w.Kind.Kind, nil))
+	return c.watchKind(ctx, w, newWatchHealth(c.watchHealth.limit).add(w.Kind.Kind, nil))
 }
 
-// watchAsPolicy is WatchKind for a kind that feeds the store, which is told while it cannot be read.
+// watchAsPolicy is WatchKind for a kind that goes into the store. The store is told when the kind is unreadable.
 func (c *Cluster) watchAsPolicy(ctx context.Context, w KindWatch, sample metav1.Object) {
-	h := c.contact.add(state.KeyOf(sample).Kind, sample)
+	h := c.watchHealth.add(state.KeyOf(sample).Kind, sample)
 	synced := c.watchKind(ctx, w, h)
 	h.update(func() { h.synced = synced })
 }
 
-func (c *Cluster) watchKind(ctx context.Context, w KindWatch, h *health) toolscache.InformerSynced {
+func (c *Cluster) watchKind(ctx context.Context, w KindWatch, h *kindHealth) toolscache.InformerSynced {
 	_, informer := toolscache.NewInformerWithOptions(toolscache.InformerOptions{
 		ObjectType: &unstructured.Unstructured{},
 		Transform: func(item any) (any, error) {
 			if object, ok := item.(*unstructured.Unstructured); ok {
-				if object.SetManagedFields(nil); w.Trim != nil {
+				object.SetManagedFields(nil)
+				if w.Trim != nil {
 					w.Trim(object)
 				}
 			}
 			return item, nil
 		},
-		ListerWatcher: h.follow(&toolscache.ListWatch{
+		ListerWatcher: h.instrument(&toolscache.ListWatch{
 			ListWithContextFunc: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
 				options.LabelSelector, options.FieldSelector = w.LabelSelector, w.FieldSelector
 				// Ask for a consistent list. While a conversion webhook is down, the API server's cache stays
@@ -93,7 +92,7 @@ func (c *Cluster) watchKind(ctx context.Context, w KindWatch, h *health) toolsca
 			},
 		}, isAbsent),
 		Handler: HandlerOf(func(event any, exists bool) {
-			if object, ok := withoutTombstone(event).(*unstructured.Unstructured); ok {
+			if object, ok := unwrapTombstone(event).(*unstructured.Unstructured); ok {
 				w.Deliver(object, exists)
 			}
 		}),
@@ -102,7 +101,7 @@ func (c *Cluster) watchKind(ctx context.Context, w KindWatch, h *health) toolsca
 	return informer.HasSynced
 }
 
-// Stub returns an object that has only what tells it from others.
+// Stub returns a copy that has only the object's identity, resourceVersion and deletionTimestamp.
 func Stub(of *unstructured.Unstructured) *unstructured.Unstructured {
 	stub := emptyOf(of.GroupVersionKind())
 	stub.SetNamespace(of.GetNamespace())
@@ -117,30 +116,4 @@ func emptyOf(kind schema.GroupVersionKind) *unstructured.Unstructured {
 	object := &unstructured.Unstructured{}
 	object.SetGroupVersionKind(kind)
 	return object
-}
-
-// EachObject visits the objects of the wanted resources, in one
-// namespace or everywhere. It goes on past what it cannot list, and returns those errors.
-func (c *Cluster) EachObject(ctx context.Context, namespace string, wanted func(schema.GroupResource) bool, visit func(
-	resource string, object *unstructured.Unstructured,
-) error) error {
-	groups, err := c.discovery.ServerPreferredResources()
-	errs := []error{err}
-	for _, group := range discovery.FilteredBy(discovery.SupportsAllVerbs{Verbs: []string{"list", "create"}}, groups) {
-		version, _ := schema.ParseGroupVersion(group.GroupVersion)
-		for _, resource := range group.APIResources {
-			if !wanted(version.WithResource(resource.Name).GroupResource()) || namespace != "" && !resource.Namespaced {
-				continue
-			}
-			api := c.dynamic.Resource(version.WithResource(resource.Name)).Namespace(namespace)
-			list := pager.New(func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
-				return api.List(ctx, options)
-			})
-			errs = append(errs, list.EachListItem(ctx, metav1.ListOptions{}, func(item runtime.Object) error {
-				object, _ := item.(*unstructured.Unstructured)
-				return visit(resource.Name, object)
-			}))
-		}
-	}
-	return errors.Join(errs...)
 }

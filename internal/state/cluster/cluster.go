@@ -1,5 +1,4 @@
-// Package cluster reads policy from the API server, and decides when what it
-// has read is too old to trust.
+// Package cluster reads policy from the API server into the store. It decides when that data is too stale to use.
 package cluster
 
 import (
@@ -13,11 +12,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/discovery"
@@ -27,23 +23,24 @@ import (
 	ctrlcache "sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/tenantgate/tenantgate/api/v1alpha1"
 	"github.com/tenantgate/tenantgate/internal/kinds"
 	"github.com/tenantgate/tenantgate/internal/kube"
 	"github.com/tenantgate/tenantgate/internal/state"
 )
 
-// DefaultMaxStaleness is how long a snapshot outlives its connection to the API server.
+// DefaultMaxStaleness is how long a snapshot stays usable after the connection to the API server is lost.
 const DefaultMaxStaleness = 5 * time.Minute
 
 // Cluster is a connection to one API server. It implements state.Cluster.
 type Cluster struct {
-	// Client talks to the API server itself; Cache reads what the informers have.
+	// Client calls the API server. Cache reads from the informers.
 	Client client.WithWatch
 	Cache  client.Reader
-	// AssumeAdmission is for audit mode, whose webhooks fail open on purpose.
+	// AssumeAdmission skips the check of the webhook configuration. Audit mode sets it, because its webhooks fail open
+	// on purpose.
 	AssumeAdmission bool
-	// Inventory has the kinds of data.inventory, and Publishable those that may be published. Set them before Run.
+	// Inventory lists the kinds in data.inventory. Publishable lists the kinds that can be copied into tenant
+	// namespaces. Set both before Run.
 	Inventory, Publishable []schema.GroupVersionKind
 
 	*lookups
@@ -55,32 +52,31 @@ type Cluster struct {
 	watching      sync.Mutex
 	systemObjects map[schema.GroupVersionKind]*systemObjects
 
-	informers ctrlcache.Cache
-	contact   *contact
-	// health has that of each watched kind, by resource.
-	health   map[string]*health
-	webhooks webhookState
-	synced   atomic.Bool
-	log      *slog.Logger
+	informers   ctrlcache.Cache
+	watchHealth *watchHealth
+	// healthByResource holds the health of each kind in watched.
+	healthByResource map[string]*kindHealth
+	webhooks         webhookState
+	synced           atomic.Bool
+	log              *slog.Logger
 }
 
 // New does no I/O, so that tenantgate can start before the API server. Close it after use.
 func New(config *rest.Config, maxStaleness time.Duration, log *slog.Logger) (_ *Cluster, err error) {
 	config = rest.CopyConfig(config)
-	// A limiter shared by all would let one tenant's look-ups delay another's.
+	// Turn off client-go's rate limiter. All tenants would share it, so one tenant's look-ups could delay another's.
 	config.QPS = -1
-	c := &Cluster{contact: newContact(maxStaleness), health: map[string]*health{}, log: log}
+	c := &Cluster{watchHealth: newWatchHealth(maxStaleness), healthByResource: map[string]*kindHealth{}, log: log}
 	if c.Client, err = kube.NewClient(config); err != nil {
 		return nil, fmt.Errorf("creating the cluster client: %w", err)
 	}
 
-	config.WarningHandler = rest.NoWarnings{} // of old kinds that we list because they exist
+	config.WarningHandler = rest.NoWarnings{} // listing every kind includes the deprecated ones
 	custom, customErr := dynamic.NewForConfig(config)
 	c.discovery, err = discovery.NewDiscoveryClientForConfig(config)
 	if err = errors.Join(err, customErr); err != nil {
 		return nil, fmt.Errorf("creating the cluster client: %w", err)
 	}
-
 	c.resolver = kube.NewResolver(c.discovery)
 
 	options := ctrlcache.Options{
@@ -90,8 +86,8 @@ func New(config *rest.Config, maxStaleness time.Duration, log *slog.Logger) (_ *
 		NewInformer: c.newInformer,
 	}
 	for _, kind := range watched {
-		options.ByObject[kind.New()], c.health[kind.Resource] = cacheOptions(kind),
-			c.contact.add(kind.Resource, sampleOf(kind))
+		options.ByObject[kind.New()] = cacheOptions(kind)
+		c.healthByResource[kind.Resource] = c.watchHealth.add(kind.Resource, sampleOf(kind))
 	}
 	if c.informers, err = ctrlcache.New(config, options); err != nil {
 		return nil, fmt.Errorf("creating the informers: %w", err)
@@ -105,7 +101,7 @@ func New(config *rest.Config, maxStaleness time.Duration, log *slog.Logger) (_ *
 	return c, nil
 }
 
-// Run feeds the store until ctx ends. It waits out any absence of the API server or the CRDs.
+// Run updates the store until ctx ends. It keeps retrying while the API server or the CRDs are missing.
 func (c *Cluster) Run(ctx context.Context, store *state.Store) error {
 	c.watchInventory(ctx, store)
 	c.watchPublished(ctx, store)
@@ -120,102 +116,33 @@ func (c *Cluster) Run(ctx context.Context, store *state.Store) error {
 		if err != nil {
 			return fmt.Errorf("watching %s: %w", kind.Resource, err)
 		}
-		h := c.health[kind.Resource]
+		h := c.healthByResource[kind.Resource]
 		h.update(func() { h.synced = registration.HasSynced })
 	}
 	go c.supervise(ctx, store)
 	return c.informers.Start(ctx)
 }
 
-// newInformer has no index by namespace: nothing lists by one, and it would have a set for each.
+// newInformer leaves out the namespace index. Nothing uses it, and it would cost a set for each namespace.
 func (c *Cluster) newInformer(
 	source toolscache.ListerWatcher, object runtime.Object, resync time.Duration, _ toolscache.Indexers,
 ) toolscache.SharedIndexInformer {
 	kind := watched[slices.IndexFunc(watched, func(k kinds.Kind) bool {
 		return reflect.TypeOf(k.New()) == reflect.TypeOf(object)
 	})]
-	followed := c.health[kind.Resource].follow(toolscache.ToListerWatcherWithContext(source),
+	followed := c.healthByResource[kind.Resource].instrument(toolscache.ToListerWatcherWithContext(source),
 		func(ctx context.Context, err error) bool {
 			return apierrors.IsNotFound(err) && kind.Is(kinds.Optional) && c.lacksCRD(ctx, kind)
 		})
 	return toolscache.NewSharedIndexInformer(followed, object, resync, nil)
 }
 
-// lacksCRD confirms a 404. A CRD that exists and is not served may have objects, and they may restrict.
+// lacksCRD confirms that a 404 means that the CRD does not exist. A CRD that exists but is not served may still have
+// objects, and those may deny requests.
 func (c *Cluster) lacksCRD(ctx context.Context, kind kinds.Kind) bool {
 	var crds apiextensionsv1.CustomResourceDefinitionList
 	err := c.Client.List(ctx, &crds, client.MatchingFields{"metadata.name": kind.GroupResource().String()})
 	return err == nil && len(crds.Items) == 0
-}
-
-// ReadOnce fills the store in place of Run, for a command that then exits.
-func (c *Cluster) ReadOnce(ctx context.Context, store *state.Store, withSecrets bool) error {
-	for _, kind := range watched {
-		name := kind.Kind
-		if name == state.SecretKind && !withSecrets {
-			continue
-		}
-		options := &client.ListOptions{FieldSelector: cacheOptions(kind).Field}
-		if name == state.SecretKind {
-			options.Namespace = v1alpha1.SystemHome
-		}
-		empty, err := c.Client.Scheme().New(kind.GroupVersion().WithKind(name + "List"))
-		list, _ := empty.(client.ObjectList)
-		if err == nil {
-			err = client.IgnoreNotFound(c.Client.List(ctx, list, options)) // before we are installed
-		}
-		if err == nil {
-			err = meta.EachListItem(list, func(item runtime.Object) error { c.deliver(store, item, true); return nil })
-		}
-		if err = c.carryOn(store, sampleOf(kind), err); err != nil {
-			return fmt.Errorf("listing %s: %w", kind.Resource, err)
-		}
-	}
-	c.synced.Store(true)
-	return c.readInventory(ctx, store)
-}
-
-// carryOn lets a command go on without a kind that a replica would go on without. A lack of rights is the caller's own.
-func (c *Cluster) carryOn(store *state.Store, sample metav1.Object, err error) error {
-	if err == nil || sample == nil || apierrors.IsForbidden(err) {
-		return err
-	}
-	c.log.Error("a kind cannot be read, so what depends on it is refused", "kind", state.KeyOf(sample).Kind, "cause",
-		err)
-	store.SetUnreadable(sample, fmt.Errorf("it cannot be listed: %w", err))
-	return nil
-}
-
-// HandlerOf hands every event to one function.
-func HandlerOf(pass func(event any, exists bool)) toolscache.ResourceEventHandler {
-	return toolscache.ResourceEventHandlerFuncs{
-		AddFunc:    func(object any) { pass(object, true) },
-		UpdateFunc: func(_, object any) { pass(object, true) },
-		DeleteFunc: func(object any) { pass(object, false) },
-	}
-}
-
-func withoutTombstone(event any) any {
-	if tombstone, ok := event.(toolscache.DeletedFinalStateUnknown); ok {
-		return tombstone.Obj
-	}
-	return event
-}
-
-func (c *Cluster) deliver(store *state.Store, event any, exists bool) {
-	switch object := withoutTombstone(event).(type) {
-	case *admissionregistrationv1.ValidatingWebhookConfiguration:
-		if !exists {
-			object = nil
-		}
-		c.setWebhooks(store, func(w *webhookState) { w.stored = object })
-	case client.Object:
-		if exists {
-			store.Put(object)
-		} else {
-			store.Remove(object)
-		}
-	}
 }
 
 // Close ends the watches that look-ups started, and frees their cache.

@@ -26,14 +26,14 @@ func pass(d time.Duration) {
 	synctest.Wait()
 }
 
-func listed(h *health) *health {
+func listed(h *kindHealth) *kindHealth {
 	h.update(func() { h.synced = func() bool { return true } })
 	return h
 }
 
 func TestStaleness(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		c := newContact(DefaultMaxStaleness)
+		c := newWatchHealth(DefaultMaxStaleness)
 		tenants, roles := listed(c.add("tenants", nil)), listed(c.add("roles", nil))
 		after := func(d time.Duration, wantStale bool) {
 			t.Helper()
@@ -53,13 +53,13 @@ func TestStaleness(t *testing.T) {
 		after(1, true)
 
 		roles.track(watch.NewFake())
-		after(settleTime, false)
+		after(minWatchAge, false)
 	})
 }
 
 func TestLostWatchOnAnotherKindClosesOnlyThatKind(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		c := newContact(DefaultMaxStaleness)
+		c := newWatchHealth(DefaultMaxStaleness)
 		listed(c.add("tenants", nil)).track(watch.NewFake())
 		inventory := c.add("inventory v1/Service", &tenancy.InventoryObject{})
 		if inventory.fault() == nil {
@@ -80,8 +80,8 @@ func TestLostWatchOnAnotherKindClosesOnlyThatKind(t *testing.T) {
 func TestAbsentKindIsEmptyUntilItComes(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var served atomic.Bool
-		h := listed(newContact(DefaultMaxStaleness).add("roletemplates", &tenancy.Published{}))
-		source := h.follow(&toolscache.ListWatch{
+		h := listed(newWatchHealth(DefaultMaxStaleness).add("roletemplates", &tenancy.Published{}))
+		source := h.instrument(&toolscache.ListWatch{
 			ListWithContextFunc: func(context.Context, metav1.ListOptions) (runtime.Object, error) {
 				if served.Load() {
 					return &metav1.List{}, nil

@@ -21,12 +21,13 @@ func (c *Cluster) watchInventory(ctx context.Context, store *state.Store) {
 
 func (c *Cluster) readInventory(ctx context.Context, store *state.Store) error {
 	for _, kind := range c.Inventory {
+		sample := &tenancy.InventoryObject{Unstructured: emptyOf(kind)}
 		switch list, err := c.listKind(ctx, kind, metav1.ListOptions{}); {
 		case err == nil:
 			for i := range list.Items {
 				store.Put(&tenancy.InventoryObject{Unstructured: &list.Items[i]})
 			}
-		case !isAbsent(ctx, err) && c.carryOn(store, &tenancy.InventoryObject{Unstructured: emptyOf(kind)}, err) != nil:
+		case !isAbsent(ctx, err) && c.tolerateUnreadable(store, sample, err) != nil:
 			return fmt.Errorf("listing %s: %w", kind.Kind, err)
 		}
 	}

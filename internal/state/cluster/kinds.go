@@ -38,7 +38,7 @@ func cacheOptions(kind kinds.Kind) ctrlcache.ByObject {
 	return ctrlcache.ByObject{}
 }
 
-// sampleOf returns the object by which the store is told that a kind cannot be read. It is nil for a vital kind.
+// sampleOf returns an empty object that identifies the kind to Store.SetUnreadable. It is nil for a vital kind.
 func sampleOf(kind kinds.Kind) metav1.Object {
 	if kind.Is(kinds.Vital) {
 		return nil
@@ -46,8 +46,8 @@ func sampleOf(kind kinds.Kind) metav1.Object {
 	return kind.New()
 }
 
-// trimCommon is for the kinds that tenants write. It drops what we never read, shares the strings that repeat,
-// and frees the spare room that decoding leaves in long lists.
+// trimCommon saves memory on the kinds that tenants write. It drops unused fields, interns repeated strings, and frees
+// the spare capacity that decoding leaves in long slices.
 func trimCommon(object any) (any, error) {
 	switch o := object.(type) {
 	case *corev1.Namespace:
@@ -55,8 +55,9 @@ func trimCommon(object any) (any, error) {
 		delete(o.Annotations, corev1.LastAppliedConfigAnnotation)
 		labels := make(map[string]string, len(o.Labels))
 		for key, value := range o.Labels {
-			if share(&key); key != corev1.LabelMetadataName {
-				share(&value)
+			intern(&key)
+			if key != corev1.LabelMetadataName {
+				intern(&value)
 			}
 			labels[key] = value
 		}
@@ -68,11 +69,11 @@ func trimCommon(object any) (any, error) {
 			rule.Resources, rule.ResourceNames = slices.Clone(rule.Resources), slices.Clone(rule.ResourceNames)
 		}
 	case *rbacv1.RoleBinding:
-		o.ManagedFields, o.Labels, o.Annotations = nil, onlyOurs(o.Labels), onlyOurs(o.Annotations)
+		o.ManagedFields, o.Labels, o.Annotations = nil, onlyTenantgateKeys(o.Labels), onlyTenantgateKeys(o.Annotations)
 		o.UID, o.Subjects = "", slices.Clone(o.Subjects)
-		share(&o.Name, &o.RoleRef.APIGroup, &o.RoleRef.Kind, &o.RoleRef.Name)
+		intern(&o.Name, &o.RoleRef.APIGroup, &o.RoleRef.Kind, &o.RoleRef.Name)
 		for i := range o.Subjects {
-			share(&o.Subjects[i].APIGroup, &o.Subjects[i].Kind)
+			intern(&o.Subjects[i].APIGroup, &o.Subjects[i].Kind)
 		}
 	case metav1.Object:
 		o.SetManagedFields(nil)
@@ -81,28 +82,28 @@ func trimCommon(object any) (any, error) {
 	return object, nil
 }
 
-func share(texts ...*string) {
+func intern(texts ...*string) {
 	for _, text := range texts {
 		*text = unique.Make(*text).Value()
 	}
 }
 
-func onlyOurs(keys map[string]string) map[string]string {
-	if maps.DeleteFunc(keys,
-		func(key, _ string) bool { return !strings.HasPrefix(key, v1alpha1.Group+"/") }); len(keys) == 0 {
+func onlyTenantgateKeys(keys map[string]string) map[string]string {
+	maps.DeleteFunc(keys, func(key, _ string) bool { return !strings.HasPrefix(key, v1alpha1.Group+"/") })
+	if len(keys) == 0 {
 		return nil
 	}
 	return keys
 }
 
-// trimCRD keeps only what we read, since schemas can be megabytes.
+// trimCRD keeps only the fields that tenantgate reads, because a schema can take megabytes.
 func trimCRD(object any) (any, error) {
 	crd, ok := object.(*apiextensionsv1.CustomResourceDefinition)
 	if !ok {
 		return object, nil
 	}
 	delete(crd.Annotations, corev1.LastAppliedConfigAnnotation)
-	// One version is kept to read it by: the stored one, if that is served.
+	// Keep one served version, for reading the CRD's objects. Prefer the storage version.
 	var versions []apiextensionsv1.CustomResourceDefinitionVersion
 	for _, version := range crd.Spec.Versions {
 		if version.Served && (version.Storage || versions == nil) {

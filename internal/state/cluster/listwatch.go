@@ -16,11 +16,11 @@ import (
 
 const absentPoll = 2 * time.Second
 
-// follow wraps an informer's source, so that the health knows how it is doing. isAbsent tells
-// the error for a kind that does not exist: such a kind has no objects, and that is no fault.
-func (h *health) follow(source toolscache.ListerWatcherWithContext, isAbsent func(
-	context.Context, error,
-) bool) *toolscache.ListWatch {
+// instrument wraps an informer's source, and records the results of its lists and watches. isAbsent recognizes the
+// error for a kind that does not exist. Such a kind is treated as empty, and not as unreadable.
+func (h *kindHealth) instrument(
+	source toolscache.ListerWatcherWithContext, isAbsent func(context.Context, error) bool,
+) *toolscache.ListWatch {
 	return &toolscache.ListWatch{
 		ListWithContextFunc: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
 			list, err := source.ListWithContext(ctx, options)
@@ -33,7 +33,7 @@ func (h *health) follow(source toolscache.ListerWatcherWithContext, isAbsent fun
 		},
 		WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
 			if h.read().absent && options.SendInitialEvents == nil {
-				return h.track(untilServed(ctx, source, isAbsent)), nil
+				return h.track(placeholderWatch(ctx, source, isAbsent)), nil
 			}
 			w, err := source.WatchWithContext(ctx, options)
 			if err != nil {
@@ -45,8 +45,9 @@ func (h *health) follow(source toolscache.ListerWatcherWithContext, isAbsent fun
 	}
 }
 
-// RelistAfterOutage changes the error of a watch so that a reflector lists again, where it would resume.
-// An API server that was away may be back on a restored etcd, and a watch from a later version hears nothing.
+// RelistAfterOutage hides a "connection refused" error from a reflector, which then lists again instead of resuming its
+// watch. The API server may come back with a restored etcd. A watch that resumed from a newer version would then
+// receive no events.
 func RelistAfterOutage(err error) error {
 	if utilnet.IsConnectionRefused(err) {
 		return errors.New(err.Error())
@@ -54,11 +55,11 @@ func RelistAfterOutage(err error) error {
 	return err
 }
 
-// untilServed stands in for the watch on an absent kind. It ends, and so has the reflector list, when that may have
-// changed.
-func untilServed(ctx context.Context, source toolscache.ListerWithContext, isAbsent func(
-	context.Context, error,
-) bool) watch.Interface {
+// placeholderWatch replaces the watch on an absent kind. It polls until the kind may exist, and then ends with an error
+// that makes the reflector list again.
+func placeholderWatch(
+	ctx context.Context, source toolscache.ListerWithContext, isAbsent func(context.Context, error) bool,
+) watch.Interface {
 	events := make(chan watch.Event, 1)
 	proxy := watch.NewProxyWatcher(events)
 	go func() {

@@ -20,11 +20,11 @@ import (
 )
 
 const (
-	// An answer is needed only until the informer has caught up.
+	// lookupTTL is short, because an answer is needed only until the informer has caught up.
 	lookupTTL = time.Second
-	// lookupTimeout is within the API server's 3 seconds for an authorization.
+	// lookupTimeout is less than the API server's 3-second timeout for the authorization webhook.
 	lookupTimeout = 2 * time.Second
-	// Each tenant's budget, on each replica.
+	// Each tenant has this budget on each replica.
 	lookupsPerSecond = 20
 	lookupBurst      = 50
 )
@@ -42,7 +42,7 @@ func newLookups(reader client.Reader) (*lookups, error) {
 	return &lookups{reader: reader, recent: recent, budgets: budget.New(lookupsPerSecond, lookupBurst)}, err
 }
 
-// MayLookUp spends one of a tenant's look-ups, if it has one left now.
+// MayLookUp takes one look-up from the tenant's budget, and reports whether one was left. It does not wait.
 func (l *lookups) MayLookUp(tenant string) bool { return l.budgets.Of(tenant).Allow() }
 
 // Close frees the cache of look-ups.
@@ -51,10 +51,10 @@ func (l *lookups) Close() { l.recent.Close() }
 // LookUpNamespace implements state.Cluster.
 func (l *lookups) LookUpNamespace(ctx context.Context, lookup tenancy.Lookup) (*corev1.Namespace, error) {
 	if lookup.Fresh {
-		// Not even a flight under way will do: it may have started before the namespace existed.
+		// Do not join a request in progress either: it may have started before the namespace existed.
 		return l.namespace(ctx, lookup)
 	}
-	// The payer is in the key so that no tenant waits on another's empty budget.
+	// The key includes the payer, so that a tenant never waits for another tenant's exhausted budget.
 	return l.recent.Get(ctx, lookup.Payer+"/"+lookup.Namespace,
 		func(ctx context.Context) (cache.Answer[*corev1.Namespace], error) {
 			namespace, err := l.namespace(ctx, lookup)

@@ -10,10 +10,11 @@ import (
 	"github.com/tenantgate/tenantgate/policies/tenancy"
 )
 
-// watchPublished runs on every replica, since each must know the labels by which the objects pick namespaces.
+// watchPublished runs on every replica, not only on the leader. Each replica must know which namespace labels the
+// published objects select by.
 func (c *Cluster) watchPublished(ctx context.Context, store *state.Store) {
 	for _, kind := range c.Publishable {
-		inStore := map[string]bool{} // one informer delivers in turn
+		inStore := map[string]bool{} // needs no lock: an informer delivers one event at a time
 		c.watchAsPolicy(ctx, KindWatch{
 			Kind: kind, FieldSelector: "metadata.namespace=" + v1alpha1.SystemHome,
 			LabelSelector: "!" + v1alpha1.LedgerLabel,
@@ -22,7 +23,9 @@ func (c *Cluster) watchPublished(ctx context.Context, store *state.Store) {
 				if published || inStore[name] {
 					c.deliver(store, &tenancy.Published{Unstructured: object}, published)
 				}
-				if inStore[name] = true; !published {
+				if published {
+					inStore[name] = true
+				} else {
 					delete(inStore, name)
 				}
 			},

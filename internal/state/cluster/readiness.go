@@ -22,37 +22,38 @@ func (c *Cluster) Current() error {
 	if !c.synced.Load() {
 		return fmt.Errorf(
 			`%w: still reading the cluster (%s); is the API server up, and "tenantgate manifests" applied?`,
-			tenancy.ErrNotLoaded, c.contact.unsynced())
+			tenancy.ErrNotLoaded, c.watchHealth.unsynced())
 	}
-	return c.contact.check()
+	return c.watchHealth.check()
 }
 
-// supervise makes the cluster current, and from then on tells the store which kinds cannot be trusted.
+// supervise waits for the first lists, and then marks the cluster as synced. From then on, it tells the store which
+// kinds are unreadable.
 func (c *Cluster) supervise(ctx context.Context, store *state.Store) {
 	var vitalSince time.Time
 	if wait.PollUntilContextCancel(ctx, 50*time.Millisecond, true, func(context.Context) (bool, error) {
-		if c.contact.unsynced() != "" {
+		if c.watchHealth.unsynced() != "" {
 			vitalSince = time.Now()
 			return false, nil
 		}
-		isUnderWay := func(h *health) bool { return !h.isSynced() && h.read().failure == nil }
-		return !slices.ContainsFunc(c.contact.all(), isUnderWay) || time.Since(vitalSince) > maxExtraWait, nil
+		isListing := func(h *kindHealth) bool { return !h.isSynced() && h.read().failure == nil }
+		return !slices.ContainsFunc(c.watchHealth.all(), isListing) || time.Since(vitalSince) > maxExtraWait, nil
 	}) != nil {
 		return
 	}
-	for _, h := range c.contact.all() {
-		h.count(0) // a long first list is no gap
+	for _, h := range c.watchHealth.all() {
+		h.addWatches(0) // restart the clock, so that a slow first list does not count as an outage
 	}
-	reported := map[*health]string{}
+	reported := map[*kindHealth]string{}
 	c.reportFaults(store, reported)
 	c.synced.Store(true)
 	c.log.Info("read the cluster", "admissionActive", store.Latest().AdmissionActive())
-	debug.FreeOSMemory() // the first lists are far larger than what is kept of them
+	debug.FreeOSMemory() // the first lists take far more memory than the trimmed objects
 	wait.UntilWithContext(ctx, func(context.Context) { c.reportFaults(store, reported) }, time.Second/2)
 }
 
-func (c *Cluster) reportFaults(store *state.Store, reported map[*health]string) {
-	for _, h := range c.contact.all() {
+func (c *Cluster) reportFaults(store *state.Store, reported map[*kindHealth]string) {
+	for _, h := range c.watchHealth.all() {
 		if h.sample == nil {
 			continue
 		}
@@ -76,9 +77,9 @@ func (c *Cluster) reportFaults(store *state.Store, reported map[*health]string) 
 	}
 }
 
-// Absent names the kinds that we read and the API server does not have.
+// Absent returns the names of the watched kinds that the API server does not serve.
 func (c *Cluster) Absent() (names []string) {
-	for _, h := range c.contact.all() {
+	for _, h := range c.watchHealth.all() {
 		if h.read().absent {
 			names = append(names, h.name)
 		}

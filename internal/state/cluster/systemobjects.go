@@ -11,30 +11,31 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-// systemObjects has the objects of one resource that lie outside tenants' spaces.
-// They come from a watch: a list would take as long as any tenant cared to make it.
+// systemObjects caches the objects of one kind that are outside tenant namespaces. It uses a watch, because a tenant
+// could make every list slow by creating many objects.
 type systemObjects struct {
-	health *health
+	health *kindHealth
 	byName sync.Map // client.ObjectKey -> []byte
 }
 
 // SystemObjects implements state.Cluster. The first call for a kind starts to watch it.
-func (c *Cluster) SystemObjects(ctx context.Context, kind schema.GroupVersionKind, isSystems func(
-	namespace string,
-) bool) (found [][]byte, _ error) {
+func (c *Cluster) SystemObjects(
+	ctx context.Context, kind schema.GroupVersionKind, isSystemNamespace func(string) bool,
+) (found [][]byte, _ error) {
 	c.watching.Lock()
 	objects := c.systemObjects[kind]
 	if objects == nil {
-		objects = &systemObjects{health: newContact(c.contact.limit).add(kind.Kind, nil)}
+		objects = &systemObjects{health: newWatchHealth(c.watchHealth.limit).add(kind.Kind, nil)}
 		synced := c.watchKind(c.lifetime, KindWatch{
 			Kind: kind,
 			Trim: func(object *unstructured.Unstructured) {
-				if !isSystems(object.GetNamespace()) {
+				if !isSystemNamespace(object.GetNamespace()) {
 					*object = *Stub(object)
 				}
 			},
 			Deliver: func(object *unstructured.Unstructured, exists bool) {
-				if raw, err := object.MarshalJSON(); err == nil && exists && isSystems(object.GetNamespace()) {
+				raw, err := object.MarshalJSON()
+				if err == nil && exists && isSystemNamespace(object.GetNamespace()) {
 					objects.byName.Store(client.ObjectKeyFromObject(object), raw)
 				} else {
 					objects.byName.Delete(client.ObjectKeyFromObject(object))

@@ -10,7 +10,7 @@ import (
 	"github.com/tenantgate/tenantgate/internal/kube"
 )
 
-// ReadTenants gets the named Tenants, as a member may, or with no names lists all.
+// ReadTenants gets each named Tenant, which a member may do without permission to list. With no names, it lists all.
 func ReadTenants(ctx context.Context, config *rest.Config, names []string) ([]v1alpha1.Tenant, error) {
 	api, err := kube.NewClient(config)
 	list := v1alpha1.TenantList{Items: make([]v1alpha1.Tenant, len(names))}

@@ -10,7 +10,7 @@ import (
 	"github.com/tenantgate/tenantgate/internal/state"
 )
 
-// webhookState is what we know of our own webhook configuration.
+// webhookState is the last known state of tenantgate's ValidatingWebhookConfiguration.
 type webhookState struct {
 	mu sync.Mutex
 	// stored is nil if there is none.

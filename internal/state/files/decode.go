@@ -8,12 +8,13 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/tenantgate/tenantgate/api/v1alpha1"
 	"github.com/tenantgate/tenantgate/internal/document"
 	"github.com/tenantgate/tenantgate/internal/kinds"
 	"github.com/tenantgate/tenantgate/internal/state/files/gatekeeper"
 )
 
-// entry is a document with the object that it stands for.
+// entry is a document, together with the object that was decoded or converted from it.
 type entry struct {
 	*document.Document
 	object metav1.Object
@@ -23,7 +24,7 @@ type entry struct {
 	warnings []string
 }
 
-// typedKinds is by name alone, so that a misspelt apiVersion can be pointed out.
+// typedKinds is indexed by kind without the group, so that a misspelt apiVersion can be reported.
 var typedKinds = func() map[string]kinds.Kind {
 	byName := map[string]kinds.Kind{}
 	for _, kind := range kinds.With(kinds.InFiles) {
@@ -37,14 +38,14 @@ func decodeObject(doc *entry) error {
 	kind, known := typedKinds[doc.Kind]
 	switch {
 	case strings.HasSuffix(written.Group, gatekeeper.Suffix):
-		return nil // it needs the other files
+		return nil // convertGatekeeper decodes it, when all files are read
 	case doc.Kind == "" || doc.APIVersion == "":
 		return doc.Errorf([]string{"kind"}, "expected an object with apiVersion and kind")
 	case known && written == kind.GroupVersionKind:
 		return decodeKnown(doc, kind)
 	case written.GroupKind() == resourcev1.SchemeGroupVersion.WithKind("DeviceClass").GroupKind():
 		return decodeKnown(doc, kind) // its beta versions have the same fields
-	case known && !isOthersGroup(written.Group):
+	case known && !isThirdPartyGroup(written.Group):
 		return doc.Errorf([]string{"apiVersion"}, "the apiVersion of a %s is %s", doc.Kind, kind.GroupVersion())
 	case strings.Contains(written.Group, "tenantgate"):
 		return doc.Errorf([]string{"kind"}, "kind %q is not one of %s", doc.Kind, strings.Join(ourKinds(), ", "))
@@ -52,7 +53,7 @@ func decodeObject(doc *entry) error {
 		return doc.Errorf([]string{"kind"}, "kind %q is not one of those of %s: check its spelling and its apiVersion",
 			doc.Kind, doc.APIVersion)
 	}
-	// Quota may count it, or a guard look it up.
+	// Keep an object of any other kind, because quota may count it or a guard may look it up.
 	other := &unstructured.Unstructured{}
 	if err := other.UnmarshalJSON(doc.JSON); err != nil || other.GetName() == "" {
 		return doc.Errorf([]string{"metadata"}, "metadata.name: a %s needs one", doc.Kind)
@@ -61,8 +62,9 @@ func decodeObject(doc *entry) error {
 	return nil
 }
 
-// isOthersGroup tells another project's Tenant or Role from one of ours or Kubernetes' with a misspelt apiVersion.
-func isOthersGroup(group string) bool {
+// isThirdPartyGroup reports whether a group belongs to another project, which may have its own Tenant or Role kind. Any
+// other group is taken for a misspelling of tenantgate's group or of a Kubernetes group.
+func isThirdPartyGroup(group string) bool {
 	return strings.Contains(group, ".") && !strings.HasSuffix(group, ".k8s.io") &&
 		!strings.Contains(group, "tenantgate") && !strings.HasPrefix(group, "rbac.auth")
 }
@@ -74,7 +76,7 @@ func ourKinds() (names []string) {
 	return slices.Sorted(slices.Values(names))
 }
 
-// decodeKnown reads Kubernetes' kinds strictly too: a misspelt resourceNames would widen a role.
+// decodeKnown rejects unknown fields, in Kubernetes' kinds too. A misspelt resourceNames would make a role allow more.
 func decodeKnown(doc *entry, kind kinds.Kind) error {
 	doc.object = kind.New()
 	if err := doc.Decode(doc.object); err != nil {
@@ -87,7 +89,7 @@ func decodeKnown(doc *entry, kind kinds.Kind) error {
 	case kind.Group == "":
 		doc.object.SetNamespace(metav1.NamespaceDefault)
 	default:
-		// kubectl would take it from its context, and policy must not depend on whose that is.
+		// kubectl would use its context's namespace, but policy must not depend on anyone's kubeconfig.
 		return doc.Errorf([]string{"metadata", "namespace"}, "metadata.namespace: a %s needs one", doc.Kind)
 	}
 	return nil
@@ -99,4 +101,55 @@ func entriesOf(documents []*document.Document) []*entry {
 		entries[i] = &entry{Document: doc}
 	}
 	return entries
+}
+
+// decode skips the ABAC file, and the files that an IdentityProvider names as inputs, such as a clouds.yaml. It has to
+// parse every file first, to learn which files those are.
+func (s *Source) decode(paths []string) ([]*entry, []error) {
+	type result struct {
+		documents []*entry
+		errs      []error
+	}
+	results := make([]result, len(paths))
+	inputs := fileStats{}
+	inputs.stat(s.ABACFile)
+	for i, path := range paths {
+		content, err := s.readFile(path)
+		if err != nil {
+			results[i].errs = []error{err}
+			continue
+		}
+		results[i].documents, results[i].errs = s.decodeFile(path, content)
+		for _, doc := range results[i].documents {
+			if provider, ok := doc.object.(*v1alpha1.IdentityProvider); ok {
+				for _, input := range provider.Spec.Inputs() {
+					inputs.stat(s.resolve(input.File))
+				}
+			}
+		}
+	}
+	var all result
+	for i, path := range paths {
+		// Never skip a file that contains objects: they would be ignored silently.
+		if len(results[i].documents) > 0 || !inputs.containsFile(s.read[path]) {
+			all.documents, all.errs = append(all.documents, results[i].documents...),
+				append(all.errs, results[i].errs...)
+		}
+	}
+	return all.documents, all.errs
+}
+
+func (s *Source) decodeFile(path string, content []byte) (decoded []*entry, errs []error) {
+	documents, errs := document.Parse(path, content)
+	for _, doc := range entriesOf(documents) {
+		if doc.Kind == ScenarioKind && s.Paths != nil {
+			continue
+		}
+		if err := decodeObject(doc); err != nil {
+			errs = append(errs, err)
+		} else {
+			decoded = append(decoded, doc)
+		}
+	}
+	return decoded, errs
 }

@@ -12,14 +12,14 @@ import (
 	"github.com/tenantgate/tenantgate/policies/tenancy"
 )
 
-// Converted is what Gatekeeper's Constraints become.
+// Converted holds the RegoPolicies that were made from Gatekeeper's Constraints.
 type Converted struct {
 	Policies []*v1alpha1.RegoPolicy
 	// Warnings say which parts of them would have no effect.
 	Warnings []string
 }
 
-// ConvertGatekeeper converts the Constraints among the documents, and ignores what is not Gatekeeper's.
+// ConvertGatekeeper converts the Constraints among the documents. It ignores documents that are not Gatekeeper's.
 func ConvertGatekeeper(
 	documents []*document.Document, options gatekeeper.Options, sandbox rego.Sandbox,
 ) (all Converted, _ error) {
@@ -43,7 +43,7 @@ type template struct {
 	modules []textStart
 }
 
-// convertGatekeeper makes each Constraint a RegoPolicy, and leaves the templates out.
+// convertGatekeeper replaces each Constraint with a RegoPolicy, and drops the ConstraintTemplates.
 func convertGatekeeper(documents []*entry, options gatekeeper.Options) (kept []*entry, errs []error) {
 	templates := map[string]*template{}
 	for _, doc := range documents {

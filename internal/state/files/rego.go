@@ -16,7 +16,7 @@ import (
 	"github.com/tenantgate/tenantgate/policies/rego"
 )
 
-// textStart is where a piece of text lies in a file. Its first line follows Line.
+// textStart is the position of a piece of text in a file. For a block of text, the first line comes after Line.
 type textStart document.Text
 
 func (d *entry) startOf(path *field.Path) textStart {
@@ -36,7 +36,7 @@ func (t textStart) fault(fault *rego.Fault) error {
 
 func isRego(path string) bool { return strings.EqualFold(filepath.Ext(path), ".rego") }
 
-// readRego makes a system policy of each .rego file, with all the libraries of its Rego version.
+// readRego turns each .rego file into a system RegoPolicy, and adds all libraries of the same Rego version to it.
 func (s *Source) readRego(paths []string) (documents []*entry, errs []error) {
 	libraries, starts := map[string][]string{}, map[string][]textStart{}
 	for _, path := range paths {
@@ -73,7 +73,7 @@ func (s *Source) readRego(paths []string) (documents []*entry, errs []error) {
 	return documents, errs
 }
 
-// compile has a tenant's policy compiled in the sandbox, even though an operator put it here.
+// compile checks a policy's Rego. A tenant's policy is compiled in the sandbox, even though it comes from a file.
 func (s *Source) compile(doc *entry, policy *v1alpha1.RegoPolicy) error {
 	report := rego.Check(context.Background(), s.Sandbox, policy, s.Rego.Inventory)
 	for _, warning := range report.Warnings {

@@ -13,8 +13,9 @@ import (
 	"github.com/tenantgate/tenantgate/policies/tenancy"
 )
 
-// asStored makes those changes to the objects that an API server would, and that decisions depend on.
-func asStored(documents []*entry) {
+// applyServerDefaults changes the objects as an API server would when it stores them. It makes only the changes that
+// decisions depend on.
+func applyServerDefaults(documents []*entry) {
 	scopes := tenancy.New(tenancy.Options{})
 	for _, doc := range documents {
 		if crd, ok := doc.object.(*apiextensionsv1.CustomResourceDefinition); ok {
@@ -23,13 +24,14 @@ func asStored(documents []*entry) {
 		}
 	}
 	for _, doc := range documents {
-		if doc.modules == nil { // a .rego file or a Constraint is not the object that it becomes
+		if doc.modules == nil { // skip a RegoPolicy that was made from a .rego file or a Constraint
 			AsStored(doc.object, doc.GroupVersionKind(), scopes)
 		}
 	}
 }
 
-// AsStored does that for one object. The snapshot says which kinds are cluster-scoped.
+// AsStored changes one object as an API server would when it stores it. The snapshot says which kinds are
+// cluster-scoped.
 func AsStored(object metav1.Object, kind schema.GroupVersionKind, snapshot *tenancy.Snapshot) {
 	if snapshot.IsClusterScoped(kinds.ResourceOf(kind).GroupResource()) {
 		object.SetNamespace("")
@@ -38,13 +40,13 @@ func AsStored(object metav1.Object, kind schema.GroupVersionKind, snapshot *tena
 		object.SetLabels(labels.Merge(object.GetLabels(), labels.Set{corev1.LabelMetadataName: object.GetName()}))
 	}
 	if pod, ok := object.(*corev1.Pod); ok {
-		requestLimits(pod.Spec.InitContainers)
-		requestLimits(pod.Spec.Containers)
+		defaultRequestsToLimits(pod.Spec.InitContainers)
+		defaultRequestsToLimits(pod.Spec.Containers)
 	}
 }
 
-// requestLimits has each container request a limit for which it states no request.
-func requestLimits(containers []corev1.Container) {
+// defaultRequestsToLimits sets each missing request to the container's limit for that resource.
+func defaultRequestsToLimits(containers []corev1.Container) {
 	for i := range containers {
 		if resources := &containers[i].Resources; len(resources.Limits) > 0 {
 			requests := resources.Limits.DeepCopy()

@@ -16,8 +16,8 @@ import (
 	"github.com/tenantgate/tenantgate/providers/builtin"
 )
 
-// validate does for a file's object what the API server and admission do for
-// the cluster's. earlier holds the objects that came before it.
+// validate applies the checks to a file's object that the API server and admission apply to an object in the cluster.
+// earlier holds the objects that were loaded before it.
 func validate(object metav1.Object, earlier *tenancy.Snapshot) field.ErrorList {
 	switch o := object.(type) {
 	case *v1alpha1.Tenant:
@@ -113,7 +113,7 @@ func validateBinding(meta *metav1.ObjectMeta, role rbacv1.RoleRef, subjects []rb
 		(scope != "namespace" || meta.Namespace == "") {
 		errs = append(
 			errs, field.Invalid(annotationsPath.Key(v1alpha1.ScopeAnnotation), scope,
-				`on a binding it must be "namespace", and the binding a RoleBinding`))
+				`among bindings, only a RoleBinding can have this annotation, and its value must be "namespace"`))
 	}
 	subjectKinds := []string{rbacv1.UserKind, rbacv1.GroupKind, rbacv1.ServiceAccountKind}
 	for i, subject := range subjects {

@@ -13,7 +13,7 @@ import (
 	"github.com/tenantgate/tenantgate/internal/document"
 )
 
-// ReadAll reads files, all that lie below directories, and for "-" the reader.
+// ReadAll reads the documents of each path. A path is a file, a directory to read recursively, or "-" for stdin.
 func ReadAll(paths []string, stdin io.Reader) (all []*document.Document, _ error) {
 	var errs []error
 	for _, root := range paths {
@@ -68,7 +68,7 @@ func (s *Source) list() (paths []string, err error) {
 	return paths, nil
 }
 
-// listDir skips hidden names: editors' backups, and a mounted ConfigMap's "..data".
+// listDir skips hidden files, such as an editor's backups and the "..data" link of a mounted ConfigMap.
 func listDir(dir string) ([]string, error) {
 	if dir == "" {
 		return nil, nil

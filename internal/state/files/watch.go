@@ -10,33 +10,32 @@ import (
 	"github.com/tenantgate/tenantgate/internal/state"
 )
 
-// Polling sees what change notifications miss: swapped symbolic links, network
-// file systems, and inputs outside the directory.
+// pollInterval is how often the files are checked. Polling sees changes that file notifications miss: replaced symbolic
+// links, network file systems, and inputs outside the directory.
 const pollInterval = 500 * time.Millisecond
 
-// Watch hands each good new state of the directory to apply, until ctx ends.
-// Call it after a Load.
+// Watch reloads the files when they change, and calls apply if they are valid, until ctx ends. Call Load first.
 func (s *Source) Watch(ctx context.Context, apply func(state.Files), log *slog.Logger) {
 	ticker := time.NewTicker(pollInterval)
 	defer ticker.Stop()
-	for previous, again := s.read, false; ; {
+	for previous, retry := s.read, false; ; {
 		select {
 		case <-ctx.Done():
 			return
 		case <-ticker.C:
 		}
-		// Half a file can be valid and mean something else, so one that is
-		// still changing is left alone.
-		current := s.stamp()
+		// Wait until the files stop changing. A half-written file can be valid and mean something else.
+		current := s.statFiles()
 		settled := current.equal(previous)
-		if previous = current; !settled || !again && current.equal(s.read) {
+		previous = current
+		if !settled || !retry && current.equal(s.read) {
 			continue
 		}
 		files, err := s.Load()
-		again = !s.read.agree(current) || !s.stamp().equal(s.read)
-		s.Broken.Store(err != nil && !again)
+		retry = !s.read.equalWhereShared(current) || !s.statFiles().equal(s.read)
+		s.Broken.Store(err != nil && !retry)
 		switch {
-		case again: // a file changed under Load
+		case retry: // a file changed during Load
 		case err != nil:
 			log.Error("the policy files are broken; keeping the last good set", "cause", err)
 		default:
@@ -46,27 +45,27 @@ func (s *Source) Watch(ctx context.Context, apply func(state.Files), log *slog.L
 	}
 }
 
-// stamp looks at the directory's files and at all that the last Load read.
-func (s *Source) stamp() stamps {
-	now := stamps{}
+// statFiles stats the directory's files, and every file that the last Load read.
+func (s *Source) statFiles() fileStats {
+	now := fileStats{}
 	paths, _ := s.list() // Load reports it
 	for _, path := range paths {
-		now.take(path)
+		now.stat(path)
 	}
 	for path := range s.read {
-		now.take(path)
+		now.stat(path)
 	}
 	return now
 }
 
-// stamps tell whether files have changed. A missing file's is nil.
-type stamps map[string]os.FileInfo
+// fileStats maps paths to their stats, to detect changes. The entry of a missing file is nil.
+type fileStats map[string]os.FileInfo
 
-func (s stamps) take(path string) {
+func (s fileStats) stat(path string) {
 	s[path], _ = os.Stat(path)
 }
 
-func (s stamps) include(file os.FileInfo) bool {
+func (s fileStats) containsFile(file os.FileInfo) bool {
 	for _, other := range s {
 		if os.SameFile(file, other) {
 			return true
@@ -75,12 +74,12 @@ func (s stamps) include(file os.FileInfo) bool {
 	return false
 }
 
-func (s stamps) equal(other stamps) bool { return maps.EqualFunc(s, other, unchanged) }
+func (s fileStats) equal(other fileStats) bool { return maps.EqualFunc(s, other, unchanged) }
 
-// agree compares only the files that both have.
-func (s stamps) agree(other stamps) bool {
-	for path, stamp := range s {
-		if theirs, shared := other[path]; shared && !unchanged(stamp, theirs) {
+// equalWhereShared compares only the files that are in both maps.
+func (s fileStats) equalWhereShared(other fileStats) bool {
+	for path, info := range s {
+		if theirs, shared := other[path]; shared && !unchanged(info, theirs) {
 			return false
 		}
 	}

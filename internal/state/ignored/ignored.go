@@ -16,8 +16,8 @@ import (
 	"github.com/tenantgate/tenantgate/policies/tenancy"
 )
 
-// Parts describes each such part. isAskedEverywhere says whether admission also sees what lies outside tenants'
-// namespaces.
+// Parts describes each part of an object that has no effect. isAskedEverywhere says whether admission also receives
+// objects outside tenant namespaces.
 func Parts(snapshot *tenancy.Snapshot, object metav1.Object, isAskedEverywhere bool) []string {
 	switch o := object.(type) {
 	case *v1alpha1.Tenant:
@@ -28,7 +28,7 @@ func Parts(snapshot *tenancy.Snapshot, object metav1.Object, isAskedEverywhere b
 	return nil
 }
 
-// Quota describes each name of a quota that counts nothing.
+// Quota describes each entry of a quota that counts nothing.
 func Quota(snapshot *tenancy.Snapshot, field string, quota corev1.ResourceList) (parts []string) {
 	for _, name := range slices.Sorted(maps.Keys(quota)) {
 		if cause := uncounted(snapshot, name); cause != "" {
@@ -42,7 +42,7 @@ func uncounted(snapshot *tenancy.Snapshot, name corev1.ResourceName) (cause stri
 	if size, ok := strings.CutPrefix(strings.TrimPrefix(string(name), "requests."),
 		corev1.ResourceHugePagesPrefix); ok {
 		if _, err := resource.ParseQuantity(size); err != nil {
-			return "a size of page is written like 2Mi or 1Gi"
+			return "a page size is written like 2Mi or 1Gi"
 		}
 	}
 	class, isClaimed := strings.CutSuffix(string(name), corev1.ResourceClaimsPerClass)
@@ -59,7 +59,7 @@ func uncounted(snapshot *tenancy.Snapshot, name corev1.ResourceName) (cause stri
 	case isNameByItself:
 		return fmt.Sprintf(`write %s, without "count/"`, bare)
 	case snapshot.IsClusterScoped(counted):
-		return "that resource is cluster-scoped, and so in no tenant's namespaces"
+		return "that resource is cluster-scoped, and quota counts only objects in the tenant's namespaces"
 	case kinds.IsStored(counted) || snapshot.IsCustom(counted):
 		return ""
 	case kinds.IsCustom(counted.Group):

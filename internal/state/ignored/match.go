@@ -13,16 +13,17 @@ import (
 
 const useAuthorization = "admission is never asked about it; use the target authorization"
 
-// subresourceKinds are those of requests on subresources, each with why admission is not sent it, if so.
+// subresourceKinds lists the kinds of subresource requests. Each value says why admission does not receive that kind,
+// or is empty if it does.
 var subresourceKinds = map[string]string{
 	"PodExecOptions": useAuthorization, "PodAttachOptions": useAuthorization, "PodPortForwardOptions": useAuthorization,
 	"PodProxyOptions": useAuthorization, "ServiceProxyOptions": useAuthorization, "NodeProxyOptions": useAuthorization,
 	"PodLogOptions": useAuthorization, "TokenRequest": useAuthorization, "Binding": useAuthorization,
-	"Eviction": "an eviction is judged as the deletion of its Pod; match Pod, with the operation DELETE",
+	"Eviction": "an eviction is checked as the deletion of its Pod; match Pod, with the operation DELETE",
 	"Scale":    "",
 }
 
-// match finds what a policy's match names that never reaches admission.
+// match finds the kinds and namespaces in a policy's spec.match that never reach admission.
 type match struct {
 	snapshot          *tenancy.Snapshot
 	policy            *v1alpha1.RegoPolicy
@@ -32,12 +33,12 @@ type match struct {
 func (m match) parts() (parts []string) {
 	for i, entry := range m.policy.Spec.Match.Kinds {
 		for _, kind := range entry.Kinds {
-			if cause := m.unseenInAll(entry.APIGroups, kind); cause != "" {
+			if cause := m.whyUnmatchedInAll(entry.APIGroups, kind); cause != "" {
 				parts = append(parts, fmt.Sprintf("spec.match.kinds[%d]: %.100q matches nothing: %s", i, kind, cause))
 			}
 		}
 	}
-	if m.policy.Spec.Target == v1alpha1.AuthorizationTarget || !m.isSystems() || m.isAskedEverywhere {
+	if m.policy.Spec.Target == v1alpha1.AuthorizationTarget || !m.isSystemPolicy() || m.isAskedEverywhere {
 		return parts
 	}
 	for _, name := range m.policy.Spec.Match.Namespaces {
@@ -51,17 +52,18 @@ func (m match) parts() (parts []string) {
 const onlyTenants = `admission is asked only about tenants' namespaces; ` +
 	`see --admit-everywhere of "tenantgate manifests"`
 
-func (m match) isSystems() bool { return m.policy.Namespace == v1alpha1.SystemHome }
+func (m match) isSystemPolicy() bool { return m.policy.Namespace == v1alpha1.SystemHome }
 
-// unseenInAll is content with any one group, since entries often pair many groups with many kinds.
-func (m match) unseenInAll(groups []string, kind string) (cause string) {
+// whyUnmatchedInAll returns "" if the kind can match in any of the groups. One group is enough, because an entry often
+// lists many groups and many kinds.
+func (m match) whyUnmatchedInAll(groups []string, kind string) (cause string) {
 	if len(groups) == 0 || slices.Contains(groups, "*") {
 		if groups = kinds.GroupsOf(kind); groups == nil {
-			return subresourceKinds[kind] // any other may be a custom kind
+			return subresourceKinds[kind] // an unknown kind may be a custom one
 		}
 	}
 	for _, group := range groups {
-		switch why, exists := m.unseen(schema.GroupVersionKind{Group: group, Kind: kind}); {
+		switch why, exists := m.whyUnmatched(schema.GroupVersionKind{Group: group, Kind: kind}); {
 		case why == "":
 			return ""
 		case exists || cause == "":
@@ -71,7 +73,7 @@ func (m match) unseenInAll(groups []string, kind string) (cause string) {
 	return cause
 }
 
-func (m match) unseen(kind schema.GroupVersionKind) (cause string, exists bool) {
+func (m match) whyUnmatched(kind schema.GroupVersionKind) (cause string, exists bool) {
 	resource := kinds.ResourceOf(kind).GroupResource()
 	why, isSubresource := subresourceKinds[kind.Kind]
 	switch {
@@ -85,7 +87,7 @@ func (m match) unseen(kind schema.GroupVersionKind) (cause string, exists bool) 
 		return useAuthorization, true
 	case !m.snapshot.IsClusterScoped(resource) || resource == (schema.GroupResource{Resource: "namespaces"}):
 		return "", true
-	case !m.isSystems():
+	case !m.isSystemPolicy():
 		return "it is cluster-scoped, and a tenant's policy judges only the tenant's namespaces", true
 	case !m.isAskedEverywhere && kind.Group != v1alpha1.Group:
 		return "it is cluster-scoped, and " + onlyTenants, true

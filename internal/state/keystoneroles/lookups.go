@@ -1,6 +1,5 @@
-// Package keystoneroles decides when Keystone is asked for a user's roles: once for
-// each cache lifetime, ahead of time while they are in use, and no more often
-// for one tenant than its budget allows.
+// Package keystoneroles looks up a user's roles in Keystone, and caches them. It refreshes an entry that is in use
+// before it expires. It limits the rate of each tenant's look-ups.
 package keystoneroles
 
 import (
@@ -18,10 +17,11 @@ import (
 )
 
 const (
-	// A review waits less than the API server's 3 seconds. The load goes on, for the next one.
+	// maxWait is less than the API server's 3-second timeout. After it, the request to Keystone continues, so that the
+	// next review finds the answer in the cache.
 	maxWait     = 2500 * time.Millisecond
 	loadTimeout = 10 * time.Second
-	// Each tenant's budget, on each replica.
+	// Each tenant has this budget on each replica.
 	loadsPerSecond = 10
 	loadBurst      = 100
 )
@@ -35,7 +35,7 @@ type Lookups struct {
 	budgets  *budget.Budgets
 }
 
-// New returns look-ups whose answers last for ttl. Close them after use.
+// New returns look-ups whose answers are cached for ttl. Close them after use.
 func New(provider func(name string) providerset.Provider, ttl time.Duration) (*Lookups, error) {
 	holders, err := cache.New[providers.Assignments](cache.Options{Size: 50_000, LoadTimeout: loadTimeout})
 	if err != nil {
@@ -49,7 +49,7 @@ func New(provider func(name string) providerset.Provider, ttl time.Duration) (*L
 	return &Lookups{provider, ttl, holders, domains, budget.New(loadsPerSecond, loadBurst)}, nil
 }
 
-// CacheStats returns those of users' and groups' roles.
+// CacheStats returns the statistics of the cache of users' and groups' roles.
 func (l *Lookups) CacheStats() cache.Stats { return l.holders.Stats() }
 
 // Close frees the caches.
@@ -75,7 +75,7 @@ func (l *Lookups) lookUp(ctx context.Context, lookup tenancy.RoleLookup) ([]stri
 	}
 	ctx, cancel := context.WithTimeout(ctx, maxWait)
 	defer cancel()
-	// The payer is in the keys so that no tenant waits on another's empty budget.
+	// The keys include the payer, so that a tenant never waits for another tenant's exhausted budget.
 	scope := client.Generation + lookup.Payer + "/"
 	key, load := "user/"+lookup.User, loader(l, lookup.Payer, lookup.User, directory.Assignments)
 	if lookup.Group != "" {
@@ -96,7 +96,7 @@ func (l *Lookups) lookUp(ctx context.Context, lookup tenancy.RoleLookup) ([]stri
 	if len(roles.Names) == 0 || roles.DomainID == lookup.TokenDomain {
 		return roles.Names, nil
 	}
-	// Assignments outlast the disabling of their domain.
+	// Keystone keeps role assignments when their domain is disabled, so check the domain too.
 	enabled, err := l.domains.Get(ctx, scope+roles.DomainID,
 		loader(l, lookup.Payer, roles.DomainID, directory.DomainEnabled))
 	if !enabled {

@@ -2,7 +2,6 @@
 package providerset
 
 import (
-	"context"
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/json"
@@ -25,7 +24,7 @@ type Set struct {
 	Read func(*v1alpha1.Input) ([]byte, error)
 	// IsTenant reports whether a tenant exists.
 	IsTenant func(name string) bool
-	// Observe hears of each call that a provider makes to its upstream.
+	// Observe is called after each request that a provider sends to its upstream.
 	Observe func(provider string, status int, took time.Duration)
 	Log     *slog.Logger
 
@@ -35,10 +34,10 @@ type Set struct {
 type providerClient struct {
 	object  *v1alpha1.IdentityProvider
 	invalid error
-	// lastGood is the last local provider that could be built.
+	// lastGood is the last successful build of a provider that has no upstream.
 	lastGood providers.Provider
 
-	// The rest was built from the inputs with this hash.
+	// hash is the hash of the inputs from which the fields below were built.
 	hash  [sha256.Size]byte
 	link  *tokenreview.Link
 	built Provider
@@ -52,7 +51,7 @@ type Provider struct {
 	Generation string
 }
 
-// Declare adds or replaces a provider, or with a nil object removes it. invalid says why it must not be built.
+// Declare adds or replaces a provider, or removes it if object is nil. If invalid is set, the provider is not built.
 func (s *Set) Declare(name string, object *v1alpha1.IdentityProvider, invalid error) {
 	if object == nil {
 		delete(s.clients, name)
@@ -70,7 +69,7 @@ func (s *Set) Declare(name string, object *v1alpha1.IdentityProvider, invalid er
 // Names returns the name of every provider, broken or not.
 func (s *Set) Names() []string { return slices.Collect(maps.Keys(s.clients)) }
 
-// Fault says why a provider authenticates nobody, or returns nil.
+// Fault returns the reason why a provider cannot authenticate anyone, or nil.
 func (s *Set) Fault(name string) error {
 	client := s.clients[name]
 	switch {
@@ -116,7 +115,7 @@ func (s *Set) build(client *providerClient) {
 	traits := builtin.Traits(spec)
 	switch {
 	case client.err != nil:
-		s.Log.Warn("a provider authenticates nobody", "provider", name, "cause", client.err)
+		s.Log.Warn("an identity provider cannot authenticate anyone", "provider", name, "cause", client.err)
 		provider = broken{cause: client.err, upstream: traits.Shape != nil, lastGood: client.lastGood}
 		if spec.PasswordFile != nil || spec.Certificate != nil {
 			provider = brokenLogin{cause: client.err, passwords: spec.PasswordFile != nil}
@@ -138,36 +137,4 @@ func (s *Set) hashInputs(client *providerClient) [sha256.Size]byte {
 		_ = encoder.Encode(fmt.Sprint(err))
 	}
 	return [sha256.Size]byte(hash.Sum(nil))
-}
-
-// broken goes on claiming a provider's tokens, or they would be sent to an upstream.
-type broken struct {
-	cause    error
-	upstream bool
-	lastGood providers.Provider
-}
-
-func (b broken) Authenticate(ctx context.Context, token string) (providers.Identity, bool, error) {
-	claimed := b.upstream
-	if !claimed && b.lastGood != nil {
-		_, claimed, _ = b.lastGood.Authenticate(ctx, token)
-	}
-	if !claimed {
-		return providers.Identity{}, false, nil
-	}
-	return providers.Identity{}, false, fmt.Errorf("it is misconfigured: %w", b.cause)
-}
-
-// brokenLogin keeps a good password from being called wrong.
-type brokenLogin struct {
-	providers.NoTokens
-	cause     error
-	passwords bool
-}
-
-func (b brokenLogin) LogIn(_ context.Context, credentials providers.Credentials) (providers.Identity, bool, error) {
-	if b.passwords != (credentials.Username != "") {
-		return providers.Identity{}, false, nil
-	}
-	return providers.Identity{}, false, fmt.Errorf("it is misconfigured: %w", b.cause)
 }

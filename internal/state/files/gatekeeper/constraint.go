@@ -12,7 +12,7 @@ import (
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
 )
 
-// Constraint is one of any kind.
+// Constraint is a Gatekeeper Constraint of any kind.
 type Constraint struct {
 	metav1.TypeMeta
 	Metadata metav1.ObjectMeta `json:"metadata"`
@@ -35,15 +35,15 @@ type point struct {
 	Name string `json:"name"`
 }
 
-// Options shape the RegoPolicies.
+// Options configure the conversion to RegoPolicies.
 type Options struct {
-	// Home is where they go. The default is the system's.
+	// Home is the namespace of the RegoPolicies. The default is the system's home.
 	Home string
-	// Deletes has every Constraint judge deletions, like Gatekeeper's enableDeleteOperations.
+	// Deletes applies every Constraint to DELETE requests too, like Gatekeeper's enableDeleteOperations.
 	Deletes bool
 }
 
-// Policy returns the RegoPolicy for one of the template's Constraints. The error is about the Constraint.
+// Policy converts one of the template's Constraints. An error's field path refers to the Constraint.
 func (t *Template) Policy(c *Constraint, options Options) (*v1alpha1.RegoPolicy, *field.Error) {
 	source, err := t.Source()
 	if err != nil {
@@ -76,7 +76,8 @@ var enforcements = map[string]v1alpha1.Enforcement{
 	"": v1alpha1.Enforce, "deny": v1alpha1.Enforce, "warn": v1alpha1.Warn, "dryrun": v1alpha1.Audit,
 }
 
-// enforcement takes, of scoped actions, the strongest that holds for the webhook.
+// enforcement converts the enforcement action. Of several scoped actions, it picks the strictest that applies at
+// admission.
 func (c *Constraint) enforcement() (v1alpha1.Enforcement, *field.Error) {
 	path := field.NewPath("spec", "enforcementAction")
 	if enforcement, known := enforcements[c.Spec.Action]; known {
@@ -95,7 +96,8 @@ func (c *Constraint) enforcement() (v1alpha1.Enforcement, *field.Error) {
 			return "", field.NotSupported(path.Index(i).Child("action"), scoped.Action,
 				[]string{"deny", "warn", "dryrun"})
 		}
-		// What Gatekeeper leaves to a ValidatingAdmissionPolicy is admission too, and goes when Gatekeeper does.
+		// "vap.k8s.io" counts as admission too: Gatekeeper's generated ValidatingAdmissionPolicies are removed together
+		// with Gatekeeper.
 		atAdmission := slices.ContainsFunc(scoped.Points, func(p point) bool {
 			return p.Name == "*" || p.Name == "validation"+Suffix || p.Name == "vap.k8s.io"
 		})

@@ -1,4 +1,4 @@
-// Package gatekeeper decides which RegoPolicy says what a Constraint and its ConstraintTemplate say.
+// Package gatekeeper converts a Gatekeeper Constraint and its ConstraintTemplate into an equivalent RegoPolicy.
 package gatekeeper
 
 import (
@@ -10,7 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 )
 
-// The API groups of Gatekeeper's two kinds of policy. Its others end in Suffix too.
+// These are the API groups of ConstraintTemplates and Constraints. Gatekeeper's other groups also end in Suffix.
 const (
 	Suffix          = ".gatekeeper.sh"
 	TemplateGroup   = "templates" + Suffix
@@ -100,17 +100,17 @@ func (t *Template) Source() (Source, *field.Error) {
 	return source, nil
 }
 
-// NoConnect says what to do about an operation that admission is never asked about.
+// NoConnect is the advice for a template that lists CONNECT, which is never sent to tenantgate's admission webhook.
 const NoConnect = "CONNECT never reaches admission: to limit exec, attach or port-forward, " +
 	"write a RegoPolicy with the target authorization and resources such as pods/exec"
 
-// ListsConnect reports whether a template with one target asks for that operation.
+// ListsConnect reports whether the template lists the CONNECT operation. The template must have a target.
 func (t *Template) ListsConnect() bool {
 	return slices.Contains(t.Spec.Targets[0].Operations, "CONNECT")
 }
 
-// Gatekeeper is sent no deletions by default, even with "*", and most templates would keep a bad object from being
-// deleted.
+// operations returns the operations to match, or nil for the default. "*" does not include DELETE: Gatekeeper does not
+// receive deletions by default, and most templates would prevent deleting an object that violates them.
 func (t *Template) operations(source Source, allDeletes bool) []string {
 	listed := t.Spec.Targets[0].Operations
 	if len(listed) > 0 && !slices.Contains(listed, "*") {

@@ -1,0 +1,49 @@
+package controller
+
+import (
+	"context"
+	"fmt"
+
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+
+	"github.com/tenantgate/tenantgate/api/v1alpha1"
+)
+
+// finalize removes the finalizer once the tenant has no namespaces. The only namespace that it deletes is the home. It
+// waits until the others are gone, because the home's RoleBindings apply in them.
+func (c *Controller) finalize(ctx context.Context, tenant *v1alpha1.Tenant) error {
+	if !controllerutil.ContainsFinalizer(tenant, v1alpha1.NamespacesFinalizer) {
+		return nil
+	}
+	// Bypass the cache: a stale empty list would remove the finalizer too early.
+	var remaining corev1.NamespaceList
+	if err := c.Client.List(ctx, &remaining, client.MatchingLabels{v1alpha1.TenantKey: tenant.Name}); err != nil {
+		return err
+	}
+	// If a policy file defines a Tenant of the same name, the namespaces now belong to that one.
+	if len(remaining.Items) == 0 || c.Store.InFiles(tenant) {
+		return c.patchFinalizers(ctx, tenant, controllerutil.RemoveFinalizer)
+	}
+	if home := &remaining.Items[0]; len(remaining.Items) == 1 && home.Name == v1alpha1.Home(tenant.Name) &&
+		home.DeletionTimestamp == nil {
+		if err := c.Client.Delete(ctx, home, client.Preconditions{UID: &home.UID}); client.IgnoreNotFound(err) != nil {
+			return err
+		}
+	}
+	return c.setCondition(ctx, tenant, &tenant.Status.Conditions, v1alpha1.ConditionReady, notReady("Deleting",
+		fmt.Sprintf("waiting until its namespaces are deleted or moved: kubectl get ns -l %s=%s", v1alpha1.TenantKey,
+			tenant.Name)))
+}
+
+func (c *Controller) patchFinalizers(
+	ctx context.Context, tenant *v1alpha1.Tenant, edit func(client.Object, string) bool,
+) error {
+	before := tenant.DeepCopy()
+	if !edit(tenant, v1alpha1.NamespacesFinalizer) {
+		return nil
+	}
+	return client.IgnoreNotFound(
+		c.Client.Patch(ctx, tenant, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{})))
+}
