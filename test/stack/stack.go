@@ -111,7 +111,7 @@ func (s *Stack) RegisterViews(ctx context.Context) error {
 	return err
 }
 
-// install follows docs/install.md.
+// install follows docs/how-to/install.md.
 func (s *Stack) install(ctx context.Context) error {
 	if _, err := s.Tenantgate(ctx, "certs"); err != nil {
 		return err
