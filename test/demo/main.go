@@ -16,20 +16,16 @@ import (
 	"github.com/tenantgate/tenantgate/test/stack"
 )
 
-const tour = `
-Try, in another terminal:
+const instructions = `
+For examples/login, POST /login is at %[4]s. The CA of its certificate is pki/ca.crt.
+Logs and certificates are in %[3]s.
+There are no nodes, so pods stay Pending. Ctrl-C stops everything and removes that directory.
 
-  export PATH="%s:$PATH"
-  export KUBECONFIG=%[2]s/acme-alice.kubeconfig
-  kubectl auth whoami
-  kubectl create namespace acme-shop
-  kubectl get ns -l tenantgate.io/tenant=acme
-  kubectl get secrets -n globex-web
-  kubectl tenantgate who-can list secrets -n acme-web --kubeconfig %[2]s/admin.kubeconfig
+The demo is ready. For the tutorial (docs/tutorial.md), paste these two lines into another terminal:
 
-There are no nodes, so pods stay Pending. For examples/login, POST /login is at %[3]s, signed by pki/ca.crt.
-Logs and certificates are in %[2]s.
-Ctrl-C stops everything and removes that directory.
+  export PATH="%[1]s:$PATH"
+  export KUBECONFIG="%[2]s"
+
 `
 
 func main() {
@@ -62,13 +58,18 @@ func demo() error {
 	if err != nil {
 		return err
 	}
+	reader, err := s.TutorialUser()
+	if err != nil {
+		return err
+	}
+	fmt.Println("\nBesides the tutorial's users, the demo has these:")
 	for _, person := range people {
 		fmt.Printf("\n%s: %s\n  export KUBECONFIG=%s\n", person.Name, person.About, person.Kubeconfig)
 	}
 	fmt.Printf(
 		"\nKeystone is at %s. The password of NAME in DOMAIN is domain-name-pw, as in %s for its administrator.\n",
 		s.Keystone.URL, stack.Password("Default/admin"))
-	fmt.Printf(tour, filepath.Dir(binary)+":"+filepath.Dir(kubectl), dir, s.Gate.LoginURL)
+	fmt.Printf(instructions, filepath.Dir(binary)+":"+filepath.Dir(kubectl), reader.Kubeconfig, dir, s.Gate.LoginURL)
 	<-ctx.Done()
 	return nil
 }
