@@ -10,7 +10,7 @@ import (
 )
 
 func accessCommand() *cobra.Command {
-	var f inspectFlags
+	var f inspection
 	command := &cobra.Command{
 		Use:     "access",
 		Short:   "List what one identity may do",

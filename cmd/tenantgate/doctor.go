@@ -12,27 +12,27 @@ import (
 )
 
 func doctorCommand() *cobra.Command {
-	f := inspectFlags{needsCluster: true}
-	var certificates []string
+	f := inspection{isDoctor: true}
+	var options doctor.Options
 	command := &cobra.Command{
 		Use:     "doctor",
-		Short:   "Check a live cluster, before or after installing, and say how to mend each finding",
-		Example: "  tenantgate doctor --exempt-namespace calico-system --cert-file pki/client.crt",
+		Short:   "Check a live cluster, before or after installing, and say how to fix each finding",
+		Example: "  tenantgate doctor --cert-file pki/client.crt",
 		Args:    cobra.NoArgs,
 	}
-	command.Flags().StringSliceVar(&certificates, "cert-file", nil,
-		"certificate to check too, such as the API server's client certificate (repeatable)")
+	command.Flags().StringSliceVar(&options.CertificateFiles, "cert-file", nil,
+		"additional certificate to check, such as the API server's client certificate (repeatable)")
+	command.Flags().UintVar(&options.MaxProbes, "max-probes", doctor.DefaultMaxProbes,
+		"largest number of SubjectAccessReviews that are sent to find out whom the API server exempts")
 	return f.complete(command, func(ctx context.Context, state *service.State, _ []string) (inspect.Report, error) {
-		findings, err := doctor.Examine(ctx, doctor.Patient{
-			Cluster: f.Cluster, State: state, ExemptNamespaces: f.Tenancy.ExemptNamespaces,
-			CertificateFiles: certificates,
-			IgnoredInFiles:   state.IgnoredInFiles(),
-		})
+		options.Inputs, options.State = f.inputs, state
+		options.Published, options.PublishedErr = f.published, f.publishedErr
+		findings, err := doctor.Run(ctx, options)
 		if err != nil {
 			return nil, err
 		}
 		if failures := findings.Failures(); failures > 0 {
-			return failing{findings, fmt.Errorf("%d checks failed", failures)}, nil
+			return failingReport{findings, fmt.Errorf("%d checks failed", failures)}, nil
 		}
 		return findings, nil
 	})

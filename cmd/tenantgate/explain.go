@@ -10,10 +10,10 @@ import (
 )
 
 func explainCommand() *cobra.Command {
-	var f inspectFlags
+	var f inspection
 	command := &cobra.Command{
 		Use:     "explain VERB RESOURCE[.GROUP][/SUBRESOURCE] [NAME]",
-		Short:   "Show one request's way from user to decision",
+		Short:   "Show how one request is decided, step by step",
 		Example: "  tenantgate explain get pods/log web -n acme-web --as bob --tenant acme --as-group oncall",
 		Args:    cobra.RangeArgs(2, 3),
 	}

@@ -16,7 +16,7 @@ import (
 	"github.com/tenantgate/tenantgate/internal/cli/inspect"
 )
 
-// identityFlags say whom explain and access are about.
+// identityFlags name the user that explain and access ask about.
 type identityFlags struct {
 	name, tenant, tokenFile string
 	groups                  []string
@@ -52,13 +52,13 @@ func (f *identityFlags) bearer(command *cobra.Command, tokens authenticator.Toke
 	}
 	content, err := read()
 	if err != nil {
-		// The path is left out: it may be the token itself.
+		// The error leaves out the path, in case the user passed the token itself.
 		return nil, fmt.Errorf(`--token-file takes a file, or "-": %w`, cmp.Or(errors.Unwrap(err), err))
 	}
 	response, ok, err := tokens.AuthenticateToken(command.Context(), strings.TrimSpace(string(text.Clean(content))))
 	if !ok {
 		return nil, fmt.Errorf("the token is not authenticated: %w",
-			cmp.Or(err, errors.New("no provider takes it; for a service account, use --as")))
+			cmp.Or(err, errors.New("no provider recognizes it; for a service account, use --as")))
 	}
 	return response.User, nil
 }

@@ -22,9 +22,9 @@ func importCommand() *cobra.Command {
 		Use:   "gatekeeper PATH...",
 		Short: "Print a RegoPolicy for each of Gatekeeper's Constraints",
 		Long: `Print a RegoPolicy for each Constraint in the files or directories, ` +
-			`which must have its ConstraintTemplate too. "-" is standard input.`,
-		Example: "  kubectl get constrainttemplates,constraints -o yaml | tenantgate import gatekeeper - | kubectl " +
-			"apply -f -",
+			`which must also contain its ConstraintTemplate. "-" is standard input.`,
+		Example: "  kubectl get constrainttemplates,constraints -o yaml | tenantgate import gatekeeper - | " +
+			"kubectl apply -f -",
 		Args: cobra.MinimumNArgs(1),
 		RunE: func(command *cobra.Command, paths []string) error {
 			if err := v1alpha1.ValidateTenantName(tenant); err != nil {
@@ -50,9 +50,9 @@ func importCommand() *cobra.Command {
 			return printYAML(command.OutOrStdout(), converted.Policies)
 		},
 	}
-	command.Flags().StringVar(&tenant, "tenant", v1alpha1.SystemTenant, "whose policies they become")
+	command.Flags().StringVar(&tenant, "tenant", v1alpha1.SystemTenant, "tenant that will own the policies")
 	command.Flags().BoolVar(&options.Deletes, "deletes", false,
-		"have every Constraint judge deletions, like Gatekeeper's enableDeleteOperations")
+		"apply every Constraint to deletions too, like Gatekeeper's enableDeleteOperations")
 	parent := &cobra.Command{Use: "import", Short: "Turn another program's policies into tenantgate's"}
 	parent.AddCommand(command)
 	return parent

@@ -18,6 +18,8 @@ func output(t *testing.T, line string) string {
 	return out.String()
 }
 
+const configHeader = "apiVersion: config.tenantgate.io/v1alpha1\nkind: Configuration\n"
+
 func squeeze(text string) string { return strings.Join(strings.Fields(text), " ") }
 
 func TestSharingExample(t *testing.T) {
@@ -42,7 +44,8 @@ func TestSharingExample(t *testing.T) {
 
 func TestInspecting(t *testing.T) {
 	t.Chdir(
-		testworld.Dir(t, "tokens.csv", "s3cret,bob,1,devs,,acme", "token", "s3cret\r\n", "a.yaml",
+		testworld.Dir(t, "tokens.csv", "s3cret,bob,1,devs,,acme", "token", "s3cret\r\n",
+			".config.yaml", configHeader+"policy: {defaultTenant: guests}", "a.yaml",
 			strings.Join([]string{
 				testworld.Ours("Tenant", "acme",
 					`{identities: [{provider: cloud, value: d1}], owners: [{kind: User, name: "eve\nacme\tUser"}]}`),
@@ -56,14 +59,16 @@ func TestInspecting(t *testing.T) {
 	for line, want := range map[string]string{
 		"explain list deployments -n web --token-file token": `Provider local Tenant acme, by the tenant extra or ` +
 			`group Request list deployments.apps`,
-		"explain get deployments -n web --token-file token": `by the cluster's RBAC Result allowed`,
-		"explain get pods -n web --token-file token":        `has no binding that allows it Result refused`,
-		"explain get /metrics --as bob":                     "Tenant none",
-		"explain get pods --token-file s3cret":              `error: --token-file takes a file, or "-": no such file`,
-		"explain get pods --token-file a.yaml":              "error: the token is not authenticated",
-		"explain get po --as bob":                           `error: "po" is no built-in resource`,
-		"who-can get pods -o yaml":                          "must be table or json",
-		"who-can get secrets -n none -o json":               "[]",
+		"explain get deployments -n web --token-file token":   `by the cluster's RBAC Result allowed`,
+		"explain get pods -n web --token-file token":          `has no binding that allows it Result refused`,
+		"explain get /metrics --as bob":                       "Tenant none",
+		"explain get pods --token-file s3cret":                `error: --token-file takes a file, or "-": no such file`,
+		"explain get pods --token-file a.yaml":                "error: the token is not authenticated",
+		"explain get po --as bob":                             `error: "po" is no built-in resource`,
+		"explain get /metrics --as bob --config .config.yaml": "Tenant guests, by the default tenant",
+		"who-can create namespaces --mode audit":              "acme User",
+		"who-can get pods -o yaml":                            "must be table or json",
+		"who-can get secrets -n none -o json":                 "[]",
 		"who-can list deployments -n web": `THROUGH acme Group devs ClusterRoleBinding "view-devs" (a.yaml:23) to ` +
 			`ClusterRole "view" (a.yaml:18), by the cluster's RBAC ` +
 			`acme KeystoneRole cloud: admin on domain:d1`,

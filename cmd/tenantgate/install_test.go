@@ -4,11 +4,14 @@ import (
 	"crypto/tls"
 	"crypto/x509"
 	"errors"
+	"os"
 	"strings"
 	"testing"
 	"time"
 
 	"k8s.io/client-go/util/cert"
+
+	"github.com/tenantgate/tenantgate/internal/testworld"
 )
 
 func TestVersionAndCompletion(t *testing.T) {
@@ -50,5 +53,29 @@ func TestManifestsGrantThePluralOfAPublishedKind(t *testing.T) {
 		if !strings.Contains(got, want) {
 			t.Errorf("no rule has %q", want)
 		}
+	}
+}
+
+func TestOneFileGivesTheSameAsFlags(t *testing.T) {
+	t.Chdir(testworld.Dir(t, "c.yaml", configHeader+`
+policy: {mode: audit, exemptNamespaces: [cni], publishKinds: [example.com/v1/Moose=moose]}
+install: {url: "https://gate.example.com", admitEverywhere: true}`))
+	output(t, "certs")
+	const shared = " --mode audit --exempt-namespace cni --url https://gate.example.com"
+	fromFile := output(t, "manifests --config c.yaml")
+	if !strings.Contains(fromFile, "- moose\n") ||
+		fromFile != output(t, "manifests --admit-everywhere --publish-kind example.com/v1/Moose=moose"+shared) {
+		t.Errorf("the manifests differ: %.200s", fromFile)
+	}
+	authorization := func(flags string) string {
+		output(t, "apiserver-config"+flags)
+		content, err := os.ReadFile("apiserver/authorization-config.yaml")
+		if err != nil {
+			t.Fatal(err)
+		}
+		return string(content)
+	}
+	if got := authorization(" --config c.yaml"); !strings.Contains(got, ":cni:") || got != authorization(shared) {
+		t.Errorf("the API server's files differ:\n%s", got)
 	}
 }

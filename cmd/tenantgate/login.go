@@ -48,9 +48,8 @@ func (f *loginFlags) command(use, short string, method func() (credential.Method
 			if f.plugin.CacheDir == "" {
 				f.plugin.CacheDir = filepath.Join(homedir.HomeDir(), ".kube", "cache", "tenantgate")
 			}
-			f.plugin.ExecInfo, f.plugin.Out, f.plugin.Warnings = os.Getenv("KUBERNETES_EXEC_INFO"),
-				command.OutOrStdout(),
-				command.ErrOrStderr()
+			f.plugin.ExecInfo = os.Getenv("KUBERNETES_EXEC_INFO")
+			f.plugin.Out, f.plugin.Warnings = command.OutOrStdout(), command.ErrOrStderr()
 			return f.plugin.Run(command.Context(), chosen)
 		},
 	}
@@ -59,7 +58,7 @@ func (f *loginFlags) command(use, short string, method func() (credential.Method
 func (f *loginFlags) gateFlags(command *cobra.Command, required ...string) *cobra.Command {
 	command.Flags().StringVar(&f.gate.URL, "url", "", "address of tenantgate's --login-listen")
 	command.Flags().StringVar(&f.gate.CAFile, "ca-file", "",
-		"CA of its serving certificate, if the host does not trust that")
+		"CA of tenantgate's serving certificate, if this host does not trust it already")
 	for _, name := range append(required, "url") {
 		cobra.CheckErr(command.MarkFlagRequired(name))
 	}
@@ -76,7 +75,7 @@ func (f *loginFlags) passwordCommand() *cobra.Command {
 			}), nil
 		})
 	command.Flags().StringVar(&username, "username", "", "user name")
-	command.Flags().StringVar(&tenant, "tenant", "", "your tenant, if others have users of that name")
+	command.Flags().StringVar(&tenant, "tenant", "", "your tenant, if other tenants have a user of the same name")
 	command.Flags().StringVar(&f.passwordFile, "password-file", "", "file whose first line is the password")
 	return f.gateFlags(command, "username")
 }
@@ -87,7 +86,7 @@ func (f *loginFlags) certificateCommand() *cobra.Command {
 		return f.gate.Certificate(certFile, keyFile)
 	})
 	command.Flags().StringVar(&certFile, "cert-file", "", "your certificate")
-	command.Flags().StringVar(&keyFile, "key-file", "", "its key")
+	command.Flags().StringVar(&keyFile, "key-file", "", "private key of your certificate")
 	return f.gateFlags(command, "cert-file", "key-file")
 }
 
@@ -101,11 +100,11 @@ func (f *loginFlags) keystoneCommand() *cobra.Command {
 	command.Flags().StringVar(&keystone.TokenPrefix, "token-prefix", "",
 		"the IdentityProvider's tokenPrefix, if it has one")
 	command.Flags().BoolVar(&keystone.AllowPlainHTTP, "allow-plain-http", false,
-		"send the password to an http:// address beyond loopback")
+		"send the password to an http:// address that is not loopback")
 	return command
 }
 
-// password has no flag of its own: other users of a host can read command lines.
+// password never comes from a flag, because other users of a host can read command lines.
 func (f *loginFlags) password(variable string) (string, error) {
 	if f.passwordFile != "" {
 		content, err := os.ReadFile(f.passwordFile)

@@ -99,7 +99,7 @@ func TestCommandLines(t *testing.T) {
 		{"certs", "ca.crt is in the way"},
 		{"manifests --url https://gate.example.com:9443/", "url: https://gate.example.com:9443/validate"},
 		{"manifests --url http://127.0.0.1", "is not an address like"},
-		{"manifests --ca-file pki/ca.key", "--ca-file pki/ca.key"},
+		{"manifests --ca-file pki/ca.key", "--ca-file: pki/ca.key"},
 		{"apiserver-config --mount-path /etc/gate", "--authorization-config=/etc/gate/authorization-config.yaml\n"},
 		{"apiserver-config --client-key-file pki/server.key", "does not match"},
 		{"apiserver-config --exempt-namespace a']||true", "exempt namespace"},

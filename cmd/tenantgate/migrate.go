@@ -7,13 +7,13 @@ import (
 )
 
 func migrateCommand() *cobra.Command {
-	var f peerFlags
+	var f keystoneAuthFlags
 	var config migrate.Config
 	command := &cobra.Command{
 		Use:   "keystone-auth",
-		Short: "Print the Tenants, provider, labels and RBAC that take the place of k8s-keystone-auth",
-		Long: `Print the Tenants, provider, labels and RBAC that take the place of k8s-keystone-auth.
-It changes nothing. What has no exact equivalent is reported on standard error.
+		Short: "Print the Tenants, provider, labels and RBAC that replace k8s-keystone-auth",
+		Long: `Print the Tenants, provider, labels and RBAC that replace k8s-keystone-auth.
+It changes nothing. Anything without an exact equivalent is reported on standard error.
 With --kubeconfig, it also translates existing RoleBindings.`,
 		Example: "  tenantgate migrate keystone-auth --keystone-url $OS_AUTH_URL --credential clouds.yaml \\\n    " +
 			"--kubeconfig ~/.kube/config --policy-configmap-name k8s-auth-policy > tenants.yaml",
@@ -41,7 +41,7 @@ With --kubeconfig, it also translates existing RoleBindings.`,
 	flags := command.Flags()
 	f.register(flags)
 	flags.StringVar(&config.Credential, "credential", "", "clouds.yaml of a user with the reader role on the system")
-	flags.StringVar(&config.Cloud, "os-cloud", "", "its cloud, if it has several")
+	flags.StringVar(&config.Cloud, "os-cloud", "", "cloud to use, if that file has several")
 	flags.StringToStringVar(&config.Assign, "assign", nil,
 		"NAMESPACE=DOMAIN, for a namespace that users of several domains reach (repeatable)")
 	cobra.CheckErr(command.MarkFlagRequired("credential"))

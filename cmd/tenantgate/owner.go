@@ -43,10 +43,10 @@ func editOwnerCommand(verb, done string, edit func(
 		})
 	command.Example = "  tenantgate owner " + verb + " corp:acme:bob --project acme-web"
 	flags := command.Flags()
-	flags.StringVar(&of.Tenant, "tenant", "", "the tenant that it owns")
-	flags.StringVar(&of.Project, "project", "", "the namespace that it owns")
+	flags.StringVar(&of.Tenant, "tenant", "", "tenant whose owners are changed")
+	flags.StringVar(&of.Project, "project", "", "namespace whose owners are changed")
 	flags.BoolVar(&group, "group", false, "NAME is a group")
-	flags.StringVar(&tenant, "of-tenant", "", "the tenant that a foreign owner belongs to")
+	flags.StringVar(&tenant, "of-tenant", "", "the owner's own tenant, if that is a different one")
 	command.MarkFlagsMutuallyExclusive("tenant", "project")
 	return command
 }

@@ -10,7 +10,7 @@ import (
 
 func projectCommand() *cobra.Command {
 	var tenant, output string
-	create := memberCommand("create NAME", "Create a project, whose name starts with its tenant's", 1,
+	create := memberCommand("create NAME", "Create a project, whose name must start with its tenant's name", 1,
 		func(command *cobra.Command, api *member.Client, args []string) error {
 			if err := api.CreateProject(command.Context(), args[0], tenant); err != nil {
 				return err
@@ -18,8 +18,8 @@ func projectCommand() *cobra.Command {
 			_, err := fmt.Fprintf(command.OutOrStdout(), "project %q created\n", args[0])
 			return err
 		})
-	create.Flags().StringVar(&tenant, "tenant", "", "its tenant; only an operator needs to say")
-	remove := memberCommand("delete NAME", "Delete a project and all that is in it", 1,
+	create.Flags().StringVar(&tenant, "tenant", "", "tenant of the project; only an operator needs to give it")
+	remove := memberCommand("delete NAME", "Delete a project and everything in it", 1,
 		func(command *cobra.Command, api *member.Client, args []string) error {
 			if err := api.DeleteProject(command.Context(), args[0]); err != nil {
 				return err
@@ -27,7 +27,7 @@ func projectCommand() *cobra.Command {
 			_, err := fmt.Fprintf(command.OutOrStdout(), "project %q is being deleted\n", args[0])
 			return err
 		})
-	list := memberCommand("list", "List the projects that you are part of", 0,
+	list := memberCommand("list", "List the projects that you are a member of", 0,
 		func(command *cobra.Command, api *member.Client, _ []string) error {
 			write, err := printerOf(output)
 			if err != nil {
@@ -39,7 +39,7 @@ func projectCommand() *cobra.Command {
 			}
 			return write(command.OutOrStdout(), projects)
 		})
-	list.Flags().StringVar(&tenant, "tenant", "", "only this tenant's")
+	list.Flags().StringVar(&tenant, "tenant", "", "list only this tenant's projects")
 	list.Flags().StringVarP(&output, "output", "o", "table", "table or json")
 	parent := &cobra.Command{Use: "project", Short: "Create, delete or list a tenant's namespaces"}
 	parent.AddCommand(create, remove, list)

@@ -14,7 +14,7 @@ func usageCommand() *cobra.Command {
 	var output string
 	command := &cobra.Command{
 		Use:   "usage [TENANT...]",
-		Short: "Show what a cluster's tenants use of their quota; a member names its own tenant",
+		Short: "Show how much of their quota tenants use; a tenant's member must name that tenant",
 		RunE: func(command *cobra.Command, names []string) error {
 			write, err := printerOf(output)
 			if err != nil && output != "csv" {

@@ -20,9 +20,8 @@ func versionCommand() *cobra.Command {
 			if build, ok := debug.ReadBuildInfo(); ok {
 				shown = cmp.Or(shown, build.Main.Version)
 			}
-			_, err := fmt.Fprintf(command.OutOrStdout(), "tenantgate %s %s %s/%s\n", shown, runtime.Version(),
-				runtime.GOOS,
-				runtime.GOARCH)
+			_, err := fmt.Fprintf(command.OutOrStdout(), "tenantgate %s %s %s/%s\n",
+				shown, runtime.Version(), runtime.GOOS, runtime.GOARCH)
 			return err
 		},
 	}

@@ -10,7 +10,7 @@ import (
 )
 
 func whoCanCommand() *cobra.Command {
-	var f inspectFlags
+	var f inspection
 	return f.complete(&cobra.Command{
 		Use:     "who-can VERB RESOURCE[.GROUP][/SUBRESOURCE] [NAME]",
 		Short:   "List the subjects, of any tenant, that may make a request",

@@ -25,11 +25,11 @@ const (
 // APIServer describes the API server's side of the three webhooks.
 type APIServer struct {
 	Endpoint Endpoint
-	// ClientCert and ClientKey are the PEM that it presents to us.
+	// ClientCert and ClientKey are the PEM credentials that the API server presents to tenantgate.
 	ClientCert, ClientKey []byte
-	// AuditOnly leaves requests to RBAC while we are down.
+	// AuditOnly leaves requests to RBAC while tenantgate is down.
 	AuditOnly bool
-	// Dir is the absolute path at which it will find the files.
+	// Dir is the absolute path at which the API server will find the files.
 	Dir string
 	// The service accounts of ExemptNamespaces are left to RBAC alone.
 	ExemptNamespaces []string
@@ -62,7 +62,7 @@ func (a APIServer) Flags() []string {
 	return []string{
 		"--authentication-token-webhook-config-file=" + path.Join(a.Dir, authenticationKubeconfig),
 		"--authentication-token-webhook-version=v1",
-		// Its cache knows nothing of a token's expiry; ours does.
+		// The API server's cache ignores a token's expiry. tenantgate's cache respects it.
 		"--authentication-token-webhook-cache-ttl=0s",
 		"--authorization-config=" + path.Join(a.Dir, authorizationConfig),
 		"--admission-control-config-file=" + path.Join(a.Dir, admissionConfig),
@@ -80,7 +80,7 @@ func (a APIServer) LegacyFlags() []string {
 	}
 }
 
-// Admission picks the user whose name is the webhook's host and port.
+// The admission plugins use the kubeconfig user whose name is the webhook's host and port.
 func (a APIServer) admissionKubeconfig() *kubeconfigv1.Config {
 	return &kubeconfigv1.Config{APIVersion: "v1", Kind: "Config", AuthInfos: []kubeconfigv1.NamedAuthInfo{{
 		Name:     a.Endpoint.url.Host,
@@ -111,8 +111,8 @@ func (a APIServer) authorizationConfig() *apiserverv1.AuthorizationConfiguration
 		FailurePolicy:                            apiserverv1.FailurePolicyDeny,
 		Timeout:                                  metav1.Duration{Duration: 3 * time.Second},
 		AuthorizedTTL:                            metav1.Duration{Duration: allowTTL},
-		// A cached "no opinion" would let RBAC allow what we have begun to deny.
-		// Zero selects the default, and the field that turns it off needs 1.34.
+		// A cached "no opinion" would let RBAC allow a request that tenantgate now denies. A TTL of zero selects the
+		// default, and the field that turns this cache off needs Kubernetes 1.34.
 		UnauthorizedTTL: metav1.Duration{Duration: time.Nanosecond},
 		ConnectionInfo: apiserverv1.WebhookConnectionInfo{
 			Type:           apiserverv1.AuthorizationWebhookConnectionInfoTypeKubeConfigFile,
@@ -128,14 +128,14 @@ func (a APIServer) authorizationConfig() *apiserverv1.AuthorizationConfiguration
 	}
 	return &apiserverv1.AuthorizationConfiguration{
 		TypeMeta: configKind("AuthorizationConfiguration"),
-		// After RBAC, our deny would never be asked for.
+		// The webhook must come before RBAC. Otherwise it is never asked about a request that RBAC allows.
 		Authorizers: []apiserverv1.AuthorizerConfiguration{
 			{Type: "Node", Name: "node"}, {Type: "Webhook", Name: Name, Webhook: webhook}, {Type: "RBAC", Name: "rbac"},
 		},
 	}
 }
 
-// Each plugin needs an entry of its own, or it presents no certificate.
+// Each plugin needs an entry of its own, or that plugin presents no client certificate.
 func (a APIServer) admissionConfig() *apiserverv1.AdmissionConfiguration {
 	settings := &runtime.Unknown{ContentType: runtime.ContentTypeJSON, Raw: fmt.Appendf(nil,
 		`{"apiVersion": "apiserver.config.k8s.io/v1", "kind": "WebhookAdmissionConfiguration", `+

@@ -7,29 +7,56 @@ import (
 	"strings"
 
 	registration "k8s.io/api/admissionregistration/v1"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
 )
 
-// CheckWebhooks returns nil if the stored configuration sends us at least what
-// ours would, and fails closed. It may send more. nil stands for a missing one.
+// CheckWebhooks returns nil if the stored configuration fails closed, and sends tenantgate at least the requests that
+// the manifests would. Pass nil if the configuration does not exist.
 func CheckWebhooks(stored *registration.ValidatingWebhookConfiguration) error {
 	return check(stored, validating...)
 }
 
-// CheckEvictions is CheckWebhooks for the one that is sent evictions, which older manifests lack.
+// CheckEvictions is CheckWebhooks for the eviction webhook, which older manifests lack.
 func CheckEvictions(stored *registration.ValidatingWebhookConfiguration) error {
 	return check(stored, evictions)
 }
 
-// AsksEverywhere reports whether the configuration has the webhook for what lies outside tenants' namespaces.
+// AsksEverywhere reports whether the configuration has the webhook for objects outside tenants' namespaces.
 func AsksEverywhere(stored *registration.ValidatingWebhookConfiguration) bool {
 	name := everywhere(nil)[0].name + "." + v1alpha1.Group
 	return slices.ContainsFunc(stored.Webhooks, func(got registration.ValidatingWebhook) bool {
 		return got.Name == name
 	})
+}
+
+// ExemptNamespaces returns the namespaces that the operator has exempted from the webhook for objects outside
+// tenants' namespaces. The second result is false if the configuration does not have that webhook.
+func ExemptNamespaces(stored *registration.ValidatingWebhookConfiguration) (exempt []string, found bool) {
+	builtIn := everywhere(nil)[0]
+	for _, got := range stored.Webhooks {
+		if got.Name == builtIn.name+"."+v1alpha1.Group {
+			return slices.DeleteFunc(excludedNames(got.NamespaceSelector), func(name string) bool {
+				return slices.Contains(excludedNames(builtIn.namespaces), name)
+			}), true
+		}
+	}
+	return nil, false
+}
+
+func excludedNames(selector *metav1.LabelSelector) (names []string) {
+	if selector == nil {
+		return nil
+	}
+	for _, requirement := range selector.MatchExpressions {
+		if requirement.Key == corev1.LabelMetadataName && requirement.Operator == metav1.LabelSelectorOpNotIn {
+			names = append(names, requirement.Values...)
+		}
+	}
+	return names
 }
 
 func check(stored *registration.ValidatingWebhookConfiguration, hooks ...hook) error {
@@ -45,13 +72,13 @@ func check(stored *registration.ValidatingWebhookConfiguration, hooks ...hook) e
 			return fmt.Errorf("webhook %s is missing", name)
 		}
 		if field := want.weakenedIn(&stored.Webhooks[i]); field != "" {
-			return fmt.Errorf("webhook %s has another %s than ours", name, field)
+			return fmt.Errorf("webhook %s has another %s than the manifests give it", name, field)
 		}
 	}
 	return nil
 }
 
-// weakenedIn returns the field that lets a request slip past, or "".
+// weakenedIn returns the name of a field that lets a request bypass the webhook, or "".
 func (h hook) weakenedIn(got *registration.ValidatingWebhook) string {
 	switch {
 	case got.FailurePolicy == nil || *got.FailurePolicy != registration.Fail:
@@ -70,7 +97,7 @@ func (h hook) weakenedIn(got *registration.ValidatingWebhook) string {
 	return ""
 }
 
-// Our own address is not known here, but /mutate would admit everything.
+// callsValidate checks only the path, because tenantgate's address is not known here. /mutate would admit everything.
 func callsValidate(config registration.WebhookClientConfig) bool {
 	path := config.URL
 	if config.Service != nil {

@@ -14,34 +14,34 @@ import (
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
 )
 
-// Whoever is listed here is never sent to us, and so works while we are down.
-// Each must be a name that tenancy.Snapshot.ReservedName keeps from providers.
+// The API server never asks tenantgate about the callers listed here, so they work while tenantgate is down.
+// tenancy.Snapshot.ReservedName must reserve each name, so that no identity provider can issue it.
 
 const kubeadmAdmins = "kubeadm:cluster-admins"
 
 var (
-	ourselves = []string{User, serviceaccount.MakeUsername(v1alpha1.SystemHome, Name)}
+	ownUsers = []string{User, serviceaccount.MakeUsername(v1alpha1.SystemHome, Name)}
 
 	// system:masters is missing only because the API server never asks about it.
-	usersPastAuthorization = slices.Concat(ourselves, []string{
+	usersExemptFromAuthorization = slices.Concat(ownUsers, []string{
 		user.APIServerUser, user.KubeControllerManager, user.KubeScheduler, user.KubeProxy,
 		"kube-apiserver-kubelet-client",
 	})
-	groupsPastAuthorization = []string{user.NodesGroup, "system:bootstrappers", kubeadmAdmins}
+	groupsExemptFromAuthorization = []string{user.NodesGroup, "system:bootstrappers", kubeadmAdmins}
 
-	// Never a controller that creates pods: those are its tenants' pods.
-	usersPastAdmission = slices.Concat(ourselves, []string{
+	// Never list a controller that creates pods here. It creates them for tenants, so they must pass admission.
+	usersExemptFromAdmission = slices.Concat(ownUsers, []string{
 		user.APIServerUser, user.KubeScheduler,
 		serviceaccount.MakeUsername(metav1.NamespaceSystem, "namespace-controller"),
 		serviceaccount.MakeUsername(metav1.NamespaceSystem, "generic-garbage-collector"),
 	})
 )
 
-// authorizationConditions must all hold for the API server to ask us.
+// authorizationConditions must all hold for the API server to ask tenantgate.
 func authorizationConditions(exemptNamespaces []string) []string {
 	return []string{
-		fmt.Sprintf("!(request.user in %s)", celList(usersPastAuthorization...)),
-		inNoGroup("request.groups", groupsPastAuthorization...),
+		fmt.Sprintf("!(request.user in %s)", celList(usersExemptFromAuthorization...)),
+		inNoGroup("request.groups", groupsExemptFromAuthorization...),
 		"!" + isAccountOf("request.user", append([]string{metav1.NamespaceSystem}, exemptNamespaces...)),
 		"!(has(request.nonResourceAttributes) && request.nonResourceAttributes.path in ['/healthz', '/livez', " +
 			"'/readyz'])",
@@ -57,7 +57,7 @@ type condition = admissionregistrationv1.MatchCondition
 var (
 	notControlPlane = condition{
 		Name:       "not-the-control-plane",
-		Expression: fmt.Sprintf("!(request.userInfo.username in %s)", celList(usersPastAdmission...)),
+		Expression: fmt.Sprintf("!(request.userInfo.username in %s)", celList(usersExemptFromAdmission...)),
 	}
 	notNodes  = condition{Name: "not-a-node", Expression: inNoGroup("request.userInfo.groups", user.NodesGroup)}
 	notAdmins = condition{
@@ -79,7 +79,7 @@ var (
 	}
 )
 
-// neededWhileDown picks administrators, the control plane and add-ons.
+// neededWhileDown returns a CEL expression that matches administrators, the control plane and exempt add-ons.
 func neededWhileDown(exemptNamespaces []string) string {
 	return fmt.Sprintf("!%s || request.userInfo.username == '%s' || %s",
 		notAdmins.Expression, user.KubeControllerManager, isAccountOf("request.userInfo.username", exemptNamespaces))
@@ -97,7 +97,7 @@ func inNoGroup(field string, groups ...string) string {
 	return fmt.Sprintf("!(has(%s) && %[1]s.exists(g, g in %s))", field, celList(groups...))
 }
 
-// celList takes only values that hold no quote or backslash.
+// celList does not escape. The values must not contain a quote or a backslash.
 func celList(values ...string) string { return "['" + strings.Join(values, "', '") + "']" }
 
 func checkNamespaces(exempt []string) error {
@@ -109,7 +109,7 @@ func checkNamespaces(exempt []string) error {
 	return nil
 }
 
-// bookkeeping follows the list by which quota refuses to count a resource.
+// bookkeeping returns the resources that admission never sees. Quota refuses to count the same list.
 func bookkeeping() []string {
 	names := []string{"/bindings"}
 	for _, resource := range v1alpha1.Unadmitted() {

@@ -8,10 +8,10 @@ import (
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
 )
 
-// Ahead of the built-in schemas for service accounts, and of the tenants'.
+// flowPrecedence matches before the built-in FlowSchemas for service accounts, and before those of the tenants.
 const flowPrecedence = 300
 
-// FlowSchema returns one that puts all requests of its subjects in one flow.
+// FlowSchema returns a FlowSchema that puts all requests of its subjects in one flow.
 func FlowSchema(
 	name, priorityLevel string, precedence int32, subjects []flowcontrolv1.Subject,
 ) *flowcontrolv1.FlowSchema {
@@ -33,8 +33,8 @@ func FlowSchema(
 	}
 }
 
-// ownFlowSchema keeps our calls out of the API server's queues. A request keeps its
-// seat while we review it, so a call that waited for a seat could wait for itself.
+// ownFlowSchema exempts tenantgate's calls from API Priority and Fairness. A request holds its seat while tenantgate
+// reviews it. If the review's own call had to wait for a seat, the two could deadlock.
 func ownFlowSchema() *flowcontrolv1.FlowSchema {
 	return FlowSchema(Name, flowcontrolv1.PriorityLevelConfigurationNameExempt, flowPrecedence, []flowcontrolv1.Subject{
 		{
@@ -45,7 +45,7 @@ func ownFlowSchema() *flowcontrolv1.FlowSchema {
 	})
 }
 
-// IsOwnFlowSchema reports whether a stored schema is still as the manifests have it.
+// IsOwnFlowSchema reports whether a stored FlowSchema still matches the manifests.
 func IsOwnFlowSchema(stored *flowcontrolv1.FlowSchema) bool {
 	return equality.Semantic.DeepEqual(stored.Spec, ownFlowSchema().Spec)
 }

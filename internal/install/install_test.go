@@ -42,9 +42,25 @@ func TestCheckWebhooks(t *testing.T) {
 	}
 }
 
+func TestExemptNamespaces(t *testing.T) {
+	endpoint, err := NewEndpoint("https://127.0.0.1:8443", nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	options := Options{ExemptNamespaces: []string{"cni", "dns"}}
+	if got, found := ExemptNamespaces(validatingWebhooks(endpoint, options)); found {
+		t.Errorf("without Everywhere: got %q", got)
+	}
+	options.Everywhere = true
+	if got, _ := ExemptNamespaces(validatingWebhooks(endpoint, options)); !slices.Equal(got, options.ExemptNamespaces) {
+		t.Errorf("got %q, want %q", got, options.ExemptNamespaces)
+	}
+}
+
 func TestNoProviderCanIssueAnExemptName(t *testing.T) {
 	snapshot := tenancy.New(tenancy.Options{})
-	for _, name := range slices.Concat(usersPastAuthorization, groupsPastAuthorization, usersPastAdmission) {
+	exempt := slices.Concat(usersExemptFromAuthorization, groupsExemptFromAuthorization, usersExemptFromAdmission)
+	for _, name := range exempt {
 		if !snapshot.ReservedName(name) {
 			t.Errorf("%q skips a webhook but is not reserved", name)
 		}

@@ -1,5 +1,5 @@
-// Package install decides how a cluster is wired to tenantgate: the objects
-// that go into it, the API server's files, and who bypasses the webhooks.
+// Package install defines how a cluster is connected to tenantgate: the objects to apply, the API server's files, and
+// the callers that bypass the webhooks.
 package install
 
 import (
@@ -17,14 +17,16 @@ import (
 )
 
 const (
-	// Name is that of our service account, roles, lease and webhook configurations.
+	// Name is the name of tenantgate's service account, roles, Lease and webhook configurations.
 	Name = "tenantgate"
-	// User is who tenantgate is when it runs outside a pod, on a client certificate.
+	// User is tenantgate's user name when it runs outside a pod, with a client certificate.
 	User = "system:tenantgate"
-	// FaultsConfigMap is in the system's home while the leader knows of something broken. FaultsKey has a line for
-	// each.
+	// PolicyConfigMap is where the leader publishes its policy settings, in the system's home.
+	PolicyConfigMap = "tenantgate-policy"
+	// FaultsConfigMap exists in the system's home while the leader knows of something broken or ignored.
 	FaultsConfigMap = "tenantgate-faults"
-	FaultsKey       = "faults"
+	// FaultsKey has a line for each broken object or unreadable kind.
+	FaultsKey = "faults"
 	// IgnoredKey has a line for each part of the policy files that has no effect.
 	IgnoredKey = "ignored"
 )
@@ -32,22 +34,22 @@ const (
 //go:embed crds/*.yaml
 var crds embed.FS
 
-// Options choose what goes into the cluster besides the basics.
+// Options select the optional parts of the manifests.
 type Options struct {
-	// AuditOnly has the webhooks fail open, and grants users nothing.
+	// AuditOnly makes the webhooks fail open, and leaves out the RBAC grants to users.
 	AuditOnly bool
-	// Everywhere sends admission the objects outside tenants' namespaces too, but for those of ExemptNamespaces.
+	// Everywhere also sends objects outside tenants' namespaces to admission, except those in ExemptNamespaces.
 	Everywhere       bool
 	ExemptNamespaces []string
 	// Views is the host and port at which the API server reaches the aggregated API, if there is one.
 	Views string
-	// PublishKinds may be published besides the usual ones.
+	// PublishKinds can be copied into tenants' namespaces, in addition to the built-in list.
 	PublishKinds []schema.GroupVersionKind
-	// Plurals has the resource of those whose name does not follow from the kind.
+	// Plurals has the resource name of each kind whose plural is irregular.
 	Plurals map[schema.GroupVersionKind]string
 }
 
-// Manifests returns all that goes into the cluster, as YAML in the order to apply it.
+// Manifests returns every object to apply, as YAML, in the order in which to apply them.
 func Manifests(endpoint Endpoint, options Options) ([]byte, error) {
 	if err := checkNamespaces(options.ExemptNamespaces); err != nil {
 		return nil, err

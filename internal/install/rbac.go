@@ -26,7 +26,7 @@ var (
 		// Quota can count any kind, as Kubernetes' own quota controller can.
 		rule("*", "*", "list watch"),
 		rule(rbacv1.GroupName, "roles clusterroles", "get"),
-		// The copies of Roles and bindings grant what we do not hold.
+		// Copied Roles and RoleBindings grant permissions that tenantgate itself does not have.
 		rule(rbacv1.GroupName, "roles clusterroles", "bind escalate"),
 		rule("", "namespaces", "get create patch delete"),
 		rule("flowcontrol.apiserver.k8s.io", "flowschemas", "create patch delete"),
@@ -34,13 +34,14 @@ var (
 		statusRule(),
 	}
 	homeRules = []rbacv1.PolicyRule{
+		// ConfigMaps can be copied, so the ClusterRole already allows writing the ledgers and the leader's reports.
 		rule("", "configmaps", "get"),
 		rule("coordination.k8s.io", "leases", "create"),
 		rule("coordination.k8s.io", "leases", "get update", Name),
 	}
 )
 
-// We leave these reads to RBAC, where no tenant could grant them to itself.
+// publicRules grants the reads that tenantgate leaves to RBAC. A tenant could not grant them to itself.
 func publicRules() (rules []rbacv1.PolicyRule) {
 	for _, class := range tenancy.PublicClasses() {
 		rules = append(rules, rule(class.Group, class.Resource, "get list watch"))
@@ -48,7 +49,7 @@ func publicRules() (rules []rbacv1.PolicyRule) {
 	return append(rules, rule(rbacv1.GroupName, "clusterroles", "get", tenancy.PublicRoles()...))
 }
 
-// Each of our kinds has a status, which the leader writes.
+// Each of tenantgate's kinds has a status, which the leader writes.
 func statusRule() rbacv1.PolicyRule {
 	var resources []string
 	for _, kind := range kinds.Ours() {

@@ -13,10 +13,10 @@ import (
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
 )
 
-// ViewsHost is the name by which the API server checks our certificate when it calls the views.
+// ViewsHost is the name by which the API server checks tenantgate's certificate when it calls the views.
 const ViewsHost = Name + "." + v1alpha1.SystemHome + ".svc"
 
-// apiService spares us kube-aggregator's module for its one type.
+// apiService is declared here to avoid importing the kube-aggregator module for one type.
 type apiService struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata"`
@@ -33,12 +33,28 @@ type apiServiceSpec struct {
 	Service         admissionregistrationv1.ServiceReference `json:"service"`
 }
 
-// views uses an ExternalName, since Endpoints cannot have a loopback address.
-func views(address string, endpoint Endpoint) ([]metav1.Object, error) {
+// CheckViewsAddress returns an error if the address is not valid for Options.Views.
+func CheckViewsAddress(address string) (err error) {
+	if address != "" {
+		_, _, err = splitViewsAddress(address)
+	}
+	return err
+}
+
+func splitViewsAddress(address string) (host string, port int32, _ error) {
 	host, written, _ := net.SplitHostPort(address)
-	port, err := strconv.ParseUint(written, 10, 16)
+	number, err := strconv.ParseUint(written, 10, 16)
 	if err != nil || len(validation.IsDNS1123Subdomain(host)) > 0 {
-		return nil, fmt.Errorf("the address of the views, %q, is not like localhost:8445", address)
+		return "", 0, fmt.Errorf("%q is not an address like localhost:8445", address)
+	}
+	return host, int32(number), nil
+}
+
+// views uses an ExternalName Service, because Endpoints cannot have a loopback address.
+func views(address string, endpoint Endpoint) ([]metav1.Object, error) {
+	host, port, err := splitViewsAddress(address)
+	if err != nil {
+		return nil, err
 	}
 	version := v1alpha1.GroupVersion.Version
 	return []metav1.Object{
@@ -52,7 +68,7 @@ func views(address string, endpoint Endpoint) ([]metav1.Object, error) {
 			objectMeta("", version+"."+v1alpha1.ViewsGroup), apiServiceSpec{
 				v1alpha1.ViewsGroup, version, 1000, 15, endpoint.ca,
 				admissionregistrationv1.ServiceReference{
-					Namespace: v1alpha1.SystemHome, Name: Name, Port: new(int32(port)),
+					Namespace: v1alpha1.SystemHome, Name: Name, Port: &port,
 				},
 			},
 		},

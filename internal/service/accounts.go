@@ -14,22 +14,23 @@ import (
 
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
 	"github.com/tenantgate/tenantgate/internal/budget"
+	"github.com/tenantgate/tenantgate/internal/config"
 	"github.com/tenantgate/tenantgate/internal/sandbox"
 	"github.com/tenantgate/tenantgate/internal/state"
 	"github.com/tenantgate/tenantgate/policies/tenancy"
 )
 
-// accounts has every share of time that a tenant has on this replica.
+// accounts holds the tenants' time budgets on this replica.
 type accounts struct {
 	reviews, views *budget.Turns
 	rego           sandbox.Meters
-	// throttled has what is yet to be reported. A notice that does not fit comes again.
+	// throttled queues notices for reportThrottled. A notice is dropped if the queue is full; the meter repeats it.
 	throttled chan notice
 }
 
 type notice struct{ tenant, share string }
 
-func newAccounts(store *state.Store, config Config) *accounts {
+func newAccounts(store *state.Store, policy config.Policy) *accounts {
 	a := &accounts{throttled: make(chan notice, 100)}
 	spent := func(tenant, share string) {
 		select {
@@ -46,10 +47,18 @@ func newAccounts(store *state.Store, config Config) *accounts {
 			return time.Duration(cmp.Or(written, byDefault)) * time.Millisecond
 		}
 	}
-	reviews := budget.Share{Field: "spec.reviewMillisPerSecond", Spent: spent,
-		PerSecond: millis(config.ReviewMillis, func(t *tenancy.Tenant) int32 { return t.Spec.ReviewMillisPerSecond })}
-	rego := budget.Share{Field: "spec.regoMillisPerSecond", Spent: spent,
-		PerSecond: millis(config.RegoMillis, func(t *tenancy.Tenant) int32 { return t.Spec.RegoMillisPerSecond })}
+	reviews := budget.Share{
+		Field: "spec.reviewMillisPerSecond", Spent: spent,
+		PerSecond: millis(policy.TenantReviewMillis, func(t *tenancy.Tenant) int32 {
+			return t.Spec.ReviewMillisPerSecond
+		}),
+	}
+	rego := budget.Share{
+		Field: "spec.regoMillisPerSecond", Spent: spent,
+		PerSecond: millis(policy.TenantRegoMillis, func(t *tenancy.Tenant) int32 {
+			return t.Spec.RegoMillisPerSecond
+		}),
+	}
 	meter := func(share budget.Share, name string, burst int) *budget.Meter {
 		share.Name, share.Burst = name, burst
 		return budget.NewMeter(share)
@@ -58,7 +67,7 @@ func newAccounts(store *state.Store, config Config) *accounts {
 	a.views = a.reviews.ChargedTo(meter(reviews, "organizations and projects", 8))
 	a.rego = sandbox.Meters{
 		Enforcing: meter(rego, "Rego", 8), Unenforced: meter(rego, "Rego that is not enforced", 8),
-		// Enough to compile a home full of the largest policies at once.
+		// This burst is enough to compile a home full of the largest policies at once.
 		Compiling: meter(rego, "compiling Rego", 100),
 	}
 	return a
@@ -72,7 +81,7 @@ func (a *accounts) forget(tenant string) {
 	}
 }
 
-// followTenants has each tenant's Rego compiled when it changes, and closes the accounts of one that is gone.
+// followTenants compiles a tenant's Rego when it changes, and drops the budgets of a deleted tenant.
 func (s *State) followTenants(ctx context.Context) {
 	prepare := func(snapshot *tenancy.Snapshot, tenant string) {
 		if tenant == "" || tenant == v1alpha1.SystemTenant {
@@ -90,13 +99,14 @@ func (s *State) followTenants(ctx context.Context) {
 			s.accounts.forget(key.Name)
 		}
 	})
-	// Nothing feeds the store yet, so this is what the files had.
+	// The watches have not started, so these are the Tenants of the policy files.
 	for tenant := range s.Latest().Tenants() {
 		prepare(s.Latest(), tenant.Name)
 	}
 }
 
-// reportThrottled writes to the Tenant from whichever replica refused it. The leader makes a condition of that.
+// reportThrottled records in a Tenant's status that this replica has throttled it. The leader turns that record into
+// a condition.
 func (s *State) reportThrottled(ctx context.Context, log *slog.Logger) error {
 	for {
 		var n notice
@@ -105,19 +115,19 @@ func (s *State) reportThrottled(ctx context.Context, log *slog.Logger) error {
 			return nil
 		case n = <-s.accounts.throttled:
 		}
-		log.Warn("a tenant has spent a share of time, and is refused for a while", "tenant", n.tenant, "share", n.share)
+		log.Warn("a tenant has used up a time budget, and is throttled", "tenant", n.tenant, "share", n.share)
 		if s.cluster == nil {
 			continue
 		}
 		tenant := &v1alpha1.Tenant{ObjectMeta: metav1.ObjectMeta{Name: n.tenant}}
-		patch, _ := json.Marshal(struct { // it has only text and a time
+		patch, _ := json.Marshal(struct { // strings and a time always encode
 			Status v1alpha1.TenantStatus `json:"status"`
 		}{v1alpha1.TenantStatus{LastThrottled: &v1alpha1.Throttling{Time: metav1.Now(), Share: n.share}}})
 		call, cancel := context.WithTimeout(ctx, 10*time.Second)
-		// A file's Tenant has no status.
+		// A Tenant from a policy file is not found in the cluster.
 		if err := client.IgnoreNotFound(
 			s.cluster.Client.Status().Patch(call, tenant, client.RawPatch(types.MergePatchType, patch))); err != nil {
-			log.Warn("could not tell a Tenant that it is throttled", "tenant", n.tenant, "cause", err)
+			log.Warn("could not record throttling in the Tenant's status", "tenant", n.tenant, "cause", err)
 		}
 		cancel()
 	}

@@ -10,12 +10,13 @@ import (
 	"github.com/tenantgate/tenantgate/internal/state"
 )
 
-// followIgnored logs each part of the files that has no effect, once, and keeps the list for the leader's report.
+// followIgnored logs, once, each part of the policy files that has no effect. It keeps the list for the leader's
+// report.
 func (s *State) followIgnored(ctx context.Context, log *slog.Logger) error {
 	var isCurrent atomic.Bool
 	s.Watch(ctx, func(change state.Change) {
-		isOfFiles := change.InCluster == nil && change.WasInCluster == nil
-		if isOfFiles || change.Key.Kind == state.CRDKind {
+		fromFiles := change.InCluster == nil && change.WasInCluster == nil
+		if fromFiles || change.Key.Kind == state.CRDKind {
 			isCurrent.Store(false)
 		}
 	})

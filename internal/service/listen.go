@@ -13,8 +13,12 @@ import (
 )
 
 // listenAll returns the tasks that serve the listeners and reload their certificates.
-func listenAll(ctx context.Context, config Config, hooks *webhooks.Webhooks, state *State) ([]task, error) {
-	certificates, err := config.TLS.Load(hooks.Metrics, config.Log)
+func listenAll(ctx context.Context, cfg Config, hooks *webhooks.Webhooks, state *State) ([]task, error) {
+	serving := cfg.Serving
+	tlsFiles := listen.TLSFiles{
+		Cert: serving.TLSCertFile, Key: serving.TLSPrivateKeyFile, ClientCA: serving.ClientCAFile,
+	}
+	certificates, err := tlsFiles.Load(hooks.Metrics, cfg.Log)
 	if err != nil {
 		return nil, err
 	}
@@ -26,41 +30,44 @@ func listenAll(ctx context.Context, config Config, hooks *webhooks.Webhooks, sta
 	}
 	tasks := []task{certificates.Follow}
 	endpoints := []listen.Endpoint{
-		{Flag: "--listen", Address: config.Listen, TLS: certificates.Config(), Handler: hooks.Handler()},
+		{Flag: "--listen", Address: serving.Listen, TLS: certificates.Config(), Handler: hooks.Handler()},
 		{
-			Flag: "--ops-listen", Address: config.OpsListen,
+			Flag: "--ops-listen", Address: serving.OpsListen,
 			Handler: listen.OpsHandler(ready, hooks.Metrics, state.details),
 		},
 	}
-	if config.ViewsListen != "" {
-		// The API server's front proxy has a CA of its own, which the cluster tells us.
+	if serving.ViewsListen != "" {
+		// The handler verifies the client certificate, against the front-proxy CA that it reads from the cluster.
 		endpoints = append(endpoints, listen.Endpoint{
-			Flag: "--views-listen", Address: config.ViewsListen, TLS: certificates.ConfigWith(tls.RequireAnyClientCert),
+			Flag: "--views-listen", Address: serving.ViewsListen,
+			TLS: certificates.ConfigWith(tls.RequireAnyClientCert),
 			Handler: views.Handler(ctx, state, state.Feed(ctx), state.accounts.views,
-				views.FollowProxy(ctx, state.cluster, config.Log)),
+				views.FollowProxy(ctx, state.cluster, cfg.Log)),
 		})
 	}
-	if config.LoginListen != "" {
-		if config.LoginTLS.Cert != "" {
-			if certificates, err = config.LoginTLS.Load(hooks.Metrics, config.Log); err != nil {
+	if serving.LoginListen != "" {
+		if serving.LoginTLSCertFile != "" {
+			tlsFiles = listen.TLSFiles{Cert: serving.LoginTLSCertFile, Key: serving.LoginTLSPrivateKeyFile}
+			if certificates, err = tlsFiles.Load(hooks.Metrics, cfg.Log); err != nil {
 				return nil, err
 			}
 			tasks = append(tasks, certificates.Follow)
 		}
-		// The handshake proves the key; the providers, which change as we run, verify the chain.
+		// The handshake only proves that the client has the key. The identity providers verify the chain, because
+		// their CAs can change at run time.
 		endpoints = append(endpoints, listen.Endpoint{
-			Flag: "--login-listen", Address: config.LoginListen, TLS: certificates.ConfigWith(tls.RequestClientCert),
-			Handler: login.Handler(state.Authenticator.LogIn, hooks.Metrics, config.Log),
+			Flag: "--login-listen", Address: serving.LoginListen, TLS: certificates.ConfigWith(tls.RequestClientCert),
+			Handler: login.Handler(state.Authenticator.LogIn, hooks.Metrics, cfg.Log),
 		})
 	}
-	servers, address, err := listen.All(ctx, endpoints, config.Log)
-	if err == nil && config.Listening != nil {
-		config.Listening(address)
+	servers, address, err := listen.All(ctx, endpoints, cfg.Log)
+	if err == nil && cfg.Listening != nil {
+		cfg.Listening(address)
 	}
 	return append(tasks, servers...), err
 }
 
-// details has a line for each thing that is closed, or empty, without making the replica unready.
+// details returns the lines of /readyz?verbose: problems and absent kinds that do not make the replica unready.
 func (s *State) details() (lines []string) {
 	snapshot := s.Latest()
 	for _, fault := range state.FaultLines(snapshot) {
@@ -70,9 +77,8 @@ func (s *State) details() (lines []string) {
 		return lines
 	}
 	if !snapshot.AdmissionActive() || snapshot.EvictionsUnseen() {
-		lines = append(
-			lines, `[-]admission: its webhook configuration is missing, altered or old; `+
-				`apply "tenantgate manifests" again`)
+		lines = append(lines,
+			`[-]admission: its webhook configuration is missing, altered or old; apply "tenantgate manifests" again`)
 	}
 	for _, kind := range s.cluster.Absent() {
 		lines = append(lines, "[+]"+kind+": the API server has no such kind, so it has no objects")

@@ -15,8 +15,8 @@ import (
 
 var loginSecret = state.Key{Kind: state.SecretKind, Namespace: v1alpha1.SystemHome, Name: v1alpha1.LoginSecret}
 
-// loginKeysFromSecret must be called before the store is fed. Every replica
-// needs the keys, with or without a login listener.
+// loginKeysFromSecret must be called before the store receives objects. Every replica needs the keys to verify
+// tokens, even one without a login listener.
 func loginKeysFromSecret(ctx context.Context, keys *tokenreview.LoginKeys, store *state.Store, log *slog.Logger) {
 	store.Watch(ctx, func(change state.Change) {
 		if change.Key != loginSecret {
@@ -32,7 +32,7 @@ func loginKeysFromSecret(ctx context.Context, keys *tokenreview.LoginKeys, store
 	})
 }
 
-// loginKeysFromFile reads the file now, and returns the task that reads it again.
+// loginKeysFromFile reads the file now, and returns the task that reloads it.
 func loginKeysFromFile(keys *tokenreview.LoginKeys, path string, log *slog.Logger) (task, error) {
 	follow, err := reload.Files(log, func(contents [][]byte) error { return keys.Set(contents[0]) }, path)
 	if err != nil {

@@ -7,11 +7,11 @@ import (
 	"github.com/tenantgate/tenantgate/internal/telemetry"
 )
 
-func (s *State) export(ledgers *ledger.Ledgers) {
+func (s *State) exportMetrics(ledgers *ledger.Ledgers) {
 	s.metrics.ExportQuota(ledgers.Writes, quotaSamples(ledgers))
 	s.metrics.ExportCache("tokens", s.Authenticator.CacheStats)
 	s.metrics.ExportCache("roles", s.roles.CacheStats)
-	flag := func(name, help string, holds func() bool) {
+	boolGauge := func(name, help string, holds func() bool) {
 		s.metrics.ExportGauge(name, help, func() float64 {
 			if holds() {
 				return 1
@@ -19,16 +19,16 @@ func (s *State) export(ledgers *ledger.Ledgers) {
 			return 0
 		})
 	}
-	flag("tenantgate_ready", "1 while there is state to decide by.", func() bool {
+	boolGauge("tenantgate_ready", "1 while the replica can answer reviews.", func() bool {
 		_, err := s.Snapshot()
 		return err == nil
 	})
-	flag("tenantgate_admission_active", "1 while the admission webhooks are registered as they should be.",
+	boolGauge("tenantgate_admission_active", "1 while the admission webhooks are registered correctly.",
 		func() bool {
 			snapshot, err := s.Snapshot()
 			return err == nil && snapshot.AdmissionActive()
 		})
-	flag("tenantgate_policy_files_broken", "1 while an older set of policy files stands in for a broken one.",
+	boolGauge("tenantgate_policy_files_broken", "1 while the policy files are invalid and older ones are in use.",
 		func() bool { return s.files != nil && s.files.Broken.Load() })
 	s.metrics.ExportGauge("tenantgate_faults", "Broken objects, missing Tenants and kinds that cannot be read.",
 		func() float64 {

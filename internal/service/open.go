@@ -1,7 +1,6 @@
 package service
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"runtime/debug"
@@ -12,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/tenantgate/tenantgate/internal/config"
 	"github.com/tenantgate/tenantgate/internal/kinds"
 	"github.com/tenantgate/tenantgate/internal/sandbox"
 	"github.com/tenantgate/tenantgate/internal/state"
@@ -19,10 +19,11 @@ import (
 	"github.com/tenantgate/tenantgate/internal/state/files"
 	"github.com/tenantgate/tenantgate/internal/state/keystoneroles"
 	"github.com/tenantgate/tenantgate/internal/telemetry"
+	"github.com/tenantgate/tenantgate/policies/tenancy"
 	"github.com/tenantgate/tenantgate/tokenreview"
 )
 
-// State is all that reviews decide by. It is a tenancy.Source.
+// State holds everything that reviews are decided by. It implements tenancy.Source.
 type State struct {
 	*state.Store
 	Authenticator *tokenreview.Authenticator
@@ -32,16 +33,19 @@ type State struct {
 	accounts  *accounts
 	metrics   *telemetry.Metrics
 	loginKeys *tokenreview.LoginKeys
-	// Either may be nil.
+	// cluster and files are nil if that source is not configured.
 	cluster *cluster.Cluster
 	files   *files.Source
 	ignored atomic.Pointer[[]string]
 }
 
-// Read returns the state as it is now, and does not follow it. Without
-// withSecrets, the cluster's providers do not work. Close it after use.
-func Read(ctx context.Context, config Config, withSecrets bool) (*State, error) {
-	s, err := open(ctx, config)
+// Read returns the current state and does not watch for changes. The cluster's identity providers work only if
+// withSecrets is true. Close the state after use.
+func Read(ctx context.Context, inputs Inputs, withSecrets bool) (*State, error) {
+	// A command shares its process with no tenant, so it is never throttled.
+	inputs.Policy.TenantReviewMillis, inputs.Policy.TenantRegoMillis = 0, 0
+	inputs.Sources.RoleCacheTTL = time.Hour // a user's roles must not change in the middle of a report
+	s, err := open(ctx, inputs, config.Default().Serving)
 	if err != nil || s.cluster == nil {
 		return s, err
 	}
@@ -52,62 +56,81 @@ func Read(ctx context.Context, config Config, withSecrets bool) (*State, error) 
 	return s, nil
 }
 
-// open reads the files, and does not yet contact the cluster.
-func open(ctx context.Context, config Config) (_ *State, err error) {
+// open reads the policy files. It does not contact the cluster yet.
+func open(ctx context.Context, inputs Inputs, serving config.Serving) (_ *State, err error) {
+	policy, sources, log := inputs.Policy, inputs.Sources, inputs.Log
 	s := &State{
 		loginKeys: &tokenreview.LoginKeys{}, metrics: telemetry.NewMetrics(),
-		pool: sandbox.New(cmp.Or(config.RegoWorkers, sandbox.DefaultWorkers), config.Log),
+		pool: sandbox.New(serving.RegoWorkers, log),
 	}
 	defer func() {
 		if err != nil {
 			s.Close()
 		}
 	}()
-	sometimes := &rate.Sometimes{First: 10, Interval: time.Second}
-	config.Tenancy.PolicyFailed = func(err error) {
-		sometimes.Do(func() { config.Log.Warn("a system policy failed", "cause", err) })
-	}
-	if config.Cluster == nil {
-		s.Store = state.New(config.Tenancy, nil, config.Log)
+	options := tenancyOptions(inputs)
+	if inputs.Cluster == nil {
+		s.Store = state.New(options, nil, log)
 	} else {
-		if s.cluster, err = cluster.New(config.Cluster, config.MaxStaleness, config.Log); err != nil {
+		if s.cluster, err = cluster.New(inputs.Cluster, sources.MaxStaleness, log); err != nil {
 			return nil, err
 		}
-		s.cluster.AssumeAdmission = config.AuditOnly
-		s.cluster.Inventory, s.cluster.Publishable = config.Rego.Inventory, kinds.Publishable(config.PublishKinds)
-		s.Store = state.New(config.Tenancy, s.cluster, config.Log)
+		s.cluster.AssumeAdmission = policy.AuditOnly()
+		s.cluster.Inventory = policy.InventoryKinds.GVKs()
+		s.cluster.Publishable = kinds.Publishable(policy.PublishKinds.GVKs())
+		s.Store = state.New(options, s.cluster, log)
 	}
-	s.SetAdmission(config.AuditOnly || config.AssumeAdmission && s.cluster == nil)
-	s.accounts = newAccounts(s.Store, config)
+	s.SetAdmission(policy.AuditOnly() || sources.AssumeAdmission && s.cluster == nil)
+	s.accounts = newAccounts(s.Store, policy)
 	s.pool.Meters = s.accounts.rego
 	s.ObserveUpstream = s.metrics.ObserveUpstream
-	if config.PolicyDir != "" || config.ABACFile != "" {
-		s.files = &files.Source{
-			Dir: config.PolicyDir, ABACFile: config.ABACFile, Options: config.Tenancy, HasCluster: s.cluster != nil,
-			Paths: config.PolicyPaths, Rego: config.Rego, Sandbox: s.pool.Unmetered(),
-		}
-		loaded, err := s.files.Load()
-		if err != nil {
+	if sources.HasFiles() {
+		if err := s.loadFiles(inputs, options); err != nil {
 			return nil, err
 		}
-		s.SetFiles(loaded)
-		debug.FreeOSMemory() // parsing takes many times what is kept
-		config.Log.Info("read the policy files", "objects", len(loaded.Objects))
 	}
-	if config.LoginKeyFile == "" {
-		loginKeysFromSecret(ctx, s.loginKeys, s.Store, config.Log)
+	if serving.LoginKeyFile == "" {
+		loginKeysFromSecret(ctx, s.loginKeys, s.Store, log)
 	}
-	config.Tokens.LoginKeys = s.loginKeys
 	var lookupsErr error
-	s.Authenticator, err = tokenreview.New(s.Store, config.Tokens)
-	s.roles, lookupsErr = keystoneroles.New(s.Provider, config.RoleCacheTTL)
+	s.Authenticator, err = tokenreview.New(
+		s.Store, tokenreview.Options{CacheTTL: sources.TokenCacheTTL, LoginKeys: s.loginKeys})
+	s.roles, lookupsErr = keystoneroles.New(s.Provider, sources.RoleCacheTTL)
 	if err = errors.Join(err, lookupsErr); err != nil {
 		return nil, err
 	}
 	return s, nil
 }
 
-// EachObject visits the objects of the cluster, or with none those of the files.
+func tenancyOptions(inputs Inputs) tenancy.Options {
+	options := inputs.Policy.Tenancy()
+	options.Now = inputs.Now
+	sometimes := &rate.Sometimes{First: 10, Interval: time.Second}
+	options.PolicyFailed = func(err error) {
+		sometimes.Do(func() { inputs.Log.Warn("a system policy failed", "cause", err) })
+	}
+	return options
+}
+
+func (s *State) loadFiles(inputs Inputs, options tenancy.Options) error {
+	s.files = &files.Source{
+		Dir: inputs.Sources.PolicyDir, ABACFile: inputs.Sources.ABACPolicyFile, Paths: inputs.PolicyPaths,
+		Options: options, HasCluster: s.cluster != nil, Sandbox: s.pool.Unmetered(),
+		Rego: files.RegoOptions{
+			Inventory: inputs.Policy.InventoryKinds.GVKs(), Deletes: inputs.Policy.GatekeeperDeletes,
+		},
+	}
+	loaded, err := s.files.Load()
+	if err != nil {
+		return err
+	}
+	s.SetFiles(loaded)
+	debug.FreeOSMemory() // parsing allocates many times more memory than its result keeps
+	inputs.Log.Info("read the policy files", "objects", len(loaded.Objects))
+	return nil
+}
+
+// EachObject visits the objects of the cluster. Without a cluster, it visits those of the policy files.
 func (s *State) EachObject(ctx context.Context, namespace string, wanted func(schema.GroupResource) bool, visit func(
 	resource string, object *unstructured.Unstructured,
 ) error) error {
@@ -117,7 +140,7 @@ func (s *State) EachObject(ctx context.Context, namespace string, wanted func(sc
 	return s.EachFileObject(namespace, wanted, visit)
 }
 
-// Close frees the caches, and ends the sandbox.
+// Close frees the caches and stops the sandbox's processes.
 func (s *State) Close() {
 	s.pool.Close()
 	if s.Authenticator != nil {

@@ -1,5 +1,5 @@
-// Package service puts tenantgate together: sources, store, reviews, listeners
-// and controller, started and stopped as one.
+// Package service assembles a tenantgate server: the sources, the store, the reviews, the listeners and the
+// controller. It starts and stops them together.
 package service
 
 import (
@@ -10,133 +10,129 @@ import (
 	"slices"
 	"time"
 
-	"k8s.io/apimachinery/pkg/runtime/schema"
+	"golang.org/x/sync/errgroup"
 	"k8s.io/client-go/rest"
 
 	"github.com/tenantgate/tenantgate/admission"
+	"github.com/tenantgate/tenantgate/internal/config"
 	"github.com/tenantgate/tenantgate/internal/controller"
 	"github.com/tenantgate/tenantgate/internal/ledger"
 	"github.com/tenantgate/tenantgate/internal/serving/listen"
 	"github.com/tenantgate/tenantgate/internal/serving/webhooks"
-	"github.com/tenantgate/tenantgate/internal/state/files"
 	"github.com/tenantgate/tenantgate/internal/telemetry"
-	"github.com/tenantgate/tenantgate/policies/tenancy"
 	"github.com/tenantgate/tenantgate/subjectaccessreview"
-	"github.com/tenantgate/tenantgate/tokenreview"
 )
 
-// Config is what "tenantgate serve" was told.
+// Inputs is what decisions are based on. A server needs it, and so does a command that only reads the state.
+type Inputs struct {
+	Policy  config.Policy
+	Sources config.Sources
+	// Cluster is nil if only files are read. The caller loads it, so Sources.Kubeconfig is not used here.
+	Cluster *rest.Config
+	Log     *slog.Logger
+
+	// PolicyPaths, if set, are read instead of the files in Sources.PolicyDir. Scenarios use it.
+	PolicyPaths []string
+	// Now, if set, is the clock that Rego sees.
+	Now func() time.Time
+}
+
+// Config is what a server needs.
 type Config struct {
-	Listen, OpsListen string
-	TLS               listen.TLSFiles
-	// LoginListen is empty for no login listener.
-	LoginListen  string
-	LoginTLS     listen.TLSFiles
-	LoginKeyFile string
-	// ShutdownDelay is how long /readyz fails before the listeners close.
-	ShutdownDelay time.Duration
+	Inputs
 
-	// At least one of PolicyDir and Cluster is set.
-	PolicyDir, ABACFile string
-	// PolicyPaths are read in place of PolicyDir, for a scenario.
-	PolicyPaths     []string
-	Cluster         *rest.Config
-	MaxStaleness    time.Duration
-	PriorityLevel   string
-	AssumeAdmission bool
-
-	Tenancy      tenancy.Options
-	Tokens       tokenreview.Options
-	Admission    admission.Options
-	Rego         files.RegoOptions
-	PublishKinds []schema.GroupVersionKind
-	// ViewsListen is empty for no aggregated API.
-	ViewsListen  string
-	RegoWorkers  int
-	RoleCacheTTL time.Duration
-	// ReviewMillis and RegoMillis are a tenant's default shares of each second. Zero is no limit.
-	ReviewMillis, RegoMillis int
-
-	// AuditOnly changes no outcome, and nothing in the cluster that could.
-	AuditOnly   bool
+	Serving config.Serving
+	// DecisionLog is the opened Serving.DecisionLog.
 	DecisionLog io.Writer
-	Verbosity   telemetry.Verbosity
-	Log         *slog.Logger
-	// Listening, if set, is told the webhooks' address.
+	// Listening, if set, is called with the address of the webhooks once they listen.
 	Listening func(net.Addr)
 }
 
 type task = listen.Task
 
 // Run serves until ctx ends or a listener fails.
-func Run(ctx context.Context, config Config) error {
-	state, err := open(ctx, config)
+func Run(ctx context.Context, cfg Config) error {
+	state, err := open(ctx, cfg.Inputs, cfg.Serving)
 	if err != nil {
 		return err
 	}
 	defer state.Close()
-	ledgers := ledger.InMemory(state.Store, config.Log)
+	ledgers := ledger.InMemory(state.Store, cfg.Log)
 	if state.cluster != nil {
-		if ledgers, err = ledger.InCluster(config.Cluster, state.cluster, state.Store, config.Log); err != nil {
+		if ledgers, err = ledger.InCluster(cfg.Cluster, state.cluster, state.Store, cfg.Log); err != nil {
 			return err
 		}
 	}
-	state.export(ledgers)
-	decisions := telemetry.NewDecisionLog(config.DecisionLog, config.Verbosity, state.metrics, config.Log)
-	followers, err := state.followers(config, ledgers)
+	state.exportMetrics(ledgers)
+	decisions := telemetry.NewDecisionLog(
+		cfg.DecisionLog, telemetry.Verbosity(cfg.Serving.LogDecisions), state.metrics, cfg.Log)
+	background, err := state.backgroundTasks(cfg, ledgers)
 	if err != nil {
 		return err
 	}
-	config.Admission.InFiles, config.Admission.Quota = state.InFiles, pausingLedgers{ledgers}
-	config.Admission.Inventory, config.Admission.Ignored = config.Rego.Inventory, state.IgnoredParts
 	state.followTenants(ctx)
-	servers, err := listenAll(ctx, config, &webhooks.Webhooks{
+	servers, err := listenAll(ctx, cfg, &webhooks.Webhooks{
 		Authenticator: state.Authenticator,
 		Authorizer:    subjectaccessreview.New(state),
-		Admitter:      admission.New(state, config.Admission),
-		Loaded:        func() error { _, err := state.Snapshot(); return err },
-		Accounts:      webhooks.Accounts{Turns: state.accounts.reviews, Snapshot: state.Snapshot},
-		Metrics:       state.metrics,
-		Decisions:     decisions,
-		AuditOnly:     config.AuditOnly,
+		Admitter: admission.New(state, admission.Options{
+			ProtectedLabels: cfg.Policy.ProtectedLabels, Inventory: cfg.Policy.InventoryKinds.GVKs(),
+			InFiles: state.InFiles, Ignored: state.IgnoredParts, Quota: pausingLedgers{ledgers},
+		}),
+		Loaded:    func() error { _, err := state.Snapshot(); return err },
+		Accounts:  webhooks.Accounts{Turns: state.accounts.reviews, Snapshot: state.Snapshot},
+		Metrics:   state.metrics,
+		Decisions: decisions,
+		AuditOnly: cfg.Policy.AuditOnly(),
 	}, state)
 	if err != nil {
 		return err
 	}
-	return listen.RunAll(ctx, config.ShutdownDelay, slices.Concat(followers, servers, []task{decisions.Run}))
+	return listen.RunAll(ctx, cfg.Serving.ShutdownDelay, slices.Concat(background, servers, []task{decisions.Run}))
 }
 
-// followers returns the tasks that keep the state, and the cluster, up to date.
-func (s *State) followers(config Config, ledgers *ledger.Ledgers) (tasks []task, err error) {
+// backgroundTasks returns the tasks that keep the state and the cluster up to date.
+func (s *State) backgroundTasks(cfg Config, ledgers *ledger.Ledgers) (tasks []task, err error) {
 	tasks = append(tasks,
-		func(ctx context.Context) error { return s.reportThrottled(ctx, config.Log) },
-		func(ctx context.Context) error { return s.followIgnored(ctx, config.Log) },
+		func(ctx context.Context) error { return s.reportThrottled(ctx, cfg.Log) },
+		func(ctx context.Context) error { return s.followIgnored(ctx, cfg.Log) },
 	)
 	if s.cluster == nil {
 		tasks = append(tasks, ledgers.Settle)
 	} else {
-		leader := &controller.Controller{
-			Client: s.cluster.Client, Cache: s.cluster.Cache, Store: s.Store, CanSignLogins: s.loginKeys.Present,
-			Cluster: s.cluster, Kinds: s.cluster.Publishable, Sandbox: s.pool, PriorityLevel: config.PriorityLevel,
-			Settle: ledgers.Settle, AuditOnly: config.AuditOnly,
-			Inventory: config.Rego.Inventory, IgnoredInFiles: s.lastIgnored,
-		}
+		lead := s.leaderTask(cfg, ledgers)
 		tasks = append(tasks,
 			func(ctx context.Context) error { return s.cluster.Run(ctx, s.Store) },
-			func(ctx context.Context) error {
-				return controller.WhileLeading(ctx, config.Cluster, config.Log, leader.Run)
-			},
+			func(ctx context.Context) error { return controller.WhileLeading(ctx, cfg.Cluster, cfg.Log, lead) },
 		)
 	}
 	if s.files != nil {
 		tasks = append(tasks, func(ctx context.Context) error {
-			s.files.Watch(ctx, s.SetFiles, config.Log)
+			s.files.Watch(ctx, s.SetFiles, cfg.Log)
 			return nil
 		})
 	}
-	if config.LoginKeyFile == "" {
+	if cfg.Serving.LoginKeyFile == "" {
 		return tasks, nil
 	}
-	reload, err := loginKeysFromFile(s.loginKeys, config.LoginKeyFile, config.Log)
+	reload, err := loginKeysFromFile(s.loginKeys, cfg.Serving.LoginKeyFile, cfg.Log)
 	return append(tasks, reload), err
+}
+
+// leaderTask returns what a replica runs while it holds the Lease.
+func (s *State) leaderTask(cfg Config, ledgers *ledger.Ledgers) func(context.Context) error {
+	leader := &controller.Controller{
+		Client: s.cluster.Client, Cache: s.cluster.Cache, Store: s.Store, CanSignLogins: s.loginKeys.Present,
+		Cluster: s.cluster, Kinds: s.cluster.Publishable, Sandbox: s.pool,
+		PriorityLevel: cfg.Policy.TenantPriorityLevel, Settle: ledgers.Settle, AuditOnly: cfg.Policy.AuditOnly(),
+		Inventory: s.cluster.Inventory, IgnoredInFiles: s.lastIgnored,
+	}
+	return func(ctx context.Context) error {
+		group, ctx := errgroup.WithContext(ctx)
+		group.Go(func() error { return leader.Run(ctx) })
+		group.Go(func() error {
+			keepPublished(ctx, s.cluster.Client, cfg.Inputs)
+			return nil
+		})
+		return group.Wait()
+	}
 }

@@ -17,13 +17,13 @@ import (
 	"github.com/tenantgate/tenantgate/examples"
 	"github.com/tenantgate/tenantgate/internal/pki"
 	"github.com/tenantgate/tenantgate/internal/service"
-	"github.com/tenantgate/tenantgate/internal/serving/listen"
 )
 
-// Run serves the example, or config.PolicyDir if it is set, and prints requests to try.
-func Run(ctx context.Context, config service.Config, out io.Writer) (err error) {
+// Run serves the example, or the policy directory if it is set, and prints requests to try.
+func Run(ctx context.Context, cfg service.Config, out io.Writer) (err error) {
 	hosts := []string{"127.0.0.1", "::1", "localhost"}
-	for _, address := range []string{config.Listen, config.OpsListen, cmp.Or(config.LoginListen, config.Listen)} {
+	serving := &cfg.Serving
+	for _, address := range []string{serving.Listen, serving.OpsListen, cmp.Or(serving.LoginListen, serving.Listen)} {
 		host, _, _ := net.SplitHostPort(address)
 		if host != "localhost" && !net.ParseIP(host).IsLoopback() {
 			return fmt.Errorf("--dev has well-known tokens, so it listens on loopback only, not on %q", address)
@@ -38,18 +38,16 @@ func Run(ctx context.Context, config service.Config, out io.Writer) (err error) 
 	if err := errors.Join(os.CopyFS(dir, examples.Dev), pki.WriteSet(dir, hosts, 7*24*time.Hour)); err != nil {
 		return err
 	}
-	if config.PolicyDir == "" {
-		config.PolicyDir = filepath.Join(dir, "dev")
+	if cfg.Sources.PolicyDir == "" {
+		cfg.Sources.PolicyDir = filepath.Join(dir, "dev")
 	}
-	config.AssumeAdmission = true
-	config.TLS = listen.TLSFiles{
-		Cert: filepath.Join(dir, "server.crt"), Key: filepath.Join(dir, "server.key"),
-		ClientCA: filepath.Join(dir, "ca.crt"),
+	cfg.Sources.AssumeAdmission = true
+	serving.TLSCertFile, serving.TLSPrivateKeyFile = filepath.Join(dir, "server.crt"), filepath.Join(dir, "server.key")
+	serving.ClientCAFile = filepath.Join(dir, "ca.crt")
+	cfg.Listening = func(address net.Addr) {
+		_, _ = fmt.Fprintf(out, tour, cfg.Sources.PolicyDir, shellQuote(dir), address)
 	}
-	config.Listening = func(address net.Addr) {
-		_, _ = fmt.Fprintf(out, tour, config.PolicyDir, shellQuote(dir), address)
-	}
-	return service.Run(ctx, config)
+	return service.Run(ctx, cfg)
 }
 
 func shellQuote(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }

@@ -15,21 +15,21 @@ import (
 
 const expiresSoon = 30 * 24 * time.Hour
 
-func (e *examination) certificates(ctx context.Context) error {
-	for _, file := range e.CertificateFiles {
+func (c *checker) certificates(ctx context.Context) error {
+	for _, file := range c.CertificateFiles {
 		chain, err := cert.CertsFromFile(file)
 		if err != nil {
 			return err
 		}
-		e.expiry(file, chain[0])
+		c.expiry(file, chain[0])
 	}
-	if e.webhooks == nil || len(e.webhooks.Webhooks) == 0 || e.webhooks.Webhooks[0].ClientConfig.URL == nil {
-		e.found(Warning, "", "no webhook is registered, so the serving certificate cannot be found")
+	if c.webhooks == nil || len(c.webhooks.Webhooks) == 0 || c.webhooks.Webhooks[0].ClientConfig.URL == nil {
+		c.report(Warning, "", "no webhook is registered, so the serving certificate cannot be found")
 		return nil
 	}
-	config := e.webhooks.Webhooks[0].ClientConfig
+	config := c.webhooks.Webhooks[0].ClientConfig
 	if authorities, err := cert.ParseCertsPEM(config.CABundle); err == nil {
-		e.expiry("the webhooks' CA", slices.MaxFunc(authorities, func(a, b *x509.Certificate) int {
+		c.expiry("the webhooks' CA", slices.MaxFunc(authorities, func(a, b *x509.Certificate) int {
 			return a.NotAfter.Compare(b.NotAfter)
 		}))
 	}
@@ -37,7 +37,7 @@ func (e *examination) certificates(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	// Only the certificate is read, and nothing is sent. Verifying it would hide one that has expired.
+	// The connection only fetches the certificate and sends no data. Verification would hide an expired certificate.
 	var served *x509.Certificate
 	dialer := tls.Dialer{NetDialer: &net.Dialer{Timeout: 3 * time.Second}, Config: &tls.Config{
 		InsecureSkipVerify: true, //nolint:gosec // as above
@@ -51,20 +51,20 @@ func (e *examination) certificates(ctx context.Context) error {
 		_ = connection.Close()
 	}
 	if served == nil {
-		e.found(Warning, "run this on a control-plane node, or give --cert-file",
+		c.report(Warning, "run this on a control-plane node, or give --cert-file",
 			"%s cannot be reached from here, so its certificate is not checked", address.Host)
 	} else {
-		e.expiry("the serving certificate at "+address.Host, served)
+		c.expiry("the serving certificate at "+address.Host, served)
 	}
 	return nil
 }
 
-func (e *examination) expiry(what string, certificate *x509.Certificate) {
-	const mend = "renew it: open connections go on working, and the next new one fails"
+func (c *checker) expiry(what string, certificate *x509.Certificate) {
+	const fix = "renew it: after it expires, open connections keep working but new ones fail"
 	switch left, when := time.Until(certificate.NotAfter), certificate.NotAfter.UTC().Format(time.RFC3339); {
 	case left <= 0:
-		e.found(Failure, mend, "%s expired at %s", what, when)
+		c.report(Failure, fix, "%s expired at %s", what, when)
 	case left < expiresSoon:
-		e.found(Warning, mend, "%s expires at %s", what, when)
+		c.report(Warning, fix, "%s expires at %s", what, when)
 	}
 }

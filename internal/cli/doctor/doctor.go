@@ -1,5 +1,5 @@
-// Package doctor decides what is wrong with a live cluster's wiring, what would
-// stop working if tenantgate were turned on, and how to mend each. It changes nothing.
+// Package doctor checks how a live cluster is connected to tenantgate, and what would stop working if tenantgate were
+// turned on. It says how to fix each finding, and changes nothing.
 package doctor
 
 import (
@@ -19,8 +19,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
-	"github.com/tenantgate/tenantgate/internal/cli/inspect"
+	"github.com/tenantgate/tenantgate/internal/config"
 	"github.com/tenantgate/tenantgate/internal/kube"
+	"github.com/tenantgate/tenantgate/internal/service"
 	"github.com/tenantgate/tenantgate/internal/state"
 	"github.com/tenantgate/tenantgate/policies/tenancy"
 )
@@ -40,115 +41,130 @@ type Finding struct {
 	Level Level  `json:"level"`
 	Check string `json:"check"`
 	What  string `json:"what"`
-	Mend  string `json:"mend,omitempty"`
+	Fix   string `json:"fix,omitempty"`
 }
 
 // Findings are in the order of the checks.
 type Findings []Finding
 
-// Rows implements inspect.Report. A run of findings with the same advice shows it once.
+// Rows implements inspect.Report. Consecutive findings with the same fix show it once.
 func (list Findings) Rows() (rows [][]string) {
 	for i, f := range list {
 		rows = append(rows, []string{string(f.Level), f.Check, f.What})
-		if f.Mend != "" && (i+1 == len(list) || list[i+1].Mend != f.Mend) {
-			rows = append(rows, []string{"", "", "-> " + f.Mend})
+		if f.Fix != "" && (i+1 == len(list) || list[i+1].Fix != f.Fix) {
+			rows = append(rows, []string{"", "", "-> " + f.Fix})
 		}
 	}
 	return rows
 }
 
-// Failures counts them.
+// Failures counts the findings of level Failure.
 func (list Findings) Failures() int {
 	return len(slices.DeleteFunc(slices.Clone(list), func(f Finding) bool { return f.Level != Failure }))
 }
 
-// Patient is a cluster, with what an administrator knows of it.
-type Patient struct {
-	Cluster          *rest.Config
-	State            inspect.Objects
-	ExemptNamespaces []string
+// Options describe the cluster to check.
+type Options struct {
+	// State was read with Inputs, whose policy includes doctor's own flags and configuration file.
+	State  *service.State
+	Inputs service.Inputs
+	// Published and PublishedErr are the results of service.ReadPublished.
+	Published    service.Published
+	PublishedErr error
+
 	CertificateFiles []string
-	// IgnoredInFiles has the parts of doctor's own policy files that have no effect.
-	IgnoredInFiles []string
+	// MaxProbes limits the SubjectAccessReviews of the exemptions check.
+	MaxProbes uint
 }
 
-type examination struct {
-	Patient
-	typed    kubernetes.Interface
-	objects  client.Client
-	snapshot *tenancy.Snapshot
-	// webhooks is nil if the configuration is missing.
+type checker struct {
+	Options
+
+	clientset kubernetes.Interface
+	client    client.Client
+	snapshot  *tenancy.Snapshot
+
+	// authorizerMode is the mode in which the authorizer check found tenantgate. It is empty if the API server does
+	// not ask tenantgate ahead of RBAC.
+	authorizerMode config.Mode
+	// webhooks is set by the admission check. It is nil if the configuration is missing.
 	webhooks *admissionregistrationv1.ValidatingWebhookConfiguration
 
 	check    string
 	findings Findings
 }
 
-// A check that finds nothing is reported as sound. Its error means that it could not look.
+// checks run in order. A check that reports nothing has passed. An error means that the check could not be done.
 var checks = []struct {
-	name, sound string
-	run         func(*examination, context.Context) error
+	name, passed string
+	run          func(*checker, context.Context) error
 }{
-	{"authorizer", "it is asked, ahead of RBAC", (*examination).authorizer},
-	{"authenticator", "it is asked", (*examination).authenticator},
-	{"admission", "it is registered, and answers", (*examination).admission},
-	{"queuing", "the FlowSchema that exempts tenantgate's own calls is in place", (*examination).queuing},
+	{"authorizer", "tenantgate is asked, ahead of RBAC", (*checker).authorizer},
+	{"authenticator", "tenantgate is asked about tokens", (*checker).authenticator},
+	{"admission", "the webhooks are registered, and tenantgate answers", (*checker).admission},
+	{"settings", "the leader has published its policy settings, and they match", (*checker).settings},
+	{"exemptions", "the API server and tenantgate agree on who is exempt", (*checker).exemptions},
+	{"queuing", "the FlowSchema that exempts tenantgate's own calls is in place", (*checker).queuing},
 	{
-		"certificates", "none of those seen expires within 30 days; the API server's own is seen only with --cert-file",
-		(*examination).certificates,
+		"certificates", "none expires within 30 days; the API server's client certificate needs --cert-file",
+		(*checker).certificates,
 	},
-	{"state", "every kind can be read, and no object is broken or defined twice", (*examination).faults},
-	{"home", "nothing in " + v1alpha1.SystemHome + " limits tenantgate's own ledgers or pods", (*examination).home},
-	{"objects", "all providers, Tenants and policies are ready", (*examination).conditions},
+	{"state", "every kind can be read, and no object is broken or defined twice", (*checker).faults},
+	{"home", "nothing in " + v1alpha1.SystemHome + " limits tenantgate's own ledgers or pods", (*checker).home},
+	{"objects", "all providers, Tenants and policies are ready", (*checker).conditions},
 	{
-		"ignored", "every part of the policy files has an effect, and every published kind of Cluster API's is known",
-		(*examination).ignored,
+		"ignored", "every part of the policy files has an effect, and every published Cluster API kind is known",
+		(*checker).ignored,
 	},
-	{"bindings", "their subjects have a tenant, and stay in it", (*examination).bindings},
+	{"bindings", "every subject has a tenant, and no binding crosses tenants", (*checker).bindings},
 	{
-		"workloads", "no add-on needs exempting, and tenants have nothing that they could not create",
-		(*examination).workloads,
+		"workloads", "no add-on needs an exemption, and tenants have no object that they could not create",
+		(*checker).workloads,
 	},
 }
 
-// Examine needs an administrator's rights.
-func Examine(ctx context.Context, patient Patient) (_ Findings, err error) {
-	e := &examination{Patient: patient}
-	var typedErr, objectsErr error
-	e.typed, typedErr = kubernetes.NewForConfig(patient.Cluster)
-	e.objects, objectsErr = kube.NewClient(patient.Cluster)
-	if e.snapshot, err = patient.State.Snapshot(); errors.Join(err, typedErr, objectsErr) != nil {
-		return nil, errors.Join(err, typedErr, objectsErr)
+// Run runs all checks. It needs a cluster administrator's permissions.
+func Run(ctx context.Context, options Options) (Findings, error) {
+	c := &checker{Options: options}
+	cluster := rest.CopyConfig(options.Inputs.Cluster)
+	cluster.QPS = -1 // the exemptions check limits its own calls
+	var clientsetErr, clientErr, snapshotErr error
+	c.clientset, clientsetErr = kubernetes.NewForConfig(cluster)
+	c.client, clientErr = kube.NewClient(cluster)
+	c.snapshot, snapshotErr = options.State.Snapshot()
+	if err := errors.Join(clientsetErr, clientErr, snapshotErr); err != nil {
+		return nil, err
 	}
 	for _, check := range checks {
-		before := len(e.findings)
-		e.check = check.name
-		if err := check.run(e, ctx); err != nil {
-			e.found(Failure, "run it as an administrator, such as kubeadm's", "could not check: %v", err)
+		before := len(c.findings)
+		c.check = check.name
+		if err := check.run(c, ctx); err != nil {
+			c.report(Failure, "run doctor as a cluster administrator", "could not check: %v", err)
 		}
-		if slices.SortStableFunc(e.findings[before:], func(a, b Finding) int {
-			return cmp.Or(cmp.Compare(a.Level, b.Level), cmp.Compare(a.Mend, b.Mend))
-		}); len(e.findings) == before {
-			e.found(OK, "", "%s", check.sound)
+		slices.SortStableFunc(c.findings[before:], func(a, b Finding) int {
+			return cmp.Or(cmp.Compare(a.Level, b.Level), cmp.Compare(a.Fix, b.Fix))
+		})
+		if len(c.findings) == before {
+			c.report(OK, "", "%s", check.passed)
 		}
 	}
-	return e.findings, nil
+	return c.findings, nil
 }
 
-func (e *examination) found(level Level, mend, format string, args ...any) {
-	e.findings = append(e.findings, Finding{level, e.check, fmt.Sprintf(format, args...), mend})
+func (c *checker) report(level Level, fix, format string, args ...any) {
+	c.findings = append(c.findings, Finding{level, c.check, fmt.Sprintf(format, args...), fix})
 }
 
-// conditions shows what the leader has found, upstreams included.
-func (e *examination) conditions(ctx context.Context) error {
+// conditions reports the status conditions that the leader has set, including those about upstream providers.
+func (c *checker) conditions(ctx context.Context) error {
 	ours := func(resource schema.GroupResource) bool { return resource.Group == v1alpha1.Group }
-	return e.State.EachObject(ctx, "", ours, func(_ string, object *unstructured.Unstructured) error {
-		var typed v1alpha1.AccessPolicyStatus // any of ours has its conditions there
+	return c.State.EachObject(ctx, "", ours, func(_ string, object *unstructured.Unstructured) error {
+		var typed v1alpha1.AccessPolicyStatus // all of tenantgate's kinds have status.conditions
 		status, _, _ := unstructured.NestedMap(object.Object, "status")
-		_ = runtime.DefaultUnstructuredConverter.FromUnstructured(status, &typed) // it then has none
+		_ = runtime.DefaultUnstructuredConverter.FromUnstructured(status, &typed) // invalid counts as empty
 		name := tenancy.Object{Kind: object.GetKind(), Namespace: object.GetNamespace(), Name: object.GetName()}
 		if len(typed.Conditions) == 0 {
-			e.found(Warning, "see that a replica is running, and read its log", "%s has no status", name)
+			c.report(Warning, "check that a replica is running, and read its log", "%s has no status", name)
 		}
 		for _, condition := range typed.Conditions {
 			level := Warning
@@ -156,8 +172,8 @@ func (e *examination) conditions(ctx context.Context) error {
 				level = Failure
 			}
 			if condition.Status != metav1.ConditionTrue {
-				e.found(level, "mend the object, its Secret or its upstream, as the message says", "%s is not %s: %s",
-					name, condition.Type, condition.Message)
+				c.report(level, "fix the object, its Secret or its upstream, as the message says",
+					"%s is not %s: %s", name, condition.Type, condition.Message)
 			}
 		}
 		return nil

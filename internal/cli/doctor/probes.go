@@ -1,12 +1,14 @@
 package doctor
 
 import (
+	"cmp"
 	"context"
 	"encoding/base64"
 	"errors"
 	"strings"
 	"time"
 
+	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
 	authenticationv1 "k8s.io/api/authentication/v1"
 	authorizationv1 "k8s.io/api/authorization/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -15,39 +17,50 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
+	"github.com/tenantgate/tenantgate/internal/config"
 	"github.com/tenantgate/tenantgate/internal/install"
 	"github.com/tenantgate/tenantgate/internal/serving/webhooks"
 	"github.com/tenantgate/tenantgate/tokenreview"
 )
 
 const (
-	mendAPIServer = `give kube-apiserver the flags and files of "tenantgate apiserver-config", ` +
+	// probeName is the name of the user and the tenant in probes. No Tenant can have it.
+	probeName = "tenantgate-doctor"
+
+	fixAPIServer = `give kube-apiserver the flags and files of "tenantgate apiserver-config", ` +
 		`on every control-plane node`
-	mendManifests = `run "tenantgate manifests | kubectl apply -f -" or "helm upgrade" again, with the same options`
+	fixManifests = `run "tenantgate manifests | kubectl apply -f -" or "helm upgrade" again, with the same settings`
 )
 
-func (e *examination) unreachable(cause string) {
-	mend := "start tenantgate where the API server looks for it, and read its /readyz and its log"
+func (c *checker) reportUnreachable(cause string) {
+	fix := "start tenantgate where the API server looks for it, and read its /readyz and its log"
 	if strings.Contains(cause, "x509") || strings.Contains(cause, "tls:") {
-		mend = "renew the certificate that the message names; tenantgate reloads its own, " +
-			"and the API server's files have the client's"
+		fix = "renew the certificate that the message names; tenantgate reloads its own, " +
+			"and the client certificate is in the files of apiserver-config"
 	}
-	e.found(Failure, mend, "the API server cannot use it: %s", cause)
+	c.report(Failure, fix, "the API server cannot call tenantgate: %s", cause)
 }
 
-// authorizer asks about a user whom we must deny, since its tenant cannot exist.
-// The group system:monitoring has RBAC allow the request, if RBAC gets there first.
-func (e *examination) authorizer(ctx context.Context) error {
+// review sends a SubjectAccessReview to the API server.
+func (c *checker) review(
+	ctx context.Context, spec authorizationv1.SubjectAccessReviewSpec,
+) (authorizationv1.SubjectAccessReviewStatus, error) {
+	review, err := c.clientset.AuthorizationV1().SubjectAccessReviews().Create(ctx,
+		&authorizationv1.SubjectAccessReview{Spec: spec}, metav1.CreateOptions{})
+	if err != nil {
+		return authorizationv1.SubjectAccessReviewStatus{}, err
+	}
+	return review.Status, nil
+}
+
+// authorizer asks about a user whom tenantgate must deny, because the name of its tenant is reserved. It asks again
+// with the group system:monitoring, for which RBAC allows the request if RBAC comes first.
+func (c *checker) authorizer(ctx context.Context) error {
 	ask := func(groups ...string) (authorizationv1.SubjectAccessReviewStatus, error) {
-		review, err := e.typed.AuthorizationV1().SubjectAccessReviews().Create(ctx,
-			&authorizationv1.SubjectAccessReview{Spec: authorizationv1.SubjectAccessReviewSpec{
-				User: "tenantgate-doctor", Groups: append(groups, v1alpha1.TenantGroupPrefix+"tenantgate-doctor"),
-				NonResourceAttributes: &authorizationv1.NonResourceAttributes{Verb: "get", Path: "/metrics"},
-			}}, metav1.CreateOptions{})
-		if err != nil {
-			return authorizationv1.SubjectAccessReviewStatus{}, err
-		}
-		return review.Status, nil
+		return c.review(ctx, authorizationv1.SubjectAccessReviewSpec{
+			User: probeName, Groups: append(groups, v1alpha1.TenantGroupPrefix+probeName),
+			NonResourceAttributes: &authorizationv1.NonResourceAttributes{Verb: "get", Path: "/metrics"},
+		})
 	}
 	alone, aloneErr := ask()
 	bound, boundErr := ask(user.MonitoringGroup)
@@ -55,24 +68,28 @@ func (e *examination) authorizer(ctx context.Context) error {
 	case err != nil:
 		return err
 	case strings.Contains(alone.Reason, webhooks.AuditPrefix):
-		e.found(Warning, "when the decision log shows nothing that you want to keep, leave audit mode",
-			"it is in audit mode, so nothing keeps tenants apart")
+		c.authorizerMode = config.Audit
+		c.report(Warning, "leave audit mode when the decision log shows no refusal of a request that you need",
+			"tenantgate is in audit mode, so nothing keeps tenants apart")
 	case alone.EvaluationError != "":
-		e.unreachable(alone.EvaluationError)
+		c.reportUnreachable(alone.EvaluationError)
 	case !alone.Denied || !strings.Contains(alone.Reason, "tenant"):
-		e.found(Failure, mendAPIServer, "the API server does not ask tenantgate, so RBAC alone decides")
+		c.report(Failure, fixAPIServer, "the API server does not ask tenantgate, so RBAC alone decides")
 	case bound.Allowed:
-		e.found(Failure, mendAPIServer, "RBAC is asked before tenantgate, so any binding crosses the boundary")
+		c.report(Failure, fixAPIServer, "RBAC is asked before tenantgate, so any binding can cross tenants")
+	default:
+		c.authorizerMode = config.Enforce
 	}
 	return nil
 }
 
-// authenticator shows a forged token of our own issuer, which we refuse by name and send nowhere.
-func (e *examination) authenticator(ctx context.Context) error {
+// authenticator presents an unsigned token with tenantgate's own issuer. tenantgate refuses it with a recognizable
+// error, and passes it to no provider.
+func (c *checker) authenticator(ctx context.Context) error {
 	part := func(text string) string { return base64.RawURLEncoding.EncodeToString([]byte(text)) }
 	token := part(`{"alg":"none"}`) + "." + part(`{"iss":"`+tokenreview.LoginIssuer+`"}`) + "." +
 		part(time.Now().String())
-	review, err := e.typed.AuthenticationV1().TokenReviews().Create(ctx,
+	review, err := c.clientset.AuthenticationV1().TokenReviews().Create(ctx,
 		&authenticationv1.TokenReview{Spec: authenticationv1.TokenReviewSpec{Token: token}}, metav1.CreateOptions{})
 	switch {
 	case err != nil:
@@ -80,55 +97,68 @@ func (e *examination) authenticator(ctx context.Context) error {
 	case strings.Contains(review.Status.Error, "login token"):
 	case strings.Contains(review.Status.Error, "/authenticate") ||
 		strings.Contains(review.Status.Error, "unable to handle"):
-		e.unreachable(review.Status.Error)
+		c.reportUnreachable(review.Status.Error)
 	default:
-		e.found(Failure, mendAPIServer, "the API server does not ask tenantgate about tokens")
+		c.report(Failure, fixAPIServer, "the API server does not ask tenantgate about tokens")
 	}
 	return nil
 }
 
-// admission tries, as a dry run, to create a Tenant of a reserved name.
-func (e *examination) admission(ctx context.Context) error {
-	api := e.typed.AdmissionregistrationV1()
+// admission checks the webhook configurations. Then it tries, as a dry run, to create a Tenant with a reserved name.
+func (c *checker) admission(ctx context.Context) error {
+	api := c.clientset.AdmissionregistrationV1()
 	validating, err := api.ValidatingWebhookConfigurations().Get(ctx, install.Name, metav1.GetOptions{})
 	if err == nil {
-		e.webhooks = validating
+		c.webhooks = validating
 	} else if !apierrors.IsNotFound(err) {
 		return err
 	}
-	if err := install.CheckWebhooks(e.webhooks); err != nil {
-		if e.findings[0].Level == Warning && e.webhooks != nil {
-			e.found(Warning, `see that tenantgate_reviews_total{route="/validate"} grows before you leave audit mode`,
-				"it cannot be probed in audit mode, where %v", err)
+	if err := install.CheckWebhooks(c.webhooks); err != nil {
+		if c.webhooks != nil && cmp.Or(c.authorizerMode, c.serverPolicy().Mode) == config.Audit {
+			c.admissionInAuditMode()
 		} else {
-			e.found(Failure, mendManifests, "it is not active, so tenants cannot write namespaces or policy: %v", err)
+			c.report(Failure, fixManifests,
+				"admission is not active, so tenants cannot write namespaces or policy: %v", err)
 		}
 		return nil
 	}
-	if err := install.CheckEvictions(e.webhooks); err != nil {
-		e.found(Failure, mendManifests, "it is not sent evictions, so tenants cannot evict pods: %v", err)
+	if err := install.CheckEvictions(c.webhooks); err != nil {
+		c.report(Failure, fixManifests, "admission is not sent evictions, so tenants cannot evict pods: %v", err)
 	}
 	if _, err := api.MutatingWebhookConfigurations().Get(ctx, install.Name, metav1.GetOptions{}); err != nil {
-		e.found(Failure, mendManifests, "nothing fills in labels and defaults: %v", err)
+		c.report(Failure, fixManifests, "nothing fills in labels and defaults: %v", err)
 	}
-	switch err := e.objects.Create(ctx, &v1alpha1.Tenant{ObjectMeta: metav1.ObjectMeta{Name: "tenantgate-doctor"}},
+	switch err := c.client.Create(ctx, &v1alpha1.Tenant{ObjectMeta: metav1.ObjectMeta{Name: probeName}},
 		client.DryRunAll); {
 	case err == nil:
-		e.found(Failure, "leave audit mode, and see that kube-apiserver has the plugin ValidatingAdmissionWebhook",
-			"a broken Tenant would be admitted")
+		c.report(Failure, "leave audit mode, and enable the ValidatingAdmissionWebhook plugin of kube-apiserver",
+			"an invalid Tenant would be admitted")
 	case strings.Contains(err.Error(), "failed calling webhook"):
-		e.unreachable(err.Error())
+		c.reportUnreachable(err.Error())
 	case !strings.Contains(err.Error(), "are reserved"):
 		return err
 	}
 	return nil
 }
 
-func (e *examination) queuing(ctx context.Context) error {
-	stored, err := e.typed.FlowcontrolV1().FlowSchemas().Get(ctx, install.Name, metav1.GetOptions{})
+// admissionInAuditMode expects webhooks that fail open. It checks that they would be complete if they failed closed.
+func (c *checker) admissionInAuditMode() {
+	failingClosed := c.webhooks.DeepCopy()
+	for i := range failingClosed.Webhooks {
+		failingClosed.Webhooks[i].FailurePolicy = new(admissionregistrationv1.Fail)
+	}
+	if err := install.CheckWebhooks(failingClosed); err != nil {
+		c.report(Failure, fixManifests, "some requests bypass admission: %v", err)
+	}
+	c.report(Warning, `check that tenantgate_reviews_total{route="/validate"} grows before you leave audit mode`,
+		"admission cannot be probed in audit mode, where it admits everything")
+}
+
+func (c *checker) queuing(ctx context.Context) error {
+	stored, err := c.clientset.FlowcontrolV1().FlowSchemas().Get(ctx, install.Name, metav1.GetOptions{})
 	if apierrors.IsNotFound(err) || err == nil && !install.IsOwnFlowSchema(stored) {
-		e.found(Warning, mendManifests,
-			"the FlowSchema %s is missing or changed, so a burst of writes can hold up the calls that admit them",
+		c.report(Warning, fixManifests,
+			"the FlowSchema %s is missing or changed, so a burst of writes can delay the calls that admit them",
 			install.Name)
 		return nil
 	}

@@ -21,26 +21,27 @@ import (
 	"github.com/tenantgate/tenantgate/policies/tenancy"
 )
 
-// faults joins what we find with what the leader reports, which has the server's own files, flags and rights.
-func (e *examination) faults(ctx context.Context) error {
-	lines, err := e.withLeaders(ctx, install.FaultsKey, state.FaultLines(e.snapshot))
+// faults reports what doctor finds and what the leader has found. The leader may see more, because it has its own
+// policy files and permissions.
+func (c *checker) faults(ctx context.Context) error {
+	lines, err := c.addLeaderReport(ctx, install.FaultsKey, state.FaultLines(c.snapshot))
 	if err != nil {
 		return err
 	}
 	for _, line := range lines {
-		e.found(Failure, "what depends on it is refused until it is mended", "%s", line)
+		c.report(Failure, "requests that depend on it are refused until it is fixed", "%s", line)
 	}
 	for _, kind := range kinds.Ours() {
-		if crd := kind.GroupResource(); !e.snapshot.IsCustom(crd) {
-			e.found(Warning, mendManifests, "the CRD %s is missing, so the cluster has none of them", crd)
+		if crd := kind.GroupResource(); !c.snapshot.IsCustom(crd) {
+			c.report(Warning, fixManifests, "the CRD %s is missing, so no such object can be created", crd)
 		}
 	}
 	return nil
 }
 
-// withLeaders adds the lines under one key of the leader's report.
-func (e *examination) withLeaders(ctx context.Context, key string, lines []string) ([]string, error) {
-	report, err := e.typed.CoreV1().ConfigMaps(v1alpha1.SystemHome).Get(ctx, install.FaultsConfigMap,
+// addLeaderReport adds the lines that the leader has written under one key of its ConfigMap.
+func (c *checker) addLeaderReport(ctx context.Context, key string, lines []string) ([]string, error) {
+	report, err := c.clientset.CoreV1().ConfigMaps(v1alpha1.SystemHome).Get(ctx, install.FaultsConfigMap,
 		metav1.GetOptions{})
 	if err == nil && report.Data[key] != "" {
 		lines = slices.Concat(lines, strings.Split(report.Data[key], "\n"))
@@ -48,21 +49,21 @@ func (e *examination) withLeaders(ctx context.Context, key string, lines []strin
 	return slices.Compact(slices.Sorted(slices.Values(lines))), client.IgnoreNotFound(err)
 }
 
-// ignored lists what has no condition to show in. That of the cluster's Tenants and RegoPolicies is listed with their
-// others.
-func (e *examination) ignored(ctx context.Context) error {
-	lines, err := e.withLeaders(ctx, install.IgnoredKey, state.FirstLines(e.IgnoredInFiles))
+// ignored reports policy that has no effect and has no status condition to say so. The cluster's Tenants and
+// RegoPolicies do have such a condition, which the objects check reports.
+func (c *checker) ignored(ctx context.Context) error {
+	lines, err := c.addLeaderReport(ctx, install.IgnoredKey, state.FirstLines(c.State.IgnoredInFiles()))
 	for _, line := range lines {
-		e.found(Warning, "change or remove that part", "%s", line)
+		c.report(Warning, "change or remove that part", "%s", line)
 	}
 	var crds metav1.PartialObjectMetadataList
 	crds.SetGroupVersionKind(apiextensionsv1.SchemeGroupVersion.WithKind("CustomResourceDefinitionList"))
-	err = errors.Join(err, e.objects.List(ctx, &crds))
+	err = errors.Join(err, c.client.List(ctx, &crds))
 	for _, crd := range crds.Items {
 		resource := schema.ParseGroupResource(crd.Name)
-		if admission.IsUnknownCloudKind(resource) && e.snapshot.IsPublished(resource) &&
-			!e.snapshot.IsClusterScoped(resource) && !e.snapshot.IsCloudUnchecked(resource) {
-			e.found(Warning, "if its controller has no credentials of its own, annotate the CRD "+
+		if admission.IsUnknownCloudKind(resource) && c.snapshot.IsPublished(resource) &&
+			!c.snapshot.IsClusterScoped(resource) && !c.snapshot.IsCloudUnchecked(resource) {
+			c.report(Warning, "if its controller has no credentials of its own, annotate the CRD "+
 				v1alpha1.CloudIdentityAnnotation+"=unchecked",
 				"tenants cannot create %s, because it is not known whose cloud credentials they use", resource)
 		}
@@ -70,10 +71,10 @@ func (e *examination) ignored(ctx context.Context) error {
 	return err
 }
 
-// home finds the limits that were published for tenants, and hold where they are written too.
-func (e *examination) home(ctx context.Context) error {
-	quotas, quotasErr := e.typed.CoreV1().ResourceQuotas(v1alpha1.SystemHome).List(ctx, metav1.ListOptions{})
-	ranges, rangesErr := e.typed.CoreV1().LimitRanges(v1alpha1.SystemHome).List(ctx, metav1.ListOptions{})
+// home finds quotas and limits that are meant to be copied to tenants, but also apply to tenantgate's own namespace.
+func (c *checker) home(ctx context.Context) error {
+	quotas, quotasErr := c.clientset.CoreV1().ResourceQuotas(v1alpha1.SystemHome).List(ctx, metav1.ListOptions{})
+	ranges, rangesErr := c.clientset.CoreV1().LimitRanges(v1alpha1.SystemHome).List(ctx, metav1.ListOptions{})
 	if err := errors.Join(quotasErr, rangesErr); err != nil {
 		return err
 	}
@@ -81,20 +82,19 @@ func (e *examination) home(ctx context.Context) error {
 		names := slices.Sorted(maps.Keys(quota.Spec.Hard))
 		switch {
 		case len(names) > 0 && tenancy.IsAnnotatedPublished(&quota):
-			e.found(
-				Failure, "apply it again with today's manifests in place, which moves its limits into the annotation "+
-					v1alpha1.HardAnnotation,
+			c.report(Failure,
+				"apply the current manifests and then the ResourceQuota again, "+
+					"which moves its limits into the annotation "+v1alpha1.HardAnnotation,
 				"the published ResourceQuota %q also limits %q of tenantgate itself", quota.Name, names)
 		case slices.Contains(names, corev1.ResourceConfigMaps) || slices.Contains(names, "count/configmaps"):
-			e.found(Warning, "take that limit out",
+			c.report(Warning, "remove that limit",
 				"ResourceQuota %q limits ConfigMaps, and each tenant needs one for its ledger", quota.Name)
 		}
 	}
 	for _, limits := range ranges.Items {
 		if slices.ContainsFunc(limits.Spec.Limits, capsMemory) {
-			e.found(
-				Warning, "give tenantgate's pods a memory limit of their own that it allows, "+
-					"or they may be refused or killed",
+			c.report(Warning,
+				"give tenantgate's pods a memory limit within that range, or they may be refused or killed",
 				"LimitRange %q also limits the memory of tenantgate's own pods", limits.Name)
 		}
 	}

@@ -26,11 +26,11 @@ type Permission struct {
 	Grant *Grant   `json:"grant,omitempty"`
 }
 
-// Permissions are what one identity may do. A "*" in them is still subject to what is never for tenants.
+// Permissions are what one identity may do. Even a "*" excludes the requests that no tenant may make.
 type Permissions []Permission
 
-// Access takes each right that the user seems to hold, and keeps those that
-// are in fact allowed. With a namespace, it looks only there.
+// Access collects the rights in the user's grants, and keeps those that the authorizer allows. If namespace is set, it
+// looks only in that namespace.
 func Access(ctx context.Context, source Source, who user.Info, namespace string) (Permissions, error) {
 	view, err := tenancy.Resolve(ctx, source, who, namespace, false)
 	if err = cmp.Or(err, view.Unsure); err != nil {
@@ -68,7 +68,8 @@ type lister struct {
 	source Source
 	view   tenancy.View
 	all    Permissions
-	// rows finds a permission that other namespaces have too, and everywhere a right that all do.
+	// rows indexes all, so that namespaces with the same permission share a row. everywhere has the rights that are
+	// allowed in all namespaces.
 	rows       map[string]int
 	everywhere map[rbac.Right]bool
 }
@@ -127,13 +128,13 @@ func (l *lister) merge(p Permission, namespace string) {
 	}
 }
 
-// A tenant's Role of a few kilobytes can spell out a billion.
+// maxRights bounds the work. A tenant's Role of a few kilobytes can expand to a billion rights.
 const maxRights = 100_000
 
 var everyVerb = []string{"*", "create", "delete", "deletecollection", "get", "list", "patch", "update", "watch"}
 
-// candidates returns the rights worth asking about. A ceiling's are among
-// them, since under one a granted "*" is refused and its parts are not.
+// candidates returns the rights worth asking about. They include the rights of the tenant's ceiling. Under a ceiling,
+// a request for a granted "*" is refused, but the single rights that the ceiling lists are allowed.
 func (l *lister) candidates(namespace string) (rights []rbac.Right, err error) {
 	caller, place := l.view.Caller, tenancy.Cluster()
 	var rules rbac.Rules

@@ -29,10 +29,11 @@ type Breach struct {
 	admission.Breach
 }
 
-// Breaches are in the order of their tenants.
+// Breaches are sorted by tenant.
 type Breaches []Breach
 
-// Audit judges the objects in tenants' spaces, or with everywhere all. With an error, the list is incomplete.
+// Audit checks the objects in tenants' namespaces, or all objects if everywhere is true. If it returns an error, the
+// list is incomplete.
 func Audit(ctx context.Context, source Objects, namespace, tenant string, everywhere bool) (Breaches, error) {
 	snapshot, err := source.Snapshot()
 	if err != nil {

@@ -13,12 +13,12 @@ import (
 	"github.com/tenantgate/tenantgate/policies/tenancy"
 )
 
-// Explanation is one request's way from user to decision.
+// Explanation shows how one request is decided.
 type Explanation struct {
 	User     string   `json:"user"`
 	Groups   []string `json:"groups"`
 	Provider string   `json:"provider,omitempty"`
-	// Tenant is empty if the user has none. TenantBy is the rule that gave it.
+	// Tenant is empty if the user has none. TenantBy is the rule that assigned the tenant.
 	Tenant   string `json:"tenant"`
 	TenantBy string `json:"tenantBy,omitempty"`
 

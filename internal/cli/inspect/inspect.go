@@ -1,6 +1,5 @@
-// Package inspect answers an operator's "why?", "who?" and "what?". Every
-// answer comes from the server's own decision code; this package only chooses
-// the questions and lays out the results.
+// Package inspect implements explain, who-can, access, audit and usage. Every decision comes from the server's own
+// code. This package only chooses which requests to ask about, and formats the results.
 package inspect
 
 import (
@@ -30,7 +29,7 @@ type Grant struct {
 	Role        *Object `json:"role,omitempty"`
 }
 
-// Object names one, with its "file:line" if it is from a file.
+// Object identifies an object. Position is its "file:line", if it comes from a policy file.
 type Object struct {
 	Kind      string `json:"kind"`
 	Namespace string `json:"namespace,omitempty"`
@@ -42,9 +41,9 @@ func (g *Grant) String() string {
 	if g == nil {
 		return "being a member"
 	}
-	text := g.Description + g.Object.at()
+	text := g.Description + g.Object.location()
 	if g.Role != nil {
-		text += fmt.Sprintf(" to %s %q%s", g.Role.Kind, g.Role.Name, g.Role.at())
+		text += fmt.Sprintf(" to %s %q%s", g.Role.Kind, g.Role.Name, g.Role.location())
 	}
 	if g.ClusterRBAC {
 		text += ", by the cluster's RBAC"
@@ -52,7 +51,7 @@ func (g *Grant) String() string {
 	return text
 }
 
-func (o Object) at() string {
+func (o Object) location() string {
 	if o.Position == "" {
 		return ""
 	}
@@ -79,7 +78,7 @@ func describe(source Source, e *subjectaccessreview.Explanation) *Grant {
 	return grant
 }
 
-// allowed is the outcome for the caller, once the cluster's RBAC has had its turn.
+// allowed returns the final outcome for the caller, including the decision of the cluster's RBAC.
 func allowed(e *subjectaccessreview.Explanation) bool {
 	return e.Decision == authorizer.DecisionAllow || e.Decision == authorizer.DecisionNoOpinion && e.Grant != nil
 }

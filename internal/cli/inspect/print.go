@@ -11,14 +11,15 @@ import (
 // Report is an answer that can be laid out as a table.
 type Report interface{ Rows() [][]string }
 
-// PrintJSON writes a report for programs.
+// PrintJSON writes a report as JSON.
 func PrintJSON(out io.Writer, report Report) error {
 	encoder := json.NewEncoder(out)
 	encoder.SetIndent("", "  ")
 	return encoder.Encode(report)
 }
 
-// PrintTable quotes a cell that could forge a row or move the cursor: tenants choose many of the names.
+// PrintTable writes a report as a table. It quotes a cell with control characters, because tenants choose many of the
+// names and could otherwise forge a row or move the cursor.
 func PrintTable(out io.Writer, report Report) error {
 	table := tabwriter.NewWriter(out, 0, 0, 3, ' ', 0)
 	for _, row := range report.Rows() {

@@ -38,12 +38,12 @@ func ParseRequest(args []string, namespace string) (authorizer.AttributesRecord,
 	return request, nil
 }
 
-// groupOf goes by client-go's kinds, since there may be no cluster to ask.
+// groupOf uses client-go's built-in kinds, because there may be no cluster to ask.
 func groupOf(resource string) (string, bool) {
 	switch resource {
 	case "*":
 		return "*", true
-	case "users", "groups": // which only impersonation knows
+	case "users", "groups": // these exist only for impersonation
 		return "", true
 	case "tenants", "identityproviders", "accesspolicies", "regopolicies", "roletemplates":
 		return v1alpha1.Group, true
@@ -65,7 +65,7 @@ func groupOf(resource string) (string, bool) {
 	return slices.Min(groups), true // the core group, for events
 }
 
-// AsAPIServerWould adds the groups that the API server gives a user, and that of a tenant if one is named.
+// AsAPIServerWould adds the groups that the API server gives a user, and the tenant's group if tenant is set.
 func AsAPIServerWould(given user.Info, tenant string) user.Info {
 	who := &user.DefaultInfo{
 		Name: given.GetName(), UID: given.GetUID(), Groups: slices.Clone(given.GetGroups()), Extra: given.GetExtra(),

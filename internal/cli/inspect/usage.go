@@ -24,7 +24,7 @@ type Amount struct {
 	Limit    resource.Quantity  `json:"limit"`
 }
 
-// Amounts is a report of used against limit.
+// Amounts is a report that compares usage with limits.
 type Amounts []Amount
 
 // Usage reads what the leader has written into the Tenants' status.
@@ -72,7 +72,7 @@ func (amounts Amounts) PrintCSV(out io.Writer) error {
 		value, _ := strconv.ParseFloat(amount.AsDec().String(), 64) // a decimal always parses
 		return strconv.FormatFloat(value, 'f', -1, 64)
 	}
-	// A spreadsheet would run text that starts like a formula.
+	// A spreadsheet would evaluate a cell that starts like a formula.
 	text := func(cell string) string {
 		if strings.IndexAny(cell, "=+-@\t\r") == 0 {
 			return "'" + cell

@@ -17,14 +17,14 @@ type Subject struct {
 	Tenant string `json:"tenant"`
 	Kind   string `json:"kind"`
 	Name   string `json:"name"`
-	// Grant is one that allows it; there may be more.
+	// Grant is one grant that allows the request. There may be others.
 	Grant *Grant `json:"grant,omitempty"`
 }
 
-// Subjects are in order of tenant, kind and name.
+// Subjects are sorted by tenant, kind and name.
 type Subjects []Subject
 
-// WhoCan tries the request as everybody whom policy names.
+// WhoCan tries the request as each subject that is named in an owner list, a binding or a policy.
 func WhoCan(ctx context.Context, source Source, request authorizer.AttributesRecord) (Subjects, error) {
 	request.User = &user.DefaultInfo{Name: user.APIServerUser}
 	probe, err := ask(ctx, source, request)

@@ -16,12 +16,12 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apiserver/pkg/authentication/user"
 	"k8s.io/apiserver/pkg/authorization/authorizer"
 
 	"github.com/tenantgate/tenantgate/admission"
 	"github.com/tenantgate/tenantgate/internal/cli/inspect"
+	"github.com/tenantgate/tenantgate/internal/config"
 	"github.com/tenantgate/tenantgate/internal/kinds"
 	"github.com/tenantgate/tenantgate/internal/ledger"
 	"github.com/tenantgate/tenantgate/internal/service"
@@ -40,14 +40,13 @@ type outcome struct {
 	warnings []string
 }
 
-func newPipeline(
-	ctx context.Context, state *service.State, inventory []schema.GroupVersionKind, log *slog.Logger,
-) *pipeline {
+func newPipeline(ctx context.Context, state *service.State, policy config.Policy, log *slog.Logger) *pipeline {
 	ledgers := ledger.InMemory(state.Store, log)
 	go func() { _ = ledgers.Settle(ctx) }() // it ends with ctx
 	return &pipeline{
 		state, admission.New(state, admission.Options{
-			Quota: ledgers, Inventory: inventory, Ignored: state.IgnoredParts,
+			Quota: ledgers, Ignored: state.IgnoredParts,
+			Inventory: policy.InventoryKinds.GVKs(), ProtectedLabels: policy.ProtectedLabels,
 		}),
 	}
 }

@@ -13,17 +13,17 @@ import (
 	"strings"
 
 	"github.com/tenantgate/tenantgate/api/text"
+	"github.com/tenantgate/tenantgate/internal/config"
 	"github.com/tenantgate/tenantgate/internal/document"
 	"github.com/tenantgate/tenantgate/internal/state/files"
-	"github.com/tenantgate/tenantgate/policies/tenancy"
 )
 
 // Runner prints what differed.
 type Runner struct {
 	Out     io.Writer
 	Verbose bool
-	// Defaults are those of "tenantgate serve".
-	Defaults tenancy.Options
+	// Policy has the server's settings. A scenario's own fields override them.
+	Policy config.Policy
 
 	files, passed, failed, skipped int
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/tenantgate/tenantgate/internal/config"
 	"github.com/tenantgate/tenantgate/internal/document"
 	"github.com/tenantgate/tenantgate/internal/kinds"
 	"github.com/tenantgate/tenantgate/internal/service"
@@ -69,25 +70,31 @@ func (r *Runner) runScenario(ctx context.Context, path string, doc *document.Doc
 		return err
 	}
 	var now time.Time
-	config := service.Config{
-		PolicyDir: filepath.Dir(path), PolicyPaths: []string{path}, AssumeAdmission: true, Tenancy: r.Defaults,
-		Log: slog.New(slog.DiscardHandler),
+	dir := filepath.Dir(path)
+	inputs := service.Inputs{
+		Policy: r.Policy, Sources: config.Sources{PolicyDir: dir, AssumeAdmission: true}, PolicyPaths: []string{path},
+		Now: func() time.Time { return now }, Log: slog.New(slog.DiscardHandler),
 	}
-	config.Tenancy.SelfService = s.SelfService
-	config.Tenancy.Now = func() time.Time { return now }
+	inputs.Policy.SelfService = cmp.Or(s.SelfService, r.Policy.SelfService)
 	for _, more := range s.Policy {
-		config.PolicyPaths = append(config.PolicyPaths, beside(config.PolicyDir, more))
+		inputs.PolicyPaths = append(inputs.PolicyPaths, beside(dir, more))
 	}
 	if s.ABACFile != "" {
-		config.ABACFile = beside(config.PolicyDir, s.ABACFile)
+		inputs.Sources.ABACPolicyFile = beside(dir, s.ABACFile)
 	}
-	var err error
-	if config.Rego.Inventory, err = kinds.Parse(s.InventoryKinds); err != nil {
+	inventory, err := kinds.Parse(s.InventoryKinds)
+	if err != nil {
 		return fmt.Errorf("%s: %w", doc.Position([]string{"inventoryKinds"}), err)
+	}
+	if len(inventory) > 0 {
+		inputs.Policy.InventoryKinds = nil
+	}
+	for _, kind := range inventory {
+		inputs.Policy.InventoryKinds = append(inputs.Policy.InventoryKinds, config.Kind{GVK: kind})
 	}
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	state, err := service.Read(ctx, config, true)
+	state, err := service.Read(ctx, inputs, true)
 	if err != nil {
 		return err
 	}
@@ -95,7 +102,7 @@ func (r *Runner) runScenario(ctx context.Context, path string, doc *document.Doc
 	for _, line := range state.IgnoredInFiles() {
 		_, _ = fmt.Fprintln(r.Out, "warn", line) // the summary reports a broken output
 	}
-	pipeline := newPipeline(ctx, state, config.Rego.Inventory, config.Log)
+	pipeline := newPipeline(ctx, state, inputs.Policy, inputs.Log)
 	for i, c := range s.Cases {
 		if now = c.Now; now.IsZero() {
 			now = time.Now()

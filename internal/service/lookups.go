@@ -13,22 +13,22 @@ import (
 	"github.com/tenantgate/tenantgate/policies/tenancy"
 )
 
-// This is all that an access or admission review can wait for. Each has a limit of its own for each tenant,
-// so the review gives up its slot meanwhile, and is not charged for the wait.
+// The methods in this file are the only calls that an access or admission review can wait for. Each call has its own
+// limit per tenant. So the review releases its slot while it waits, and the tenant is not charged for the wait.
 
-// LookUpNamespace is part of tenancy.Source.
+// LookUpNamespace implements tenancy.Source.
 func (s *State) LookUpNamespace(ctx context.Context, lookup tenancy.Lookup) (*corev1.Namespace, error) {
 	defer budget.Pause(ctx)()
 	return s.Store.LookUpNamespace(ctx, lookup)
 }
 
-// LookUpRole is part of tenancy.Source.
+// LookUpRole implements tenancy.Source.
 func (s *State) LookUpRole(ctx context.Context, lookup tenancy.Lookup, name string) (rbac.Rules, error) {
 	defer budget.Pause(ctx)()
 	return s.Store.LookUpRole(ctx, lookup, name)
 }
 
-// LookUpObjects is part of tenancy.Source.
+// LookUpObjects implements tenancy.Source.
 func (s *State) LookUpObjects(
 	ctx context.Context, lookup tenancy.Lookup, resource schema.GroupResource, name string,
 ) ([][]byte, error) {
@@ -36,13 +36,13 @@ func (s *State) LookUpObjects(
 	return s.Store.LookUpObjects(ctx, lookup, resource, name)
 }
 
-// LookUpKeystoneRoles is part of tenancy.Source.
+// LookUpKeystoneRoles implements tenancy.Source.
 func (s *State) LookUpKeystoneRoles(ctx context.Context, lookup tenancy.RoleLookup) ([]string, error) {
 	defer budget.Pause(ctx)()
 	return s.roles.LookUpKeystoneRoles(ctx, lookup)
 }
 
-// RunJob is part of tenancy.Source.
+// RunJob implements tenancy.Source.
 func (s *State) RunJob(ctx context.Context, tenant string, job *rego.Job) ([]rego.Outcome, error) {
 	defer budget.Pause(ctx)()
 	return s.pool.RunJob(ctx, tenant, job)
