@@ -1,7 +1,9 @@
 # For /etc/kubernetes/manifests on each control-plane node. It starts without the API server.
 # Give it only the files that it needs:
-#   install -d -o 65532 -m 700 /etc/tenantgate
-#   install -o 65532 -m 600 pki/server.crt pki/server.key pki/ca.crt tenantgate.kubeconfig /etc/tenantgate
+#   install -d -o 65532 -m 700 /etc/tenantgate /etc/tenantgate/pki
+#   install -o 65532 -m 600 tenantgate.yaml tenantgate.kubeconfig /etc/tenantgate
+#   install -o 65532 -m 600 pki/server.crt pki/server.key pki/ca.crt /etc/tenantgate/pki
+# The tenantgate.yaml beside this file names those paths.
 apiVersion: v1
 kind: Pod
 metadata: {name: tenantgate, namespace: kube-system}
@@ -14,10 +16,7 @@ spec:
     image: tenantgate:dev
     args:
     - serve
-    - --kubeconfig=/config/tenantgate.kubeconfig
-    - --tls-cert-file=/config/server.crt
-    - --tls-private-key-file=/config/server.key
-    - --client-ca-file=/config/ca.crt
+    - --config=/config/tenantgate.yaml
     livenessProbe:
       httpGet: {host: 127.0.0.1, port: 8444, path: /livez}
       timeoutSeconds: 5

@@ -20,6 +20,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/tenantgate/tenantgate/internal/document"
+	"github.com/tenantgate/tenantgate/internal/testworld"
 )
 
 func objectsOf(t *testing.T, manifests string) map[string]*unstructured.Unstructured {
@@ -35,22 +36,33 @@ func objectsOf(t *testing.T, manifests string) map[string]*unstructured.Unstruct
 	return objects
 }
 
-// acceptsArgs has the binary parse a container's flags.
-func acceptsArgs(t *testing.T, pod *unstructured.Unstructured, path ...string) {
+// acceptsArgs makes the binary parse a container's flags, and returns them.
+func acceptsArgs(t *testing.T, pod *unstructured.Unstructured, path ...string) []string {
 	t.Helper()
 	var spec corev1.PodSpec
 	fields, _, _ := unstructured.NestedMap(pod.Object, path...)
 	ok(t, runtime.DefaultUnstructuredConverter.FromUnstructured(fields, &spec))
 	must(lab.Tenantgate(t.Context(), append(spec.Containers[0].Args, "--help")...))(t)
+	return spec.Containers[0].Args
+}
+
+func runHelm(t *testing.T, verb, values string) (string, error) {
+	t.Helper()
+	return as(t, "admin").Run(t.Context(), values, "helm", verb, lab.Chart, "-n", "tenantgate-system",
+		"--kube-version=1.34.0", "--set-file", "tls.ca=pki/ca.crt", "-f", "-")
+}
+
+// chartConfig writes the configuration file that the chart has rendered, and returns the flag for it.
+func chartConfig(t *testing.T, rendered map[string]*unstructured.Unstructured) string {
+	t.Helper()
+	content, _, _ := unstructured.NestedString(
+		rendered["ConfigMap/tenantgate-config"].Object, "data", "tenantgate.yaml")
+	return "--config=" + filepath.Join(testworld.Dir(t, "tenantgate.yaml", content), "tenantgate.yaml")
 }
 
 func TestChartEqualsManifests(t *testing.T) {
 	admin := as(t, "admin")
-	helm := func(verb, values string) string {
-		return must(
-			admin.Run(t.Context(), values, "helm", verb, lab.Chart, "-n", "tenantgate-system", "--kube-version=1.34.0",
-				"--set-file", "tls.ca=pki/ca.crt", "-f", "-"))(t)
-	}
+	helm := func(verb, values string) string { return must(runHelm(t, verb, values))(t) }
 	for flags, values := range map[string]string{
 		"": "{}", "--mode=audit --admit-everywhere": "{mode: audit, admitEverywhere: true}",
 		"--url=https://gate.example.com:443 --admit-everywhere --exempt-namespace=a,b --views=localhost:9000 " +
@@ -61,9 +73,14 @@ func TestChartEqualsManifests(t *testing.T) {
 	} {
 		helm("lint", values)
 		got := objectsOf(t, helm("template", values))
-		want := objectsOf(t, must(lab.Tenantgate(t.Context(), strings.Fields("manifests "+flags)...))(t))
+		manifests := must(lab.Tenantgate(t.Context(), strings.Fields("manifests "+flags)...))(t)
+		if must(lab.Tenantgate(t.Context(), "manifests", chartConfig(t, got)))(t) != manifests {
+			t.Errorf("%s: the chart's configuration file gives other manifests than these flags", flags)
+		}
+		want := objectsOf(t, manifests)
 		acceptsArgs(t, got["DaemonSet/tenantgate"], "spec", "template", "spec")
 		delete(got, "DaemonSet/tenantgate")
+		delete(got, "ConfigMap/tenantgate-config")
 		delete(want, "Namespace/tenantgate-system")
 		for name, object := range want {
 			if object.GetKind() == "CustomResourceDefinition" {
@@ -133,7 +150,7 @@ func otherAPIServer(t *testing.T, flags ...string) (admin actor, host string, st
 
 func TestDoctor(t *testing.T) {
 	admin := as(t, "admin")
-	admin.soonSees("it is asked, ahead of RBAC", "tenantgate doctor")
+	admin.soonSees("tenantgate is asked, ahead of RBAC", "tenantgate doctor")
 
 	missing, _, stop := otherAPIServer(t, "--authorization-mode=RBAC")
 	missing.cannot("does not ask tenantgate, so RBAC alone decides", "tenantgate doctor")
@@ -193,7 +210,7 @@ func TestAuditModeOnARealAPIServer(t *testing.T) {
 	bound, at := withCertificate(t, "aud", "tenant:acme"), " --server="+host
 	bound.soonCan("-n globex-web get pods" + at)
 	as(t, "globex-gina").cannot("audit mode, and would answer allowed", "-n globex-web get secrets"+at)
-	admin.sees("it is in audit mode", "tenantgate doctor")
+	admin.sees("tenantgate is in audit mode", "tenantgate doctor")
 	replica.Terminate()
 	if lines := string(must(os.ReadFile(log))(t)); !strings.Contains(lines,
 		`"user":"aud","tenant":"acme","verb":"list","resource":"pods","namespace":"globex-web","space":"globex",`+

@@ -5,7 +5,7 @@ image:
   pullPolicy: IfNotPresent
   pullSecrets: []
 
-# enforce, or audit to change no outcome.
+# enforce, or audit to log what would be refused and change no outcome.
 mode: enforce
 
 # Where tenantgate listens on each control-plane node, and where the API server calls it.
@@ -15,32 +15,40 @@ url: https://127.0.0.1:8443
 ops: {host: 127.0.0.1, port: 8444}
 
 tls:
-  # Has tls.crt, tls.key and ca.crt. That CA also signs the API server's client certificate.
+  # The Secret that has tls.crt, tls.key and ca.crt. That CA must also sign the API server's client certificate.
   secretName: tenantgate-tls
   # The same ca.crt, as PEM. It is required without cert-manager.
   ca: ""
-  # Has cert-manager make a CA, that Secret, and tenantgate-client for the API server.
+  # Let cert-manager create a CA, that Secret, and the Secret tenantgate-client for the API server.
   certManager: false
 
-# These are as the flags of "tenantgate manifests" and "tenantgate serve".
+# Namespaces that never belong to a tenant, and whose service accounts work while tenantgate is down.
 exemptNamespaces: []
+# Send objects outside tenants' namespaces to admission too, so that the system's Rego applies to them.
 admitEverywhere: false
+# The aggregated API of organizations and projects.
 views: {enabled: false, port: 8445}
-# Kinds that may be published besides the usual ones, such as {apiVersion: v1, kind: Secret, resource: secrets}.
+# Additional kinds that can be copied into tenants' namespaces,
+# such as {apiVersion: v1, kind: Secret, resource: secrets}.
 publishKinds: []
 
-# More flags of "tenantgate serve".
+# More settings for the configuration file, by section, such as {policy: {defaultTenant: guests}}.
+# docs/reference/configuration.md lists them. A setting that follows from a value above cannot be repeated here.
+config: {}
+
+# More flags for "tenantgate serve". They override the configuration file, and other commands do not see them there.
 extraArgs: []
-# For the files that they name.
+# Volumes for the files that config or extraArgs name. Use absolute paths for those files.
 extraVolumes: []
 extraVolumeMounts: []
-# Such as {name: GOMEMLIMIT, value: 520MiB}.
+# Environment variables, such as {name: GOMEMLIMIT, value: 520MiB}.
 extraEnv: []
 
 # ClusterFirstWithHostNet lets a provider be a Service, and makes signing in depend on the cluster's DNS.
 dnsPolicy: Default
 
-# The API server's own address, such as {host: 10.0.0.1, port: 6443}. By default its Service is used, which needs kube-proxy.
+# The API server's own address, such as {host: 10.0.0.1, port: 6443}.
+# By default its Service is used, which needs kube-proxy.
 apiServer: {}
 
 nodeSelector:

@@ -11,6 +11,9 @@ spec:
   template:
     metadata:
       labels: {app.kubernetes.io/name: tenantgate}
+      annotations:
+        # The server reads its configuration only when it starts, so a change must replace the pods.
+        checksum/config: {{ include "tenantgate.configuration" . | sha256sum | quote }}
     spec:
       serviceAccountName: tenantgate
       # The API server cannot resolve Service names for its token and access webhooks.
@@ -32,21 +35,18 @@ spec:
         imagePullPolicy: {{ .Values.image.pullPolicy }}
         args:
         - serve
-        - --in-cluster
-        - --mode={{ .Values.mode }}
-        - --listen={{ .Values.listen }}
-        - --ops-listen={{ .Values.ops.host }}:{{ .Values.ops.port }}
-        - --tls-cert-file=/tls/tls.crt
-        - --tls-private-key-file=/tls/tls.key
-        - --client-ca-file=/tls/ca.crt
-        {{- if .Values.views.enabled }}
-        - --views-listen=127.0.0.1:{{ .Values.views.port }}
-        {{- end }}
+        - --config=/etc/tenantgate-config/tenantgate.yaml
+        {{- /* A flag replaces the file's list. Repeat that list as flags, so that extraArgs adds to it. */}}
+        {{- $extraArgs := join " " .Values.extraArgs }}
+        {{- if contains "--exempt-namespace" $extraArgs }}
         {{- range .Values.exemptNamespaces }}
         - --exempt-namespace={{ . }}
         {{- end }}
+        {{- end }}
+        {{- if contains "--publish-kind" $extraArgs }}
         {{- range .Values.publishKinds }}
         - --publish-kind={{ .apiVersion }}/{{ .kind }}
+        {{- end }}
         {{- end }}
         {{- range .Values.extraArgs }}
         - {{ quote . }}
@@ -74,12 +74,15 @@ spec:
           readOnlyRootFilesystem: true
         volumeMounts:
         - {name: tls, mountPath: /tls, readOnly: true}
+        - {name: tenantgate-config, mountPath: /etc/tenantgate-config, readOnly: true}
         {{- range .Values.extraVolumeMounts }}
         - {{ toJson . }}
         {{- end }}
       volumes:
       - name: tls
         secret: {secretName: {{ .Values.tls.secretName }}, defaultMode: 288}
+      - name: tenantgate-config
+        configMap: {name: tenantgate-config}
       {{- range .Values.extraVolumes }}
       - {{ toJson . }}
       {{- end }}

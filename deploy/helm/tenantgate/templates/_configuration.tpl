@@ -1,0 +1,40 @@
+{{- /* tenantgate.configuration is the configuration file: the settings that follow from the chart's values, and .Values.config. */}}
+{{- define "tenantgate.configuration" }}
+  {{- $kinds := list }}
+  {{- range .Values.publishKinds }}
+    {{- $plural := regexFind "^[a-z]([-a-z0-9]*[a-z0-9])?$" .resource }}
+    {{- $kinds = append $kinds (printf "%s/%s=%s" .apiVersion .kind $plural | trimSuffix "=") }}
+  {{- end }}
+  {{- $views := .Values.views }}
+  {{- $file := dict
+    "policy" (dict
+      "mode" .Values.mode
+      "exemptNamespaces" .Values.exemptNamespaces
+      "publishKinds" $kinds)
+    "sources" (dict "inCluster" true)
+    "serving" (dict
+      "listen" .Values.listen
+      "opsListen" (printf "%v:%v" .Values.ops.host .Values.ops.port)
+      "viewsListen" (ternary (printf "127.0.0.1:%v" $views.port) "" (not (not $views.enabled)))
+      "tlsCertFile" "/tls/tls.crt"
+      "tlsPrivateKeyFile" "/tls/tls.key"
+      "clientCAFile" "/tls/ca.crt")
+    "install" (dict
+      "url" .Values.url
+      "admitEverywhere" .Values.admitEverywhere
+      "views" (ternary (printf "localhost:%v" $views.port) "" (not (not $views.enabled))))
+  }}
+  {{- range $name, $settings := .Values.config }}
+    {{- $section := get $file $name }}
+    {{- range $key, $value := $settings }}
+      {{- /* The manifests and probes are built from the chart's values, and would not follow such a setting. */}}
+      {{- if hasKey $section $key }}
+        {{- fail (printf "config.%s.%s cannot be set: the chart sets it from its other values; see values.yaml" $name $key) }}
+      {{- end }}
+      {{- $_ := set $section $key $value }}
+    {{- end }}
+  {{- end -}}
+apiVersion: config.tenantgate.io/v1alpha1
+kind: Configuration
+{{ toYaml $file }}
+{{- end }}

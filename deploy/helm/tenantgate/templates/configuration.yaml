@@ -1,0 +1,9 @@
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: tenantgate-config
+  namespace: tenantgate-system
+  labels: {app.kubernetes.io/name: tenantgate}
+data:
+  tenantgate.yaml: |
+    {{- include "tenantgate.configuration" . | nindent 4 }}
