@@ -99,7 +99,7 @@ func (h *handler) serve(resource string, out http.ResponseWriter, in *http.Reque
 	if refusal, refused := errors.AsType[*budget.Refusal](err); refused {
 		return apierrors.NewTooManyRequests(refusal.Reason, int(refusal.Wait.Seconds()))
 	}
-	asTable := strings.Contains(in.Header.Get("Accept"), "as=Table")
+	asTable := wantsTable(in)
 	switch watching, _ := strconv.ParseBool(parameters.Get("watch")); {
 	case err != nil:
 		return errUndecided
