@@ -1,5 +1,5 @@
-// Package quota decides what an object uses and whether that fits. It does the
-// ledger's arithmetic, and no I/O: a Keeper stores the result.
+// Package quota decides what an object uses, and whether that fits in its tenant's quota. It does the ledger's
+// arithmetic but no I/O: a Keeper stores the result.
 package quota
 
 import (
@@ -11,7 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 )
 
-// Amounts are quantities by ResourceQuota's names. None of these functions changes its arguments.
+// Amounts maps the resource names of a ResourceQuota to quantities. Only AddTo changes one of its arguments.
 type Amounts = corev1.ResourceList
 
 // AddTo adds amounts to a total that the caller owns.
@@ -23,12 +23,13 @@ func AddTo(total, amounts Amounts) {
 	}
 }
 
-// Beyond returns by how much each of a's amounts exceeds b's, leaving out those that do not.
+// Beyond returns a minus b, with only the names for which the result is positive.
 func Beyond(a, b Amounts) Amounts {
 	excess := Amounts{}
 	for name, amount := range a {
 		amount = amount.DeepCopy()
-		if amount.Sub(b[name]); amount.Sign() > 0 {
+		amount.Sub(b[name])
+		if amount.Sign() > 0 {
 			excess[name] = amount
 		}
 	}
@@ -46,7 +47,7 @@ func Only(amounts, names Amounts) Amounts {
 	return kept
 }
 
-// Format writes amounts as "a=1,b=2", in order.
+// Format writes amounts as "a=1,b=2", sorted by name.
 func Format(amounts Amounts) string {
 	var parts []string
 	for _, name := range slices.Sorted(maps.Keys(amounts)) {
@@ -56,7 +57,7 @@ func Format(amounts Amounts) string {
 	return strings.Join(parts, ",")
 }
 
-// Share returns used over limit. Anything of nothing is more than all of it.
+// Share returns used divided by limit. If the limit is zero, any use counts as 2, which is over the limit.
 func Share(used, limit resource.Quantity) float64 {
 	if limit.IsZero() {
 		return 2 * float64(used.Sign())
@@ -68,8 +69,9 @@ func Share(used, limit resource.Quantity) float64 {
 func Fullest(used, limit Amounts) (text string) {
 	highest := -1.0
 	for _, name := range slices.Sorted(maps.Keys(used)) {
-		if amount, most := used[name].DeepCopy(), limit[name].DeepCopy(); Share(amount, most) > highest {
-			highest, text = Share(amount, most), string(name)+" "+amount.String()+"/"+most.String()
+		amount, most := used[name].DeepCopy(), limit[name].DeepCopy()
+		if share := Share(amount, most); share > highest {
+			highest, text = share, string(name)+" "+amount.String()+"/"+most.String()
 		}
 	}
 	return text

@@ -18,7 +18,8 @@ import (
 // DeviceClaims is the resource of ResourceClaims.
 const DeviceClaims = "resourceclaims." + resourcev1.GroupName
 
-// deviceRequest is one of any version. v1beta1 has in the request itself what later ones have in Exactly.
+// deviceRequest is a request of a ResourceClaim in any API version. v1beta1 has the class, mode and count in the
+// request itself. Later versions have them in Exactly.
 type deviceRequest struct {
 	Class          string                          `json:"deviceClassName"`
 	Mode           resourcev1.DeviceAllocationMode `json:"allocationMode"`
@@ -27,7 +28,7 @@ type deviceRequest struct {
 	FirstAvailable []deviceRequest                 `json:"firstAvailable"`
 }
 
-// most returns how many devices of each class the request can get.
+// most returns the largest number of devices of each class that the request can get.
 func (r *deviceRequest) most() map[string]int64 {
 	most := map[string]int64{}
 	for _, choice := range append([]deviceRequest{*cmp.Or(r.Exactly, r)}, r.FirstAvailable...) {
@@ -42,11 +43,11 @@ func (r *deviceRequest) most() map[string]int64 {
 	return most
 }
 
-// StandsForPod reports whether a ResourceClaim is the scheduler's, for a pod's extended resources. The pod pays for
-// those.
+// StandsForPod reports whether the scheduler created a ResourceClaim for a pod's extended resources. Those devices are
+// charged to the pod, not to the claim.
 func StandsForPod(claim metav1.Object) bool {
 	owner, annotations := metav1.GetControllerOfNoCopy(claim), claim.GetAnnotations()
-	// A claim from a tenant's template has the second annotation, whichever others the template gives it.
+	// A tenant's ResourceClaimTemplate can set any annotation, but a claim made from it always has this one too.
 	_, isFromTemplate := annotations[resourcev1.PodResourceClaimAnnotation]
 	return annotations[resourcev1.ExtendedResourceClaimAnnotation] == "true" && !isFromTemplate && owner != nil &&
 		owner.Kind == "Pod"
@@ -60,25 +61,23 @@ func addDevices(used Amounts, object *unstructured.Unstructured) {
 			} `json:"devices"`
 		} `json:"spec"`
 	}
-	// The API server has checked its types.
+	// The API server has validated the field types, so the conversion does not fail.
 	if StandsForPod(object) || runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, &claim) != nil {
 		return
 	}
 	for _, request := range claim.Spec.Devices.Requests {
 		for class, devices := range request.most() {
-			AddTo(used, Amounts{
-				corev1.ResourceName(class + corev1.ResourceClaimsPerClass): *resource.NewQuantity(devices,
-					resource.DecimalSI),
-			})
+			name := corev1.ResourceName(class + corev1.ResourceClaimsPerClass)
+			AddTo(used, Amounts{name: *resource.NewQuantity(devices, resource.DecimalSI)})
 		}
 	}
 }
 
-// Devices has each name of a quota that limits devices, with the other names under which those can be asked for.
-// Both pods and ResourceClaims use such a name.
+// Devices maps each quota name that limits devices to the other names by which the same devices can be requested.
+// Both pods and ResourceClaims count against such a quota name.
 type Devices map[corev1.ResourceName][]corev1.ResourceName
 
-// DevicesOf returns nil for a quota that limits none.
+// DevicesOf returns the Devices of a quota, or nil if the quota limits no devices.
 func DevicesOf(limit Amounts, snapshot *tenancy.Snapshot) (devices Devices) {
 	for name := range limit {
 		if same := snapshot.SameDevices(name); len(same) > 0 {
@@ -91,7 +90,8 @@ func DevicesOf(limit Amounts, snapshot *tenancy.Snapshot) (devices Devices) {
 	return devices
 }
 
-// Fold returns an object's Usage with its devices also under the limited names. It does not change its argument.
+// Fold returns an object's usage, with its devices also counted under the names that the quota limits. It does not
+// change its argument.
 func (d Devices) Fold(used Amounts) Amounts {
 	folded, isCopy := used, false
 	for name, same := range d {

@@ -12,13 +12,13 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 )
 
-// MaxReservations keeps a ledger well within the size of one object.
+// MaxReservations keeps a ledger well below the size limit of a Kubernetes object.
 const MaxReservations = 1000
 
 // Keeper stores the ledgers.
 type Keeper interface {
-	// Reserve returns nil once the reservation is stored, or on a dry run would
-	// be. Its errors include those of Ledger.Reserve, and ErrExists.
+	// Reserve returns nil once the reservation is stored. On a dry run, it returns nil if the reservation would fit.
+	// Its errors include ErrExists and the errors of Ledger.Reserve.
 	Reserve(ctx context.Context, tenant string, limit Amounts, reservation Reservation, dryRun bool) error
 }
 
@@ -27,14 +27,14 @@ var (
 	ErrUnsettled = errors.New("the tenant's usage has not been counted yet")
 	// ErrFull means that too many reservations are waiting to be settled.
 	ErrFull = errors.New("too many of the tenant's writes are waiting to be counted")
-	// ErrExists stands in for an *Exceeded when the object to be created is there already.
+	// ErrExists is returned instead of an *Exceeded when the object to be created already exists.
 	ErrExists = errors.New("the object already exists")
 )
 
-// Exceeded is the refusal of a reservation. It has only the names that are over.
+// Exceeded is the error for a reservation that does not fit. It lists only the names that would be over the limit.
 type Exceeded struct {
 	Requested, Used, Limit Amounts
-	// Unsettled is set while there are reservations, which settling may show to be too high.
+	// Unsettled is set if the ledger has reservations. Used may then drop when they are settled.
 	Unsettled bool
 }
 
@@ -42,15 +42,16 @@ func (e *Exceeded) Error() string {
 	return fmt.Sprintf("requested %s, used %s, limit %s", Format(e.Requested), Format(e.Used), Format(e.Limit))
 }
 
-// Ledger is one tenant's account, changed only by compare-and-swap. Its
-// invariant: Used plus every Extra is at least what exists, plus whatever an
-// admitted write may still bring about.
+// Ledger records one tenant's usage. It is changed only by compare-and-swap.
+//
+// Invariant: Used plus the Extra of every reservation is at least what the stored objects use, plus what admitted
+// writes may still add.
 type Ledger struct {
-	// Used has an entry, if only a zero, for each name that has been counted.
+	// Used has an entry for each name that has been counted, even if the amount is zero.
 	Used         Amounts       `json:"used"`
 	Reservations []Reservation `json:"reservations,omitempty"`
-	// Seen has, by resource, the version that an observer must have reached to
-	// know of every write whose reservation is gone.
+	// Seen holds a resourceVersion for each resource. An observer that has reached it has seen every write whose
+	// reservation was removed.
 	Seen map[string]uint64 `json:"seen,omitempty"`
 }
 
@@ -65,22 +66,22 @@ type Slot struct {
 type Write struct {
 	Slot
 	UID types.UID `json:"uid"`
-	// Base is the version that an update replaces; the update cannot land on any other.
+	// Base is the resourceVersion that an update replaces. The update cannot succeed on any other version.
 	Base   uint64 `json:"base,omitempty"`
 	Update bool   `json:"update,omitempty"`
 }
 
-// Reservation holds room for an admitted write until it is seen or cannot happen.
+// Reservation holds quota for an admitted write, until the write is observed or can no longer succeed.
 type Reservation struct {
 	Write
-	// ID tells apart attempts that are otherwise alike, since each has its own deadline.
+	// ID distinguishes attempts that are otherwise equal, because each attempt has its own deadline.
 	ID string `json:"id"`
-	// Want is what the object will use in all. Extra is the part that nothing else in the ledger covers.
+	// Want is the total that the object will use. Extra is the part of Want that nothing else in the ledger covers.
 	Want  Amounts `json:"want"`
 	Extra Amounts `json:"extra,omitempty"`
 }
 
-// Clone returns a ledger that can be changed. The amounts in it never are.
+// Clone returns a copy that the caller may change. The copy shares the Amounts, which are never changed in place.
 func (l *Ledger) Clone() *Ledger {
 	return &Ledger{l.Used, slices.Clone(l.Reservations), maps.Clone(l.Seen)}
 }
@@ -94,14 +95,14 @@ func (l *Ledger) Held(name corev1.ResourceName) resource.Quantity {
 	return held
 }
 
-// Reserve adds a reservation if what it adds fits. What it does not add to may be over the limit.
+// Reserve adds a reservation if it fits. Only the names that it increases are checked: others may be over the limit.
 func (l *Ledger) Reserve(limit Amounts, r Reservation) error {
 	for name := range r.Want {
 		if _, counted := l.Used[name]; !counted {
 			return ErrUnsettled
 		}
 	}
-	// Of the creates of one name, only one can exist at a time.
+	// Only one object of a name can exist at a time, so concurrent creates of that name share their quota.
 	for _, other := range l.Reservations {
 		if !r.Update && !other.Update && other.Slot == r.Slot {
 			r.Extra = Beyond(r.Extra, Beyond(r.Extra, Beyond(r.Want, other.Want)))
@@ -111,7 +112,8 @@ func (l *Ledger) Reserve(limit Amounts, r Reservation) error {
 	for name, extra := range r.Extra {
 		held := l.Held(name)
 		after := held.DeepCopy()
-		if after.Add(extra); after.Cmp(limit[name]) <= 0 {
+		after.Add(extra)
+		if after.Cmp(limit[name]) <= 0 {
 			continue
 		}
 		if exceeded == nil {

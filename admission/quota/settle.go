@@ -9,34 +9,34 @@ import (
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
 )
 
-// Namespaces is the resource by which an observer knows which objects are a tenant's.
+// Namespaces is the resource of Namespaces. An observer needs them to know which objects belong to a tenant.
 const Namespaces = "namespaces"
 
 // ErrBehind means that an earlier leader had seen more than this observer has.
 var ErrBehind = errors.New("the observer is behind the ledger")
 
-// Object is a stored object, as far as quota cares.
+// Object is the part of a stored object that quota needs.
 type Object struct {
 	UID     types.UID
 	Version uint64
 	Usage   Amounts
 }
 
-// Shows reports whether the object is the result of a write, or proves that it can no longer land.
+// Shows reports whether the object is the result of the write, or proves that the write can no longer succeed.
 func (o Object) Shows(write Write) bool { return o.UID == write.UID && o.Version > write.Base }
 
-// Observation is a tenant's objects as one observer has them at one moment. It may lag.
+// Observation holds a tenant's objects as one observer's watches show them at one moment. It may be out of date.
 type Observation struct {
-	// Reached has the version up to which each resource is known. One that is missing is not known at all.
+	// Reached holds the resourceVersion up to which each resource is known. A resource without an entry is unknown.
 	Reached map[string]uint64
 	Objects map[Slot]Object
-	// Deleted has the versions at which objects were lately seen to go.
+	// Deleted holds the resourceVersion of each recent deletion.
 	Deleted map[types.UID]uint64
 }
 
-// Settle sets Used from an observation, and drops the reservations that it
-// shows or whose IDs are lapsed. A reservation has lapsed if its request's
-// deadline had passed before a consistent read did not show it.
+// Settle sets Used from an observation. It drops the reservations whose writes the observation shows, and those whose
+// IDs are in lapsed. A reservation has lapsed if a consistent read, made after its request's deadline, did not show
+// the write.
 func (l *Ledger) Settle(limit Amounts, seen Observation, lapsed map[string]bool) error {
 	for resource, needed := range l.Seen {
 		if reached, known := seen.Reached[resource]; known && reached < needed {
@@ -60,7 +60,8 @@ func (l *Ledger) Settle(limit Amounts, seen Observation, lapsed map[string]bool)
 		return lapsed[r.ID] || l.absorb(r.Write, seen)
 	})
 
-	// An object that already exists is not charged twice; if it goes, the charge is back.
+	// Charge a reservation only for what the stored object does not use already. If that object is deleted, the next
+	// Settle charges the whole reservation again.
 	covered := map[Slot]Amounts{}
 	for i, r := range l.Reservations {
 		if covered[r.Slot] == nil {
@@ -73,7 +74,8 @@ func (l *Ledger) Settle(limit Amounts, seen Observation, lapsed map[string]bool)
 	return nil
 }
 
-// absorb reports whether the observation accounts for a write, and if so makes every later one do so too.
+// absorb reports whether the observation includes the write. If so, it raises Seen, so that Settle refuses any later
+// observation that does not include the write.
 func (l *Ledger) absorb(write Write, seen Observation) bool {
 	version, deleted := seen.Deleted[write.UID]
 	if object := seen.Objects[write.Slot]; object.Shows(write) {
@@ -85,7 +87,7 @@ func (l *Ledger) absorb(write Write, seen Observation) bool {
 		l.Seen = map[string]uint64{}
 	}
 	l.Seen[write.Resource] = max(l.Seen[write.Resource], version)
-	l.Seen[Namespaces] = max(l.Seen[Namespaces],
-		seen.Objects[Slot{Resource: Namespaces, Name: write.Namespace}].Version)
+	namespace := seen.Objects[Slot{Resource: Namespaces, Name: write.Namespace}]
+	l.Seen[Namespaces] = max(l.Seen[Namespaces], namespace.Version)
 	return true
 }

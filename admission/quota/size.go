@@ -13,16 +13,17 @@ import (
 )
 
 const (
-	// sizeStep stands for what any object costs, and spares most updates a reservation.
+	// Sizes are rounded up to sizeStep. That covers the fixed cost of an object, and lets most updates go without a
+	// reservation.
 	sizeStep = 512
-	// A list's entry takes about this much more of a replica's memory than of the JSON.
+	// A list entry takes about this many more bytes in a replica's memory than in JSON.
 	roleEntrySize  = 24
 	subjectSize    = 256
 	accessRuleSize = 512
 )
 
-// sizeOf estimates the memory that a replica needs for what an object's author chose. It is 0 for a
-// kind that is no policy, and for our own copies, which are limited where they come from.
+// sizeOf estimates the memory that a replica needs for the fields that an object's author controls. It returns 0 for a
+// kind that is neither a policy nor a Namespace. It also returns 0 for tenantgate's copies, whose source is counted.
 func sizeOf(object metav1.Object) int64 {
 	var body any
 	var entries int
@@ -46,7 +47,7 @@ func sizeOf(object metav1.Object) int64 {
 	}
 	annotations := maps.Clone(object.GetAnnotations())
 	delete(annotations, corev1.LastAppliedConfigAnnotation) // no replica keeps it
-	// Protobuf lets a client store invalid UTF-8, which is all that could fail here.
+	// Only invalid UTF-8 could make this fail. A client can store it through protobuf, so allow it.
 	encoded, _ := json.Marshal([]any{
 		object.GetName(), object.GetGenerateName(), object.GetSelfLink(), object.GetLabels(), annotations,
 		object.GetFinalizers(), object.GetOwnerReferences(), body,

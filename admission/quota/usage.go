@@ -55,7 +55,7 @@ func Limited(of schema.GroupResource, object metav1.Object, limit Amounts) Amoun
 		withLimits = withLimits || strings.HasPrefix(string(name), "limits.")
 	}
 	used := usage(of, object, withLimits)
-	// In place, since Only would build a second map for every counted write.
+	// Delete in place, because Only would build a second map for every counted write.
 	maps.DeleteFunc(used, func(name corev1.ResourceName, _ resource.Quantity) bool {
 		_, limited := limit[name]
 		return !limited
@@ -65,8 +65,8 @@ func Limited(of schema.GroupResource, object metav1.Object, limit Amounts) Amoun
 
 func usage(of schema.GroupResource, object metav1.Object, withLimits bool) Amounts {
 	used := Amounts{corev1.ResourceName("count/" + of.String()): count(1)}
-	if pod, ok := object.(*corev1.Pod); ok &&
-		(pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed) {
+	pod, isPod := object.(*corev1.Pod)
+	if isPod && (pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed) {
 		return used
 	}
 	if counted, ok := v1alpha1.QuotaResource(corev1.ResourceName(of.Resource)); ok && counted == of {
@@ -94,9 +94,10 @@ func usage(of schema.GroupResource, object metav1.Object, withLimits bool) Amoun
 	return used
 }
 
-// A pod that is being shrunk still uses what its status says.
+// addPod also reads the pod's status: a pod that is being resized down still uses the amounts that its status shows.
 func addPod(used Amounts, pod *corev1.Pod, withLimits bool) {
-	// The helper ignores the spec after an infeasible resize, and the next resize still has that condition.
+	// Hide the conditions from podresource, which ignores the spec if a condition says that a resize is infeasible.
+	// That condition is still set when the next resize is admitted.
 	if pod.Status.Conditions != nil {
 		pod = &corev1.Pod{Spec: pod.Spec, Status: pod.Status}
 		pod.Status.Conditions = nil
@@ -107,7 +108,8 @@ func addPod(used Amounts, pod *corev1.Pod, withLimits bool) {
 		InPlacePodLevelResourcesVerticalScalingEnabled: true,
 	}
 	for name, amount := range podresource.PodRequests(pod, options) {
-		if used["requests."+name] = amount; !strings.Contains(string(name), "/") {
+		used["requests."+name] = amount
+		if !strings.Contains(string(name), "/") {
 			used[name] = amount
 		}
 	}
@@ -159,8 +161,8 @@ func LimitsRequest(limit Amounts, name corev1.ResourceName) bool {
 	return short || long
 }
 
-// Unstated returns a container and the limited compute amount that it
-// does not state. Such a container would use any amount for free.
+// Unstated returns the first container that does not set a request or limit that the quota limits, and the name of
+// that field. Such a container could use any amount without being charged.
 func Unstated(pod *corev1.PodSpec, limit Amounts) (container, field string) {
 	whole := corev1.ResourceRequirements{}
 	if pod.Resources != nil {

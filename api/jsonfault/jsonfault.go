@@ -1,5 +1,5 @@
-// Package jsonfault says where and why a JSON document could not be decoded,
-// in a user's words and without quoting any value, which may be a secret.
+// Package jsonfault says where and why a JSON document could not be decoded. Its messages are for users. They never
+// quote a value, because a value may be a secret.
 package jsonfault
 
 import (

@@ -8,8 +8,8 @@ import (
 	"golang.org/x/text/transform"
 )
 
-// Clean returns UTF-8 with no byte order mark and "\n" line ends. UTF-16 is
-// known by its mark; other bytes are left as they are.
+// Clean returns the text as UTF-8, with no byte order mark and with "\n" line endings. It recognizes UTF-16 by its byte
+// order mark, and converts no other encoding.
 func Clean(raw []byte) []byte {
 	if decoded, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), raw); err == nil {
 		raw = decoded

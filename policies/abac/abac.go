@@ -1,5 +1,5 @@
-// Package abac decides what a line of Kubernetes' ABAC means, and reads files of
-// them. Package tenancy chooses which lines count for whom and where.
+// Package abac parses Kubernetes ABAC policy files, and decides what each line grants. Package tenancy chooses which
+// lines apply to a caller and a namespace.
 package abac
 
 import (
@@ -20,13 +20,15 @@ type Line struct {
 	Number int
 }
 
-// NewLine reads a rule that is written in a tenant's home or by the system.
+// NewLine fills in a rule's defaults. author is the tenant whose home holds the rule, or the system tenant.
+// Only the system can write a rule for another tenant's space.
 func NewLine(rule v1alpha1.AccessRule, author string, number int) Line {
 	rule.Tenant = cmp.Or(v1alpha1.FoldTenantName(rule.Tenant), author)
-	if rule.Space = v1alpha1.FoldTenantName(rule.Space); rule.Space == "" || author != v1alpha1.SystemTenant {
+	rule.Space = v1alpha1.FoldTenantName(rule.Space)
+	if rule.Space == "" || author != v1alpha1.SystemTenant {
 		rule.Space = author
 	}
-	// As in Kubernetes, either star overrides the other field.
+	// As in Kubernetes, "*" as the user or the group means every authenticated user, whatever the other field says.
 	if rule.User == "*" || rule.Group == "*" {
 		rule.User, rule.Group = "", user.AllAuthenticated
 	}
@@ -40,8 +42,8 @@ func (l *Line) Names(who user.Info) bool {
 		(l.Group == "" || slices.Contains(who.GetGroups(), l.Group))
 }
 
-// Rules returns what the line grants in a namespace, or with "" outside any.
-// Unlike RBAC's, its resource also covers every subresource.
+// Rules returns what the line grants in a namespace. For "" it returns what the line grants outside namespaces.
+// Unlike in RBAC, a resource in these rules also covers all its subresources.
 func (l *Line) Rules(namespace string) (rules rbac.Rules) {
 	verbs := []string{rbacv1.VerbAll}
 	if l.Readonly {

@@ -19,7 +19,7 @@ import (
 
 const apiVersion = "abac.authorization.kubernetes.io/v1beta1"
 
-// File is a policy file. It is an object so that it can be put in a snapshot; its name is its path.
+// File is a policy file. It has object metadata so that a snapshot can hold it. Its name is its path.
 type File struct {
 	metav1.ObjectMeta
 	Lines []Line
@@ -31,7 +31,7 @@ func Parse(path string, content []byte) (*File, error) {
 	file := &File{ObjectMeta: metav1.ObjectMeta{Name: path}}
 	var errs []error
 	for i, raw := range bytes.Split(text.Clean(content), []byte("\n")) {
-		raw = bytes.TrimSpace(bytes.TrimPrefix(raw, []byte("\uFEFF"))) // joined files have several marks
+		raw = bytes.TrimSpace(bytes.TrimPrefix(raw, []byte("\uFEFF"))) // each concatenated file may have a BOM
 		if len(raw) == 0 || raw[0] == '#' {
 			continue
 		}
@@ -49,9 +49,11 @@ func Parse(path string, content []byte) (*File, error) {
 
 func parseLine(raw []byte) (v1alpha1.AccessRule, error) {
 	var keys map[string]jsontext.Value
-	if err := decode(raw, &keys); err != nil || len(keys) == 0 {
-		return v1alpha1.AccessRule{}, cmp.Or(err,
-			errors.New("is empty, which Kubernetes reads as everything for everybody"))
+	if err := decode(raw, &keys); err != nil {
+		return v1alpha1.AccessRule{}, err
+	}
+	if len(keys) == 0 {
+		return v1alpha1.AccessRule{}, errors.New("is empty, which Kubernetes reads as everything for everybody")
 	}
 	if keys["apiVersion"] == nil && keys["kind"] == nil && keys["spec"] == nil {
 		return parseUnversioned(raw)

@@ -19,7 +19,7 @@ import (
 )
 
 type entry struct {
-	// Users is raw, to tell null from absent: both would mean everybody.
+	// Users is raw JSON, so that null can be refused. Otherwise null would mean everybody, as an absent key does.
 	Users jsontext.Value `json:"users"`
 
 	Permissions     map[string][]string `json:"resource_permissions"`
@@ -40,17 +40,18 @@ type entry struct {
 		Values []string `json:"values"`
 	} `json:"match"`
 
-	// JSON has no comments, so people use these.
+	// These keys are accepted and have no effect. JSON has no comments, so people write their notes here.
 	Name        jsontext.Value `json:"name"`
 	Description jsontext.Value `json:"description"`
 	Comment     jsontext.Value `json:"comment"`
 	Remark      jsontext.Value `json:"_comment"`
 }
 
-// Parse refuses, by entry and line, what would make k8s-keystone-auth panic or allow more than was meant.
+// Parse reads a policy file. It refuses an entry that would make k8s-keystone-auth panic, or allow more than its author
+// meant. The error names the entry and its line.
 func Parse(name string, content []byte) (*Policy, error) {
 	content = text.Clean(content)
-	// Refused below, by entry.
+	// Policy.read refuses duplicate keys, so that the error can name the entry.
 	decoder := jsontext.NewDecoder(bytes.NewReader(content), jsontext.AllowDuplicateNames(true))
 	at := func(offset int64) string { return fmt.Sprint(name, ":", 1+bytes.Count(content[:offset], []byte("\n"))) }
 	broken := func(err error) error {
@@ -60,7 +61,8 @@ func Parse(name string, content []byte) (*Policy, error) {
 		}
 		return fmt.Errorf("%s: a policy is one JSON array of entries%s", at(offset), cause)
 	}
-	if first, err := decoder.ReadToken(); err != nil || first.Kind() != '[' {
+	first, err := decoder.ReadToken()
+	if err != nil || first.Kind() != '[' {
 		return nil, broken(err)
 	}
 	policy := &Policy{byTrait: map[trait][]*Grant{}}
@@ -74,7 +76,8 @@ func Parse(name string, content []byte) (*Policy, error) {
 			errs = append(errs, fmt.Errorf("%s: entry %d: %w", at(decoder.InputOffset()-int64(len(raw))), number, err))
 		}
 	}
-	_, _ = decoder.ReadToken()                        // the bracket that was peeked at
+	_, _ = decoder.ReadToken() // the closing bracket
+
 	if _, err := decoder.ReadToken(); err != io.EOF { //nolint:errorlint // it is never wrapped
 		return nil, broken(err)
 	}
@@ -86,16 +89,18 @@ func Parse(name string, content []byte) (*Policy, error) {
 
 func (p *Policy) read(number int, raw jsontext.Value) error {
 	var e *entry
-	if err := json.Unmarshal(raw, &e, json.RejectUnknownMembers(true), json.MatchCaseInsensitiveNames(true),
-		jsonv1.MatchCaseSensitiveDelimiter(true)); err != nil {
+	err := json.Unmarshal(raw, &e,
+		json.RejectUnknownMembers(true), json.MatchCaseInsensitiveNames(true), jsonv1.MatchCaseSensitiveDelimiter(true))
+	if err != nil {
 		return errors.New(jsonfault.Of(err).String())
-	} else if e == nil {
+	}
+	if e == nil {
 		return errors.New("is null")
 	}
 	users, usersErr := e.userConditions()
 	match, matchErr := e.matchConditions()
 	onResources, onPaths := &Grant{Entry: number, conditions: users}, &Grant{Entry: number, conditions: users}
-	// Where an entry has both formats, the second hides the first.
+	// If an entry uses both formats, the second (resource_permissions) takes precedence over the first (resource).
 	var rulesErr error
 	if e.Permissions != nil {
 		onResources.Rules, rulesErr = e.permissionRules()
@@ -141,7 +146,7 @@ func (e *entry) matchConditions() (conditions []condition, _ error) {
 		case item.Type == "user" && slices.Contains(item.Values, ""):
 			return nil, errors.New(`match: the user "" would be everybody: remove it, or write "*"`)
 		case !slices.Contains(traitKinds, item.Type):
-			conditions = append(conditions, condition{kind: "user"}) // which nobody meets
+			conditions = append(conditions, condition{kind: "user"}) // an unknown type matches nobody
 		case !slices.Contains(item.Values, "*"):
 			conditions = append(conditions, condition{item.Type, item.Values})
 		}
@@ -151,9 +156,11 @@ func (e *entry) matchConditions() (conditions []condition, _ error) {
 
 func (e *entry) permissionRules() (rules []Rule, _ error) {
 	for _, key := range slices.Sorted(maps.Keys(e.Permissions)) {
-		if rule, err := permissionRule(key, e.Permissions[key]); err != nil {
+		rule, err := permissionRule(key, e.Permissions[key])
+		if err != nil {
 			return nil, fmt.Errorf("resource_permissions: %w", err)
-		} else if rule != nil {
+		}
+		if rule != nil {
 			rules = append(rules, *rule)
 		}
 	}
@@ -177,7 +184,8 @@ func (e *entry) pathRules() (rules []PathRule) {
 	for path, verbs := range e.PathPermissions {
 		rules = append(rules, PathRule{Verbs: listOrAll(verbs...), Path: path})
 	}
-	if r := e.NonResource; e.PathPermissions == nil && r != nil && r.Path != nil && !slices.Contains(r.Verbs, "") {
+	r := e.NonResource
+	if e.PathPermissions == nil && r != nil && r.Path != nil && !slices.Contains(r.Verbs, "") {
 		rules = append(rules, PathRule{
 			listOrAll(r.Verbs...), strings.TrimRight(*r.Path, "*"), strings.HasSuffix(*r.Path, "*"),
 		})

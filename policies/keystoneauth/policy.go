@@ -18,11 +18,11 @@ const (
 	DomainNameExtra  = extraPrefix + "user/domain/name"
 )
 
-// Policy is immutable. A nil one allows nothing.
+// Policy is a parsed policy file. It is immutable. A nil Policy allows nothing.
 type Policy struct {
 	Grants []*Grant
 
-	// byTrait files each grant under the values of one of its conditions. Those with none are in anybody.
+	// byTrait indexes each grant by the values of one of its conditions. Grants without conditions are in anybody.
 	byTrait map[trait][]*Grant
 	anybody []*Grant
 }
@@ -46,7 +46,7 @@ type condition struct {
 
 type trait struct{ kind, value string }
 
-// The kinds of trait, those that tell users apart best first.
+// traitKinds is sorted with the most selective kind first.
 var traitKinds = []string{"project", "user", "group", "role"}
 
 func traitsOf(who user.Info, kind string) []string {
@@ -54,7 +54,7 @@ func traitsOf(who user.Info, kind string) []string {
 	case "project":
 		return slices.Concat(extra[ProjectIDExtra], extra[ProjectNameExtra])
 	case "user":
-		return []string{who.GetName()} // never the id, whatever its manual says
+		return []string{who.GetName()} // k8s-keystone-auth never matches the ID, although its manual says so
 	case "group":
 		return who.GetGroups()
 	default:
@@ -80,7 +80,8 @@ func (p *Policy) add(grant *Grant) {
 	}
 }
 
-// Allows is false for a user with no extras at all, such as an anonymous one.
+// Allows reports whether the policy allows the request. It returns false for a user without extras, such as an
+// anonymous user.
 func (p *Policy) Allows(request authorizer.Attributes) bool {
 	who := request.GetUser()
 	if p == nil || who.GetExtra() == nil {

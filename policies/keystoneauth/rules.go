@@ -12,7 +12,7 @@ import (
 	"k8s.io/apiserver/pkg/authorization/authorizer"
 )
 
-// Names is a set: the listed names, or with Except all others.
+// Names is a set of names. It holds the names in List or, if Except is set, all other names.
 type Names struct {
 	List   []string
 	Except bool
@@ -33,8 +33,8 @@ func listOrAll(list ...string) Names {
 // Rule allows verbs on resources.
 type Rule struct {
 	Verbs, APIGroups, Namespaces, Resources Names
-	// Coarse is the second format, in which a resource covers its subresources.
-	// In the first, they are listed as "pods/exec" or "pods/*".
+	// Coarse is set for the second format (resource_permissions), in which a resource covers its subresources.
+	// The first format lists subresources, as in "pods/exec" or "pods/*".
 	Coarse bool
 }
 
@@ -77,7 +77,7 @@ func permissionRule(key string, verbs []string) (*Rule, error) {
 	if err := cmp.Or(namespacesErr, resourcesErr); err != nil {
 		return nil, fmt.Errorf("%q: %w", key, err)
 	}
-	// Only a bare "*" reaches what is in no namespace.
+	// Only a bare "*" covers cluster-scoped requests.
 	if namespaces.Except && namespace != "*" {
 		namespaces.List = append(namespaces.List, "")
 	} else {
@@ -99,8 +99,8 @@ func parseHalf(half string) (Names, error) {
 	written, negated := strings.CutPrefix(half, "!")
 	list := []string{written}
 	if strings.HasPrefix(written, "[") {
-		if strings.Index(written, "]") != len(written)-1 ||
-			json.Unmarshal([]byte(strings.ReplaceAll(written, "'", `"`)), &list) != nil {
+		isOneList := strings.Index(written, "]") == len(written)-1
+		if !isOneList || json.Unmarshal([]byte(strings.ReplaceAll(written, "'", `"`)), &list) != nil {
 			return Names{}, nil
 		}
 	}

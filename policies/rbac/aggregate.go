@@ -8,8 +8,8 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 )
 
-// Aggregate returns the rules that the controller manager would give a
-// ClusterRole with an aggregation rule, following those that aggregate in turn.
+// Aggregate returns the rules that kube-controller-manager would give a ClusterRole with an aggregation rule. It also
+// follows selected roles that have aggregation rules of their own.
 func Aggregate(role *rbacv1.ClusterRole, all []*rbacv1.ClusterRole) (rules Rules) {
 	seen := map[string]bool{role.Name: true}
 	for pending := []*rbacv1.ClusterRole{role}; len(pending) > 0; pending = pending[1:] {
@@ -17,7 +17,8 @@ func Aggregate(role *rbacv1.ClusterRole, all []*rbacv1.ClusterRole) (rules Rules
 			if seen[other.Name] || !selects(pending[0].AggregationRule, other) {
 				continue
 			}
-			if seen[other.Name] = true; other.AggregationRule != nil {
+			seen[other.Name] = true
+			if other.AggregationRule != nil {
 				pending = append(pending, other)
 			} else {
 				rules = append(rules, other.Rules...)

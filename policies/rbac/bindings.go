@@ -13,9 +13,9 @@ type Binding struct {
 	Namespace, Name string
 	// RoleKind and RoleName say what it binds.
 	RoleKind, RoleName string
-	// Local is set by the annotation that keeps a home's binding in the home.
+	// Local is set if the scope annotation limits a binding in a home namespace to that namespace.
 	Local bool
-	// Copied is set for one that we keep in many namespaces.
+	// Copied is set for a copy that tenantgate made of a binding elsewhere.
 	Copied bool
 
 	broken   bool
@@ -28,21 +28,22 @@ type Subject struct {
 	IsGroup bool
 }
 
-// maxFew is how many subjects are quicker to compare than to look up.
+// maxFew is the largest number of subjects for which scanning a list is faster than using an index.
 const maxFew = 16
 
-// bindings are those of one namespace. Most have few subjects, in a list; the rest have an index.
+// bindings holds the bindings of one namespace. Most namespaces have few subjects, which are kept in a list. A
+// namespace with more than maxFew subjects gets an index instead.
 type bindings struct {
-	few []naming
+	few []boundSubject
 
 	byName    persistent.Map[string, *Binding]
 	bySubject persistent.Sorted[ordered, []*Binding]
-	// members counts those in bySubject.
+	// members is the number of subjects in bySubject that count as members.
 	members int
 	version *version
 }
 
-type naming struct {
+type boundSubject struct {
 	Subject
 	binding *Binding
 }
@@ -50,13 +51,14 @@ type naming struct {
 func (b bindings) isIndexed() bool { return b.byName.Len() > 0 }
 
 func (b bindings) with(binding *Binding) bindings {
-	if b = b.without(binding.Name); len(binding.subjects) == 0 {
+	b = b.without(binding.Name)
+	if len(binding.subjects) == 0 {
 		return b
 	}
 	if !b.isIndexed() && len(b.few)+len(binding.subjects) <= maxFew {
 		b.few = slices.Grow(slices.Clip(b.few), len(binding.subjects))
 		for _, subject := range binding.subjects {
-			b.few = append(b.few, naming{subject, binding})
+			b.few = append(b.few, boundSubject{subject, binding})
 		}
 		return b
 	}
@@ -75,17 +77,18 @@ func (b *bindings) index(binding *Binding) {
 	b.byName, b.version = b.byName.With(binding.Name, binding), new(version)
 	for _, subject := range binding.subjects {
 		// A binding may name one subject twice.
-		if list := b.bySubject.Get(ordered(subject)); len(list) == 0 || list[len(list)-1] != binding {
-			b.setNaming(subject, slices.Concat(list, []*Binding{binding}))
+		list := b.bySubject.Get(ordered(subject))
+		if len(list) == 0 || list[len(list)-1] != binding {
+			b.setBindingsOf(subject, slices.Concat(list, []*Binding{binding}))
 		}
 	}
 }
 
-func (b *bindings) setNaming(subject Subject, list []*Binding) {
-	if makeMembers(b.bySubject.Get(ordered(subject))) {
+func (b *bindings) setBindingsOf(subject Subject, list []*Binding) {
+	if anyMakesMembers(b.bySubject.Get(ordered(subject))) {
 		b.members--
 	}
-	if makeMembers(list) {
+	if anyMakesMembers(list) {
 		b.members++
 	}
 	if len(list) == 0 {
@@ -96,20 +99,18 @@ func (b *bindings) setNaming(subject Subject, list []*Binding) {
 }
 
 func (b bindings) without(name string) bindings {
-	b.few = slices.DeleteFunc(slices.Clone(b.few), func(named naming) bool { return named.binding.Name == name })
+	b.few = slices.DeleteFunc(slices.Clone(b.few), func(named boundSubject) bool { return named.binding.Name == name })
 	if binding := b.byName.Get(name); binding != nil {
+		isRemoved := func(other *Binding) bool { return other == binding }
 		for _, subject := range binding.subjects {
-			b.setNaming(
-				subject, slices.DeleteFunc(slices.Clone(b.bySubject.Get(ordered(subject))), func(other *Binding) bool {
-					return other == binding
-				}))
+			b.setBindingsOf(subject, slices.DeleteFunc(slices.Clone(b.bySubject.Get(ordered(subject))), isRemoved))
 		}
 		b.byName, b.version = b.byName.Without(name), new(version)
 	}
 	return b
 }
 
-func (b bindings) all(yield func(naming) bool) {
+func (b bindings) all(yield func(boundSubject) bool) {
 	for _, named := range b.few {
 		if !yield(named) {
 			return
@@ -117,22 +118,23 @@ func (b bindings) all(yield func(naming) bool) {
 	}
 	for binding := range b.byName.Values() {
 		for _, subject := range binding.subjects {
-			if !yield(naming{subject, binding}) {
+			if !yield(boundSubject{subject, binding}) {
 				return
 			}
 		}
 	}
 }
 
-// naming yields the bindings that name the user, and returns false as soon as yield does.
-func (b bindings) naming(who user.Info, yield func(*Binding) bool) bool {
+// forUser yields the bindings that name the user or one of its groups. It returns false as soon as yield does.
+func (b bindings) forUser(who user.Info, yield func(*Binding) bool) bool {
 	name, groups := who.GetName(), who.GetGroups()
 	for _, named := range b.few {
-		if (named.IsGroup && slices.Contains(groups, named.Name) || !named.IsGroup && named.Name == name) &&
-			!yield(named.binding) {
+		namesUser := named.IsGroup && slices.Contains(groups, named.Name) || !named.IsGroup && named.Name == name
+		if namesUser && !yield(named.binding) {
 			return false
 		}
 	}
+	// Index -1 stands for the user's own name.
 	for i := -1; b.isIndexed() && i < len(groups); i++ {
 		subject := Subject{Name: name}
 		if i >= 0 {

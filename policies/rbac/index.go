@@ -13,10 +13,10 @@ import (
 	"github.com/tenantgate/tenantgate/policies/internal/persistent"
 )
 
-// Index finds a user's bindings without visiting other namespaces' or many other users'. It is
-// immutable, and its zero value is empty. Throughout, an empty namespace stands for the cluster-scoped kinds.
+// Index finds a user's bindings without scanning other namespaces, or the bindings of many other users. It is
+// immutable, and its zero value is empty. In every method, the namespace "" means ClusterRoles and ClusterRoleBindings.
 type Index struct {
-	// ClusterRoles are apart, since they are few and read all the time.
+	// ClusterRoles have their own map, because they are few and are read very often.
 	clusterRoles persistent.Map[string, Rules]
 	roles        persistent.Map[objectKey, Rules]
 	brokenRoles  persistent.Map[objectKey, Rules]
@@ -39,7 +39,7 @@ func (x Index) WithRole(namespace, name string, rules Rules) Index {
 	return x
 }
 
-// WithBrokenRole adds or replaces a role that only Stored sees.
+// WithBrokenRole adds or replaces a broken role. Stored returns its rules, and Bound does not.
 func (x Index) WithBrokenRole(namespace, name string, rules Rules) Index {
 	x = x.WithoutRole(namespace, name)
 	x.brokenRoles = x.brokenRoles.With(objectKey{namespace, name}, rules)
@@ -70,7 +70,7 @@ func (x Index) WithBinding(meta *metav1.ObjectMeta, role rbacv1.RoleRef, subject
 	return x.withBinding(meta, role, subjects, false)
 }
 
-// WithBrokenBinding adds or replaces a binding that only Stored sees.
+// WithBrokenBinding adds or replaces a broken binding. Stored yields it, and Bound does not.
 func (x Index) WithBrokenBinding(meta *metav1.ObjectMeta, role rbacv1.RoleRef, subjects []rbacv1.Subject) Index {
 	return x.withBinding(meta, role, subjects, true)
 }
@@ -79,12 +79,12 @@ func (x Index) withBinding(meta *metav1.ObjectMeta, role rbacv1.RoleRef, subject
 	if role.Kind != "ClusterRole" && (role.Kind != "Role" || meta.Namespace == "") {
 		return x.WithoutBinding(meta.Namespace, meta.Name)
 	}
-	// A misspelt scope narrows the binding too: it was meant to.
+	// Any value of the annotation narrows the binding, because the author of a misspelt value meant to narrow it.
 	_, local := meta.Annotations[v1alpha1.ScopeAnnotation]
+	copied := meta.Labels[v1alpha1.ManagedLabel] != "" && meta.Annotations[v1alpha1.SourceAnnotation] != ""
 	binding := &Binding{
 		Namespace: meta.Namespace, Name: meta.Name, RoleKind: role.Kind, RoleName: role.Name,
-		Local: local, Copied: meta.Labels[v1alpha1.ManagedLabel] != "" &&
-			meta.Annotations[v1alpha1.SourceAnnotation] != "",
+		Local: local, Copied: copied,
 		broken: broken, subjects: make([]Subject, 0, len(subjects)),
 	}
 	for _, written := range subjects {
@@ -109,7 +109,7 @@ func (x Index) withBindings(namespace string, b bindings) Index {
 	return x
 }
 
-// Subjects returns whom bindings name, by namespace. It visits every binding, so it is not for reviews.
+// Subjects returns the subjects of all bindings, by namespace. It scans every binding, so do not call it in a review.
 func (x Index) Subjects() map[string][]Subject {
 	subjects := map[string][]Subject{}
 	for b := range x.bindings.Values() {
@@ -123,17 +123,17 @@ func (x Index) Subjects() map[string][]Subject {
 // Bound yields the bindings of one namespace that name the user, with their rules.
 func (x Index) Bound(namespace string, who user.Info) iter.Seq2[*Binding, Rules] {
 	return func(yield func(*Binding, Rules) bool) {
-		x.bindings.Get(namespace).naming(who, func(binding *Binding) bool {
+		x.bindings.Get(namespace).forUser(who, func(binding *Binding) bool {
 			role := binding.role()
 			return binding.broken || yield(binding, x.Role(role.namespace, role.name))
 		})
 	}
 }
 
-// Stored is Bound as the API server's own RBAC sees it, which knows nothing of broken objects.
+// Stored is like Bound, but includes broken roles and bindings. The API server's own RBAC authorizer uses those too.
 func (x Index) Stored(namespace string, who user.Info) iter.Seq2[*Binding, Rules] {
 	return func(yield func(*Binding, Rules) bool) {
-		x.bindings.Get(namespace).naming(who, func(binding *Binding) bool {
+		x.bindings.Get(namespace).forUser(who, func(binding *Binding) bool {
 			role := binding.role()
 			if rules := x.Role(role.namespace, role.name); rules != nil {
 				return yield(binding, rules)

@@ -41,10 +41,10 @@ func sortDistinct(subjects []Subject) []Subject {
 
 func (b *Binding) makesMembers() bool { return !b.Copied && !b.broken }
 
-func makeMembers(list []*Binding) bool { return slices.ContainsFunc(list, (*Binding).makesMembers) }
+func anyMakesMembers(list []*Binding) bool { return slices.ContainsFunc(list, (*Binding).makesMembers) }
 
-// Members yields whom the bindings of one namespace name, each once and in order.
-// It leaves out the bindings that we copied there.
+// Members yields the subjects of one namespace's bindings, sorted and without duplicates. It leaves out broken
+// bindings, and the copies that tenantgate made.
 func (x Index) Members(namespace string) iter.Seq[Subject] {
 	return func(yield func(Subject) bool) {
 		b := x.bindings.Get(namespace)
@@ -60,14 +60,15 @@ func (x Index) Members(namespace string) iter.Seq[Subject] {
 			}
 		}
 		for subject, list := range b.bySubject.All() {
-			if makeMembers(list) && !yield(Subject(subject)) {
+			if anyMakesMembers(list) && !yield(Subject(subject)) {
 				return
 			}
 		}
 	}
 }
 
-// FirstMembers returns the first Members of some namespaces together. Its cost does not depend on how many there are.
+// FirstMembers returns up to limit Members of the namespaces taken together, in order. Its cost does not depend on the
+// number of members.
 func (x Index) FirstMembers(namespaces []string, limit int) (first []Subject) {
 	for _, namespace := range namespaces {
 		kept := len(first)
@@ -85,13 +86,13 @@ func (x Index) FirstMembers(namespaces []string, limit int) (first []Subject) {
 	return first
 }
 
-// tally is the last count of some namespaces' members together. Each of a tenant's watches asks for the same one.
+// tally caches the last count of the members of several namespaces. All watches of a tenant ask for the same count.
 type tally struct {
 	of    []weak.Pointer[version]
 	count int
 }
 
-// version is one state of a namespace's indexed bindings.
+// version identifies one state of a namespace's indexed bindings. Each change allocates a new version.
 type version struct{ tally atomic.Pointer[tally] }
 
 // CountMembers returns the number of distinct Members of some namespaces.
@@ -114,10 +115,11 @@ func (x Index) CountMembers(namespaces []string) int {
 }
 
 func (b bindings) hasMember(subject Subject) bool {
-	return makeMembers(b.bySubject.Get(ordered(subject)))
+	return anyMakesMembers(b.bySubject.Get(ordered(subject)))
 }
 
-// countIndexed counts once for each change. It does not visit the members of the largest.
+// countIndexed counts the distinct members of indexed namespaces, and caches the result until one of them changes.
+// It does not scan the members of the largest namespace.
 func countIndexed(all []bindings) int {
 	if len(all) == 0 {
 		return 0
@@ -139,7 +141,7 @@ func countIndexed(all []bindings) int {
 			continue
 		}
 		for subject, list := range b.bySubject.All() {
-			if makeMembers(list) && !largest.hasMember(Subject(subject)) {
+			if anyMakesMembers(list) && !largest.hasMember(Subject(subject)) {
 				others[subject] = struct{}{}
 			}
 		}

@@ -35,10 +35,10 @@ func TestIndexAgreesWithAScanOfTheBindings(t *testing.T) {
 		}
 		var want []rbac.Subject
 		for user := 10; user <= 99; user++ {
-			naming, bound := map[key]bool{}, map[key]bool{}
+			boundSubject, bound := map[key]bool{}, map[key]bool{}
 			for at, users := range stored {
 				if slices.Contains(users, user) {
-					naming[at] = true
+					boundSubject[at] = true
 				}
 			}
 			for _, namespace := range namespaces {
@@ -46,10 +46,10 @@ func TestIndexAgreesWithAScanOfTheBindings(t *testing.T) {
 					bound[key{binding.Namespace, binding.Name}] = true
 				}
 			}
-			if !maps.Equal(bound, naming) {
-				t.Fatalf("user %d: got %v, want %v", user, bound, naming)
+			if !maps.Equal(bound, boundSubject) {
+				t.Fatalf("user %d: got %v, want %v", user, bound, boundSubject)
 			}
-			if len(naming) > 0 {
+			if len(boundSubject) > 0 {
 				want = append(want, rbac.Subject{Name: fmt.Sprint(user)})
 			}
 		}

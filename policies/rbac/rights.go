@@ -10,8 +10,8 @@ import (
 	"k8s.io/apiserver/pkg/authorization/authorizer"
 )
 
-// Right is the smallest part of a rule: one verb on one resource or path. A
-// "*" in it stands for itself, so only a "*" covers it.
+// Right is the smallest part of a rule: one verb on one resource or path. A "*" in a Right is not expanded, so only a
+// rule with "*" in the same field covers it.
 type Right struct {
 	Verb, APIGroup, Resource, Subresource, Path string
 	// Name counts only if Named is set; otherwise the right is on every name.
@@ -19,8 +19,8 @@ type Right struct {
 	Named bool
 }
 
-// Rights yields the rules' parts one by one. component-helpers builds them all
-// at once, and a Role of a few kilobytes can have a billion.
+// Rights yields the rights of the rules one by one. k8s.io/component-helpers builds the whole list at once, which is
+// unsafe: a Role of a few kilobytes can have a billion rights.
 func (rules Rules) Rights() iter.Seq[Right] {
 	return func(yield func(Right) bool) {
 		for i := range rules {
@@ -47,10 +47,11 @@ func rightsOf(rule *rbacv1.PolicyRule, verb string, yield func(Right) bool) bool
 		for _, written := range rule.Resources {
 			resource, subresource, _ := strings.Cut(written, "/")
 			for _, name := range names {
-				if !yield(Right{
+				right := Right{
 					Verb: verb, APIGroup: group, Resource: resource, Subresource: subresource, Name: name,
 					Named: len(rule.ResourceNames) > 0,
-				}) {
+				}
+				if !yield(right) {
 					return false
 				}
 			}
@@ -75,7 +76,7 @@ func (r Right) Request() *authorizer.AttributesRecord {
 	}
 }
 
-// Target is a path, or like "deployments.apps/scale".
+// Target returns the right's path, or its resource in the form "deployments.apps/scale".
 func (r Right) Target() string {
 	target := r.Path + r.Resource
 	if r.APIGroup != "" {
@@ -94,7 +95,8 @@ func (r Right) String() string {
 	return r.Verb + " " + r.Target()
 }
 
-// PowerfulSubresources returns those of a core resource that give more than it does itself. RBAC has no "pods/*".
+// PowerfulSubresources returns the subresources of a core resource that give more access than the resource itself.
+// Callers need this list because RBAC has no wildcard such as "pods/*".
 func PowerfulSubresources(resource string) []string {
 	switch resource {
 	case "pods":

@@ -1,5 +1,5 @@
-// Package rbac decides what Kubernetes' RBAC objects grant to a name. It knows
-// nothing of tenants: package tenancy chooses which bindings count for whom.
+// Package rbac decides what Kubernetes RBAC objects grant to a user. It knows nothing about tenants: package tenancy
+// chooses which bindings apply to a caller.
 package rbac
 
 import (

@@ -7,9 +7,9 @@ import (
 	"github.com/open-policy-agent/opa/v1/ast"
 )
 
-// forTenants is an allow-list, so that a newer OPA adds nothing. Some of these
-// can still use any amount of time or memory: the Sandbox sees to that.
-var forTenants = strings.Fields(`
+// tenantBuiltins are the built-in functions that a tenant's policy may call. It is an allow-list, so that a newer OPA
+// adds none. Some of them can still use any amount of time or memory, which the Sandbox limits.
+var tenantBuiltins = strings.Fields(`
 	eq assign equal neq gt gte lt lte plus minus mul div rem round ceil floor abs and or
 	internal.member_2 internal.member_3 internal.template_string internal.print print trace
 	count sum product max min sort intersection union walk graph.reachable
@@ -28,12 +28,13 @@ var forTenants = strings.Fields(`
 	time.add_date time.clock time.date time.diff time.format time.now_ns time.parse_duration_ns time.parse_ns
 	time.parse_rfc3339_ns time.weekday`)
 
-// The system gets all that depend on their arguments alone. That leaves out the network, files and the environment.
+// capabilities returns the built-ins that code may call. The system's code also gets every deterministic built-in.
+// No code can reach the network, files or the environment.
 func capabilities(version ast.RegoVersion, restricted bool) *ast.Capabilities {
 	granted := ast.CapabilitiesForThisVersion(ast.CapabilitiesRegoVersion(version))
 	granted.AllowNet = []string{} // nil means any host
 	granted.Builtins = slices.DeleteFunc(granted.Builtins, func(builtin *ast.Builtin) bool {
-		return !slices.Contains(forTenants, builtin.Name) && (restricted || builtin.Nondeterministic)
+		return !slices.Contains(tenantBuiltins, builtin.Name) && (restricted || builtin.Nondeterministic)
 	})
 	return granted
 }

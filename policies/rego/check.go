@@ -11,13 +11,13 @@ import (
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
 )
 
-// Report is what can be told of a policy's code without running it.
+// Report is the result of checking a policy's code without running it.
 type Report struct {
-	// Fault is why it does not compile.
+	// Fault is why the code does not compile.
 	Fault *Fault
-	// Defect is why it cannot do what it says, although it compiles. A new policy is refused for it.
+	// Defect is why the code cannot work as written, although it compiles. Admission refuses a new policy with one.
 	Defect *Fault
-	// Warnings are about parts that have no effect.
+	// Warnings point to parts of the code that have no effect.
 	Warnings []*Fault
 }
 
@@ -31,7 +31,8 @@ func (r Report) Notes() (notes []string) {
 	return notes
 }
 
-// Check compiles a policy, a tenant's in the sandbox, and looks for what would deny nothing or always fail.
+// Check compiles a policy and looks for code that would never deny or would always fail. A tenant's policy is compiled
+// in the sandbox.
 func Check(
 	ctx context.Context, sandbox Sandbox, policy *v1alpha1.RegoPolicy, inventory []schema.GroupVersionKind,
 ) Report {
@@ -41,9 +42,8 @@ func Check(
 	}
 	report := Report{Defect: outcome.Flaws.Defect, Warnings: outcome.Flaws.Warnings}
 	for _, kind := range slices.Sorted(maps.Keys(outcome.Flaws.InventoryReads)) {
-		if !slices.ContainsFunc(inventory, func(has schema.GroupVersionKind) bool {
-			return kind == anyKind || kind == has.Kind
-		}) {
+		providesKind := func(watched schema.GroupVersionKind) bool { return kind == anyKind || kind == watched.Kind }
+		if !slices.ContainsFunc(inventory, providesKind) {
 			report.Warnings = append(report.Warnings, outcome.Flaws.InventoryReads[kind])
 		}
 	}

@@ -12,20 +12,20 @@ import (
 
 const maxWarnings = 10
 
-// conftestRule matches the names of rules that conftest asks, and we do not.
+// conftestRule matches the names of rules that conftest evaluates and tenantgate does not.
 var conftestRule = regexp.MustCompile(`^(warn$|(warn|deny|violation)_)`)
 
-// Flaws is what a Sandbox sends back for Check.
+// Flaws holds the problems that a Sandbox found in compiled code. Check turns them into a Report.
 type Flaws struct {
 	Defect   *Fault
 	Warnings []*Fault
-	// InventoryReads has, for each kind that the code reads, what to say if the inventory lacks it.
+	// InventoryReads maps each kind that the code reads to the warning to give if the inventory lacks that kind.
 	InventoryReads map[string]*Fault
-	// Operations has, for each operation that the code tests for, what to say if the policy's match leaves it out.
+	// Operations maps each operation that the code tests for to the warning to give if spec.match leaves it out.
 	Operations map[string]*Fault
 }
 
-// flaws looks only at the rules that a review can reach. A library may have others, for other uses.
+// flaws checks only the rules that a review can reach. A library may hold other rules, for other policies.
 func (c *compiled) flaws(inAuthorization bool) *Flaws {
 	finder := flawFinder{
 		Flaws:    Flaws{InventoryReads: map[string]*Fault{}, Operations: map[string]*Fault{}},
@@ -61,7 +61,7 @@ func (c *compiled) reachable() (rules []*ast.Rule) {
 		rules = append(rules, c.compiler.GetRulesWithPrefix(q.path)...)
 	}
 	for i := 0; i < len(rules); i++ {
-		// Its else branches are rules of their own in the graph.
+		// Each else branch is a separate rule in the dependency graph.
 		for rule := rules[i]; rule != nil && !seen[rule]; rule = rule.Else {
 			seen[rule] = true
 			for dependency := range c.compiler.Graph.Dependencies(rule) {
@@ -79,16 +79,16 @@ type flawFinder struct {
 	compiler *ast.Compiler
 	input    shape
 	rule     *ast.Rule
-	// assigned has the values of the rule's local variables. The compiler has given each a name of its own.
+	// assigned holds the values of the rule's local variables. The compiler has given each variable a unique name.
 	assigned map[ast.Var]ast.Value
-	// followed has the parts of the input that functions have been searched with.
+	// followed records the arguments that each function has already been searched with.
 	followed map[argument]bool
-	// readsSent is set if the code reads any part of the input that is sent.
+	// readsSent is set if the code reads any field that the input really has.
 	readsSent, readsOperation bool
 	firstUnsent               *Fault
 }
 
-// search visits a rule. For a function, given has the values of the arguments that are known.
+// search visits a rule. If the rule is a function, given holds the values of the arguments that are known.
 func (f *flawFinder) search(rule *ast.Rule, given map[ast.Var]ast.Value) {
 	outer, outerAssigned := f.rule, f.assigned
 	f.rule, f.assigned = rule, given
@@ -124,7 +124,8 @@ func (f *flawFinder) visit(node any) (skip bool) {
 	return false
 }
 
-// noteAssignment reports whether the call only gives a name to a part of the input. That is not yet a use of it.
+// noteAssignment records the value of a local variable. It reports whether that value is an object of the input:
+// such an alias does not count as a read.
 func (f *flawFinder) noteAssignment(call *ast.Expr) (isAlias bool) {
 	if !call.IsEquality() || call.Negated {
 		return false
@@ -187,11 +188,12 @@ func (f *flawFinder) checkPattern(call *ast.Expr) {
 	}
 }
 
-// texts returns the constant strings that a term is, holds or iterates over.
+// texts returns the constant strings of a term: the term itself, its members, or the members that it iterates over.
 func (f *flawFinder) texts(term *ast.Term) (texts []string) {
 	value := f.constant(term)
 	if ref, isRef := value.(ast.Ref); isRef && len(ref) > 1 && !ref[len(ref)-1].IsGround() {
-		if value = ref[:len(ref)-1]; len(ref) == 2 {
+		value = ref[:len(ref)-1]
+		if len(ref) == 2 {
 			value = ref[0].Value
 		}
 		value = f.constant(ast.NewTerm(value))
@@ -208,8 +210,8 @@ func (f *flawFinder) texts(term *ast.Term) (texts []string) {
 	return texts
 }
 
-// constant follows a name to its value, through an assignment earlier in the rule and through a rule with one
-// definition.
+// constant resolves a name to its value. It follows an earlier assignment in the same rule, and a reference to a rule
+// that has exactly one definition.
 func (f *flawFinder) constant(term *ast.Term) ast.Value {
 	value := term.Value
 	if name, isVar := value.(ast.Var); isVar && f.assigned[name] != nil {

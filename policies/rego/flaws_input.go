@@ -30,7 +30,8 @@ func (f *flawFinder) noteRead(term *ast.Term, ref ast.Ref) {
 	unsent, has := f.input.firstUnsent(ref)
 	switch {
 	case unsent == nil:
-		// Any file of Kubernetes' has these two, so they do not show that the code was written for a review.
+		// Every Kubernetes manifest has kind and apiVersion, so reading them does not show that the code expects a
+		// review.
 		isHeader := len(ref) > 1 && (ref[1].Equal(kindKey) || ref[1].Equal(ast.InternedTerm("apiVersion")))
 		f.readsSent = f.readsSent || !isHeader
 		f.readsOperation = f.readsOperation || len(ref) == 3 && ref[2].Equal(operationKey)
@@ -68,8 +69,8 @@ type argument struct {
 	part     string
 }
 
-// followCall reports whether the call is to a function of the policy's. It searches that function again for each
-// object of the input that is passed. The input has few objects with known keys, so this work is bounded.
+// followCall reports whether the call is to one of the policy's own functions. It searches that function once for each
+// object of the input that is passed to it. The input has few objects with known keys, so this work is bounded.
 func (f *flawFinder) followCall(call *ast.Expr) bool {
 	if !call.Operator().HasPrefix(ast.DefaultRootRef) {
 		return false
@@ -110,8 +111,9 @@ func (f *flawFinder) checkComparison(call *ast.Expr) {
 	for i, operand := range call.Operands()[:2] {
 		other := f.inputRef(call.Operand(1 - i))
 		isKind := len(other) == 2 && other[1].Equal(kindKey)
-		// An assignment compares nothing.
-		if name, isVar := call.Operand(1 - i).Value.(ast.Var); isVar && call.IsEquality() && f.assigned[name] == nil {
+		// Assigning to a new variable is not a comparison.
+		name, isVar := call.Operand(1 - i).Value.(ast.Var)
+		if isVar && call.IsEquality() && f.assigned[name] == nil {
 			continue
 		}
 		for _, text := range f.texts(operand) {

@@ -20,7 +20,7 @@ type Policy struct {
 	Enforcement     v1alpha1.Enforcement
 
 	matcher matcher
-	// These two are kept even if the match is invalid.
+	// These two fields are set even if spec.match is invalid.
 	namespaceKeys   []string
 	namesNamespaces bool
 
@@ -31,7 +31,7 @@ type Policy struct {
 	parameters    func() (*ast.Term, error)
 }
 
-// CodeOf returns what must compile for a policy to work.
+// CodeOf returns the code of a policy, with the options that it is compiled with.
 func CodeOf(object *v1alpha1.RegoPolicy) Code {
 	system := object.Namespace == v1alpha1.SystemHome
 	inAuthorization := object.Spec.Target == v1alpha1.AuthorizationTarget
@@ -41,10 +41,10 @@ func CodeOf(object *v1alpha1.RegoPolicy) Code {
 	}
 }
 
-// Index has the policies of each home. It is immutable, and its zero value is empty.
+// Index holds the policies of each home namespace. It is immutable, and its zero value is empty.
 type Index struct {
 	homes persistent.Map[homeTarget, []*Policy]
-	// programs has the policies that share each.
+	// programs lets policies with the same code share one compiled program. It lists the policies that use each.
 	programs persistent.Multi[hash, *program]
 }
 
@@ -55,8 +55,8 @@ type homeTarget struct {
 
 var targets = []v1alpha1.RegoTarget{v1alpha1.AdmissionTarget, v1alpha1.AuthorizationTarget}
 
-// With adds or replaces a policy. With a fault, or if it is invalid, it fails
-// for all that it may have been meant to match.
+// With adds or replaces a policy. If fault is not nil or the policy is invalid, the policy fails for every review that
+// it may have been meant to match.
 func (x Index) With(object *v1alpha1.RegoPolicy, fault error) Index {
 	return x.WithBroken(fault, object)
 }
@@ -103,7 +103,7 @@ func newPolicy(object *v1alpha1.RegoPolicy, fault error) *Policy {
 	return policy
 }
 
-// targetsOf takes a misspelt target for both.
+// targetsOf returns the targets that a policy applies to. A misspelt target counts as both, to fail closed.
 func targetsOf(object *v1alpha1.RegoPolicy) []v1alpha1.RegoTarget {
 	if i := slices.Index(targets, cmp.Or(object.Spec.Target, v1alpha1.AdmissionTarget)); i >= 0 {
 		return targets[i : i+1]
@@ -135,7 +135,7 @@ func (x Index) in(home string) []*Policy {
 	return slices.Concat(x.homes.Get(homeTarget{home, targets[0]}), x.homes.Get(homeTarget{home, targets[1]}))
 }
 
-// CompileSystem compiles those of the system's policies that are not compiled yet, so that no review has to.
+// CompileSystem compiles the system's policies that are not compiled yet, so that no review waits for the compiler.
 func (x Index) CompileSystem() {
 	for _, policy := range x.in(v1alpha1.SystemHome) {
 		if policy.fault == nil {
@@ -144,7 +144,7 @@ func (x Index) CompileSystem() {
 	}
 }
 
-// CompileJobs returns the two jobs that compile a tenant's policies: the enforcing ones, and the rest.
+// CompileJobs returns two jobs that compile a tenant's policies: one for the enforced policies, and one for the rest.
 func (x Index) CompileJobs(home string) []*Job {
 	jobs := []*Job{{}, {Unenforced: true}}
 	for i, group := range byEnforcement(x.in(home)) {
@@ -157,7 +157,7 @@ func (x Index) CompileJobs(home string) []*Job {
 	return jobs
 }
 
-// SelectsNamespacesBy reports whether one of a home's policies, broken or not, picks namespaces by a label.
+// SelectsNamespacesBy reports whether any policy in the home selects namespaces by the label. Broken policies count.
 func (x Index) SelectsNamespacesBy(home, label string) bool {
 	return slices.ContainsFunc(x.in(home), func(p *Policy) bool { return slices.Contains(p.namespaceKeys, label) })
 }
@@ -173,7 +173,7 @@ func (x Index) Count(home string) (n int) {
 	return n
 }
 
-// NamespaceSelectors returns those of a home's policies. Some may be nil.
+// NamespaceSelectors returns the namespace selectors of a home's policies. Some may be nil.
 func (x Index) NamespaceSelectors(home string) (found []labels.Selector) {
 	for _, policy := range x.in(home) {
 		found = append(found, policy.matcher.namespace)
@@ -181,12 +181,13 @@ func (x Index) NamespaceSelectors(home string) (found []labels.Selector) {
 	return found
 }
 
-// Matching returns a home's policies that pick the review, in the order of their names.
+// Matching returns the policies in a home that match the review, sorted by name.
 func (x Index) Matching(home string, review *Review) (matching []*Policy) {
 	for _, policy := range x.homes.Get(homeTarget{home, review.target()}) {
-		// A tenant's rule about all its objects is not meant to keep its namespaces from being deleted.
-		if policy.program.Restricted && review.Admission != nil && review.isAboutNamespace() &&
-			!policy.namesNamespaces {
+		// A tenant's policy applies to Namespace objects only if it names that kind. Otherwise a policy about all
+		// objects would block the deletion of the tenant's namespaces.
+		skipsNamespaces := policy.program.Restricted && !policy.namesNamespaces
+		if skipsNamespaces && review.Admission != nil && review.isAboutNamespace() {
 			continue
 		}
 		if policy.matcher.matches(review) {

@@ -16,11 +16,11 @@ import (
 type Item struct {
 	APIVersion, Kind, Namespace, Name string
 	JSON                              []byte
-	// Broken fails the policy that reads it. Without the object, a test of uniqueness would pass.
+	// Broken makes a policy that reads the item fail. If the item were left out instead, a uniqueness check would pass.
 	Broken bool
 }
 
-// NewItem keeps nothing of the object but its JSON.
+// NewItem returns an Item that holds the object's JSON, and no reference to the object.
 func NewItem(object *unstructured.Unstructured) *Item {
 	encoded, _ := object.MarshalJSON() // it came from JSON
 	return &Item{
@@ -29,7 +29,7 @@ func NewItem(object *unstructured.Unstructured) *Item {
 	}
 }
 
-// pathOf lays the inventory out as Gatekeeper does.
+// pathOf returns the path of a namespace's objects under data. The layout is Gatekeeper's.
 func pathOf(namespace string) []string {
 	if namespace == "" {
 		return []string{"inventory", "cluster"}
@@ -43,7 +43,7 @@ func (i *Item) path() []string { return append(pathOf(i.Namespace), i.APIVersion
 // immutable, and its zero value is empty.
 type Inventory struct {
 	root *node
-	// unreadable has the kind for each "APIVERSION/KIND" whose objects are not all known.
+	// unreadable maps "APIVERSION/KIND" to the kind, for each kind whose objects are not all known.
 	unreadable persistent.Map[string, string]
 }
 
@@ -72,7 +72,7 @@ func (x Inventory) WithUnreadable(apiVersion, kind string, unreadable bool) Inve
 // Unreadable returns the kinds that WithUnreadable recorded.
 func (x Inventory) Unreadable() []string { return slices.Collect(x.unreadable.Values()) }
 
-// In yields the items of a namespace, or with none those of the cluster.
+// In yields the items of a namespace. For "" it yields the cluster-scoped items.
 func (x Inventory) In(namespace string) iter.Seq[*Item] {
 	return func(yield func(*Item) bool) { x.of(namespace).each(yield) }
 }
@@ -88,8 +88,8 @@ func (x Inventory) of(namespace string) *node {
 	return found
 }
 
-// node is a branch or a leaf of the inventory; nil is an empty one. A change copies only
-// the nodes on its path, so all others keep what they have converted for OPA.
+// node is a branch or a leaf of the inventory. A nil node is empty. A change copies only the nodes on its path, so all
+// other nodes keep the values that they have already converted for OPA.
 type node struct {
 	children persistent.Map[string, *node]
 	item     *Item
@@ -114,7 +114,7 @@ func (n *node) bytes() int {
 	return n.size
 }
 
-// with returns a tree that has the item at the path, or with no item nothing there.
+// with returns a tree that has the item at the path. A nil item removes what is there.
 func (n *node) with(path []string, item *Item) *node {
 	if len(path) == 0 {
 		if item == nil {

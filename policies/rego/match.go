@@ -13,14 +13,14 @@ import (
 	"github.com/tenantgate/tenantgate/policies/rbac"
 )
 
-// matcher reads a match as Gatekeeper does. The zero one picks everything.
+// matcher evaluates spec.match as Gatekeeper does. The zero value matches every review.
 type matcher struct {
 	v1alpha1.RegoMatch
 	requests                  rbac.Rules
 	namespace, tenant, object labels.Selector
 }
 
-// newMatcher takes a valid match.
+// newMatcher requires a match that has passed validation.
 func newMatcher(match v1alpha1.RegoMatch) matcher {
 	m := matcher{
 		RegoMatch: match, namespace: selectorOf(match.NamespaceSelector), tenant: selectorOf(match.TenantSelector),
@@ -62,7 +62,7 @@ func (m *matcher) matches(r *Review) bool {
 		return false
 	}
 	if r.Access != nil {
-		// A list has no name, and gives away every object.
+		// A list request has no name and returns every object, so it matches any name.
 		name := r.Access.GetName()
 		return (m.requests == nil || m.requests.Allow(r.Access)) && m.matchesNamespaceOf(r) &&
 			(name == "" || m.matchesName(name, ""))

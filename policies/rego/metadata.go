@@ -13,13 +13,13 @@ import (
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
 )
 
-// File is the system's .rego file.
+// File is a .rego file that holds a system policy or a library.
 type File struct {
 	// Spec has the settings of the package's METADATA, and the file as its one module.
 	Spec v1alpha1.RegoPolicySpec
-	// Library is set for a package under data.lib, which is no policy by itself.
+	// Library is set for a package under data.lib, which policies import. It is not a policy itself.
 	Library bool
-	// Versions are those of Rego that can read it.
+	// Versions lists the Rego versions in which the file parses.
 	Versions []string
 	// SettingsLine is where the METADATA starts, or 1.
 	SettingsLine int
@@ -29,7 +29,8 @@ type File struct {
 
 var settingsKey = regexp.MustCompile(`(?m)^[ \t]*#[ \t]*tenantgate:`)
 
-// ParseFile reads Rego v1, or else v0. The settings are under "custom.tenantgate".
+// ParseFile parses the source as Rego v1, or as v0 if that fails. It reads the settings from "custom.tenantgate" in
+// the package's METADATA.
 func ParseFile(source string) (*File, *Fault) {
 	file := &File{SettingsLine: 1}
 	v1, v1Err := ast.ParseModuleWithOpts("0", source, ast.ParserOptions{
@@ -45,13 +46,14 @@ func ParseFile(source string) (*File, *Fault) {
 		file.Versions = append(file.Versions, "v0")
 	}
 	if file.Versions == nil {
-		// The version that got further is the one that was meant.
+		// Report the error of the parser that got further. The author probably meant that version.
 		return nil, slices.MaxFunc([]*Fault{faultOf(v1Err), faultOf(v0Err)}, func(a, b *Fault) int {
 			return cmp.Or(a.Line-b.Line, a.Column-b.Column)
 		})
 	}
 	module := v0
-	if file.Spec.RegoVersion = file.Versions[0]; v1Err == nil {
+	file.Spec.RegoVersion = file.Versions[0]
+	if v1Err == nil {
 		module = v1
 	}
 	file.Library = module.Package.Path.HasPrefix(ast.MustParseRef("data.lib"))
@@ -60,7 +62,7 @@ func ParseFile(source string) (*File, *Fault) {
 			return nil, &Fault{Line: annotation.Location.Row, Column: 1, Cause: "METADATA: " + fault}
 		}
 	}
-	// OPA ignores a comment, or a key of METADATA, that it does not know.
+	// OPA silently ignores ordinary comments and unknown METADATA keys, so look for misplaced settings in the text.
 	if at := settingsKey.FindStringIndex(source); at != nil && !file.hasSettings {
 		return nil, &Fault{
 			Line: 1 + strings.Count(source[:at[0]], "\n"), Column: 1,
@@ -73,9 +75,10 @@ func ParseFile(source string) (*File, *Fault) {
 
 func (f *File) read(annotation *ast.Annotations) (fault string) {
 	settings, present := annotation.Custom["tenantgate"]
+	isMisplaced := annotation.Custom["target"] != nil || annotation.Custom["enforcement"] != nil ||
+		annotation.Custom["match"] != nil
 	switch {
-	case annotation.Custom["target"] != nil || annotation.Custom["enforcement"] != nil ||
-		annotation.Custom["match"] != nil:
+	case isMisplaced:
 		return "the settings belong under custom.tenantgate"
 	case !present:
 		return ""

@@ -15,11 +15,11 @@ const (
 	maxMessageRunes = 2000
 )
 
-// Outcome is what one policy says of one review.
+// Outcome is the result of evaluating one policy for one review.
 type Outcome struct {
 	Denials []string
 	Allow   bool
-	// Fault is set if it could not say.
+	// Fault is set if the policy could not be compiled or evaluated.
 	Fault *Fault
 	// Flaws is set for a policy that was only compiled.
 	Flaws *Flaws
@@ -32,11 +32,12 @@ func failure(err error) Outcome {
 	return Outcome{Fault: faultOf(err)}
 }
 
-// read takes any shape of deny that could be meant as one for a denial.
+// read records the value of a rule. To fail closed, it accepts every form of deny that could be meant as a denial.
 func (o *Outcome) read(rule string, value ast.Value) error {
 	if rule == "allow" {
 		allow, ok := value.(ast.Boolean)
-		if o.Allow = bool(allow); !ok {
+		o.Allow = bool(allow)
+		if !ok {
 			return errors.New("allow must be true or false")
 		}
 		return nil
@@ -80,7 +81,8 @@ func (o *Outcome) deny(item *ast.Term) {
 	o.Denials = append(o.Denials, oneLine(string(message)))
 }
 
-// oneLine keeps a policy's text from moving a terminal's cursor. The API server drops a warning that could.
+// oneLine shortens a policy's message and replaces unprintable characters, which could move a terminal's cursor.
+// The API server also drops a warning that contains them.
 func oneLine(text string) string {
 	return strings.Map(func(r rune) rune {
 		if !unicode.IsPrint(r) {

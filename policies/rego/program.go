@@ -1,6 +1,5 @@
-// Package rego decides what Rego policies say of a review. It knows nothing of
-// tenants but that their programs must run in a Sandbox: package tenancy
-// chooses which policies count for whom.
+// Package rego evaluates Rego policies for a review. It runs a tenant's policies only in a Sandbox, and knows nothing
+// else about tenants. Package tenancy chooses which policies apply to a request.
 package rego
 
 import (
@@ -23,9 +22,9 @@ import (
 type Code struct {
 	Modules []string
 	V0      bool
-	// Rule, if set, is the only one that is asked.
+	// Rule, if set, is the only rule that is evaluated.
 	Rule string
-	// Restricted is a tenant's code: it gets fewer built-ins, and cannot allow.
+	// Restricted is set for a tenant's code, which gets fewer built-ins and cannot allow.
 	Restricted bool
 	// MayAllow is set for the system's code in authorization.
 	MayAllow bool
@@ -44,7 +43,7 @@ func (c Code) hash() hash {
 	return hash(digest.Sum(nil))
 }
 
-// Fault is why code could not be compiled or run. Line is 0 if it is in no one place.
+// Fault is why code could not be compiled or run. Line is 0 if the fault has no position in the code.
 type Fault struct {
 	Module, Line, Column int
 	Cause                string
@@ -52,7 +51,7 @@ type Fault struct {
 	RetryAfter time.Duration
 }
 
-// postponed is an error of a Sandbox that goes away by waiting.
+// postponed is a Sandbox error that says how long to wait before trying again.
 type postponed interface {
 	error
 	RetryAfter() time.Duration
@@ -89,13 +88,13 @@ func faultOf(err error) *Fault {
 	return fault
 }
 
-// program is code that is compiled when it is first needed. A restricted one
-// never is in the server: even compiling can run away.
+// program is code that is compiled when it is first needed. A restricted program is never compiled in the server
+// process, because even compiling can use unbounded time and memory.
 type program struct {
 	Code
 	hash     hash
 	compiled func() (*compiled, error)
-	// These go by the text, so they may be true by mistake.
+	// These come from a search of the source text, so they can be true for code that only mentions the word.
 	readsInventory, readsCaller, readsTarget, readsNamespace bool
 }
 
@@ -113,9 +112,9 @@ func newProgram(code Code) *program {
 
 type compiled struct {
 	compiler *ast.Compiler
-	// queries has one for each of the rules that the first module defines.
+	// queries holds one query for each of deny, violation and allow that the first module defines.
 	queries []query
-	// inventoryKinds are those that its references can reach.
+	// inventoryKinds lists the kinds in data.inventory that the code may read.
 	inventoryKinds []string
 }
 
@@ -166,8 +165,8 @@ func (c Code) compile() (*compiled, error) {
 
 var inventoryRef = ast.MustParseRef("data.inventory")
 
-// readData returns the kinds of the inventory that the code refers to.
-// It refuses a reference to a missing library, which would be undefined and deny nothing.
+// readData returns the kinds of the inventory that the code refers to. It refuses a reference to a missing library:
+// the reference would be undefined, so the policy would deny nothing.
 func readData(compiler *ast.Compiler) (kinds []string, err error) {
 	for _, name := range slices.Sorted(maps.Keys(compiler.Modules)) {
 		for _, rule := range compiler.Modules[name].Rules {
@@ -198,7 +197,7 @@ func (c Code) queries(compiler *ast.Compiler, pkg ast.Ref) (queries []query, err
 			continue
 		}
 		if rule == "allow" && !c.MayAllow {
-			// Beside a deny it is a helper. Alone it would be taken for a gate, and stop nothing.
+			// Next to a deny rule, allow is only a helper. Alone, it looks as if it restricted access, but would not.
 			if len(queries) > 0 {
 				continue
 			}
@@ -212,7 +211,7 @@ func (c Code) queries(compiler *ast.Compiler, pkg ast.Ref) (queries []query, err
 		}
 		queries = append(queries, query{rule, path, body})
 	}
-	if len(queries) == 0 && len(compiler.GetRulesExact(tutorialsMain)) > 0 {
+	if len(queries) == 0 && len(compiler.GetRulesExact(tutorialMain)) > 0 {
 		return nil, errors.New(
 			"system.main only gathers the denials for OPA's webhook, as tenantgate does itself: remove this module")
 	}
@@ -223,7 +222,8 @@ func (c Code) queries(compiler *ast.Compiler, pkg ast.Ref) (queries []query, err
 	return queries, nil
 }
 
-// run returns when ctx ends only if the built-in at work notices.
+// run evaluates the program. With a nil input it only compiles the program and returns its flaws.
+// It may keep running after ctx ends, because some built-ins do not check for cancellation.
 func (p *program) run(
 	ctx context.Context, input ast.Object, inventory Inventory, unreadable []string, now time.Time,
 ) (outcome Outcome) {
@@ -244,10 +244,11 @@ func (p *program) run(
 	defer context.AfterFunc(ctx, cancel.Cancel)()
 	for _, q := range code.queries {
 		// By default a built-in's error makes a deny rule undefined, which would let the request in.
-		err := topdown.NewQuery(q.body).WithStrictBuiltinErrors(true).WithCompiler(code.compiler).WithStore(data).
-			WithTransaction(txn).
-			WithInput(ast.NewTerm(input)).WithCancel(cancel).WithTime(now).
-			Iter(ctx, func(result topdown.QueryResult) error { return outcome.read(q.rule, result[resultVar].Value) })
+		evaluation := topdown.NewQuery(q.body).WithStrictBuiltinErrors(true).WithCompiler(code.compiler).
+			WithStore(data).WithTransaction(txn).WithInput(ast.NewTerm(input)).WithCancel(cancel).WithTime(now)
+		err := evaluation.Iter(ctx, func(result topdown.QueryResult) error {
+			return outcome.read(q.rule, result[resultVar].Value)
+		})
 		if err != nil {
 			return failure(err)
 		}

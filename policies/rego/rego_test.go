@@ -27,8 +27,8 @@ func TestTenantsBuiltInsArePinned(t *testing.T) {
 	// Before changing this, check that the new built-in reaches no network, file or environment.
 	const pinned = "117:6ea47cf9cf6374c1"
 	if got := fmt.Sprintf("%d:%x", len(names), sha256.Sum256([]byte(strings.Join(names, " "))))[:20]; got != pinned ||
-		len(names) != len(forTenants) {
-		t.Errorf("got %s for %d listed: %v", got, len(forTenants), names)
+		len(names) != len(tenantBuiltins) {
+		t.Errorf("got %s for %d listed: %v", got, len(tenantBuiltins), names)
 	}
 	for _, call := range []string{
 		`http.send({})`, `json.match_schema({}, {})`, `net.lookup_ip_addr("x")`, `opa.runtime()`,

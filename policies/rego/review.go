@@ -17,19 +17,19 @@ import (
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
 )
 
-// Review is what policies are asked about. It is not safe for concurrent use.
+// Review is the request that policies are evaluated for. It is not safe for concurrent use.
 type Review struct {
 	// Exactly one of these is set.
 	Access    authorizer.Attributes
 	Admission *admissionv1.AdmissionRequest
 
-	// Namespace is the one acted on or in. Its name is empty for none.
+	// Namespace is the namespace that the request acts on or in. Its name is empty if there is none.
 	Namespace     Namespace
 	AllNamespaces bool
-	// Target owns the space that is acted on. It is nil if no one tenant does.
+	// Caller is the caller's tenant. Target is the tenant that owns what is acted on, or nil if no single tenant does.
 	Caller, Target *Tenant
 	Unknown        Unknown
-	// UnreadableKinds are those that a tenant's inventory lacks.
+	// UnreadableKinds lists the kinds that are missing from a tenant's inventory because they could not be read.
 	UnreadableKinds []string
 	// Now is time.now_ns.
 	Now time.Time
@@ -37,13 +37,13 @@ type Review struct {
 	objects []metadata
 }
 
-// Unknown marks the parts of a Review that a broken or missing object leaves in doubt.
-// A selector over such a part matches, a policy that reads it fails, and no policy allows.
+// Unknown marks the parts of a Review that are not known, because a Tenant or a Namespace is broken or missing.
+// To fail closed, a selector on such a part matches, a policy that reads it fails, and no policy allows.
 type Unknown struct{ Caller, Target, Namespace bool }
 
 var errUnknownInput = errors.New("it reads a Tenant or a namespace that is broken or missing")
 
-// faultFor returns an error if the program could not tell what it is asked about.
+// faultFor returns an error if the program may read a part of the review that is unknown.
 func (u Unknown) faultFor(p *program) error {
 	if u.Caller && p.readsCaller || u.Target && p.readsTarget || u.Namespace && p.readsNamespace {
 		return errUnknownInput
@@ -88,7 +88,7 @@ func (r *Review) isAboutNamespace() bool {
 	return r.kind() == namespaceKind
 }
 
-// metadata returns that of the new and the old object, where there is one.
+// metadata returns the metadata of the new object and of the old object, leaving out one that is absent.
 func (r *Review) metadata() []metadata {
 	if r.objects != nil {
 		return r.objects
@@ -98,14 +98,14 @@ func (r *Review) metadata() []metadata {
 			Metadata metadata `json:"metadata"`
 		}
 		if len(raw) > 0 {
-			_ = json.Unmarshal(raw, &object) // the API server has read it
+			_ = json.Unmarshal(raw, &object) // the API server has already decoded it
 			r.objects = append(r.objects, object.Metadata)
 		}
 	}
 	return r.objects
 }
 
-// No field is left out when it is empty: comparing an absent one is undefined, and denies nothing.
+// accessInput keeps its empty fields. In Rego, a comparison with an absent field is undefined, so it denies nothing.
 type accessInput struct {
 	User        string              `json:"user"`
 	UID         string              `json:"uid"`
@@ -144,7 +144,7 @@ func accessInputOf(a authorizer.Attributes) accessInput {
 	return input
 }
 
-// admissionInput is the AdmissionRequest as Gatekeeper shows it, absent fields included.
+// admissionInput is the AdmissionRequest as Gatekeeper shows it. It omits the same empty fields.
 type admissionInput struct {
 	UID             string                       `json:"uid"`
 	Kind            metav1.GroupVersionKind      `json:"kind"`
@@ -193,7 +193,7 @@ type inputDocument[T any] struct {
 	Target *Tenant `json:"targetTenant"`
 }
 
-// encode returns all of the input but a policy's parameters.
+// encode returns the input as JSON, without the parameters, which differ for each policy.
 func (r *Review) encode(caller *Tenant) ([]byte, error) {
 	if r.Access != nil {
 		return json.Marshal(inputDocument[accessInput]{accessInputOf(r.Access), caller, r.Target})
@@ -201,7 +201,7 @@ func (r *Review) encode(caller *Tenant) ([]byte, error) {
 	return json.Marshal(inputDocument[admissionInput]{r.admissionInput(), caller, r.Target})
 }
 
-// parse reads nothing as an empty object.
+// parse converts JSON to a Rego value. An empty document becomes an empty object.
 func parse(document []byte) (*ast.Term, error) {
 	if len(document) == 0 {
 		return ast.ObjectTerm(), nil
@@ -215,7 +215,8 @@ func parse(document []byte) (*ast.Term, error) {
 
 var parametersKey = ast.StringTerm("parameters")
 
-// withParameters shares the converted review, since converting costs a dozen evaluations.
+// withParameters returns the input for one policy. Policies share the converted review, because converting it costs as
+// much as a dozen evaluations.
 func withParameters(shared, parameters *ast.Term) ast.Object {
 	input := ast.NewObject(ast.Item(parametersKey, parameters))
 	if fields, ok := shared.Value.(ast.Object); ok {

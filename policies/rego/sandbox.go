@@ -7,24 +7,23 @@ import (
 	"time"
 )
 
-// Sandbox runs tenants' Rego where it can be killed. In one process it cannot
-// be: a few bytes of it can exhaust memory, or ignore any deadline.
+// Sandbox runs tenants' Rego in a process that can be killed. That cannot be done safely in the server process: a few
+// bytes of Rego can exhaust memory or ignore any deadline.
 type Sandbox interface {
-	// RunJob has a Worker run the job, in the tenant's share of time. An error
-	// is in words for the tenant.
+	// RunJob has a Worker run the job, and charges the time to the tenant. The text of an error is shown to the tenant.
 	RunJob(ctx context.Context, tenant string, job *Job) ([]Outcome, error)
 }
 
-// Job is some policies of one tenant, and all that they may see.
+// Job holds some policies of one tenant, and all the data that they may read.
 type Job struct {
 	Tasks []Task
-	// Input is JSON. With none, the tasks are only compiled.
+	// Input is JSON. If it is nil, the tasks are only compiled.
 	Input     []byte
 	Inventory []*Item
-	// Unreadable has the kinds that the inventory lacks. A task that reads one fails.
+	// Unreadable lists the kinds that are missing from Inventory. A task that reads one of them fails.
 	Unreadable []string
 	Now        time.Time
-	// Unenforced jobs must not hold up the tenant's others.
+	// Unenforced is set for policies that only warn or audit. Such a job must not delay the tenant's other jobs.
 	Unenforced bool
 }
 
@@ -52,7 +51,7 @@ func (j *Job) runIn(ctx context.Context, sandbox Sandbox, tenant string) []Outco
 	return outcomes
 }
 
-// Compile returns why the code does not compile, or nil. A tenant's goes to the sandbox.
+// Compile returns why the code does not compile, or nil. A tenant's code is compiled in the sandbox.
 func Compile(ctx context.Context, sandbox Sandbox, tenant string, code Code) *Fault {
 	return compileIn(ctx, sandbox, tenant, code).Fault
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/open-policy-agent/opa/v1/ast"
 )
 
-// shape has the keys that an object of the input can have. It is nil for a value that can have any.
+// shape lists the keys that an object of the input can have. It is nil for a value whose keys are not known.
 type shape map[string]shape
 
 var (
@@ -21,7 +21,7 @@ var (
 	}()
 )
 
-// inputShape comes from the types that are encoded, so that the two cannot differ.
+// inputShape derives the shape from the types that encode the input, so that the two cannot differ.
 func inputShape[Review any]() shape {
 	input := shapeOf(reflect.TypeFor[inputDocument[Review]]())
 	input["parameters"] = nil
@@ -43,7 +43,7 @@ func shapeOf(t reflect.Type) shape {
 	return fields
 }
 
-// firstUnsent returns the shortest part of a reference that is never there, and the keys that its parent has.
+// firstUnsent returns the shortest prefix of a reference that is never in the input, and the keys that its parent has.
 func (s shape) firstUnsent(ref ast.Ref) (unsent ast.Ref, has []string) {
 	for i := 1; i < len(ref) && s != nil; i++ {
 		key, isLiteral := ref[i].Value.(ast.String)

@@ -19,7 +19,7 @@ type store struct {
 	unreadable string
 }
 
-// noData does the bookkeeping of transactions.
+// noData is an empty store. It provides the transactions that OPA requires.
 var noData = inmem.New()
 
 var errNoSuchData = &storage.Error{Code: storage.NotFoundErr}
@@ -60,7 +60,7 @@ func member(of *ast.Term, key string) *ast.Term {
 	return nil
 }
 
-// anyKind stands for a reference to the inventory that does not spell out a kind.
+// anyKind stands for the kind in a reference to the inventory, when that kind is not a string literal.
 const anyKind = "*"
 
 // kindRead returns the kind that a reference into data.inventory can reach.
@@ -75,14 +75,14 @@ func kindRead(ref ast.Ref) string {
 		return anyKind
 	}
 	if position < len(ref) {
-		if kind, spelt := ref[position].Value.(ast.String); spelt {
+		if kind, isLiteral := ref[position].Value.(ast.String); isLiteral {
 			return string(kind)
 		}
 	}
 	return anyKind
 }
 
-// firstRead returns one of the kinds that the code may read, or "".
+// firstRead returns the first of the given kinds that the code may read, or "" if it reads none of them.
 func (c *compiled) firstRead(kinds []string) string {
 	for _, kind := range kinds {
 		if slices.Contains(c.inventoryKinds, kind) || slices.Contains(c.inventoryKinds, anyKind) {

@@ -10,11 +10,11 @@ import (
 	"github.com/open-policy-agent/opa/v1/ast"
 )
 
-// OPA's Kubernetes tutorial has a policy read the whole AdmissionReview, and the objects that kube-mgmt copies to
-// data.kubernetes. This file gives policies both.
+// Policies that follow OPA's Kubernetes tutorial read the whole AdmissionReview as their input. They also read the
+// objects that kube-mgmt copies to data.kubernetes. This file provides both.
 
 var (
-	tutorialsMain = ast.MustParseRef("data.system.main")
+	tutorialMain = ast.MustParseRef("data.system.main")
 
 	reviewKey    = ast.StringTerm("review")
 	operationKey = ast.StringTerm("operation")
@@ -30,7 +30,7 @@ func parseInput(document []byte) (*ast.Term, error) {
 	}
 	fields, _ := input.Value.(ast.Object)
 	review, _ := input.Get(reviewKey).Value.(ast.Object)
-	// Gatekeeper changes these two. The tutorial has them as the API server sends them.
+	// In these two cases Gatekeeper changes the request. The tutorial expects it as the API server sends it.
 	isDeletion := deletion.Equal(review.Get(operationKey))
 	isNamespace := namespaceGVK.Equal(review.Get(ast.InternedTerm("kind")))
 	request := review
@@ -40,7 +40,8 @@ func parseInput(document []byte) (*ast.Term, error) {
 	if isDeletion {
 		request.Insert(ast.InternedTerm("object"), ast.NullTerm())
 	}
-	if name := review.Get(ast.InternedTerm("name")); isNamespace && name != nil {
+	name := review.Get(ast.InternedTerm("name"))
+	if isNamespace && name != nil {
 		request.Insert(ast.InternedTerm("namespace"), name)
 	}
 	fields.Insert(ast.InternedTerm("request"), ast.NewTerm(request))
@@ -51,7 +52,7 @@ func parseInput(document []byte) (*ast.Term, error) {
 
 const replicatedModule = "data.kubernetes"
 
-// replicatedKinds are those that data.kubernetes can have, by resource. They come from the inventory.
+// replicatedKinds maps each resource that data.kubernetes can hold to its kind. The objects come from the inventory.
 var replicatedKinds = map[string]struct {
 	kind            string
 	isClusterScoped bool
@@ -65,15 +66,15 @@ var replicatedKinds = map[string]struct {
 	"namespaces": {"Namespace", true}, "nodes": {"Node", true}, "storageclasses": {"StorageClass", true},
 }
 
-// These go by the text, because a tenant's code is never parsed in the server.
+// These search the source text, because the server process never parses a tenant's code.
 var (
 	readsReplicated   = regexp.MustCompile(`\bdata\.kubernetes(?:\.|\[")(\w+)`)
 	importsReplicated = regexp.MustCompile(`(?m)^\s*import\s+data\.(kubernetes)(?:[ \t]+as[ \t]+(\w+))?\s*(?:#|$)`)
 	definesReplicated = regexp.MustCompile(`(?m)^\s*package\s+kubernetes\b(?:\.(\w+))?`)
 )
 
-// replicatedData returns a module that defines what the code reads of data.kubernetes and does not define itself, or
-// "".
+// replicatedData returns a module that defines the resources of data.kubernetes that the code reads. It leaves out
+// those that the code defines itself, and returns "" if none remain.
 func (c Code) replicatedData() string {
 	named := func(pattern *regexp.Regexp) (resources []string) {
 		for _, module := range c.Modules {
@@ -96,20 +97,19 @@ func (c Code) replicatedData() string {
 	for _, resource := range slices.Compact(slices.Sorted(slices.Values(read))) {
 		switch replicated, known := replicatedKinds[resource]; {
 		case !known || slices.Contains(defined, resource) || slices.Contains(defined, ""):
-		case resource == "namespaces": // the review's own is always there, and may be newer than the inventory's
+		case resource == "namespaces":
+			// The review's own namespace is always present, and may be newer than the copy in the inventory.
 			rules = append(rules, `namespaces[own.metadata.name] := own if own := input.review.namespaceObject`,
 				`namespaces[name] := object if {
 					object := data.inventory.cluster.v1.Namespace[name]
 					not input.review.namespaceObject.metadata.name == name
 				}`)
 		case replicated.isClusterScoped:
-			rules = append(
-				rules, fmt.Sprintf(`%s[name] := object if object := data.inventory.cluster[_].%s[name]`, resource,
-					replicated.kind))
+			const rule = `%s[name] := object if object := data.inventory.cluster[_].%s[name]`
+			rules = append(rules, fmt.Sprintf(rule, resource, replicated.kind))
 		default:
-			rules = append(
-				rules, fmt.Sprintf(`%s[space][name] := object if object := data.inventory.namespace[space][_].%s[name]`,
-					resource, replicated.kind))
+			const rule = `%s[space][name] := object if object := data.inventory.namespace[space][_].%s[name]`
+			rules = append(rules, fmt.Sprintf(rule, resource, replicated.kind))
 		}
 	}
 	if rules == nil {

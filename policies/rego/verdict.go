@@ -10,14 +10,14 @@ import (
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
 )
 
-// systemTimeout is for all of the system's policies on one review.
+// systemTimeout limits the total time of the system's policies for one review.
 const systemTimeout = time.Second
 
 // Finding is a policy's denial, or its failure to decide.
 type Finding struct {
 	Policy  *Policy
 	Message string
-	// Fault is set for a failure. That of a system policy is for the operator alone: it may quote any data.
+	// Fault is set for a failure. Show a system policy's fault only to the operator, because it may quote any data.
 	Fault error
 }
 
@@ -25,7 +25,7 @@ func (f Finding) String() string {
 	return fmt.Sprintf("policy %q: %s", f.Policy.Namespace+"/"+f.Policy.Name, f.Message)
 }
 
-// Verdict is what all matching policies say of a review.
+// Verdict collects the results of all policies that match a review.
 type Verdict struct {
 	Findings []Finding
 	// AllowedBy is an enforcing policy whose allow is true, if any.
@@ -42,7 +42,7 @@ func (v *Verdict) Of(enforcement v1alpha1.Enforcement) (findings []Finding) {
 	return findings
 }
 
-// Unenforced returns the findings that refuse nothing.
+// Unenforced returns the findings of the policies that only warn or audit.
 func (v *Verdict) Unenforced() []Finding { return append(v.Of(v1alpha1.Warn), v.Of(v1alpha1.Audit)...) }
 
 // SystemFault returns the failures of the system's policies, for the log.
@@ -74,7 +74,7 @@ func (v *Verdict) add(policy *Policy, outcome Outcome) {
 		v.Findings = append(v.Findings, Finding{policy, outcome.Fault.Cause, outcome.Fault})
 	case outcome.Fault != nil && policy.program.Restricted:
 		v.Findings = append(v.Findings, Finding{
-			policy, fmt.Sprintf("it failed: %v: try again, or ask an owner to mend it", outcome.Fault), outcome.Fault,
+			policy, fmt.Sprintf("it failed: %v: try again, or ask an owner to fix it", outcome.Fault), outcome.Fault,
 		})
 	case outcome.Fault != nil:
 		v.Findings = append(v.Findings, Finding{
@@ -88,7 +88,8 @@ func (v *Verdict) add(policy *Policy, outcome Outcome) {
 	}
 }
 
-// byEnforcement puts the enforcing policies apart, so that one on trial cannot use up their time.
+// byEnforcement returns the enforced policies first and all others second. The enforced ones run first or in a job of
+// their own, so that a policy that only warns or audits cannot use up their time.
 func byEnforcement(policies []*Policy) (groups [2][]*Policy) {
 	for _, policy := range policies {
 		if policy.Enforcement == v1alpha1.Enforce {
@@ -100,7 +101,7 @@ func byEnforcement(policies []*Policy) (groups [2][]*Policy) {
 	return groups
 }
 
-// Run adds what the system's policies say. They run in this process.
+// Run evaluates the system's policies in this process, and adds their results.
 func (v *Verdict) Run(ctx context.Context, policies []*Policy, review *Review, inventory Inventory) {
 	if len(policies) == 0 {
 		return
@@ -115,28 +116,29 @@ func (v *Verdict) Run(ctx context.Context, policies []*Policy, review *Review, i
 		if policy.program.Restricted {
 			err = errors.New("a tenant's policy runs only in a sandbox")
 		}
-		if err = errors.Join(policy.fault, review.Unknown.faultFor(policy.program), encodeErr, parseErr,
-			err); err != nil {
+		err = errors.Join(policy.fault, review.Unknown.faultFor(policy.program), encodeErr, parseErr, err)
+		if err != nil {
 			v.add(policy, failure(err))
 			continue
 		}
-		outcome := policy.program.run(ctx, withParameters(shared, parameters), inventory, inventory.Unreadable(),
-			review.Now)
-		// A request with no name matches every name so that it can be denied, not allowed.
+		input := withParameters(shared, parameters)
+		outcome := policy.program.run(ctx, input, inventory, inventory.Unreadable(), review.Now)
+		// A request without a name matches a policy for any one name. That policy may deny it, but must not allow it.
 		outcome.Allow = outcome.Allow && review.Unknown == Unknown{} &&
 			(policy.matcher.Name == "" || review.Access.GetName() != "")
 		v.add(policy, outcome)
 	}
 }
 
-// RunIn adds what the policies of the review's target say. inventory is asked only if one reads it.
+// RunIn evaluates the target tenant's policies in the sandbox, and adds their results. It calls inventory only if a
+// policy reads data.inventory.
 func (v *Verdict) RunIn(
 	ctx context.Context, sandbox Sandbox, policies []*Policy, review *Review, inventory func() []*Item,
 ) {
 	if len(policies) == 0 {
 		return
 	}
-	// A guest's name is needed to judge it; its tenant's labels are not the host's business.
+	// A policy needs the name of a guest's tenant. That tenant's labels are private, so leave them out.
 	caller := review.Caller
 	if caller.Name != review.Target.Name {
 		caller = &Tenant{Name: caller.Name}

@@ -10,13 +10,13 @@ import (
 
 const maxPrograms = 200
 
-// Worker is the inside of a Sandbox. Any of its methods may never return, or end the process.
+// Worker runs inside a Sandbox. A tenant's code can make any of its methods hang or end the process.
 type Worker struct{ programs *lru.Cache }
 
-// NewWorker returns one that keeps its most recent programs compiled.
+// NewWorker returns a Worker that caches the programs that it compiled most recently.
 func NewWorker() *Worker { return &Worker{lru.New(maxPrograms)} }
 
-// Run compiles what it has to, and returns an outcome for each task.
+// Run compiles the tasks that are not cached, runs all tasks, and returns an outcome for each.
 func (w *Worker) Run(ctx context.Context, job *Job) []Outcome {
 	shared, inputErr := parseInput(job.Input)
 	var inventory Inventory
@@ -41,7 +41,7 @@ func (w *Worker) Run(ctx context.Context, job *Job) []Outcome {
 }
 
 // CompileNext compiles the first task that is not compiled yet. It returns false if there was none.
-// A sandbox calls it in a loop, so that each step has a deadline of its own and none is lost.
+// A sandbox calls it in a loop, so that each task has its own deadline and the tasks already compiled are kept.
 func (w *Worker) CompileNext(job *Job) bool {
 	for _, task := range job.Tasks {
 		if kept, isNew := w.program(task.Code); isNew {
@@ -52,7 +52,7 @@ func (w *Worker) CompileNext(job *Job) bool {
 	return false
 }
 
-// Keep forgets every program but those of the job.
+// Keep drops every cached program that the job does not use.
 func (w *Worker) Keep(job *Job) {
 	kept := lru.New(maxPrograms)
 	for _, task := range job.Tasks {

@@ -1,5 +1,5 @@
-// Package persistent has maps whose updates leave the original as it was, so
-// that readers need no lock and a change copies only its own path.
+// Package persistent provides immutable maps. An update returns a new map and copies only the nodes on the path to its
+// key, so readers need no lock.
 package persistent
 
 import (
@@ -58,20 +58,22 @@ func (m Map[K, V]) All() iter.Seq2[K, V] {
 			return
 		}
 		for it := m.trie.Iterator(); !it.Done(); {
-			if key, value, _ := it.Next(); !yield(key, value) {
+			key, value, _ := it.Next()
+			if !yield(key, value) {
 				return
 			}
 		}
 	}
 }
 
-// Each is Values for a caller that must know whether yield stopped it.
+// Each calls yield for each value, like Values. It returns false if yield stopped it.
 func (m Map[K, V]) Each(yield func(V) bool) (finished bool) {
 	if m.trie == nil {
 		return true
 	}
 	for it := m.trie.Iterator(); !it.Done(); {
-		if _, value, _ := it.Next(); !yield(value) {
+		_, value, _ := it.Next()
+		if !yield(value) {
 			return false
 		}
 	}

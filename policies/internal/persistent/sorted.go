@@ -45,7 +45,8 @@ func (m Sorted[K, V]) All() iter.Seq2[K, V] {
 			return
 		}
 		for it := m.tree.Iterator(); !it.Done(); {
-			if key, value, _ := it.Next(); !yield(key, value) {
+			key, value, _ := it.Next()
+			if !yield(key, value) {
 				return
 			}
 		}

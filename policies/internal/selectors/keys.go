@@ -8,7 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// Keys returns the labels that a selector names. A nil one names none.
+// Keys returns the label keys that a selector uses. A nil selector uses none.
 func Keys(selector *metav1.LabelSelector) []string {
 	if selector == nil {
 		return nil
