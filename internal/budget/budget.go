@@ -1,5 +1,5 @@
-// Package budget decides how much of what all tenants share each one gets on this replica: time,
-// slots to compute in, memory for requests under way, calls to others, and turns in a work queue.
+// Package budget divides what tenants share on one replica, so that no tenant can use it all. That covers processor
+// time, concurrent requests, the memory of requests in flight, calls to other services, and turns in a work queue.
 package budget
 
 import (
@@ -9,11 +9,10 @@ import (
 	"k8s.io/utils/lru"
 )
 
-// maxKeys bounds memory. The key that has been idle longest starts afresh.
+// maxKeys bounds memory. Beyond it, the least recently used key is dropped, and later starts with a full budget.
 const maxKeys = 50_000
 
-// Budgets keeps one rate limit for each of many keys, so that no key can spend another's. It is safe for concurrent
-// use.
+// Budgets keeps a separate rate limiter for each key. It is safe for concurrent use.
 type Budgets struct {
 	perSecond rate.Limit
 	burst     int
@@ -22,7 +21,7 @@ type Budgets struct {
 	limiters *lru.Cache
 }
 
-// New returns budgets that each hold burst and refill at perSecond.
+// New returns budgets in which each key has a token bucket of size burst, which refills at perSecond.
 func New(perSecond float64, burst int) *Budgets {
 	return &Budgets{perSecond: rate.Limit(perSecond), burst: burst, limiters: lru.New(maxKeys)}
 }

@@ -1,21 +1,21 @@
 package budget
 
-// FairQueue is the order of a client-go work queue in which tenants take turns, however many items each has.
-// The work queue locks it.
+// FairQueue orders the items of a client-go work queue so that tenants take turns, however many items each has.
+// It has no lock, because the work queue holds its own while it calls these methods.
 type FairQueue struct {
 	tenantOf func(item string) string
-	// turns has each tenant that has items, once.
+	// turns lists the tenants that have items, in the order in which they are served. Each appears once.
 	turns []string
 	items map[string][]string
 	count int
 }
 
-// NewFairQueue returns an empty one.
+// NewFairQueue returns an empty queue. tenantOf returns the tenant of an item.
 func NewFairQueue(tenantOf func(item string) string) *FairQueue {
 	return &FairQueue{tenantOf: tenantOf, items: map[string][]string{}}
 }
 
-// Touch leaves an item that is added again in its place.
+// Touch does nothing: an item that is added again keeps its place.
 func (*FairQueue) Touch(string) {}
 
 // Len returns the number of items.

@@ -7,21 +7,21 @@ import (
 )
 
 const (
-	// resumeAfter is how many seconds' worth an account must regain before a spent tenant is served again.
+	// resumeAfter is how many seconds of allowance a throttled tenant must regain before it is served again.
 	resumeAfter = 4
-	// NoticeEvery is how often Share.Spent hears of one tenant.
+	// NoticeEvery is the shortest time between two calls of Share.Spent for one tenant.
 	NoticeEvery = 30 * time.Second
 )
 
 // Share describes one kind of work whose time is charged to tenants.
 type Share struct {
-	// Name is for messages, such as "reviews". Field is the one of a Tenant that raises it.
+	// Name names the work in messages, such as "reviews". Field is the Tenant field that raises the allowance.
 	Name, Field string
-	// PerSecond returns a tenant's allowance. Zero is no limit.
+	// PerSecond returns the time that a tenant may use in each second. Zero means no limit.
 	PerSecond func(tenant string) time.Duration
-	// Burst is how many seconds' worth a tenant can save up.
+	// Burst is how many seconds of allowance a tenant can save up.
 	Burst int
-	// Spent, if set, hears that a tenant is being refused. It must not block.
+	// Spent, if set, is called when a tenant is being throttled. It must not block.
 	Spent func(tenant, share string)
 }
 
@@ -39,10 +39,10 @@ type account struct {
 	spent             bool
 }
 
-// NewMeter returns one in which every tenant has its whole burst.
+// NewMeter returns a Meter in which every tenant starts with its full burst.
 func NewMeter(share Share) *Meter { return &Meter{share: share} }
 
-// Refusal says why a tenant must wait, in words for that tenant.
+// Refusal is the error for a tenant that must wait. Reason is shown to that tenant.
 type Refusal struct {
 	Reason string
 	Wait   time.Duration
@@ -50,7 +50,7 @@ type Refusal struct {
 
 func (r *Refusal) Error() string { return r.Reason }
 
-// RetryAfter lets packages that cannot import this one see that waiting helps.
+// RetryAfter returns Wait. Packages that cannot import this one find the method through an interface.
 func (r *Refusal) RetryAfter() time.Duration { return r.Wait }
 
 // Check returns a *Refusal while a tenant has spent its share. Call it before the costly work.
@@ -78,14 +78,14 @@ func (m *Meter) Check(tenant string) error {
 		tenant, m.share.Name, perSecond, seconds, m.share.Field)}
 }
 
-// Charge adds work that has been done, whether or not its request was refused.
+// Charge adds the time of work that has been done, even if its request was refused.
 func (m *Meter) Charge(tenant string, took time.Duration) {
 	if m == nil {
 		return
 	}
 	a, perSecond := m.lock(tenant)
 	defer a.mu.Unlock()
-	// Debt is capped, so that a tenant which stops is served again within one burst's time.
+	// Cap the debt, so that a tenant that stops sending requests is served again within Burst seconds.
 	burst := perSecond * time.Duration(m.share.Burst)
 	a.debt = min(a.debt+took, 2*burst-resumeAfter*perSecond)
 	a.spent = a.spent || a.debt > burst

@@ -8,7 +8,7 @@ import (
 	"time"
 )
 
-// Room is memory that requests hold while they are under way. One tenant may have a part of each.
+// Room is a pool of memory that requests hold while they are in flight. One tenant may use only a part of each pool.
 type Room int
 
 // The rooms.
@@ -17,14 +17,15 @@ const (
 	LargeRoom
 )
 
-// roomShares are a quarter of what the server has of each.
+// roomShares is how much of each room one tenant may hold: a quarter of what the server has.
 var roomShares = [...]int64{SmallRoom: 4 << 20, LargeRoom: 12 << 20}
 
-// minHeld stands for a request's goroutine and stream, and makes the small room a limit on their number too.
+// minHeld is the least that a request is charged. It covers the request's goroutine and HTTP/2 stream, and so
+// SmallRoom also limits the number of requests.
 const minHeld = 4 << 10
 
-// Turns gives each tenant's requests a few slots to compute in, and charges the time in them to a Meter.
-// A flood therefore waits in its own queue, and is refused from there once the share is spent.
+// Turns lets each tenant run only a few requests at once, and charges their time to a Meter. A tenant that floods the
+// server therefore waits in its own queue. Its waiting requests are refused once it has used up its share of time.
 // A nil Turns limits nothing.
 type Turns struct {
 	meter  *Meter
@@ -37,12 +38,12 @@ type queue struct {
 	held  [len(roomShares)]atomic.Int64
 }
 
-// NewTurns returns turns in which a tenant computes that many requests at once.
+// NewTurns returns Turns in which each tenant can run up to slots requests at once.
 func NewTurns(meter *Meter, slots int) *Turns {
 	return &Turns{meter: meter, slots: slots, queues: new(sync.Map)}
 }
 
-// ChargedTo returns turns for another kind of work, in the same slots.
+// ChargedTo returns Turns that share these slots, but charge the time to another meter.
 func (t *Turns) ChargedTo(meter *Meter) *Turns {
 	return &Turns{meter: meter, slots: t.slots, queues: t.queues}
 }
@@ -53,25 +54,25 @@ func (t *Turns) Forget(tenant string) {
 	t.meter.Forget(tenant)
 }
 
-// Request is what one costs before it has its turn.
+// Request describes what a request has cost before its turn begins.
 type Request struct {
-	// Tenant pays. With none, the request is not limited.
+	// Tenant is charged for the request. If it is empty, the request is not limited.
 	Tenant string
-	// Took is the time that reading it took.
+	// Took is the time spent reading the request.
 	Took time.Duration
-	// Size is how much it holds of Room.
+	// Size is the number of bytes that the request holds in Room.
 	Room Room
 	Size int64
 }
 
-// Turn is a request's hold on a slot, and the context in which it is answered. Only its own goroutine may pause or end
-// it.
+// Turn is a request's hold on a slot. It is also the context in which the request is answered. Only the request's own
+// goroutine may pause or end it.
 type Turn struct {
 	context.Context
 	request Request
 	meter   *Meter
 	queue   *queue
-	// since is zero while it has no slot.
+	// since is when the request got its slot. It is zero while the request has none.
 	since time.Time
 }
 
@@ -85,7 +86,7 @@ func (t *Turn) Value(key any) any {
 	return t.Context.Value(key)
 }
 
-// Begin waits for a slot. Its error is a *Refusal, or that of the context. After no error, call End.
+// Begin waits for a slot. It returns a *Refusal or the context's error if it fails. If it succeeds, call End.
 func (t *Turns) Begin(ctx context.Context, request Request) (*Turn, error) {
 	turn := &Turn{Context: ctx}
 	if t == nil || request.Tenant == "" {
@@ -103,7 +104,7 @@ func (t *Turns) Begin(ctx context.Context, request Request) (*Turn, error) {
 
 func (t *Turn) begin() error {
 	r := &t.request
-	// One request always fits, however large.
+	// A tenant's only request always fits, however large it is.
 	if held := t.queue.held[r.Room].Add(r.Size); held > r.Size && held > roomShares[r.Room] {
 		return &Refusal{Wait: time.Second, Reason: fmt.Sprintf(
 			"tenant %q has too many requests under way: send fewer at once", r.Tenant)}
@@ -111,10 +112,11 @@ func (t *Turn) begin() error {
 	if err := t.meter.Check(r.Tenant); err != nil {
 		return err
 	}
-	switch waited := t.enter(); {
+	waited := t.enter()
+	switch {
 	case t.since.IsZero():
 		return t.Err()
-	case waited: // those ahead of it may have spent the share
+	case waited: // the requests ahead of this one may have used up the tenant's time
 		return t.meter.Check(r.Tenant)
 	}
 	return nil
@@ -140,7 +142,7 @@ func (t *Turn) leave() {
 	if hasSlot {
 		took += time.Since(t.since)
 	}
-	// Charge first: the next in the queue checks the account as soon as it has the slot.
+	// Charge before freeing the slot, because the next request checks the account as soon as it has the slot.
 	t.meter.Charge(t.request.Tenant, took)
 	t.request.Took, t.since = 0, time.Time{}
 	if hasSlot {
@@ -157,7 +159,7 @@ func (t *Turn) End() {
 }
 
 // Pause gives up the slot of the context's Turn, if it has one, until resume is called.
-// It goes around I/O, which is not charged as computing and must not hold up the tenant's other requests.
+// Call it around I/O. Time spent waiting for I/O is not charged, and must not delay the tenant's other requests.
 func Pause(ctx context.Context) (resume func()) {
 	turn, ok := ctx.Value(turnKey{}).(*Turn)
 	if !ok || turn.since.IsZero() {

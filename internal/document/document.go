@@ -14,7 +14,7 @@ import (
 	"github.com/tenantgate/tenantgate/api/jsonfault"
 )
 
-// Document is an object with the text that it came from, so that a fault can be given its line.
+// Document is an object as JSON, with the positions of its fields in the file that it came from.
 type Document struct {
 	metav1.TypeMeta
 	JSON []byte
@@ -23,14 +23,14 @@ type Document struct {
 	node *yaml.Node
 }
 
-// At returns an empty document that stands for a line of a file in another language.
+// At returns an empty document at a line of a file. It gives a position to errors in files that are not YAML or JSON.
 func At(file string, line int) *Document { return &Document{file: file, node: &yaml.Node{Line: line}} }
 
-// Text is where the value of a field lies in its file.
+// Text is the position of a field's value in its file.
 type Text struct {
 	File string
 	Line int
-	// IsBlock is set for a literal block, whose lines follow Line one for one.
+	// IsBlock is set for a YAML literal block ("|"). Line n of its value is then line Line+n of the file.
 	IsBlock bool
 }
 
@@ -40,7 +40,7 @@ func (d *Document) TextAt(path []string) Text {
 	return Text{d.file, node.Line, node.Style == yaml.LiteralStyle}
 }
 
-// Position returns "file:line" for the deepest part of the path that is written down.
+// Position returns "file:line" for a field. If the field is absent, it returns the position of its nearest parent.
 func (d *Document) Position(path []string) string {
 	_, line := d.find(path)
 	return d.file + ":" + strconv.Itoa(line)
@@ -104,7 +104,7 @@ func (d *Document) jsonFault(err error) error {
 	return d.Errorf(fault.Path, "%s", fault)
 }
 
-// Decode refuses unknown fields.
+// Decode decodes the document into a value. An unknown field is an error.
 func (d *Document) Decode(into any) error {
 	if err := json.Unmarshal(d.JSON, into, json.RejectUnknownMembers(true)); err != nil {
 		return d.jsonFault(err)

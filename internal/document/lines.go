@@ -13,11 +13,11 @@ import (
 	kubeyaml "k8s.io/apimachinery/pkg/util/yaml"
 )
 
-// excerpt is a piece of a file. kubectl's decoder gives no lines, so they are found from the text.
+// excerpt is a piece of a file. kubectl's decoder reports no line numbers, so they are found by searching the text.
 type excerpt struct {
 	file string
 	text []byte
-	// line is that of its first byte.
+	// line is the line number of the first byte of text.
 	line int
 }
 
@@ -25,7 +25,7 @@ func (e excerpt) lineAt(offset int) int {
 	return e.line + bytes.Count(e.text[:min(offset, len(e.text))], []byte("\n"))
 }
 
-// take returns the next occurrence of some text, and moves on past it.
+// take returns the next occurrence of text, and advances e past it.
 func (e *excerpt) take(text []byte) excerpt {
 	start := max(bytes.Index(e.text, text), 0)
 	taken, end := excerpt{e.file, text, e.lineAt(start)}, min(start+len(text), len(e.text))
@@ -33,12 +33,12 @@ func (e *excerpt) take(text []byte) excerpt {
 	return taken
 }
 
-// outline returns the lines of the keys of the next document, which was decoded to that JSON.
-// It refuses what kubectl's decoder drops in silence: a key that is there twice, and text after the document's end.
+// outline returns a tree with the line numbers of the next document. decoded is that document as JSON.
+// It refuses two things that kubectl's decoder silently drops: a duplicate key, and text after the document's end.
 func (e *excerpt) outline(decoded []byte) (*yaml.Node, error) {
 	var root yaml.Node
 	if len(decoded) > 0 && bytes.HasPrefix(bytes.TrimSpace(e.text), decoded) {
-		// It is written in JSON. YAML knows fewer of its escapes, and only lines are needed here.
+		// The document is JSON. YAML does not accept all JSON escapes, so replace them: only the lines matter here.
 		written := e.take(decoded)
 		if yaml.Unmarshal(bytes.ReplaceAll(decoded, []byte(`\u`), []byte(`\n`)), &root) != nil {
 			return &yaml.Node{Line: written.line}, nil
@@ -48,8 +48,9 @@ func (e *excerpt) outline(decoded []byte) (*yaml.Node, error) {
 	stream := yaml.NewDecoder(bytes.NewReader(e.text))
 	err := stream.Decode(&root)
 	if errors.Is(err, io.EOF) {
-		return nil, nil // it has only comments
-	} else if err == nil {
+		return nil, nil // the document has only comments
+	}
+	if err == nil {
 		err = root.Decode(new(any))
 	}
 	if err != nil {
@@ -62,7 +63,7 @@ func (e *excerpt) outline(decoded []byte) (*yaml.Node, error) {
 	return e.place(root.Content[0]), nil
 }
 
-// place makes a tree's lines those of the file.
+// place converts the line numbers in a tree from lines of the excerpt to lines of the file.
 func (e excerpt) place(node *yaml.Node) *yaml.Node {
 	node.Line += e.line - 1
 	for _, inner := range node.Content {
@@ -88,7 +89,7 @@ func (e excerpt) syntaxFault(err error) error {
 		return fmt.Errorf("%s:%d: the text ends before its object does", e.file, e.lineAt(len(e.text)))
 	}
 	inFile := func(written string) int {
-		line, _ := strconv.Atoi(written) // the library leaves it out if it is the first
+		line, _ := strconv.Atoi(written) // the YAML library leaves out the number for line 1
 		return max(e.line+max(line, 1)-1, 1)
 	}
 	parts := yamlMessage.FindStringSubmatch(err.Error())

@@ -20,11 +20,11 @@ import (
 	"github.com/tenantgate/tenantgate/policies/tenancy"
 )
 
-// Parse reads YAML or JSON with kubectl's decoder. It returns the sound documents, with lists spread out,
-// and the faults of the others.
+// Parse reads YAML or JSON with kubectl's decoder. It returns the valid documents, and an error for each invalid one.
+// It replaces a List with its items.
 func Parse(file string, content []byte) ([]*Document, []error) {
 	var p parser
-	// The reader drops each "---" but one that it starts with, so it starts with an empty line.
+	// The reader drops every "---" except one on the first line. An empty first line makes it drop that one too.
 	rest := excerpt{file, append([]byte("\n"), text.Clean(content)...), 0}
 	parts := kubeyaml.NewYAMLReader(bufio.NewReader(bytes.NewReader(rest.text)))
 	for {
@@ -38,7 +38,7 @@ func Parse(file string, content []byte) ([]*Document, []error) {
 	}
 }
 
-// Read is Parse for a file that must be sound as a whole.
+// Read parses a file. It returns an error if any document in it is invalid.
 func Read(path string) ([]*Document, error) {
 	content, err := os.ReadFile(path) //nolint:gosec // the user's own file
 	if err != nil {
@@ -85,8 +85,8 @@ func (p *parser) add(doc *Document) error {
 	if err := json.Unmarshal(doc.JSON, &header); err != nil {
 		return doc.jsonFault(err)
 	}
-	// A custom kind can be called AllowList.
 	doc.TypeMeta = header.TypeMeta
+	// The name alone does not make a list: a custom kind can be called AllowList.
 	if strings.HasSuffix(doc.Kind, "List") && (header.Items != nil || tenancy.IsBuiltIn(doc.GroupVersionKind().Group)) {
 		return p.addItems(doc)
 	}

@@ -1,5 +1,6 @@
-// Package dropin is "tenantgate keystone-auth": k8s-keystone-auth's behaviour, on
-// our provider, cache and server. It decides names and sync; policies/keystoneauth decides access.
+// Package dropin implements "tenantgate keystone-auth", a drop-in replacement for k8s-keystone-auth. It uses
+// tenantgate's Keystone provider, cache and server. It decides how users are named, and syncs their namespaces and
+// RoleBindings. Package keystoneauth decides access.
 package dropin
 
 import (
@@ -26,16 +27,16 @@ import (
 	"github.com/tenantgate/tenantgate/providers/keystone"
 )
 
-// Config is what it was told.
+// Config holds the flags of "tenantgate keystone-auth".
 type Config struct {
 	Listen string
-	// OpsListen is empty for no metrics.
+	// OpsListen is the address for metrics and probes. If it is empty, they are not served.
 	OpsListen string
 	TLS       listen.TLSFiles
 	Keystone  Keystone
 
 	Policy, Sync Source
-	// Cluster connects when that is needed.
+	// Cluster returns the connection to the cluster. Its error counts only if a ConfigMap or sync needs the cluster.
 	Cluster     func() (*rest.Config, error)
 	CacheTTL    time.Duration
 	DecisionLog io.Writer
@@ -43,13 +44,14 @@ type Config struct {
 	Log         *slog.Logger
 }
 
-// Keystone is how to reach it.
+// Keystone says how to connect to Keystone.
 type Keystone struct{ URL, CAFile string }
 
-// ProviderConfig allows plain HTTP, as k8s-keystone-auth does.
+// ProviderConfig returns the configuration of the Keystone provider. It allows plain HTTP, as k8s-keystone-auth does.
 func (k Keystone) ProviderConfig() providers.Config {
 	spec := &v1alpha1.Keystone{URL: k.URL}
-	if spec.AllowPlainHTTP = strings.HasPrefix(k.URL, "http:"); k.CAFile != "" {
+	spec.AllowPlainHTTP = strings.HasPrefix(k.URL, "http:")
+	if k.CAFile != "" {
 		spec.CA = &v1alpha1.Input{File: k.CAFile}
 	}
 	return providers.Config{
@@ -99,11 +101,12 @@ func Run(ctx context.Context, config Config) (err error) {
 	return listen.RunAll(ctx, 0, append(append(tasks, certificates.Follow, hooks.Decisions.Run), servers...))
 }
 
-// load needs a cluster only for a ConfigMap, or to sync more than role mappings.
+// load reads the policy and the sync configuration, and returns the tasks that reload them. It needs a cluster only to
+// read a ConfigMap, or to sync namespaces or RoleBindings.
 func (r *reviews) load(ctx context.Context, config Config) ([]listen.Task, error) {
 	connection, noCluster := config.Cluster()
 	if noCluster == nil {
-		connection.QPS = -1 // the cache bounds our calls
+		connection.QPS = -1 // no client-side rate limit: the token cache already limits the calls
 		r.api, noCluster = kubernetes.NewForConfig(connection)
 	}
 	if noCluster != nil && config.Policy.ConfigMap+config.Sync.ConfigMap != "" {

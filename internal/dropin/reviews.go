@@ -23,17 +23,17 @@ import (
 	"github.com/tenantgate/tenantgate/providers/keystone"
 )
 
-// refusalTTL is also how soon a failed sync is tried again.
+// refusalTTL is how long a refused token is cached. A failed sync is retried after the same time.
 const refusalTTL = 5 * time.Second
 
 var kubernetesNames = tenancy.New(tenancy.Options{})
 
-// There are no tenants here, so a "tenant:" name means nothing.
+// isReserved reports whether a name is reserved for the system. This mode has no tenants, so "tenant:" is not.
 func isReserved(name string) bool {
 	return kubernetesNames.ReservedName(name) && !strings.HasPrefix(name, v1alpha1.TenantGroupPrefix)
 }
 
-// IdentityOf names a user as k8s-keystone-auth does, but gives none of Kubernetes' own names.
+// IdentityOf names a user as k8s-keystone-auth does. It refuses a reserved user name, and drops reserved groups.
 func IdentityOf(bare keystone.Bare) (providers.Identity, error) {
 	if isReserved(bare.User.Name) {
 		return providers.Identity{}, providers.Refuse("the name %q is reserved for the system", bare.User.Name)
@@ -53,7 +53,7 @@ func IdentityOf(bare keystone.Bare) (providers.Identity, error) {
 	return identity, nil
 }
 
-// reviews answers both kinds, with no lock.
+// reviews answers TokenReviews and SubjectAccessReviews. It takes no lock.
 type reviews struct {
 	provider providers.Provider
 	verdicts *cache.Cache[verdict]
@@ -68,7 +68,7 @@ type reviews struct {
 
 type syncState struct {
 	*SyncConfig
-	// generation is in every cache key, so that a new configuration holds at once.
+	// generation is part of every cache key, so that a new configuration takes effect at once.
 	generation string
 }
 
@@ -96,11 +96,12 @@ func (r *reviews) AuthenticateToken(ctx context.Context, token string) (*authent
 	return &authenticator.Response{User: found.user}, true, nil
 }
 
-// ask syncs before it answers, so that the user's first request finds its binding.
+// ask validates a token with Keystone. It syncs before it returns, so that the user's first request finds its binding.
 func (r *reviews) ask(ctx context.Context, config *SyncConfig, token string) (cache.Answer[verdict], error) {
 	asked, ttl := time.Now(), r.ttl
 	identity, ok, err := r.provider.Authenticate(ctx, token)
-	if _, refused := errors.AsType[*providers.Refusal](err); !ok {
+	if !ok {
+		_, refused := errors.AsType[*providers.Refusal](err)
 		if err != nil && !refused {
 			return cache.Answer[verdict]{}, err
 		}

@@ -16,7 +16,8 @@ import (
 	"github.com/tenantgate/tenantgate/internal/state/cluster"
 )
 
-// Source is where a policy or a sync configuration is. With both, the ConfigMap wins, as in k8s-keystone-auth.
+// Source locates a policy or a sync configuration. If both fields are set, the ConfigMap is used, as in
+// k8s-keystone-auth.
 type Source struct{ File, ConfigMap string }
 
 // The keys in the ConfigMaps, which are in kube-system.
@@ -25,11 +26,12 @@ const (
 	SyncKey   = "syncConfig"
 )
 
-// Load calls apply now, unless there is no source, and returns what calls it
-// after each change. A deleted ConfigMap is applied as nil. api is needed for a ConfigMap.
-func (s Source) Load(ctx context.Context, api kubernetes.Interface, key string, log *slog.Logger, apply func(
-	name string, content []byte,
-) error) (follow listen.Task, _ error) {
+// Load calls apply with the source's content, and returns a task that calls it again after each change. It does nothing
+// for an empty Source. If the ConfigMap is deleted, apply gets nil content. api is needed only for a ConfigMap.
+func (s Source) Load(
+	ctx context.Context, api kubernetes.Interface, key string, log *slog.Logger,
+	apply func(name string, content []byte) error,
+) (follow listen.Task, _ error) {
 	if s.ConfigMap == "" && s.File == "" {
 		return func(context.Context) error { return nil }, nil
 	}
@@ -57,7 +59,7 @@ func (s Source) Load(ctx context.Context, api kubernetes.Interface, key string, 
 		ObjectType: object,
 		Handler: cluster.HandlerOf(func(event any, exists bool) {
 			if changed, ok := event.(*corev1.ConfigMap); !ok || !exists {
-				log.Warn("it was deleted, and no longer counts", "object", name, "cause", apply(name, nil))
+				log.Warn("a ConfigMap was deleted, and no longer applies", "object", name, "cause", apply(name, nil))
 			} else if err := take(changed); err != nil {
 				log.Error("a changed ConfigMap is broken; keeping the last good one", "cause", err)
 			}

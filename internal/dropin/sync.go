@@ -22,7 +22,8 @@ import (
 // syncTimeout keeps a slow API server from failing the login.
 const syncTimeout = 3 * time.Second
 
-// syncUser gives a user's project its namespace, and the user a binding for each role.
+// syncUser creates the namespace of the user's project, and a RoleBinding for each of the user's roles. It deletes the
+// bindings for roles that the user has lost.
 func syncUser(
 	ctx context.Context, api kubernetes.Interface, config *SyncConfig, who *user.DefaultInfo, delegated bool,
 ) error {
@@ -53,9 +54,10 @@ func syncUser(
 	missing, prefix := slices.Clone(who.Extra[keystoneauth.RolesExtra]), who.UID+"_"
 	for _, binding := range existing.Items {
 		role, isUsers := strings.CutPrefix(binding.Name, prefix)
-		if i := slices.Index(missing, role); isUsers && i >= 0 {
+		i := slices.Index(missing, role)
+		if isUsers && i >= 0 {
 			missing = slices.Delete(missing, i, i+1)
-		} else if isUsers && !delegated { // an application credential has only some of its user's roles
+		} else if isUsers && !delegated { // an application credential may lack roles that its user still has
 			err = errors.Join(err, client.IgnoreNotFound(bindings.Delete(ctx, binding.Name, metav1.DeleteOptions{})))
 		}
 	}

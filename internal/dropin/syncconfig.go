@@ -21,7 +21,7 @@ import (
 	"github.com/tenantgate/tenantgate/providers"
 )
 
-// SyncConfig is k8s-keystone-auth's. The zero one does nothing.
+// SyncConfig is k8s-keystone-auth's sync configuration. The zero value syncs nothing.
 type SyncConfig struct {
 	DataTypes     []string `yaml:"data-types-to-sync"`
 	Format        string   `yaml:"namespace-format"`
@@ -34,7 +34,7 @@ type SyncConfig struct {
 	} `yaml:"role-mappings"`
 }
 
-// The data types.
+// The values of data-types-to-sync.
 const (
 	Projects        = "projects"
 	RoleAssignments = "role_assignments"
@@ -58,12 +58,12 @@ func ParseSyncConfig(name string, content []byte) (*SyncConfig, error) {
 		before, _, _ := bytes.Cut(content, []byte(key))
 		return fmt.Errorf("%s:%d: %s: %s", name, 1+bytes.Count(before, []byte("\n")), key, cause)
 	}
-	if config.Format = cmp.Or(config.Format, "%i"); !strings.Contains(config.Format, "%i") {
+	config.Format = cmp.Or(config.Format, "%i")
+	if !strings.Contains(config.Format, "%i") {
 		return nil, fault("namespace-format", "must have %i, the project's id, or two projects would share a namespace")
 	}
-	if slices.ContainsFunc(config.DataTypes, func(kind string) bool {
-		return kind != Projects && kind != RoleAssignments
-	}) {
+	isUnknown := func(dataType string) bool { return dataType != Projects && dataType != RoleAssignments }
+	if slices.ContainsFunc(config.DataTypes, isUnknown) {
 		return nil, fault("data-types-to-sync", "must list only projects and role_assignments")
 	}
 	return config, nil
@@ -75,7 +75,7 @@ func (c *SyncConfig) Syncs(dataType string, project providers.Entry) bool {
 		!slices.Contains(c.ExcludedNames, project.Name)
 }
 
-// Namespace returns the name for a project. It need not be a valid one.
+// Namespace returns the name of a project's namespace. The name may be invalid.
 func (c *SyncConfig) Namespace(project providers.Entry, userDomainID string) string {
 	name := strings.NewReplacer("%i", project.ID, "%n", project.Name, "%d", userDomainID).Replace(c.Format)
 	if len(name) > validation.DNS1123LabelMaxLength {
@@ -84,7 +84,7 @@ func (c *SyncConfig) Namespace(project providers.Entry, userDomainID string) str
 	return name
 }
 
-// MapRoles returns the user as the role mappings leave it. They are the operator's, so they may give any name.
+// MapRoles applies the role mappings to a user. The operator writes them, so they may give even a reserved name.
 func (c *SyncConfig) MapRoles(identity providers.Identity) *user.DefaultInfo {
 	who := &user.DefaultInfo{
 		Name: identity.Name, UID: identity.UID, Groups: slices.Clone(identity.Groups),

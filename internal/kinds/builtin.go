@@ -13,7 +13,7 @@ import (
 	"github.com/tenantgate/tenantgate/policies/tenancy"
 )
 
-// outsideScheme has the built-in kinds that client-go has no types for, and our views.
+// outsideScheme lists the built-in kinds that client-go has no types for, and the kinds of tenantgate's views.
 var outsideScheme = map[string][]string{
 	"apiextensions.k8s.io":   {"CustomResourceDefinition"},
 	"apiregistration.k8s.io": {"APIService"},
@@ -23,7 +23,7 @@ var outsideScheme = map[string][]string{
 
 type index struct {
 	kinds map[schema.GroupKind]bool
-	// resources has those of the kinds that have a list, and so are stored.
+	// resources holds the resources of the kinds that have a List kind. Those are the kinds that are stored.
 	resources map[schema.GroupResource]bool
 }
 
@@ -32,9 +32,10 @@ var builtIn = sync.OnceValue(func() index {
 	types := scheme.Scheme.AllKnownTypes()
 	for kind := range types {
 		x.kinds[kind.GroupKind()] = !strings.HasSuffix(kind.Kind, "List")
-		object, _ := scheme.Scheme.New(kind) // the scheme has just listed it
-		if _, hasName := object.(metav1.Object); hasName &&
-			types[kind.GroupVersion().WithKind(kind.Kind+"List")] != nil {
+		object, _ := scheme.Scheme.New(kind) // cannot fail: the kind comes from the scheme
+		_, hasName := object.(metav1.Object)
+		hasList := types[kind.GroupVersion().WithKind(kind.Kind+"List")] != nil
+		if hasName && hasList {
 			x.resources[ResourceOf(kind).GroupResource()] = true
 		}
 	}
@@ -50,7 +51,7 @@ var builtIn = sync.OnceValue(func() index {
 	return x
 })
 
-// IsCustom reports whether a CRD or an aggregated API could have the group. Its name then has a dot.
+// IsCustom reports whether a CRD or an aggregated API could have the group. The name of such a group has a dot.
 func IsCustom(group string) bool { return !tenancy.IsBuiltIn(group) && strings.Contains(group, ".") }
 
 // MayExist reports whether a kind is built in, in any version, or could be a custom one.

@@ -1,5 +1,5 @@
-// Package kinds describes each kind that tenantgate reads. The watches, the file decoder, the client's mapper and our
-// own RBAC rules are all derived from the table in this file.
+// Package kinds describes each kind that tenantgate reads. The watches, the file decoder, the client's REST mapper and
+// tenantgate's own RBAC rules are all derived from the table in this file.
 package kinds
 
 import (
@@ -42,7 +42,7 @@ var All = []Kind{
 	row[corev1.Secret](corev1.SchemeGroupVersion, Watched|Namespaced),
 	row[admissionregistrationv1.ValidatingWebhookConfiguration](admissionregistrationv1.SchemeGroupVersion, Watched),
 
-	// Without a cluster, quota counts the objects of these kinds that the files have.
+	// Without a cluster, quota counts the objects of these kinds that are in the policy files.
 	row[corev1.Pod](corev1.SchemeGroupVersion, InFiles|Namespaced),
 	row[corev1.Service](corev1.SchemeGroupVersion, InFiles|Namespaced),
 	row[corev1.PersistentVolumeClaim](corev1.SchemeGroupVersion, InFiles|Namespaced),
@@ -61,10 +61,10 @@ const (
 	// Vital means that any review may depend on the kind, so a replica that cannot read it is not ready.
 	// If another kind cannot be read, only the requests that depend on it are refused.
 	Vital
-	// Optional means that the API server may lack the kind. It then has no objects.
+	// Optional means that the API server may not serve the kind. Tenantgate then assumes that it has no objects.
 	Optional
 
-	// Policy is a kind that comes from both sources, and goes into the snapshot.
+	// Policy marks a kind that is read from the cluster and from files, and goes into the snapshot.
 	Policy = Watched | InFiles
 )
 
@@ -102,7 +102,7 @@ func row[T any, P interface {
 
 type validator interface{ Validate() field.ErrorList }
 
-// ours does not compile for a kind that cannot be validated.
+// ours returns the row of one of tenantgate's own kinds. It does not compile for a type without a Validate method.
 func ours[T any, P interface {
 	*T
 	Object
@@ -121,7 +121,7 @@ func Ours() []Kind {
 	return slices.DeleteFunc(slices.Clone(All), func(k Kind) bool { return k.Group != v1alpha1.Group })
 }
 
-// Validate returns what is wrong with a file's object of our kinds. For any other kind it returns nothing.
+// Validate checks an object of tenantgate's kinds that was read from a file. It returns nothing for any other kind.
 func Validate(object metav1.Object) field.ErrorList {
 	if ours, ok := object.(validator); ok {
 		return ours.Validate()
@@ -129,7 +129,8 @@ func Validate(object metav1.Object) field.ErrorList {
 	return nil
 }
 
-// ValidateInCluster is Validate for an object of the cluster's, which some kinds hold to stricter rules.
+// ValidateInCluster is like Validate, for an object that was read from the cluster. Some kinds have stricter rules
+// there.
 func ValidateInCluster(object metav1.Object) field.ErrorList {
 	if stricter, ok := object.(interface{ ValidateInCluster() field.ErrorList }); ok {
 		return stricter.ValidateInCluster()

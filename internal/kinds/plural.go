@@ -8,7 +8,7 @@ import (
 	"k8s.io/utils/lru"
 )
 
-// plurals spares a large policy directory the English rules for each object.
+// plurals caches the plural of each kind. Otherwise a large policy directory would compute it for every object.
 var plurals = lru.New(1024)
 
 // ResourceOf guesses the resource of a kind where there is no API server to ask.

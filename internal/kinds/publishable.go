@@ -9,7 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
-// Publishable returns the kinds that can be copied into tenants' namespaces: the usual ones, and the operator's.
+// Publishable returns the kinds that can be copied into tenants' namespaces: the default kinds, and those in more.
 func Publishable(more []schema.GroupVersionKind) []schema.GroupVersionKind {
 	core, rbac := corev1.SchemeGroupVersion, rbacv1.SchemeGroupVersion
 	kinds := []schema.GroupVersionKind{
@@ -18,9 +18,8 @@ func Publishable(more []schema.GroupVersionKind) []schema.GroupVersionKind {
 		core.WithKind("ConfigMap"), rbac.WithKind("Role"), rbac.WithKind("RoleBinding"),
 	}
 	for _, kind := range more {
-		if !slices.ContainsFunc(kinds, func(known schema.GroupVersionKind) bool {
-			return known.GroupKind() == kind.GroupKind()
-		}) {
+		isSame := func(known schema.GroupVersionKind) bool { return known.GroupKind() == kind.GroupKind() }
+		if !slices.ContainsFunc(kinds, isSame) {
 			kinds = append(kinds, kind)
 		}
 	}

@@ -1,4 +1,4 @@
-// Package pki makes certificates for those who have none.
+// Package pki creates a CA and certificates, for installations that do not bring their own.
 package pki
 
 import (
@@ -22,7 +22,7 @@ import (
 // Pair is a certificate and its key, both PEM.
 type Pair struct{ Cert, Key []byte }
 
-// Authority signs certificates that last as long as it does, unless told otherwise.
+// Authority is a CA. The certificates that it signs expire when it does, or after validity if that is set and sooner.
 type Authority struct {
 	Pair
 	certificate *x509.Certificate
@@ -104,9 +104,8 @@ func (p Pair) Write(dir, name string) error {
 	)
 }
 
-// WriteSet saves a new CA, a serving certificate for hosts and a client
-// certificate for the API server as ca.*, server.* and client.* in dir. It
-// overwrites nothing: a lost CA key cannot be had again.
+// WriteSet saves a new CA, a serving certificate for hosts and a client certificate for the API server. The files are
+// ca.*, server.* and client.* in dir. It overwrites no file, because a lost CA key cannot be recovered.
 func WriteSet(dir string, hosts []string, validity time.Duration) error {
 	for _, name := range []string{"ca.crt", "ca.key", "server.crt", "server.key", "client.crt", "client.key"} {
 		if _, err := os.Lstat(filepath.Join(dir, name)); !errors.Is(err, fs.ErrNotExist) {
@@ -121,7 +120,7 @@ func WriteSet(dir string, hosts []string, validity time.Duration) error {
 	return errors.Join(authority.Write(dir, "ca"), authority.writeLeaves(dir, hosts, validity))
 }
 
-// caValidity outlasts the certificates, so that they can be renewed without a change to whom everybody trusts.
+// caValidity is longer than that of the certificates, so that renewing them does not change the CA that clients trust.
 const caValidity = 10 * 365 * 24 * time.Hour
 
 // Renew replaces server.* and client.* in dir, for the same hosts and by the same CA.
@@ -135,7 +134,7 @@ func Renew(dir string, validity time.Duration) error {
 	for _, address := range old.Leaf.IPAddresses {
 		hosts = append(hosts, address.String())
 	}
-	key, _ := ca.PrivateKey.(crypto.Signer) // every key that loads is one
+	key, _ := ca.PrivateKey.(crypto.Signer) // every key that LoadX509KeyPair returns is a Signer
 	return (&Authority{certificate: ca.Leaf, key: key}).writeLeaves(dir, hosts, validity)
 }
 

@@ -1,4 +1,4 @@
-// Package reload follows small files. It decides when their content has settled, and is worth trying.
+// Package reload watches small files. It applies a change only once the content has stopped changing.
 package reload
 
 import (
@@ -13,14 +13,14 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 )
 
-// Reading the content sees what a change notification misses, such as a swapped symbolic link.
+// interval is the time between two reads. Polling sees changes that inotify misses, such as a swapped symbolic link.
 const interval = 500 * time.Millisecond
 
-// Files hands their contents to apply now, and returns what does so again after
-// each change, until its context ends. If apply fails, it must keep what it had.
-func Files(log *slog.Logger, apply func(contents [][]byte) error, paths ...string) (follow func(
-	context.Context,
-) error, _ error) {
+// Files calls apply with the contents of the files. It returns a function that calls apply again after each change,
+// until its context ends. If apply returns an error, it must keep its previous state.
+func Files(
+	log *slog.Logger, apply func(contents [][]byte) error, paths ...string,
+) (follow func(context.Context) error, _ error) {
 	tried, err := read(paths)
 	if err == nil {
 		err = apply(tried)
@@ -33,11 +33,13 @@ func Files(log *slog.Logger, apply func(contents [][]byte) error, paths ...strin
 		wait.UntilWithContext(ctx, func(context.Context) {
 			current, err := read(paths)
 			settled := slices.EqualFunc(current, previous, bytes.Equal)
-			// Half a file can be valid, and mean something else.
-			if previous = current; !settled || slices.EqualFunc(current, tried, bytes.Equal) {
+			previous = current
+			// Wait for two equal reads: a half-written file can be valid and mean something else.
+			if !settled || slices.EqualFunc(current, tried, bytes.Equal) {
 				return
 			}
-			if tried = current; err == nil {
+			tried = current
+			if err == nil {
 				err = apply(current)
 			}
 			if err != nil {

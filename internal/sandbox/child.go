@@ -22,21 +22,21 @@ var (
 type request struct {
 	Resident residentKey
 	Job      *rego.Job
-	// IsAll marks a job that is only compiled, and has all of the resident's policies.
+	// IsAll marks a job that holds all of the resident's policies. The child compiles them and drops its others.
 	IsAll bool
 }
 
-// reply answers a request. An empty one also says that the child has started.
+// reply answers a request. A child also sends an empty reply when it has started.
 type reply struct {
 	Outcomes []rego.Outcome
-	// Compiled says that the child compiled one policy instead, and must be asked again.
+	// Compiled is set if the child compiled one policy instead of running the job. The request must be sent again.
 	Compiled bool
 	TimedOut bool
-	// Bloated says that what the child has kept could fail the next tenant's job.
+	// Bloated is set if the child holds so much memory that the next tenant's job could fail.
 	Bloated bool
 }
 
-// child is the server's end of one process.
+// child is the server's handle on one child process.
 type child struct {
 	process *os.Process
 	pipes   [2]*os.File
@@ -52,8 +52,8 @@ func startChild() (*child, error) {
 	}
 	theirIn, ourOut, inErr := os.Pipe()
 	ourIn, theirOut, outErr := os.Pipe()
-	command := exec.Command(binary, childArgument) //nolint:gosec // this very program
-	// None of our environment, which may hold credentials.
+	command := exec.Command(binary, childArgument) //nolint:gosec // it is tenantgate's own binary
+	// Pass none of the server's environment, which may hold credentials.
 	command.Env = []string{"GOMAXPROCS=1", "GOTRACEBACK=none", fmt.Sprint("GOMEMLIMIT=", memoryLimit*2/3)}
 	command.Stdin, command.Stdout = theirIn, theirOut
 	if err = errors.Join(inErr, outErr); err == nil {
@@ -69,17 +69,17 @@ func startChild() (*child, error) {
 		make(chan struct{}),
 	}
 	go func() {
-		_ = command.Wait() // it is killed, or dies of a policy
+		_ = command.Wait() // the error only says that the server or a policy killed the child
 		close(c.exited)
 	}()
 	if _, err := c.await(maxStart, func() error { return nil }); err != nil {
 		c.kill()
-		return nil, errors.New("the child did not report for work")
+		return nil, errors.New("the child process exited or hung while starting")
 	}
 	return c, nil
 }
 
-// run leaves the child useless if it fails.
+// run sends a request and waits for the reply. After an error, the child cannot be used again.
 func (c *child) run(ask request) (reply, error) {
 	return c.await(maxRun+grace, func() error { return c.jobs.Encode(ask) })
 }

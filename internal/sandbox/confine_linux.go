@@ -7,13 +7,13 @@ import (
 	"syscall"
 )
 
-// The link works even when an upgrade has replaced the file.
+// executable returns a link to the running binary. The link works even after an upgrade has replaced the file.
 func executable() (string, error) { return "/proc/self/exe", nil }
 
-// confine limits the address space. A limit on data would let one mapping of
-// any size through, since Go reserves memory before it uses it.
+// confine limits the child's address space. RLIMIT_DATA would not do: Go reserves memory before it uses it, so that
+// limit would let through one mapping of any size.
 func confine() error {
-	// The server decides when we stop: it still needs us while it drains.
+	// Only the server stops a child, because it still needs its children while it drains.
 	signal.Ignore(os.Interrupt, syscall.SIGTERM)
 	statm, err := os.ReadFile("/proc/self/statm")
 	if err != nil {
@@ -23,7 +23,7 @@ func confine() error {
 	if _, err := fmt.Sscan(string(statm), &pages); err != nil {
 		return err
 	}
-	// If the host runs out of memory, this process goes first. Not all hosts let it say so.
+	// Ask the OOM killer to pick this process first. Some hosts do not allow that.
 	_ = os.WriteFile("/proc/self/oom_score_adj", []byte("1000"), 0)
 	limit := pages*uint64(os.Getpagesize()) + memoryLimit //nolint:gosec // a page size is positive
 	if err := syscall.Setrlimit(syscall.RLIMIT_CORE, &syscall.Rlimit{}); err != nil {

@@ -6,5 +6,5 @@ import "os"
 
 func executable() (string, error) { return os.Executable() }
 
-// Only Linux limits memory. Elsewhere tenantgate is a command-line tool, and has the deadline alone.
+// confine does nothing outside Linux. There tenantgate is only a command-line tool, and only the deadline applies.
 func confine() error { return nil }

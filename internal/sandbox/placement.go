@@ -6,40 +6,42 @@ import (
 	"github.com/tenantgate/tenantgate/policies/rego"
 )
 
-// A tenant's policies stay compiled in one worker, their home. If they share it with others, a second worker keeps
-// them compiled too, and takes over when the first is killed. A tenant that kills a child or holds one up is a
-// suspect for a while, and all suspects share one worker.
+// This file decides which worker runs a tenant's policies.
+//
+// The policies stay compiled in one worker, their primary. If other tenants share that worker, a standby worker keeps
+// the policies compiled too, and takes over when the primary's child is killed. A tenant whose policies kill a child or
+// run slowly becomes a suspect for a while. All suspects share one worker, the quarantine.
 
 const (
-	// A second job within slowFor that takes slowJob makes a suspect, and so does one that runs out of time.
+	// A tenant becomes a suspect for slowFor if a job times out, or if two jobs within slowFor each exceed slowJob.
 	slowJob = 200 * time.Millisecond
 	slowFor = 30 * time.Second
-	// killerFor is how long a tenant that has cost a child stays a suspect.
+	// killerFor is how long a tenant stays a suspect after a child had to be killed because of its policies.
 	killerFor = 10 * time.Minute
 )
 
-// worker is the place of one child.
+// worker is a slot for one child process. It outlives the children that are killed.
 type worker struct {
-	// turn is full while the child works. It guards child, which is nil until it is needed.
+	// turn is a lock that is held while the child works. It guards child, which is nil until it is first needed.
 	turn  chan struct{}
 	child *child
-	// residents have their home here.
+	// residents holds the residents whose primary is this worker.
 	residents map[*resident]struct{}
 }
 
-// residentKey keeps policies on trial apart from the enforcing ones, which they must not hold up.
+// residentKey separates the policies that only warn or audit from the enforced ones, which they must not delay.
 type residentKey struct {
 	Tenant     string
 	Unenforced bool
 }
 
-// resident is one tenant's enforcing policies, or the rest of them.
+// resident is a group of one tenant's policies: either the enforced ones, or all the others.
 type resident struct {
 	residentKey
-	// turn is full while one of its jobs runs. The pool's lock guards what follows.
+	// turn is a lock that is held while one of the resident's jobs runs. Pool.mu guards the fields below it.
 	turn chan struct{}
 
-	home, standby             *worker
+	primary, standby          *worker
 	policies                  *rego.Job
 	suspectUntil, lastSlowJob time.Time
 }
@@ -53,36 +55,37 @@ func (p *Pool) resident(key residentKey) *resident {
 	return p.residents[key]
 }
 
-func (p *Pool) homeOf(r *resident) *worker {
+func (p *Pool) primaryOf(r *resident) *worker {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	switch isSuspect := time.Now().Before(r.suspectUntil); {
 	case isSuspect:
 		p.isolate(r)
-	case r.home == nil:
+	case r.primary == nil:
 		p.move(r, p.emptiest(nil))
-	case r.home == p.quarantine && len(r.home.residents) == 1:
+	case r.primary == p.quarantine && len(r.primary.residents) == 1:
 		p.quarantine = nil
-	case r.home == p.quarantine:
+	case r.primary == p.quarantine:
 		p.move(r, p.emptiest(nil))
 	}
-	return r.home
+	return r.primary
 }
 
-// standbyOf returns nil for a resident whose home no other tenant could kill, and for a suspect.
+// standbyOf returns the resident's standby. A suspect has none. Neither has a resident that is alone in its primary,
+// because no other tenant could kill that child.
 func (p *Pool) standbyOf(r *resident) *worker {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	switch {
-	case r.home == nil || r.home == p.quarantine || len(r.home.residents) == 1:
+	case r.primary == nil || r.primary == p.quarantine || len(r.primary.residents) == 1:
 		r.standby = nil
-	case r.standby == nil || r.standby == r.home || r.standby == p.quarantine:
-		r.standby = p.emptiest(r.home)
+	case r.standby == nil || r.standby == r.primary || r.standby == p.quarantine:
+		r.standby = p.emptiest(r.primary)
 	}
 	return r.standby
 }
 
-// emptiest returns a worker for a resident that is no suspect, or nil. The only worker serves everybody.
+// emptiest returns the worker with the fewest residents, or nil. It skips the quarantine, unless there is no other.
 func (p *Pool) emptiest(except *worker) (found *worker) {
 	for _, w := range p.workers {
 		isOpen := w != except && (w != p.quarantine || len(p.workers) == 1)
@@ -93,18 +96,19 @@ func (p *Pool) emptiest(except *worker) (found *worker) {
 	return found
 }
 
-// move gives a resident another home, or none.
+// move makes a worker the resident's primary. With a nil worker, the resident has no primary.
 func (p *Pool) move(r *resident, to *worker) {
-	if from := r.home; from != nil {
+	if from := r.primary; from != nil {
 		delete(from.residents, r)
 		if from == p.quarantine && len(from.residents) == 0 {
 			p.quarantine = nil
 		}
 	}
-	if r.home = to; to == nil {
+	r.primary = to
+	if to == nil {
 		return
 	}
-	// One that was alone there now needs a standby.
+	// A resident that was alone in that worker now needs a standby.
 	if len(to.residents) == 1 {
 		for other := range to.residents {
 			p.cold.Add(other)
@@ -114,21 +118,23 @@ func (p *Pool) move(r *resident, to *worker) {
 	p.cold.Add(r)
 }
 
-// isolate puts a suspect in quarantine. If there is none yet, its home becomes that and the others leave.
+// isolate moves a suspect to the quarantine. If there is no quarantine yet, the suspect's primary becomes it, and the
+// other residents move out.
 func (p *Pool) isolate(suspect *resident) {
-	if suspect.home == nil {
+	if suspect.primary == nil {
 		p.move(suspect, p.emptiest(nil))
 	}
 	if p.quarantine == nil {
-		p.quarantine = suspect.home
-		p.evacuate(suspect.home, suspect)
+		p.quarantine = suspect.primary
+		p.evacuate(suspect.primary, suspect)
 	}
-	if suspect.home != p.quarantine {
+	if suspect.primary != p.quarantine {
 		p.move(suspect, p.quarantine)
 	}
 }
 
-// evacuate moves all residents but one to where their policies are compiled already, if there is such a worker.
+// evacuate moves all residents but one out of a worker. Each goes to its standby if it can, where its policies are
+// already compiled.
 func (p *Pool) evacuate(from *worker, except *resident) {
 	for r := range from.residents {
 		to := r.standby
@@ -141,11 +147,12 @@ func (p *Pool) evacuate(from *worker, except *resident) {
 	}
 }
 
-func (p *Pool) blameForDelay(r *resident, ranOut bool) {
+func (p *Pool) blameForDelay(r *resident, timedOut bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if until := time.Now().Add(slowFor); (ranOut || time.Since(r.lastSlowJob) < slowFor) &&
-		until.After(r.suspectUntil) {
+	isSuspect := timedOut || time.Since(r.lastSlowJob) < slowFor
+	until := time.Now().Add(slowFor)
+	if isSuspect && until.After(r.suspectUntil) {
 		r.suspectUntil = until
 		p.isolate(r)
 	}

@@ -1,5 +1,5 @@
 // Package sandbox runs tenants' Rego in child processes of this binary. It decides
-// which child keeps a tenant's policies compiled, whose job runs next, and when a child must die.
+// which child keeps a tenant's policies compiled, whose job runs next, and when to kill a child.
 package sandbox
 
 import (
@@ -16,16 +16,16 @@ import (
 )
 
 const (
-	// DefaultWorkers leaves three for the other tenants while the suspects have theirs.
+	// DefaultWorkers leaves three workers for the other tenants while one is the quarantine.
 	DefaultWorkers = 4
 
-	// A review's two jobs, with their waits, are within the API server's 3 seconds for an authorization.
+	// A review has up to two jobs. With these waits, both fit in the API server's 3-second timeout for authorization.
 	maxWait           = 1500 * time.Millisecond
 	maxUnenforcedWait = 250 * time.Millisecond
-	// After maxRun a child cancels the evaluation. One that does not notice is killed after grace.
+	// After maxRun a child cancels the evaluation. If it is still running after grace more, the server kills it.
 	maxRun = 500 * time.Millisecond
 	grace  = 100 * time.Millisecond
-	// runawayCost is charged on top for a job that had to be stopped.
+	// runawayCost is added to the time charged for a job that had to be stopped.
 	runawayCost = time.Second
 
 	maxJobBytes = 16 << 20
@@ -38,8 +38,9 @@ var (
 	errNoChild   = errors.New("tenantgate cannot start its sandbox")
 )
 
-// Meters are what a tenant's jobs are charged to. They are apart so that a policy on trial cannot spend
-// the enforcing ones' time, and so that an owner can mend a policy that has spent it. Any may be nil.
+// Meters limit the time that each tenant's jobs may use. They are separate for two reasons: a policy that only warns or
+// audits cannot use up the time of the enforced ones, and an owner can still fix a policy that has used up its time.
+// Any of them may be nil.
 type Meters struct{ Enforcing, Unenforced, Compiling *budget.Meter }
 
 func (m Meters) of(job *rego.Job) *budget.Meter {
@@ -59,7 +60,7 @@ type Pool struct {
 
 	log     *slog.Logger
 	workers []*worker
-	// cold has the residents whose policies are to be compiled in the background.
+	// cold queues the residents whose policies must be compiled in the background.
 	cold    workqueue.TypedDelayingInterface[*resident]
 	warming sync.WaitGroup
 
@@ -69,7 +70,7 @@ type Pool struct {
 	quarantine *worker
 }
 
-// New starts no process yet. Close it after use.
+// New returns a pool, which starts its children when they are first needed. Close it after use.
 func New(workers int, log *slog.Logger) *Pool {
 	p := &Pool{log: log, cold: workqueue.NewTypedDelayingQueue[*resident](), residents: map[residentKey]*resident{}}
 	for range workers {
@@ -94,7 +95,7 @@ func (p *Pool) RunJob(ctx context.Context, tenant string, job *rego.Job) ([]rego
 	return p.runJob(ctx, tenant, job, p.Meters)
 }
 
-// Unmetered returns the pool for the operator's own work, such as checking a tenant's policy in a file.
+// Unmetered returns a Sandbox that charges no tenant. It is for the operator's work, such as checking a policy file.
 func (p *Pool) Unmetered() rego.Sandbox { return unmetered{p} }
 
 type unmetered struct{ pool *Pool }
@@ -122,15 +123,15 @@ func (p *Pool) runJob(ctx context.Context, tenant string, job *rego.Job, meters 
 	}
 	defer func() { <-r.turn }()
 	for waitErr := errBusy; ; waitErr = errCompiling {
-		// The jobs ahead of this one may have spent the share.
+		// The jobs that ran while this one waited may have used up the tenant's time.
 		if err := meters.of(job).Check(tenant); err != nil {
 			return nil, err
 		}
-		home := p.homeOf(r)
-		if !enter(ctx, home.turn) {
+		primary := p.primaryOf(r)
+		if !enter(ctx, primary.turn) {
 			return nil, waitErr
 		}
-		answer, err := p.step(home, r, request{Job: job}, meters)
+		answer, err := p.step(primary, r, request{Job: job}, meters)
 		if err != nil || !answer.Compiled {
 			return answer.Outcomes, err
 		}
@@ -138,12 +139,12 @@ func (p *Pool) runJob(ctx context.Context, tenant string, job *rego.Job, meters 
 			return nil, err
 		}
 		if job.Input != nil {
-			p.cold.Add(r) // it goes on when this review has given up
+			p.cold.Add(r) // keep compiling in the background, in case this review times out
 		}
 	}
 }
 
-// step has a worker compile one policy, or run a job whose policies are all compiled. It ends the worker's turn.
+// step has a worker compile one policy, or run a job whose policies are all compiled. It releases w.turn.
 func (p *Pool) step(w *worker, r *resident, ask request, meters Meters) (answer reply, err error) {
 	defer func() { <-w.turn }()
 	if w.child == nil || w.child.hasExited() {
@@ -162,9 +163,9 @@ func (p *Pool) step(w *worker, r *resident, ask request, meters Meters) (answer 
 		p.log.Info("a tenant's Rego used up a sandbox", "tenant", r.Tenant, "cause", err)
 		took += runawayCost
 		p.blameForKill(r, w)
-		// The next child starts in this tenant's turn, so that no other waits for it.
+		// Start the next child during this tenant's turn, so that no other tenant's job has to start it.
 		w.child.kill()
-		w.child, _ = startChild() // the next job tries again, and reports it
+		w.child, _ = startChild() // on failure, the next job tries again and reports the error
 	case answer.Compiled:
 		meter = meters.Compiling
 	case answer.TimedOut:

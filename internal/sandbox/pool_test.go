@@ -66,9 +66,9 @@ func TestRunawaysAreCutOff(t *testing.T) {
 
 // hold takes the turn of a resident's worker, as a job that never ends would.
 func hold(t *testing.T, pool *Pool, key residentKey) {
-	home := pool.homeOf(pool.resident(key))
-	home.turn <- struct{}{}
-	t.Cleanup(func() { <-home.turn })
+	primary := pool.primaryOf(pool.resident(key))
+	primary.turn <- struct{}{}
+	t.Cleanup(func() { <-primary.turn })
 }
 
 func TestSlowTenantsShareOneWorker(t *testing.T) {
@@ -170,10 +170,10 @@ func TestKilledChildCostsNeighboursNothing(t *testing.T) {
 	var residents []*resident
 	for _, name := range []string{"calm", "other", "wild"} {
 		residents = append(residents, pool.resident(residentKey{Tenant: name}))
-		pool.homeOf(residents[len(residents)-1])
+		pool.primaryOf(residents[len(residents)-1])
 	}
 	calm := residents[0]
-	if pool.homeOf(calm) != pool.homeOf(residents[2]) {
+	if pool.primaryOf(calm) != pool.primaryOf(residents[2]) {
 		t.Fatal("they do not share a child")
 	}
 	// What Prepare has done in the background, here to its end.
@@ -183,12 +183,12 @@ func TestKilledChildCostsNeighboursNothing(t *testing.T) {
 	for pool.compileNext(calm) {
 		continue
 	}
-	before := pool.homeOf(calm).child
+	before := pool.primaryOf(calm).child
 	if _, err := pool.RunJob(t.Context(), "wild", jobOf(testworld.Runaways()["compiling"])); err == nil ||
 		!before.hasExited() {
 		t.Fatalf("the child was not killed: %v", err)
 	}
-	if !isCompiledIn(pool, pool.homeOf(calm), calm, policies) {
+	if !isCompiledIn(pool, pool.primaryOf(calm), calm, policies) {
 		t.Error("the neighbour has to compile again")
 	}
 }

@@ -17,9 +17,9 @@ import (
 
 const (
 	childArgument = "--rego-sandbox"
-	// memoryLimit is what a child may map beyond its start.
+	// memoryLimit is how much memory a child may map, beyond what it has mapped at its start.
 	memoryLimit = 384 << 20
-	// keepLimit is what it may keep between jobs. A tenant's policies at their limits compile to about 160 MiB.
+	// keepLimit is how much a child may keep between jobs. A tenant's largest allowed policies take about 160 MiB.
 	keepLimit = memoryLimit / 2
 )
 
@@ -38,7 +38,7 @@ func ServeIfChild() {
 		if requests.Decode(&ask) != nil {
 			break // the server has gone
 		}
-		// The server kills us sooner, unless it has died.
+		// Exit if the job hangs and the server has died. A live server kills this process much sooner.
 		orphaned := time.AfterFunc(10*maxRun, func() { os.Exit(1) })
 		answer = kept.answer(ask)
 		answer.Bloated = !kept.makeRoom()
@@ -47,7 +47,7 @@ func ServeIfChild() {
 	os.Exit(0)
 }
 
-// programs has each resident's compiled policies apart, so that one cannot push out another's with junk.
+// programs keeps each resident's compiled policies separately, so that one cannot evict another's by sending many.
 type programs struct{ byResident *lru.Cache }
 
 func (p programs) answer(ask request) reply {
@@ -70,10 +70,11 @@ func (p programs) answer(ask request) reply {
 	return reply{Outcomes: outcomes, TimedOut: ctx.Err() != nil}
 }
 
-// makeRoom forgets the residents that have been idle longest. It fails if the latest alone keeps too much.
+// makeRoom drops the programs of the least recently used residents until the heap is within keepLimit. It returns
+// false if the most recent resident alone exceeds the limit.
 func (p programs) makeRoom() bool {
 	for isFirst := true; liveHeap() > keepLimit; isFirst = false {
-		// The first figure is from the last collection, and may include what a job held then.
+		// The first reading is from the last garbage collection, and may include memory that a job has since freed.
 		if !isFirst {
 			if p.byResident.Len() == 1 {
 				return false

@@ -7,8 +7,8 @@ import (
 	"github.com/tenantgate/tenantgate/policies/rego"
 )
 
-// Prepare has a tenant's policies compiled in the background, so that no review waits for that.
-// The job has all of them, of one enforcement, and no input. It does not block.
+// Prepare compiles a tenant's policies in the background, so that no review waits for the compiler. It does not block.
+// The job has no input, and holds either all of the tenant's enforced policies or all of the others.
 func (p *Pool) Prepare(tenant string, policies *rego.Job) {
 	key := residentKey{tenant, policies.Unenforced}
 	if len(policies.Tasks) == 0 {
@@ -22,7 +22,8 @@ func (p *Pool) Prepare(tenant string, policies *rego.Job) {
 	p.cold.Add(r)
 }
 
-// dismiss keeps what is known against a resident. The children forget its policies when they need the room.
+// dismiss takes a resident out of its workers. It keeps the record, so that a suspect stays one. The children drop the
+// resident's programs when they need the memory.
 func (p *Pool) dismiss(key residentKey) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -32,7 +33,7 @@ func (p *Pool) dismiss(key residentKey) {
 	}
 }
 
-// warm compiles one policy at a time, so that tenants take turns and one processor is enough.
+// warm compiles one policy at a time, so that tenants take turns and it uses at most one processor.
 func (p *Pool) warm() {
 	for {
 		r, closed := p.cold.Get()
@@ -48,8 +49,8 @@ func (p *Pool) warm() {
 	}
 }
 
-// compileNext reports whether there may be more to compile. The home comes first: code that would
-// kill a child makes its tenant a suspect there, and never reaches the standby.
+// compileNext compiles one policy, and reports whether there may be more. It compiles in the primary first. Code that
+// kills a child then makes its tenant a suspect, and never reaches the standby.
 func (p *Pool) compileNext(r *resident) bool {
 	p.mu.Lock()
 	policies := r.policies
@@ -57,13 +58,14 @@ func (p *Pool) compileNext(r *resident) bool {
 	if policies == nil {
 		return false
 	}
-	for _, find := range []func(*resident) *worker{p.homeOf, p.standbyOf} {
+	for _, find := range []func(*resident) *worker{p.primaryOf, p.standbyOf} {
 		w := find(r)
 		if w == nil {
 			break
 		}
 		w.turn <- struct{}{}
-		if answer, err := p.step(w, r, request{Job: policies, IsAll: true}, p.Meters); err != nil || answer.Compiled {
+		answer, err := p.step(w, r, request{Job: policies, IsAll: true}, p.Meters)
+		if err != nil || answer.Compiled {
 			return err == nil && !answer.Bloated
 		}
 	}

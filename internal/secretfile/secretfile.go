@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 )
 
-// WriteFile replaces a file in one step, with mode 0600 whatever it had before.
+// WriteFile replaces a file atomically. The new file has mode 0600, whatever mode the old one had.
 func WriteFile(path string, content []byte) error {
 	file, err := os.CreateTemp(filepath.Dir(path), ".tenantgate-*")
 	if err != nil {

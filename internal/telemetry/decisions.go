@@ -31,7 +31,7 @@ type Decision struct {
 	Space       string `json:"space,omitempty"`
 
 	Result string `json:"result"`
-	// Step is that of authorization, or the guard. Rule is the grant or policy.
+	// Step is the authorization step or the admission guard that decided. Rule is the grant or policy that it used.
 	Step   string `json:"step,omitempty"`
 	Rule   string `json:"rule,omitempty"`
 	Reason string `json:"reason,omitempty"`
@@ -55,7 +55,7 @@ const (
 	maxFieldSize = 4 << 10
 )
 
-// DecisionLog drops what its sink is too slow for, so that no review ever waits for it.
+// DecisionLog writes decisions in the background. If its sink is too slow it drops them, so that no review waits.
 type DecisionLog struct {
 	verbosity Verbosity
 	queue     chan *Decision
@@ -64,18 +64,18 @@ type DecisionLog struct {
 	log       *slog.Logger
 }
 
-// NewDecisionLog returns one that writes while Run runs. A review that could not be decided goes to log too.
+// NewDecisionLog returns a decision log that writes to sink while Run runs. Errors in reviews are also reported to log.
 func NewDecisionLog(sink io.Writer, verbosity Verbosity, metrics *Metrics, log *slog.Logger) *DecisionLog {
 	return &DecisionLog{verbosity, make(chan *Decision, backlog), metrics.dropped, sink, log}
 }
 
-// Wants reports whether a decision would be logged, so that no other has to be described.
+// Wants reports whether a decision would be logged. If not, the caller need not build the Decision.
 func (l *DecisionLog) Wants(result Result, isNotable bool) bool {
 	isRefusal := result == Denied || result == Throttled || isNotable
 	return result == Failed || l.verbosity == LogAll || l.verbosity == LogRefusals && isRefusal
 }
 
-// Add queues a decision, and cuts its long fields short.
+// Add truncates a decision's long fields, and queues it.
 func (l *DecisionLog) Add(d *Decision) {
 	for _, field := range []*string{
 		&d.User, &d.Verb, &d.Path, &d.APIGroup, &d.Resource, &d.Subresource, &d.Namespace, &d.Name, &d.Reason, &d.Error,
@@ -91,13 +91,13 @@ func (l *DecisionLog) Add(d *Decision) {
 	}
 }
 
-// Run writes until ctx ends, and then gives the sink a second for what is left.
+// Run writes until ctx ends. It then waits up to a second for the remaining decisions to be written.
 func (l *DecisionLog) Run(ctx context.Context) error {
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
 		for ctx.Err() == nil {
-			// In batches, which costs far fewer system calls and wake-ups.
+			// Write in batches, which takes far fewer system calls and wake-ups.
 			select {
 			case <-time.After(20 * time.Millisecond):
 			case <-ctx.Done():

@@ -14,7 +14,8 @@ import (
 	"github.com/tenantgate/tenantgate/cache"
 )
 
-// Metrics are the series under /metrics. Only "tenant" has text that a user may have chosen, and that is bounded.
+// Metrics holds the series under /metrics. Only the label "tenant" has values that a user may have chosen, and their
+// number is bounded.
 type Metrics struct {
 	registry *prometheus.Registry
 	add      promauto.Factory
@@ -25,11 +26,11 @@ type Metrics struct {
 	dropped                prometheus.Counter
 
 	mu sync.Mutex
-	// labelled has the first tenants that were seen.
+	// labelled holds the tenants that have their own label value: the first maxTenantLabels that were seen.
 	labelled map[string]bool
 }
 
-// maxTenantLabels bounds the series. The label of the rest is no tenant's name.
+// maxTenantLabels bounds the number of series. All later tenants share otherTenants, which is not a valid tenant name.
 const (
 	maxTenantLabels = 500
 	otherTenants    = "_other"
@@ -88,7 +89,7 @@ func (m *Metrics) ObserveUpstream(provider string, status int, took time.Duratio
 	m.upstreams.WithLabelValues(provider, class).Observe(took.Seconds())
 }
 
-// ExportGauge adds one that is read at each scrape.
+// ExportGauge adds a gauge whose value is read at each scrape.
 func (m *Metrics) ExportGauge(name, help string, value func() float64) {
 	m.add.NewGaugeFunc(prometheus.GaugeOpts{Name: name, Help: help}, value)
 }
@@ -106,7 +107,7 @@ func (m *Metrics) ExportCache(name string, stats func() cache.Stats) {
 	}
 }
 
-// Route has the series of one route, which spares each review the search for them.
+// Route holds the series of one route, so that a review does not have to look them up.
 type Route struct {
 	metrics  *Metrics
 	path     string

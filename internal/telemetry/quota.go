@@ -14,7 +14,7 @@ var (
 	ledgerWrite = prometheus.NewDesc("tenantgate_ledger_writes_total", "Attempts to write a quota ledger.", nil, nil)
 )
 
-// QuotaSample is how much of one name in its quota a tenant uses.
+// QuotaSample is a tenant's usage and limit for one resource name in its quota.
 type QuotaSample struct {
 	Tenant, Resource string
 	Used, Limit      float64

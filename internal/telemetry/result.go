@@ -1,4 +1,4 @@
-// Package telemetry has what operators watch: the metrics and the decision log.
+// Package telemetry provides the metrics and the decision log.
 package telemetry
 
 // Result is how a review or a login ended.

@@ -74,7 +74,8 @@ func Generated(number int) []metav1.Object {
 			},
 		}
 		if i < projects {
-			namespace.Name, namespace.Annotations = fmt.Sprint(name, "-p", i), map[string]string{
+			namespace.Name = fmt.Sprint(name, "-p", i)
+			namespace.Annotations = map[string]string{
 				v1alpha1.OwnersAnnotation: `[{"kind":"User","name":"` + person("lead", i) + `"}]`,
 			}
 		}
@@ -85,8 +86,8 @@ func Generated(number int) []metav1.Object {
 	return objects
 }
 
-// Asked returns a request in a generated world, and its right answer. Of ten, eight
-// are allowed in four ways, one is left to RBAC, and one is in another tenant.
+// Asked returns a random request in a generated world, and the correct decision. Of every ten requests, about eight are
+// allowed (in four different ways), one gets no opinion, and one is denied because it is in another tenant.
 func Asked(random *rand.Rand, tenants int) (authorizationv1.SubjectAccessReviewSpec, authorizer.Decision) {
 	number, project := random.IntN(tenants), random.IntN(projects)
 	tenant := fmt.Sprint("t", number)

@@ -8,8 +8,8 @@ import (
 	"pgregory.net/rapid"
 )
 
-// Check runs a property on a fixed seed, so that a failure is never a fluke of
-// one run. -rapid.seed and -rapid.checks explore further.
+// Check tests a property with a fixed seed, so that every run gives the same result. Use -rapid.seed and -rapid.checks
+// to try more cases.
 func Check(t *testing.T, checks int, property func(*rapid.T)) {
 	t.Helper()
 	for name, value := range map[string]string{

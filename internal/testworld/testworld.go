@@ -29,17 +29,17 @@ import (
 //go:embed world.yaml
 var world string
 
-// World is a store that has world.yaml, with a cluster that a test controls.
+// World is a store that holds world.yaml, with a fake cluster that a test controls.
 type World struct {
 	*state.Store
-	// Unseen has the namespaces that only a look-up finds. LookupErr fails every look-up.
+	// Unseen holds namespaces that are not in the snapshot, but that a lookup finds. LookupErr fails every lookup.
 	Unseen    map[string]*corev1.Namespace
 	LookupErr error
-	// UnseenRoles has such roles, by "NAMESPACE/NAME".
+	// UnseenRoles holds roles that only a lookup finds, by "NAMESPACE/NAME".
 	UnseenRoles map[string]rbac.Rules
-	// Objects has the JSON of what only a look-up finds, by "NAMESPACE/NAME".
+	// Objects holds the JSON of other objects that only a lookup finds, by "NAMESPACE/NAME".
 	Objects map[string][]byte
-	// Roles has what Keystone would say, by "USER SCOPE:ID". LookupErr fails these too.
+	// Roles holds the roles that Keystone would return, by "USER SCOPE:ID". LookupErr fails these lookups too.
 	Roles map[string][]string
 	// NotLoaded, if set, is why there is no snapshot.
 	NotLoaded error
@@ -113,10 +113,10 @@ func Dir(t testing.TB, namesAndContents ...string) string {
 	return dir
 }
 
-// Ours returns the YAML of an object of our kinds.
+// Ours returns the YAML of an object of one of tenantgate's kinds.
 func Ours(kind, name, spec string) string {
-	return fmt.Sprintf("apiVersion: tenantgate.io/v1alpha1\nkind: %s\nmetadata: {name: %s}\nspec: %s\n", kind, name,
-		spec)
+	const format = "apiVersion: tenantgate.io/v1alpha1\nkind: %s\nmetadata: {name: %s}\nspec: %s\n"
+	return fmt.Sprintf(format, kind, name, spec)
 }
 
 // Policy returns the YAML of an AccessPolicy. Each rule is the inside of a mapping.
@@ -130,7 +130,7 @@ func Rego(home, name, settings, rules string) string {
 		fmt.Sprintf("{modules: [%q], %s}", "package p\n"+rules, settings))
 }
 
-// ClusterRole returns the YAML of one. name may go on with more metadata.
+// ClusterRole returns the YAML of a ClusterRole. More metadata fields may follow the name, as in "x, labels: {a: b}".
 func ClusterRole(name string, rules ...string) string {
 	return fmt.Sprintf(
 		"apiVersion: rbac.authorization.k8s.io/v1\nkind: ClusterRole\nmetadata: {name: %s}\nrules: [%s]\n", name,
@@ -143,8 +143,8 @@ func Rule(verbs, group, resources string) string {
 	return fmt.Sprintf("{verbs: %s, apiGroups: %s, resources: %s}", list(verbs), list(group), list(resources))
 }
 
-// Binding returns the YAML of a RoleBinding, or with no namespace a
-// ClusterRoleBinding. role and subject are like "ClusterRole/view" and "User/bob".
+// Binding returns the YAML of a RoleBinding, or of a ClusterRoleBinding if namespace is empty. role is like
+// "ClusterRole/view", and subject is like "User/bob".
 func Binding(namespace, role, subject string) string {
 	kind := "RoleBinding"
 	if namespace == "" {
@@ -157,7 +157,7 @@ func Binding(namespace, role, subject string) string {
 		kind, roleName+"-"+subjectName, namespace, roleKind, roleName, subjectKind, subjectName)
 }
 
-// User reads "NAME[@TENANT] [GROUP...] [KEY=VALUE,...]". A key without a slash is one of ours.
+// User parses "NAME[@TENANT] [GROUP...] [KEY=VALUE,...]". A key without a slash gets the prefix "tenantgate.io/".
 func User(text string) *user.DefaultInfo {
 	words := strings.Fields(text)
 	name, tenant, placed := strings.Cut(words[0], "@")
@@ -193,12 +193,12 @@ func Request(who, text string) authorizer.AttributesRecord {
 	}
 	resource, subresource, _ := strings.Cut(words[1], "/")
 	request.Resource, request.APIGroup, _ = strings.Cut(resource, ".")
-	request.ResourceRequest, request.Subresource, request.Name, request.Namespace = true, subresource, words[2],
-		namespace
+	request.ResourceRequest, request.Subresource = true, subresource
+	request.Name, request.Namespace = words[2], namespace
 	return request
 }
 
-// Pod returns the JSON of one of about 5 KB, in acme-web.
+// Pod returns the JSON of a pod of about 5 KB, in the namespace acme-web.
 func Pod() []byte {
 	var containers []string
 	for i := range 4 {

@@ -26,7 +26,8 @@ func (b *bench) startAPIServer(ctx context.Context, flags ...string) (*rest.Conf
 	return config, err
 }
 
-// apiServer has one client ask three API servers on the same etcd in turn, a request at a time.
+// apiServer measures request latency through three API servers on the same etcd. One client calls them in turn, with
+// one request at a time.
 func (b *bench) apiServer(ctx context.Context) error {
 	b.stopServers()
 	defer b.stopServers()
@@ -59,8 +60,8 @@ func (b *bench) apiServer(ctx context.Context) error {
 	for round := -200; round < 500**rounds; round++ {
 		for _, i := range rand.Perm(len(apis)) {
 			start := time.Now()
-			if got, err := apis[i].CoreV1().ConfigMaps("acme-web").Get(ctx, "settings",
-				metav1.GetOptions{}); err != nil || got.Data["a"] != "b" {
+			got, err := apis[i].CoreV1().ConfigMaps("acme-web").Get(ctx, "settings", metav1.GetOptions{})
+			if err != nil || got.Data["a"] != "b" {
 				return errors.Join(errors.New(names[i]), err)
 			}
 			if round >= 0 {

@@ -21,8 +21,8 @@ import (
 	"github.com/tenantgate/tenantgate/policies/tenancy"
 )
 
-// changes times the store alone, in this process. One world at a time is in
-// memory, so that each pays for collecting its own garbage.
+// changes times the store alone, in this process. Only one world is in memory at a time, so that each measurement
+// includes only its own garbage collection.
 func (b *bench) changes(ctx context.Context) error {
 	const each = 100_000
 	sizes, spent := []int{10, *large}, [2][2]time.Duration{}
@@ -32,7 +32,8 @@ func (b *bench) changes(ctx context.Context) error {
 			random := rand.New(rand.NewPCG(1, 2))
 			var kinds [2][]metav1.Object
 			for _, object := range generate(tenants) {
-				switch store.Put(object); object.(type) {
+				store.Put(object)
+				switch object.(type) {
 				case *rbacv1.RoleBinding:
 					kinds[0] = append(kinds[0], object)
 				case *corev1.Namespace:
@@ -45,7 +46,7 @@ func (b *bench) changes(ctx context.Context) error {
 					return ctx.Err()
 				}
 				for i := range each {
-					// The new object has just been decoded, which is not timed.
+					// Build the new object outside the timed part, where a watch would have decoded it.
 					var changed metav1.Object
 					switch old := objects[random.IntN(len(objects))].(type) {
 					case *rbacv1.RoleBinding:

@@ -21,8 +21,8 @@ func (b *bench) cluster(ctx context.Context) error {
 	b.stopServers()
 	b.Gate.Terminate()
 	b.Keystone.Kill()
-	if _, err := b.Admin.Kubectl(ctx, "delete", "validatingwebhookconfiguration,mutatingwebhookconfiguration",
-		"tenantgate"); err != nil {
+	const webhookKinds = "validatingwebhookconfiguration,mutatingwebhookconfiguration"
+	if _, err := b.Admin.Kubectl(ctx, "delete", webhookKinds, "tenantgate"); err != nil {
 		return err
 	}
 	api, _, err := clientOf(b.Admin)
@@ -38,7 +38,7 @@ func (b *bench) cluster(ctx context.Context) error {
 			return err
 		}
 		from = tenants
-		// The first gives each Tenant its finalizer, status and ledger, which the others then have to read.
+		// The first start gives each Tenant its finalizer, status and ledger. The later starts have to read them.
 		var ready, resident []float64
 		for _, start := range []string{"first", restart, restart, restart, softLimit} {
 			spent, err := b.lead(ctx, tenants, start)
@@ -81,9 +81,10 @@ func (b *bench) lead(ctx context.Context, tenants int, start string) (cost, erro
 	defer gate.Terminate()
 	ready := time.Since(began)
 	transport, err := b.transport("2")
-	if err = errors.Join(err, stack.Eventually(ctx, time.Minute, func() error {
+	leaderErr := stack.Eventually(ctx, time.Minute, func() error {
 		return gate.HasMetric(ctx, "tenantgate_quota_limit")
-	}), untilQuiet(ctx, gate.Process)); err != nil {
+	})
+	if err = errors.Join(err, leaderErr, untilQuiet(ctx, gate.Process)); err != nil {
 		return cost{}, err
 	}
 	defer transport.CloseIdleConnections()

@@ -25,13 +25,13 @@ import (
 
 const clients = 16
 
-// question is a review with its right answer.
+// question is a review with its expected answer.
 type question struct {
 	body []byte
 	want answer
 }
 
-// answer is what counts of any reply.
+// answer holds the fields of a reply that are checked.
 type answer struct {
 	Status struct {
 		Allowed, Denied, Authenticated bool
@@ -46,7 +46,7 @@ type contender struct {
 	*server
 	route     string
 	questions []question
-	// isNull answers the same to everything.
+	// isNull is set for the null server, which gives the same answer to every review.
 	isNull bool
 }
 
@@ -57,7 +57,7 @@ func (c *contender) speaks(offered string) string {
 	return offered
 }
 
-// score adds up all of a contender's turns, so that a rare collection of garbage counts too.
+// score adds up all of a contender's turns, so that it includes rare garbage collections.
 type score struct {
 	cpu, wall time.Duration
 	latencies []time.Duration
@@ -76,7 +76,7 @@ func percentile(samples []time.Duration, percent int) float64 {
 // results has the contenders' scores over HTTP/2, and over HTTP/1.1.
 type results [2][]*score
 
-// compare has the contenders take turns, over both protocols, and prints each against the first.
+// compare runs the contenders in turns, over both HTTP versions. It prints each one's cost relative to the first.
 func (b *bench) compare(ctx context.Context, rounds int, contenders ...contender) (all results, _ error) {
 	fmt.Println(
 		"| Server | HTTP | CPU, µs | x first | Reviews a second | p50, ms | p99, ms |\n|---|---|---|---|---|---|---|")
@@ -89,7 +89,8 @@ func (b *bench) compare(ctx context.Context, rounds int, contenders ...contender
 		all[side] = scores
 		for round := -1; round < rounds; round++ {
 			for i := range contenders {
-				if i = (i + round + 1) % len(contenders); round <= 0 { // the first only warms up
+				i = (i + round + 1) % len(contenders)
+				if round <= 0 { // round -1 is a warm-up, so round 0 discards its scores
 					scores[i] = &score{}
 				}
 				if err := contenders[i].play(ctx, transport, protocol, scores[i]); err != nil {
@@ -155,8 +156,8 @@ func (c *contender) ask(ctx context.Context, transport *http.Transport, protocol
 		q.want = answer{}
 		q.want.Status.Allowed = true
 	}
-	if err = errors.Join(err, reply.Body.Close(), json.Unmarshal(body, &got)); err != nil || got != q.want ||
-		!strings.HasPrefix(reply.Proto, "HTTP/"+c.speaks(protocol)) {
+	err = errors.Join(err, reply.Body.Close(), json.Unmarshal(body, &got))
+	if err != nil || got != q.want || !strings.HasPrefix(reply.Proto, "HTTP/"+c.speaks(protocol)) {
 		return errors.Join(err, fmt.Errorf("the answer to %.600s is %s %s", q.body, reply.Proto, body))
 	}
 	return nil
@@ -175,11 +176,12 @@ func cpuOf(process *stack.Process) time.Duration {
 	return ticks * 10 * time.Millisecond
 }
 
-// untilQuiet waits for a process to finish what it does at the start.
+// untilQuiet waits until a process has finished its startup work and uses almost no CPU.
 func untilQuiet(ctx context.Context, process *stack.Process) error {
 	return stack.Eventually(ctx, 30*time.Minute, func() error {
 		before := cpuOf(process)
-		if time.Sleep(2 * time.Second); cpuOf(process)-before > 20*time.Millisecond {
+		time.Sleep(2 * time.Second)
+		if cpuOf(process)-before > 20*time.Millisecond {
 			return errors.New(process.Name + " is still busy")
 		}
 		return nil

@@ -1,7 +1,7 @@
 //go:build e2e
 
-// Command bench measures what tenantgate costs beside a handler that does
-// nothing, an OPA server and k8s-keystone-auth, and prints Markdown. It needs Linux.
+// Command bench compares the cost of tenantgate with that of a handler that does nothing, an OPA server and
+// k8s-keystone-auth. It prints Markdown, and needs Linux.
 package main
 
 import (
@@ -17,7 +17,7 @@ import (
 	"github.com/tenantgate/tenantgate/test/stack"
 )
 
-// The cluster comes last, since it takes the stack apart.
+// "cluster" must come last, because it stops parts of the stack.
 var parts = []struct {
 	name string
 	run  func(*bench, context.Context) error
@@ -31,7 +31,7 @@ var parts = []struct {
 type bench struct {
 	*stack.Stack
 	null *server
-	// worlds has a replica for each size of world that has been asked for.
+	// worlds holds a running replica for each number of tenants that has been requested.
 	worlds    map[int]*server
 	processes []*stack.Process
 	targets   targets

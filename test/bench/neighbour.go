@@ -27,8 +27,8 @@ import (
 	"github.com/tenantgate/tenantgate/test/stack"
 )
 
-// neighbour measures a quiet tenant's reviews alone, and beside a tenant that is at all of its limits.
-// It has a stack of its own, since it needs the controller manager and leaves much behind.
+// neighbour measures a quiet tenant's reviews: first alone, and then next to a noisy tenant that is at all its limits.
+// It starts its own stack, because it needs kube-controller-manager and leaves many objects behind.
 func (b *bench) neighbour(ctx context.Context) error {
 	lab := &bench{Stack: &stack.Stack{Dir: filepath.Join(b.Dir, "neighbour"), Binary: b.Binary, Chart: b.Chart}}
 	defer lab.Down()
@@ -57,7 +57,8 @@ func (b *bench) neighbour(ctx context.Context) error {
 	after := lab.Gate.Memory("VmRSS")
 	peak := lab.Gate.Memory("VmHWM")
 	stop()
-	if group.Wait(); ctx.Err() != nil {
+	group.Wait()
+	if ctx.Err() != nil {
 		return ctx.Err()
 	}
 	noise.print()
@@ -104,8 +105,8 @@ func (b *bench) quietTenant(ctx context.Context) (*quietTenant, error) {
 	b.Keystone.Kill() // it would only add noise
 	gina := authenticationv1.UserInfo{Username: "corp:globex:gina", Groups: []string{"tenant:globex"}}
 	signIn, write := question{body: tokenReview(token)}, question{body: creation(gina, configMap("globex-web", 100))}
-	signIn.want.Status.Authenticated, signIn.want.Status.User.Username, write.want.Response.Allowed = true,
-		gina.Username, true
+	signIn.want.Status.Authenticated, signIn.want.Status.User.Username = true, gina.Username
+	write.want.Response.Allowed = true
 	gate := &server{Process: b.Gate.Process, url: b.Gate.URL}
 	q := &quietTenant{transport, []contender{
 		{name: "TokenReview", server: gate, route: "/authenticate", questions: []question{signIn}},
@@ -114,7 +115,7 @@ func (b *bench) quietTenant(ctx context.Context) (*quietTenant, error) {
 			questions: []question{reading(gina, "globex-web", authorizer.DecisionAllow)},
 		},
 		{name: "AdmissionReview", server: gate, route: "/validate", questions: []question{write}},
-		// Its delay is the machine's: the API server, etcd and the noise's sender share the processors.
+		// This shows the delay that the machine causes: the API server, etcd and the noisy client share its processors.
 		{
 			name: "a null handler, in a process of its own", server: null, route: "/validate",
 			questions: []question{write}, isNull: true,

@@ -29,7 +29,7 @@ import (
 	"github.com/tenantgate/tenantgate/test/stack"
 )
 
-// noise is what a tenant that has filled all its limits goes on doing.
+// noise is the load from a tenant that has reached all its limits and keeps sending requests.
 type noise struct {
 	habits []habit
 	// watch opens one watch on its organizations, and returns when that ends.
@@ -40,7 +40,7 @@ type noise struct {
 	outcomes map[string]map[string]int
 }
 
-// A habit sends a burst of requests at once, waits for them, and pauses.
+// A habit is a repeated load: it sends a burst of concurrent requests, waits for them, and pauses.
 type habit struct {
 	what  string
 	burst int
@@ -58,7 +58,7 @@ func (b *bench) noisyTenant(ctx context.Context) (*noise, error) {
 		return nil, err
 	}
 	api, config, apiErr := clientOf(user)
-	// As from the API server, its reviews share a connection. The quiet tenant's come from another API server.
+	// The noisy tenant's reviews share one connection, as if from one API server. The quiet tenant has its own.
 	transport, transportErr := b.transport("2")
 	if err := errors.Join(apiErr, transportErr); err != nil {
 		return nil, err
@@ -80,14 +80,14 @@ func (b *bench) noisyTenant(ctx context.Context) (*noise, error) {
 		if err != nil {
 			return nil, err
 		}
-		if reply := send("/authenticate", tokenReview(token))(ctx, i); !strings.Contains(reply,
-			`"authenticated":true`) {
+		reply := send("/authenticate", tokenReview(token))(ctx, i)
+		if !strings.Contains(reply, `"authenticated":true`) {
 			return nil, fmt.Errorf("signing in: %s", reply)
 		}
 	}
 	fmt.Printf("| cached identities of 1,000 groups, offered | %d |\n\n", tokens)
 	n := &noise{habits: habitsOf(api, send), outcomes: map[string]map[string]int{}, watch: watcher(config)}
-	// The first copies are the API server's work, and end.
+	// Wait for the first copies of the RoleTemplates. They load the API server only once, so they are not measured.
 	return n, stack.Eventually(ctx, 5*time.Minute, func() error { return rolledOut(ctx, api) })
 }
 
@@ -190,7 +190,7 @@ func watcher(config *rest.Config) func(context.Context) error {
 	}
 }
 
-// run opens the watches first, while the tenant still has its share, and then keeps up every habit until ctx ends.
+// run opens the watches first, before the tenant is throttled. It then repeats every habit until ctx ends.
 func (n *noise) run(ctx context.Context) {
 	var running sync.WaitGroup
 	defer running.Wait()
@@ -218,8 +218,9 @@ func (n *noise) run(ctx context.Context) {
 
 func (n *noise) count(what, reply string) {
 	outcome := "answered"
-	if strings.Contains(reply, "its share of time") || strings.Contains(reply, "too many") ||
-		strings.Contains(reply, "too often") {
+	isThrottled := strings.Contains(reply, "its share of time") || strings.Contains(reply, "too many") ||
+		strings.Contains(reply, "too often")
+	if isThrottled {
 		outcome = "throttled"
 	}
 	n.mu.Lock()

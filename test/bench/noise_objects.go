@@ -28,7 +28,7 @@ import (
 const (
 	noisyHome = "tenant-noisy"
 	noisyWeb  = "noisy-0"
-	// slowRule never ends in time.
+	// slowRule always runs out of time.
 	slowRule = "xs := split(\"%s\", \"\")\ndeny if { some i, _ in xs; some j, _ in xs; i * j < 0 }"
 )
 
@@ -66,7 +66,7 @@ func regoOn(name, kind, rules string) *v1alpha1.RegoPolicy {
 	}}
 }
 
-// A filling is one kind of object, of which the tenant creates some number, or with none as many as it may.
+// A filling is one kind of object that the noisy tenant creates. If count is 0, it creates as many as its limits allow.
 type filling struct {
 	what  string
 	count int
@@ -139,7 +139,7 @@ var fillings = []filling{
 	}},
 }
 
-// fill returns how many objects it created. It waits out any refusal but that of a limit.
+// fill returns how many objects it created. It stops when a limit refuses one, and retries after any other error.
 func (f filling) fill(ctx context.Context, api client.Client) (count int, err error) {
 	const neverRefused = 1000
 	for isFull := false; !isFull && (f.count == 0 || count < f.count); {

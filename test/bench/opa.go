@@ -67,14 +67,16 @@ func (b *bench) opaServer(ctx context.Context) (*server, error) {
 		data.add(object)
 	}
 	encoded, err := json.Marshal(data)
-	if err = errors.Join(err, os.WriteFile(filepath.Join(b.Dir, "data.json"), encoded, 0o600),
-		os.WriteFile(filepath.Join(b.Dir, "equivalent.rego"), equivalent, 0o600)); err != nil {
+	err = errors.Join(err,
+		os.WriteFile(filepath.Join(b.Dir, "data.json"), encoded, 0o600),
+		os.WriteFile(filepath.Join(b.Dir, "equivalent.rego"), equivalent, 0o600))
+	if err != nil {
 		return nil, err
 	}
 	address := stack.FreeAddress()
-	return b.start(
-		ctx, b.Listener("opa", address, filepath.Join(filepath.Dir(b.Binary), "opa"), "run", "--server",
-			"--addr="+address, "--log-level=error", "--skip-version-check",
-			"--authentication=tls", "--tls-cert-file=pki/server.crt", "--tls-private-key-file=pki/server.key",
-			"--tls-ca-cert-file=pki/ca.crt", "data.json", "equivalent.rego"), "https://"+address+"/v0/data/gate")
+	process := b.Listener("opa", address, filepath.Join(filepath.Dir(b.Binary), "opa"), "run", "--server",
+		"--addr="+address, "--log-level=error", "--skip-version-check",
+		"--authentication=tls", "--tls-cert-file=pki/server.crt", "--tls-private-key-file=pki/server.key",
+		"--tls-ca-cert-file=pki/ca.crt", "data.json", "equivalent.rego")
+	return b.start(ctx, process, "https://"+address+"/v0/data/gate")
 }

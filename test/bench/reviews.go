@@ -30,7 +30,7 @@ import (
 )
 
 func encode(review any) []byte {
-	encoded, _ := json.Marshal(review) // Kubernetes' types encode
+	encoded, _ := json.Marshal(review) // cannot fail for Kubernetes' types
 	return encoded
 }
 
@@ -79,7 +79,7 @@ func (b *bench) access(ctx context.Context) error {
 			fmt.Sprintf("tenantgate, %d tenants", tenants), gate, "/authorize", accessQuestions(tenants), false,
 		})
 	}
-	// A large heap is collected seldom, and several collections must fall in the run.
+	// Run twice as many rounds: a large heap is seldom collected, and the run must include several collections.
 	scores, err := b.compare(ctx, 2**rounds, contenders...)
 	if err != nil {
 		return err
@@ -95,7 +95,7 @@ func (b *bench) access(ctx context.Context) error {
 	return os.WriteFile(*chart, drawChart(sizes, scores[0][0], scores[0][1], scores[0][2:]), 0o600)
 }
 
-// shapes has every caller's last group decide, so that all are looked at.
+// shapes varies the numbers of groups and bindings. Only the caller's last group is bound, so every group is checked.
 func (b *bench) shapes(ctx context.Context) error {
 	objects := generate(10)
 	for i := range 1000 {
@@ -120,9 +120,10 @@ func (b *bench) shapes(ctx context.Context) error {
 			for len(spec.Groups) < shape.groups-1 {
 				spec.Groups = append(spec.Groups, fmt.Sprint("corp:t0:group", random.IntN(100_000)))
 			}
-			if spec.Groups = append(spec.Groups, "corp:t0:team0"); shape.bindings > 2 {
-				spec.ResourceAttributes.Namespace, spec.Groups[shape.groups-1] = "t0-p1",
-					fmt.Sprint("corp:t0:bound", random.IntN(1000))
+			spec.Groups = append(spec.Groups, "corp:t0:team0")
+			if shape.bindings > 2 {
+				spec.ResourceAttributes.Namespace = "t0-p1"
+				spec.Groups[shape.groups-1] = fmt.Sprint("corp:t0:bound", random.IntN(1000))
 			}
 			return accessQuestion(spec, authorizer.DecisionAllow)
 		})
@@ -154,8 +155,8 @@ func (b *bench) tokens(ctx context.Context) error {
 				return err
 			}
 			q := question{body: tokenReview(token)}
-			q.want.Status.Authenticated, q.want.Status.User.Username = true, "keystone:"+
-				strings.Replace(user, "/", ":", 1)
+			q.want.Status.Authenticated = true
+			q.want.Status.User.Username = "keystone:" + strings.Replace(user, "/", ":", 1)
 			asked, tokens = append(asked, q), append(tokens, token)
 		}
 	}
@@ -165,7 +166,7 @@ func (b *bench) tokens(ctx context.Context) error {
 		return err
 	}
 	defer gate.Kill()
-	for _, token := range tokens { // Keystone is slower than a turn
+	for _, token := range tokens { // fill the cache first, because asking Keystone takes longer than a turn
 		if _, err := replica.Authenticate(ctx, token); err != nil {
 			return err
 		}
@@ -179,7 +180,7 @@ func (b *bench) tokens(ctx context.Context) error {
 	return err
 }
 
-// pods are dry runs, which every guard judges, quota too, and which never fill one.
+// pods measures the admission of pods. They are dry runs, which go through every guard and quota but use no quota up.
 func (b *bench) pods(ctx context.Context) error {
 	null, nullErr := b.nullServer(ctx)
 	gate, gateErr := b.world(ctx, *large)
@@ -188,7 +189,8 @@ func (b *bench) pods(ctx context.Context) error {
 	}
 	asked := questions(10_000, func(random *rand.Rand) (q question) {
 		namespace, pod := fmt.Sprint("t", random.IntN(*large), "-p", random.IntN(4)), testworld.Pod()
-		if q.want.Response.Allowed = random.IntN(10) > 0; !q.want.Response.Allowed {
+		q.want.Response.Allowed = random.IntN(10) > 0
+		if !q.want.Response.Allowed {
 			pod = bytes.Replace(pod, []byte(`"restartPolicy":"Always"`), []byte(`"nodeName":"node-1"`), 1)
 		}
 		q.body = encode(admissionv1.AdmissionReview{
@@ -223,13 +225,14 @@ func (b *bench) keystoneAuth(ctx context.Context) error {
 		entries[i] = fmt.Sprintf(`{"users": {"projects": ["p%d"], "roles": ["member"]}, `+
 			`"resource_permissions": {"p%[1]d/pods": ["get", "list"]}}`, i)
 	}
-	if err := os.WriteFile(filepath.Join(b.Dir, "policy.json"), []byte("["+strings.Join(entries, ",\n")+"]"),
-		0o600); err != nil {
+	policy := "[" + strings.Join(entries, ",\n") + "]"
+	if err := os.WriteFile(filepath.Join(b.Dir, "policy.json"), []byte(policy), 0o600); err != nil {
 		return err
 	}
 	asked := questions(10_000, func(random *rand.Rand) (q question) {
 		project, verb := fmt.Sprint("p", random.IntN(policies)), "get"
-		if q.want.Status.Allowed = random.IntN(5) > 0; !q.want.Status.Allowed {
+		q.want.Status.Allowed = random.IntN(5) > 0
+		if !q.want.Status.Allowed {
 			verb = "delete"
 		}
 		q.body = encode(v1beta1.SubjectAccessReview{

@@ -58,7 +58,7 @@ func (b *bench) tlsConfig(own string) (*tls.Config, error) {
 
 const nullReply = `{"apiVersion":"authorization.k8s.io/v1","kind":"SubjectAccessReview","status":{"allowed":true}}`
 
-// serveNull is the floor: it reads the body, and answers a constant.
+// serveNull is the baseline: it reads the body, and sends a constant reply.
 func serveNull(address string) error {
 	config, err := (&bench{Stack: &stack.Stack{}}).tlsConfig("server")
 	if err != nil {
@@ -77,15 +77,15 @@ func serveNull(address string) error {
 
 func (b *bench) nullServer(ctx context.Context) (_ *server, err error) {
 	if b.null == nil {
-		self, _ := os.Executable() // starting it reports the failure
+		self, _ := os.Executable() // if this fails, starting the process reports it
 		address := stack.FreeAddress()
 		b.null, err = b.start(ctx, b.Listener("null", address, self, "null", address), "https://"+address)
 	}
 	return b.null, err
 }
 
-// newGate undoes the stack's own settings, which leaves the defaults. One tenant's reviews may be all
-// of the load, so its share is raised; they are still charged to it.
+// newGate defines a replica with the default settings instead of the stack's. It raises the tenants' share of time,
+// because all the load may come from one tenant. Reviews are still charged to their tenant.
 func (b *bench) newGate(name string, flags ...string) (*stack.Gate, error) {
 	return b.NewGate(name,
 		append(flags, "--log-level=info", "--login-listen=", "--tenant-priority-level=", "--self-service=0",
@@ -105,12 +105,11 @@ func (b *bench) policyDir(name string, objects []metav1.Object) (flag string, _ 
 	var content bytes.Buffer
 	for _, object := range objects {
 		content.WriteString("---\n")
-		_ = json.NewEncoder(&content).Encode(object) // Kubernetes' types encode
+		_ = json.NewEncoder(&content).Encode(object) // cannot fail for Kubernetes' types
 	}
 	dir := filepath.Join(b.Dir, name)
-	return "--policy-dir=" +
-			dir, errors.Join(os.MkdirAll(dir, 0o700),
-			os.WriteFile(filepath.Join(dir, "world.yaml"), content.Bytes(), 0o600))
+	err := errors.Join(os.MkdirAll(dir, 0o700), os.WriteFile(filepath.Join(dir, "world.yaml"), content.Bytes(), 0o600))
+	return "--policy-dir=" + dir, err
 }
 
 func generate(tenants int) []metav1.Object {
@@ -131,7 +130,8 @@ func (b *bench) world(ctx context.Context, tenants int) (*server, error) {
 		return nil, err
 	}
 	gate, started, err := b.gate(ctx, name, flag)
-	if b.worlds[tenants] = started; err != nil {
+	b.worlds[tenants] = started
+	if err != nil {
 		return nil, err
 	}
 	return started, untilQuiet(ctx, gate.Process)

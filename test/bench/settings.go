@@ -14,7 +14,7 @@ import (
 	"time"
 )
 
-// A set of our own, since the test worlds bring rapid's flags with them.
+// The bench has its own flag set, because package testworld adds rapid's flags to the default one.
 var (
 	flags  = flag.NewFlagSet("bench", flag.ExitOnError)
 	rounds = flags.Int("rounds", 6, "rounds in which the servers take turns")
@@ -25,7 +25,7 @@ var (
 	peer = os.Getenv("KEYSTONE_AUTH")
 )
 
-// configure returns the names of the parts to run. It refuses now what would fail minutes later.
+// configure returns the names of the parts to run. It checks the settings first, so that none fails minutes later.
 func configure(args []string) (chosen []string, err error) {
 	var names []string
 	for _, part := range parts {

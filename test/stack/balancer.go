@@ -18,8 +18,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 )
 
-// Balance stands in for the stopped Gate, and sends each review to the next
-// replica that is ready. It works on requests: the API server keeps to one connection.
+// Balance starts a load balancer at the address of the stopped Gate. It sends each review to the next ready replica.
+// It balances requests, not connections, because the API server uses a single connection.
 func (s *Stack) Balance(replicas []*Gate) (stop func(), err error) {
 	certificate, err := tls.LoadX509KeyPair(filepath.Join(s.Dir, "pki", "server.crt"),
 		filepath.Join(s.Dir, "pki", "server.key"))
@@ -35,9 +35,9 @@ func (s *Stack) Balance(replicas []*Gate) (stop func(), err error) {
 	var ready atomic.Pointer[[]*Gate]
 	ctx, cancel := context.WithCancel(context.Background())
 	check := func(ctx context.Context) {
-		// With none ready, any will do.
-		if up := slices.DeleteFunc(slices.Clone(replicas),
-			func(g *Gate) bool { return g.Ready(ctx) != nil }); len(up) > 0 {
+		up := slices.DeleteFunc(slices.Clone(replicas), func(g *Gate) bool { return g.Ready(ctx) != nil })
+		// If no replica is ready, keep the previous list.
+		if len(up) > 0 {
 			ready.Store(&up)
 		}
 	}
@@ -48,8 +48,8 @@ func (s *Stack) Balance(replicas []*Gate) (stop func(), err error) {
 		ErrorLog:  log.New(io.Discard, "", 0),
 		Rewrite: func(request *httputil.ProxyRequest) {
 			running := *ready.Load()
-			request.Out.URL.Scheme, request.Out.URL.Host = "https",
-				strings.TrimPrefix(running[int(turn.Add(1))%len(running)].URL, "https://")
+			request.Out.URL.Scheme = "https"
+			request.Out.URL.Host = strings.TrimPrefix(running[int(turn.Add(1))%len(running)].URL, "https://")
 		},
 	}}
 	go func() { _ = server.Serve(listener) }()

@@ -23,7 +23,7 @@ import (
 	"github.com/tenantgate/tenantgate/internal/pki"
 )
 
-// ExemptNamespace stands for an add-on's.
+// ExemptNamespace is exempt from tenantgate's webhooks, as the namespace of an add-on would be.
 const ExemptNamespace = "cni"
 
 func (s *Stack) defineControlPlane(webhookFlags []string) error {
@@ -52,7 +52,8 @@ func (s *Stack) defineControlPlane(webhookFlags []string) error {
 
 	s.Etcd = &Process{
 		Name: "etcd", dir: s.Dir, ready: answers(http.DefaultClient, etcd+"/health"),
-		// Before 3.4.31 the API server cannot ask for watch progress, and some watches time out without this.
+		// With etcd before 3.4.31, the API server cannot request watch progress. Some watches then time out without
+		// this setting.
 		env: []string{"ETCD_EXPERIMENTAL_WATCH_PROGRESS_NOTIFY_INTERVAL=1s"},
 		Args: []string{
 			"etcd", "--data-dir=etcd", "--initial-cluster=default=" + peer,
@@ -61,7 +62,7 @@ func (s *Stack) defineControlPlane(webhookFlags []string) error {
 		},
 	}
 	s.APIServer = &Process{
-		// Asked anonymously, as a load balancer does.
+		// The readiness check is anonymous, like that of a load balancer.
 		Name: "kube-apiserver", dir: s.Dir, ready: answers(httpsClient(s.authority.Cert), s.apiURL+"/readyz"),
 		Args: append([]string{
 			"kube-apiserver", "--etcd-servers=" + etcd, "--bind-address=127.0.0.1", "--advertise-address=127.0.0.1",
@@ -110,11 +111,12 @@ func (s *Stack) NewAPIServer(flags ...string) (*Process, *rest.Config, error) {
 	}, config, nil
 }
 
-// controllersWork waits for a deleted service account to come back, which
-// also holds after a restart.
+// controllersWork checks kube-controller-manager: it deletes a default service account and waits for it to come back.
+// This check also works after a restart.
 func (s *Stack) controllersWork(ctx context.Context) error {
-	if _, err := s.Admin.Kubectl(ctx, "-n", "kube-public", "delete", "serviceaccount", "default", "--ignore-not-found",
-		"--wait=false"); err != nil {
+	_, err := s.Admin.Kubectl(ctx,
+		"-n", "kube-public", "delete", "serviceaccount", "default", "--ignore-not-found", "--wait=false")
+	if err != nil {
 		return err
 	}
 	return Eventually(ctx, 2*time.Second, func() error {

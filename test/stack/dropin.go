@@ -19,15 +19,16 @@ type DropIn struct {
 	client *http.Client
 }
 
-// NewDropIn defines one as that project's example Deployment does, with the program's name for a first argument.
+// NewDropIn defines a DropIn process. As in k8s-keystone-auth's example Deployment, its first argument is the name of
+// that program.
 func (s *Stack) NewDropIn(name, binary string, flags ...string) (*DropIn, error) {
 	ca, err := os.ReadFile(filepath.Join(s.Dir, "pki", "ca.crt"))
 	listen := FreeAddress()
 	d := &DropIn{URL: "https://" + listen + "/webhook", client: httpsClient(ca), Process: &Process{
 		Name: name, dir: s.Dir, env: []string{"OS_AUTH_URL=" + s.Keystone.URL, "TLS_CERT_FILE=pki/server.crt"},
 		Args: append([]string{
-			binary, "./bin/k8s-keystone-auth", "--listen", listen, "--tls-private-key-file", "pki/server.key", "-v",
-			"2",
+			binary, "./bin/k8s-keystone-auth", "--listen", listen, "--tls-private-key-file", "pki/server.key",
+			"-v", "2",
 		}, flags...),
 	}}
 	d.ready = func(ctx context.Context) error {
@@ -41,7 +42,7 @@ func (s *Stack) NewDropIn(name, binary string, flags ...string) (*DropIn, error)
 	return d, err
 }
 
-// Review sends one, and reads the reply into it.
+// Review sends a review, and decodes the reply into the same object.
 func (d *DropIn) Review(ctx context.Context, review any) error {
 	return send(ctx, d.client, call{method: http.MethodPost, url: d.URL, body: review, reply: review})
 }

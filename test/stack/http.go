@@ -11,7 +11,7 @@ import (
 	"net/http"
 )
 
-// call is a request whose body and reply, if set, are JSON. A *string takes the reply as it is.
+// call is an HTTP request. body and reply are optional, and are JSON. If reply is a *string, it gets the raw reply.
 type call struct {
 	method, url string
 	header      http.Header

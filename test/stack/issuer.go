@@ -24,7 +24,7 @@ type Issuer struct {
 	URL    string
 	server *mockoidc.MockOIDC
 	client *http.Client
-	// Fault, if set, answers in its place.
+	// Fault, if it holds a handler, answers every request instead of the issuer.
 	Fault *atomic.Pointer[http.HandlerFunc]
 }
 

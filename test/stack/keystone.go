@@ -14,7 +14,7 @@ import (
 	"strings"
 )
 
-// Keystone is a real one, on SQLite. Its log has one line for each request.
+// Keystone is a real Keystone server that uses SQLite. Its log has one line for each request.
 type Keystone struct {
 	*Process
 	URL string
@@ -27,7 +27,7 @@ const keystoneConf = `[database]
 connection = sqlite:///%[1]s/keystone.db
 sqlite_synchronous = false
 [cache]
-# Stands in for memcached, which is sound with one process.
+# Replaces memcached. That is safe, because there is only one process.
 backend = dogpile.cache.memory_pickle
 [identity]
 password_hash_rounds = 4
@@ -41,7 +41,7 @@ key_repository = %[1]s/keys
 key_repository = %[1]s/keys
 `
 
-// One request at a time suits SQLite; the long backlog keeps bursts from being dropped.
+// The server handles one request at a time, which suits SQLite. The long backlog keeps bursts from being dropped.
 const keystoneServer = `import sys, wsgiref.simple_server as s
 from keystone.server.wsgi import initialize_public_application as app
 s.WSGIServer.request_queue_size = 512
@@ -62,9 +62,9 @@ func newKeystone(dir string) *Keystone {
 	}}
 }
 
-// KeystonePython is the interpreter beside keystone-manage: the first on PATH may lack the package.
+// KeystonePython returns the Python interpreter next to keystone-manage. The first one on PATH may lack Keystone.
 func KeystonePython() string {
-	manage, _ := exec.LookPath("keystone-manage") // running it reports that it is missing
+	manage, _ := exec.LookPath("keystone-manage") // if it is missing, running it reports that
 	return filepath.Join(filepath.Dir(manage), "python3")
 }
 
@@ -102,7 +102,7 @@ func (k *Keystone) setUp(ctx context.Context) error {
 
 // Requests counts the requests so far whose line starts with prefix, such as "GET /v3/auth/tokens".
 func (k *Keystone) Requests(ctx context.Context, prefix string) (int, error) {
-	// A line is written after its reply, but before the next request is served.
+	// Keystone logs a request after it replies, but before it serves the next. One more request flushes the log.
 	if err := send(ctx, http.DefaultClient, call{method: http.MethodHead, url: k.URL}); err != nil {
 		return 0, err
 	}

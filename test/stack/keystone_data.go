@@ -13,13 +13,13 @@ import (
 	"github.com/gophercloud/gophercloud/v2/openstack/identity/v3/tokens"
 )
 
-// Keystone's objects are known here by keys such as "domain:acme",
-// "project:acme/web", "user:acme/alice", "role:admin" and "system".
+// This file names Keystone's objects by keys such as "domain:acme", "project:acme/web", "user:acme/alice",
+// "role:admin" and "system".
 
 // ID returns the id of an object that was seeded or created.
 func (k *Keystone) ID(key string) string { return k.ids[key] }
 
-// Password returns that of a user such as "acme/alice".
+// Password returns the password of a user such as "acme/alice".
 func Password(user string) string { return strings.ToLower(strings.ReplaceAll(user, "/", "-")) + "-pw" }
 
 type keystoneObject struct {
@@ -79,8 +79,8 @@ func (k *Keystone) Create(ctx context.Context, keys ...string) error {
 			object.Password = Password(path)
 		}
 		var created map[string]keystoneObject
-		if err := k.Call(ctx, http.MethodPost, "/"+kind+"s", map[string]keystoneObject{kind: object},
-			&created); err != nil {
+		body := map[string]keystoneObject{kind: object}
+		if err := k.Call(ctx, http.MethodPost, "/"+kind+"s", body, &created); err != nil {
 			return err
 		}
 		k.ids[key] = created[kind].ID
@@ -122,7 +122,7 @@ func (k *Keystone) Token(ctx context.Context, user, scope string) (string, error
 	return tokens.Create(ctx, k.Client(""), options).ExtractTokenID()
 }
 
-// Revoke ends a token.
+// Revoke revokes a token.
 func (k *Keystone) Revoke(ctx context.Context, token string) error {
 	return tokens.Revoke(ctx, k.Client(token), token).Err
 }

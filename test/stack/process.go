@@ -20,7 +20,7 @@ import (
 
 // Process is a program of the stack. It can be stopped and started again.
 type Process struct {
-	// Pause, if set, is the time between checks of whether it is ready.
+	// Pause, if set, is the time between two readiness checks.
 	Pause time.Duration
 	Name  string
 	// Args starts with the program.
@@ -33,7 +33,7 @@ type Process struct {
 	exited  chan struct{}
 }
 
-// Start does not wait for the program to be ready.
+// Start starts the program, unless it is running. It does not wait for the program to be ready.
 func (p *Process) Start() error {
 	if p.Running() {
 		return nil
@@ -45,7 +45,7 @@ func (p *Process) Start() error {
 	defer func() { _ = log.Close() }()
 	command := exec.Command(p.Args[0], p.Args[1:]...)
 	command.Dir, command.Env, command.Stdout, command.Stderr = p.dir, append(os.Environ(), p.env...), log, log
-	// A test that times out runs no clean-up.
+	// Kill the program when the test process dies, because a test that times out runs no cleanup.
 	command.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL, Setpgid: true}
 	if err := command.Start(); err != nil {
 		return fmt.Errorf("starting %s: %w", p.Name, err)
@@ -69,7 +69,7 @@ func (p *Process) Running() bool {
 	}
 }
 
-// Ready asks the program once.
+// Ready checks once whether the program is ready.
 func (p *Process) Ready(ctx context.Context) error { return p.ready(ctx) }
 
 // Up starts the program and waits until it is ready.
@@ -79,7 +79,8 @@ func (p *Process) Up(ctx context.Context) error {
 	}
 	var last error
 	err := poll(ctx, 2*time.Minute, cmp.Or(p.Pause, usualPause), func() error {
-		if last = p.ready(ctx); !p.Running() {
+		last = p.ready(ctx)
+		if !p.Running() {
 			last = errors.New("it exited")
 			return nil
 		}
@@ -97,17 +98,17 @@ func (p *Process) Up(ctx context.Context) error {
 // Kill ends the program at once.
 func (p *Process) Kill() { p.stop(syscall.SIGKILL) }
 
-// Signal is for SIGSTOP and SIGCONT.
+// Signal sends a signal, such as SIGSTOP or SIGCONT, and does not wait.
 func (p *Process) Signal(signal syscall.Signal) error { return p.command.Process.Signal(signal) }
 
-// PID is that of the last start.
+// PID returns the process ID from the last start.
 func (p *Process) PID() int { return p.command.Process.Pid }
 
-// Memory returns a field of the kernel's, such as VmRSS or VmHWM, in MiB.
+// Memory returns a field of /proc/PID/status, such as VmRSS or VmHWM, in MiB.
 func (p *Process) Memory(field string) (mebibytes int) {
 	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", p.PID()))
 	_, rest, _ := strings.Cut(string(status), field+":")
-	_, _ = fmt.Sscan(rest, &mebibytes) // a process that has gone has none
+	_, _ = fmt.Sscan(rest, &mebibytes) // the result is 0 if the process has exited
 	return mebibytes >> 10
 }
 

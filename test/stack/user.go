@@ -34,15 +34,15 @@ func (s *Stack) NewUser(name string, credential *clientcmdapi.AuthInfo) (User, e
 	}, user.Kubeconfig)
 }
 
-// TokenUser has a bearer token.
+// TokenUser returns a user that has a bearer token.
 func (s *Stack) TokenUser(name, token string) (User, error) {
 	return s.NewUser(name, &clientcmdapi.AuthInfo{Token: token})
 }
 
-// Certificate returns one from the cluster's CA.
+// Certificate returns a client certificate from the cluster's CA.
 func (s *Stack) Certificate(subject pkix.Name) (pki.Pair, error) { return s.authority.Client(subject) }
 
-// CertificateUser has a certificate from the cluster's CA.
+// CertificateUser returns a user that has a client certificate from the cluster's CA.
 func (s *Stack) CertificateUser(name, commonName string, organizations ...string) (User, error) {
 	pair, err := s.Certificate(pkix.Name{CommonName: commonName, Organization: organizations})
 	if err != nil {

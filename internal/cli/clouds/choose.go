@@ -12,7 +12,8 @@ import (
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
 )
 
-// choose returns the named cloud, or else the variables, or else the only cloud that there is.
+// choose returns the named cloud. Without a name, it returns the cloud that the OS_* variables describe. If they
+// describe none, it returns the only cloud in clouds.yaml.
 func choose(name string) (*cloud, error) {
 	variables := fromVariables()
 	name = cmp.Or(name, os.Getenv("OS_CLOUD"))
@@ -24,8 +25,9 @@ func choose(name string) (*cloud, error) {
 	if err := errors.Join(publicErr, secureErr); err != nil {
 		return nil, err
 	}
-	names := slices.Compact(slices.Sorted(slices.Values(
-		slices.AppendSeq(slices.Collect(maps.Keys(public.Clouds)), maps.Keys(secure.Clouds)))))
+	names := slices.AppendSeq(slices.Collect(maps.Keys(public.Clouds)), maps.Keys(secure.Clouds))
+	slices.Sort(names)
+	names = slices.Compact(names)
 	if name == "" && len(names) == 1 {
 		name = names[0]
 	}
@@ -47,7 +49,7 @@ func choose(name string) (*cloud, error) {
 		chosen.overlay(layer)
 	}
 	chosen.pickRegion()
-	// A file that is shared often leaves these out.
+	// A shared clouds.yaml often leaves out the certificate paths, so take them from the variables.
 	for _, key := range []string{"cacert", "cert", "key"} {
 		if chosen.get(key) == "" {
 			chosen.beside[key] = variables.setting(key)
@@ -68,8 +70,8 @@ func fromVariables() *cloud {
 	return c
 }
 
-// secret returns a secret of the cloud's. If the cloud lacks it, it returns the value of its OS_* variable.
-// It refuses to do that if other variables describe another account, because the secret is then that account's.
+// secret returns one of the cloud's secrets. If the cloud lacks it, secret returns the matching OS_* variable.
+// It refuses to use that variable if the other variables describe another account, because the secret is then theirs.
 func (c *cloud) secret(key string, authTypes ...string) (string, error) {
 	variables := fromVariables()
 	if own := c.get(key); own != "" || variables.get(key) == "" {
@@ -79,7 +81,8 @@ func (c *cloud) secret(key string, authTypes ...string) (string, error) {
 		return variable.fault("it is not the same as in %s, so OS_%s belongs to another account and was not sent: "+
 			"unset the OS_* variables", c.where, strings.ToUpper(key))
 	}
-	if authType := variables.setting("auth_type"); authType.value != "" && !slices.Contains(authTypes, authType.value) {
+	authType := variables.setting("auth_type")
+	if authType.value != "" && !slices.Contains(authTypes, authType.value) {
 		return "", foreign(authType)
 	}
 	for _, name := range accountKeys {
@@ -92,27 +95,28 @@ func (c *cloud) secret(key string, authTypes ...string) (string, error) {
 	return variables.get(key), nil
 }
 
-// accountKeys say whose a secret is, and which server knows it.
+// accountKeys identify the account and the server that a secret belongs to.
 var accountKeys = []string{
 	"auth_url", "profile", "username", "user_id", "user_domain_name", "user_domain_id",
 	"application_credential_id", "application_credential_name",
 }
 
-// pickRegion lets the first of "regions" replace region_name, even if a later file sets that.
+// pickRegion replaces region_name with the first entry of "regions", even if a later file sets region_name.
 func (c *cloud) pickRegion() {
 	if first, listed := c.beside["regions"]; listed {
 		c.beside["region_name"] = first
 	}
 }
 
-// namesAnAccount is false if the variables only add a secret or a certificate to a file's cloud.
+// namesAnAccount reports whether the settings say who signs in, or where. A secret or a certificate alone does not.
 func (c *cloud) namesAnAccount() bool {
 	return c.get("profile") != "" || slices.ContainsFunc(authKeys, func(key string) bool {
 		return c.get(key) != "" && !slices.Contains(secretKeys, key)
 	})
 }
 
-// withProfile puts a vendor's settings under the cloud's. Those that are built into openstacksdk are not known here.
+// withProfile takes the defaults of a cloud from its vendor profile in clouds-public.yaml. It does not know the
+// profiles that are built into openstacksdk.
 func withProfile(c *cloud) (*cloud, error) {
 	profile := c.setting("profile")
 	if profile.value == "" {

@@ -14,15 +14,15 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-// file is a clouds.yaml, secure.yaml or clouds-public.yaml. The zero one was not found.
-// Only the entry that is asked for is decoded, so that another's settings cannot get in the way.
+// file is a clouds.yaml, secure.yaml or clouds-public.yaml. The zero value stands for a file that was not found.
+// Only the requested entry is decoded, so that a mistake in another entry does no harm.
 type file struct {
 	path    string
 	Clouds  map[string]yaml.Node `yaml:"clouds"`
 	Vendors map[string]yaml.Node `yaml:"public-clouds"`
 }
 
-// find reads the first file of that name in openstacksdk's directories, or the one that a variable names.
+// find reads the file that the variable names. If it is not set, find searches openstacksdk's directories for the name.
 func find(name, variable string) (*file, error) {
 	if path := os.Getenv(variable); path != "" {
 		return read(path)
@@ -53,7 +53,7 @@ func read(path string) (*file, error) {
 
 var yamlLine = regexp.MustCompile(`line (\d+)`)
 
-// syntaxFault keeps only the line of the parser's message, which can quote a password.
+// syntaxFault keeps only the line number from the parser's message, because the message can quote a password.
 func (f *file) syntaxFault(err error) error {
 	if err == nil {
 		return nil
@@ -96,7 +96,7 @@ func (f *file) readSection(written map[string]yaml.Node, into map[string]setting
 		case twice:
 			return read.fault("it is written twice, with - and with _")
 		case !isKnownKey(key):
-			read.value = "unknown" // it is refused later, so that an unknown auth_type is named first
+			read.value = "unknown" // checkAuthKeys refuses it later, so that an unknown auth_type is reported first
 		case node.ShortTag() == "!!null":
 		case key == "region_name" && node.Kind == yaml.SequenceNode && len(node.Content) > 0:
 			read.value = node.Content[0].Value
@@ -119,13 +119,14 @@ var (
 	onlyYAML11   = regexp.MustCompile(`^((?i)yes|no|on|off|[1-9][0-9_]*(:[0-5]?[0-9])+)$`)
 )
 
-// isRewritten reports whether openstacksdk would send other text than is written, as with 010 or yes.
+// isRewritten reports whether openstacksdk's YAML parser would change the value, as it does with 010 or yes.
 func isRewritten(node *yaml.Node) bool {
 	return node.Style == 0 && !plainInteger.MatchString(node.Value) &&
 		(node.ShortTag() != "!!str" || onlyYAML11.MatchString(node.Value))
 }
 
-// readRegions refuses a region with a sign-in of its own: openstacksdk and its command line pick different regions.
+// readRegions refuses a region that has its own sign-in settings. openstacksdk and the openstack command pick
+// different regions, so it is not clear which settings are meant.
 func (f *file) readRegions(regions []yaml.Node, into *cloud) error {
 	for i, node := range regions {
 		region := struct {

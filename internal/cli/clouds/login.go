@@ -18,11 +18,11 @@ type Login struct {
 	URL     string
 	TLS     *tls.Config
 	Request tokens.AuthOptions
-	// NeedsPassword is set if the user must still be asked for it.
+	// NeedsPassword is set if the settings have no password, so the caller must ask the user for it.
 	NeedsPassword bool
 }
 
-// Load reads the settings of a cloud. With no name, OS_CLOUD or the other variables decide.
+// Load reads the settings of a cloud. If name is empty, OS_CLOUD or the other OS_* variables choose the cloud.
 func Load(name string, allowPlainHTTP bool) (*Login, error) {
 	c, err := choose(name)
 	if err != nil {
@@ -63,12 +63,12 @@ func (c *cloud) method() (method, error) {
 	case methods[written.value] != nil:
 		return methods[written.value], nil
 	case written.value != "":
-		// With v3oidcpassword and its like, the password is another server's.
+		// With a type such as v3oidcpassword, the password is for another server and must not go to Keystone.
 		return nil, written.fault(
 			"%q is not one of %q, so nothing was sent: get a token with \"openstack token issue\", "+
 				"and use it with auth_type v3token", written.value, slices.Sorted(maps.Keys(methods)))
 	case c.namesApplicationCredential() && c.get("password") != "" && !isInAuth:
-		// openstacksdk would use the password, and so give all of the user's rights.
+		// openstacksdk would use the password, which gives all of the user's rights.
 		return nil, c.lacks("there is both a password and an application credential", "auth_type")
 	case c.namesApplicationCredential() || c.get("application_credential_secret") != "" && c.get("password") == "":
 		return (*cloud).withApplicationCredential, nil
@@ -82,10 +82,11 @@ func (c *cloud) namesApplicationCredential() bool {
 	return c.get("application_credential_id") != "" || c.get("application_credential_name") != ""
 }
 
-// checkAuthKeys refuses what openstacksdk does. A misspelt project_name would give a token with no scope.
+// checkAuthKeys refuses unknown keys in the auth section, as openstacksdk does. If it ignored them, a misspelt
+// project_name would give an unscoped token.
 func (c *cloud) checkAuthKeys() error {
 	for _, key := range slices.Sorted(maps.Keys(c.auth)) {
-		if !isAuthKey(key) && key != "allow_reauth" { // that one is gophercloud's, and changes no token
+		if !isAuthKey(key) && key != "allow_reauth" { // gophercloud uses allow_reauth, which does not affect the token
 			return c.auth[key].fault("the auth section has no such key")
 		}
 	}
@@ -112,7 +113,7 @@ func (c *cloud) address(allowPlainHTTP bool) (*url.URL, error) {
 }
 
 func (c *cloud) withPassword(login *Login) (err error) {
-	// An application credential is there to give less than the password would.
+	// Do not fall back to the password: it gives more rights than the application credential that the file has.
 	if secret := c.auth["application_credential_secret"]; secret.value != "" {
 		return secret.fault("it needs auth_type v3applicationcredential")
 	}
@@ -125,14 +126,15 @@ func (c *cloud) withPassword(login *Login) (err error) {
 }
 
 func (c *cloud) withToken(login *Login) (err error) {
-	if login.Request.TokenID = c.get("token"); login.Request.TokenID == "" {
+	login.Request.TokenID = c.get("token")
+	if login.Request.TokenID == "" {
 		return c.lacks("there is no token", "token")
 	}
 	login.Request.Scope, err = c.scope()
 	return err
 }
 
-// withApplicationCredential asks for no scope. The credential has one, and Keystone refuses a login that asks.
+// withApplicationCredential requests no scope. The credential has its own, and Keystone refuses a request for one.
 func (c *cloud) withApplicationCredential(login *Login) error {
 	request := &login.Request
 	secret, err := c.secret("application_credential_secret", "v3applicationcredential")

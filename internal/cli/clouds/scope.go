@@ -8,17 +8,17 @@ import (
 
 func (c *cloud) hasProject() bool { return c.get("project_id") != "" || c.get("project_name") != "" }
 
-// domainOf returns the id or the name of the domain of the "user" or the "project". An id wins over any name.
+// domainOf returns the ID or the name of the domain of the "user" or the "project". An ID takes precedence over a name.
 func (c *cloud) domainOf(whose string) (id, name string) {
 	id, name = c.get(whose+"_domain_id"), c.get(whose+"_domain_name")
-	if c.hasProject() { // otherwise these two are the scope
+	if c.hasProject() { // without a project, domain_id and domain_name are the scope
 		id, name = cmp.Or(id, c.get("domain_id")), cmp.Or(name, c.get("domain_name"))
 	}
-	// The types for one version of the API do not take these defaults.
+	// As in openstacksdk, the versioned auth types, such as v3password, do not use these defaults.
 	if authType := c.get("auth_type"); authType == "" || authType == "password" || authType == "token" {
 		id, name = cmp.Or(id, c.get("default_domain_id")), cmp.Or(name, c.get("default_domain_name"))
 	}
-	if id == "" && name == "" { // openstacksdk would fail here, and gophercloud's files rely on this
+	if id == "" && name == "" { // openstacksdk would fail here, but files written for gophercloud rely on this
 		id, name = c.get("domain_id"), c.get("domain_name")
 	}
 	switch {
@@ -31,13 +31,16 @@ func (c *cloud) domainOf(whose string) (id, name string) {
 }
 
 func (c *cloud) user(request *tokens.AuthOptions) error {
-	if request.UserID = c.get("user_id"); request.UserID != "" {
+	request.UserID = c.get("user_id")
+	if request.UserID != "" {
 		return nil
 	}
-	if request.Username = c.get("username"); request.Username == "" {
+	request.Username = c.get("username")
+	if request.Username == "" {
 		return c.lacks("there is neither a user nor an application credential", "username", "user_id")
 	}
-	if request.DomainID, request.DomainName = c.domainOf("user"); request.DomainID+request.DomainName == "" {
+	request.DomainID, request.DomainName = c.domainOf("user")
+	if request.DomainID+request.DomainName == "" {
 		return c.lacks("a user name needs its domain", "user_domain_name", "user_domain_id")
 	}
 	return nil
@@ -52,7 +55,8 @@ func (c *cloud) scope() (scope tokens.Scope, _ error) {
 		scope.ProjectID = c.get("project_id")
 	case c.get("project_name") != "":
 		scope.ProjectName = c.get("project_name")
-		if scope.DomainID, scope.DomainName = c.domainOf("project"); scope.DomainID+scope.DomainName == "" {
+		scope.DomainID, scope.DomainName = c.domainOf("project")
+		if scope.DomainID+scope.DomainName == "" {
 			return scope, c.lacks("a project name needs its domain", "project_domain_name", "project_domain_id")
 		}
 	case c.get("domain_id") != "":

@@ -1,5 +1,6 @@
 // Package clouds decides how to sign in to Keystone from clouds.yaml, secure.yaml and the OS_* variables.
-// It gives openstacksdk's answer, or refuses with the file and key. gophercloud's reader differs from it in many ways.
+// It reads them as openstacksdk does, or returns an error that names the file and the key. It does not use
+// gophercloud's reader, which differs from openstacksdk in many ways.
 package clouds
 
 import (
@@ -10,7 +11,7 @@ import (
 	"strings"
 )
 
-// setting is one value, with its place for messages. The zero one is absent.
+// setting is one value, and where it was written. The zero value stands for an absent setting.
 type setting struct {
 	value string
 	// where is like "clouds.yaml:7: project_name" or "OS_PROJECT_NAME".
@@ -23,7 +24,7 @@ func (s setting) fault(format string, args ...any) error {
 	return fmt.Errorf("%s: %s", s.where, fmt.Sprintf(format, args...))
 }
 
-// cloud has the settings that bear on signing in, by their usual keys. Any can stand in the auth section or beside it.
+// cloud holds the settings that affect signing in. Each setting can be in the auth section or beside it.
 type cloud struct {
 	// where is like `clouds.yaml: cloud "x"`. It is empty for the variables.
 	where        string
@@ -36,7 +37,7 @@ func newCloud(where string) *cloud {
 
 var (
 	secretKeys = []string{"password", "token", "application_credential_secret"}
-	// Versions of openstacksdk disagree on which of these wins, if it is written both in auth and beside it.
+	// Versions of openstacksdk disagree on which value to use if one of these keys is both in auth and beside it.
 	disputedKeys = []string{
 		"token", "project_id", "project_name", "domain_id", "domain_name",
 		"user_domain_id", "user_domain_name", "project_domain_id", "project_domain_name",
@@ -46,7 +47,7 @@ var (
 		"system_scope", "trust_id", "default_domain", "default_domain_id", "default_domain_name",
 	})
 	otherKeys = []string{"auth_type", "profile", "region_name", "verify", "insecure", "cacert", "cert", "key"}
-	// olderKeys lose to the usual ones.
+	// olderKeys maps each old spelling to the current key. If both are set, the current key is used.
 	olderKeys = map[string]string{
 		"tenant_id": "project_id", "tenant_name": "project_name", "user_name": "username",
 		"auth_token": "token", "auth_plugin": "auth_type", "cloud": "profile",
@@ -61,7 +62,7 @@ func isKnownKey(key string) bool {
 	return isAuthKey(key) || slices.Contains(otherKeys, cmp.Or(olderKeys[key], key))
 }
 
-// overlay has another layer's settings replace the cloud's.
+// overlay replaces the cloud's settings with those that the layer sets.
 func (c *cloud) overlay(layer *cloud) {
 	maps.Copy(c.beside, layer.beside)
 	maps.Copy(c.auth, layer.auth)
@@ -95,7 +96,7 @@ func (c *cloud) checkDisputes() error {
 	return nil
 }
 
-// lacks returns the error for a missing setting. Any one of the keys would do.
+// lacks returns the error for a missing setting. Setting any one of the keys fixes it.
 func (c *cloud) lacks(what string, keys ...string) error {
 	if c.where == "" {
 		return fmt.Errorf("%s: set OS_%s", what, strings.ToUpper(keys[0]))

@@ -25,7 +25,7 @@ func (c *cloud) tlsConfig() (*tls.Config, error) {
 	config.InsecureSkipVerify = verify.isBoolean && verify.value == "false" ||
 		strings.EqualFold(c.get("insecure"), "true")
 	advice := ""
-	if authorities.value == "" && !verify.isBoolean { // any text is a path to openstacksdk, "false" too
+	if authorities.value == "" && !verify.isBoolean { // openstacksdk reads any string as a path, even "false"
 		authorities, advice = verify, "; it must be true or false without quotes, or a file of certificates"
 	}
 	if authorities.value != "" && !config.InsecureSkipVerify {
@@ -33,7 +33,8 @@ func (c *cloud) tlsConfig() (*tls.Config, error) {
 		if err != nil {
 			return nil, authorities.fault("%v%s", err, advice)
 		}
-		if config.RootCAs = x509.NewCertPool(); !config.RootCAs.AppendCertsFromPEM(text.Clean(pem)) {
+		config.RootCAs = x509.NewCertPool()
+		if !config.RootCAs.AppendCertsFromPEM(text.Clean(pem)) {
 			return nil, authorities.fault("the file holds no PEM certificate")
 		}
 	}

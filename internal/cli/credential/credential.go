@@ -1,5 +1,5 @@
-// Package credential is the client side of signing in: it gets a token, keeps
-// it for its user alone, and prints it as kubectl's exec plugins do.
+// Package credential is the client side of signing in. It gets a token, caches it in a file that only the user can
+// read, and prints it as an ExecCredential for kubectl.
 package credential
 
 import (
@@ -24,31 +24,31 @@ import (
 )
 
 const (
-	// margin covers a command's run and a clock that is a little off.
+	// margin is how long a cached token must still be valid. It covers the run of one command, and some clock skew.
 	margin = time.Minute
-	// maxReuse bounds how long a revoked token stays in the way.
+	// maxReuse limits how long a token is cached, so that a revoked token is soon replaced.
 	maxReuse = 15 * time.Minute
 )
 
 // Method is one way of signing in.
 type Method struct {
-	// account holds all that decides whose token comes back, and no secret.
+	// account is the cache key. It holds everything that decides whose token is returned, and no secret.
 	account []string
 	signIn  func(context.Context) (wire.LoginReply, error)
 }
 
-// Plugin answers kubectl.
+// Plugin is a kubectl exec credential plugin.
 type Plugin struct {
 	CacheDir string
 	// Refresh ignores a cached token.
 	Refresh bool
 	// ExecInfo is the value of KUBERNETES_EXEC_INFO, if any.
 	ExecInfo string
-	// Out takes the ExecCredential, and Warnings anything else.
+	// Out receives the ExecCredential. Warnings receives all other output.
 	Out, Warnings io.Writer
 }
 
-// Run prints nothing to Out unless it has a token.
+// Run prints a cached token, or signs in and prints the new one. If it fails, it prints nothing to Out.
 func (p Plugin) Run(ctx context.Context, method Method) error {
 	version, err := p.apiVersion()
 	if err != nil {
@@ -72,18 +72,18 @@ func (p Plugin) Run(ctx context.Context, method Method) error {
 	})
 }
 
-// apiVersion is the one that kubectl asked for; the two have the same fields.
+// apiVersion returns the ExecCredential version that kubectl asked for. v1 and v1beta1 have the same fields.
 func (p Plugin) apiVersion() (string, error) {
 	v1 := clientauthenticationv1.SchemeGroupVersion.String()
 	asked := metav1.TypeMeta{APIVersion: v1}
-	if p.ExecInfo != "" && json.Unmarshal([]byte(p.ExecInfo), &asked) != nil ||
-		asked.APIVersion != v1 && asked.APIVersion != v1+"beta1" {
+	isBroken := p.ExecInfo != "" && json.Unmarshal([]byte(p.ExecInfo), &asked) != nil
+	if isBroken || asked.APIVersion != v1 && asked.APIVersion != v1+"beta1" {
 		return "", fmt.Errorf("KUBERNETES_EXEC_INFO must ask for %s or %[1]sbeta1", v1)
 	}
 	return asked.APIVersion, nil
 }
 
-// readCache passes over a file that others could have read or written.
+// readCache ignores a file that is too old, or that other users could have read or written.
 func readCache(path string) (token wire.LoginReply, ok bool) {
 	info, err := os.Stat(path)
 	if err != nil || time.Since(info.ModTime()) > maxReuse || runtime.GOOS != "windows" && info.Mode().Perm() != 0o600 {
@@ -104,12 +104,12 @@ func writeCache(path string, token wire.LoginReply) error {
 
 func removeCache(path string) error {
 	if _, err := os.Stat(path); err != nil {
-		return nil // there is none
+		return nil // nothing is cached
 	}
 	return os.Remove(path)
 }
 
-// newClient follows no redirect, which could carry the password elsewhere.
+// newClient returns a client that follows no redirect, because a redirect could send the password to another server.
 func newClient(config *tls.Config) *http.Client {
 	return &http.Client{
 		Timeout: 30 * time.Second,

@@ -20,11 +20,11 @@ import (
 // Gate is tenantgate's login listener.
 type Gate struct {
 	URL string
-	// CAFile is empty for the host's roots.
+	// CAFile holds the CAs to trust. If it is empty, the host's CAs are used.
 	CAFile string
 }
 
-// Password signs in with a password, which is asked for only if it is needed.
+// Password signs in with a password. It calls the password function only if no cached token can be used.
 func (g Gate) Password(username, tenant string, password func() (string, error)) Method {
 	return Method{
 		[]string{"password", g.URL, g.CAFile, username, tenant}, func(ctx context.Context) (wire.LoginReply, error) {

@@ -21,7 +21,7 @@ type Keystone struct {
 	Cloud          string
 	TokenPrefix    string
 	AllowPlainHTTP bool
-	// Password is asked if neither of those has one.
+	// Password is called if neither clouds.yaml nor the variables have a password.
 	Password func() (string, error)
 }
 

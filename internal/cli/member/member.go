@@ -1,5 +1,5 @@
-// Package member does what "tenantgate owner" and "tenantgate project" are asked, with
-// the user's own credentials. It decides nothing: the API server and our webhooks do.
+// Package member implements "tenantgate owner" and "tenantgate project". It calls the API server with the user's own
+// credentials. It makes no access decisions: the API server and tenantgate's webhooks do.
 package member
 
 import (
@@ -18,7 +18,7 @@ type Client struct {
 	typed   kubernetes.Interface
 }
 
-// New does no I/O.
+// New returns a client for the user of a kubeconfig. It does no I/O.
 func New(config *rest.Config) (*Client, error) {
 	objects, objectsErr := kube.NewClient(config)
 	typed, typedErr := kubernetes.NewForConfig(config)

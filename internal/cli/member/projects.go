@@ -18,7 +18,8 @@ import (
 	"github.com/tenantgate/tenantgate/api/wire"
 )
 
-// CreateProject needs a tenant only from a system caller: a member's follows from the name.
+// CreateProject creates a namespace. Only a system caller must give the tenant. For other callers, admission finds the
+// tenant from the name.
 func (c *Client) CreateProject(ctx context.Context, name, tenant string) error {
 	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}}
 	if tenant != "" {
@@ -27,7 +28,7 @@ func (c *Client) CreateProject(ctx context.Context, name, tenant string) error {
 	return c.objects.Create(ctx, namespace)
 }
 
-// DeleteProject refuses a namespace that is no project, even to an administrator.
+// DeleteProject deletes a project. It refuses any other namespace, even for a cluster administrator.
 func (c *Client) DeleteProject(ctx context.Context, name string) error {
 	var namespace corev1.Namespace
 	if err := c.objects.Get(ctx, client.ObjectKey{Name: name}, &namespace); err != nil {
@@ -39,7 +40,7 @@ func (c *Client) DeleteProject(ctx context.Context, name string) error {
 	return c.objects.Delete(ctx, &namespace, client.Preconditions{UID: &namespace.UID})
 }
 
-// Projects can be printed.
+// Projects is a list of projects that can be printed as a table.
 type Projects []wire.View
 
 // Rows implements inspect.Report.
@@ -51,10 +52,11 @@ func (p Projects) Rows() [][]string {
 	return rows
 }
 
-// ListProjects asks the views. Where there are none, it lists all namespaces of one tenant, without members.
+// ListProjects lists the caller's projects through the views API. If the cluster does not serve that API, it lists all
+// namespaces of one tenant instead, without their members.
 func (c *Client) ListProjects(ctx context.Context, tenant string) (Projects, error) {
-	get := c.typed.CoreV1().RESTClient().Get().AbsPath("/apis", v1alpha1.ViewsGroup, v1alpha1.GroupVersion.Version,
-		"projects")
+	version := v1alpha1.GroupVersion.Version
+	get := c.typed.CoreV1().RESTClient().Get().AbsPath("/apis", v1alpha1.ViewsGroup, version, "projects")
 	if tenant != "" {
 		get.Param("labelSelector", v1alpha1.TenantKey+"="+tenant)
 	}
@@ -88,16 +90,16 @@ func (c *Client) listNamespaces(ctx context.Context, tenant string) (Projects, e
 	err = c.objects.List(ctx, &namespaces, client.MatchingLabels{v1alpha1.TenantKey: tenant})
 	projects := Projects{}
 	for _, namespace := range namespaces.Items {
-		if owners, _ := v1alpha1.ParseOwners(namespace.Annotations[v1alpha1.OwnersAnnotation]); namespace.Name !=
-			v1alpha1.Home(tenant) {
-			projects = append(projects, wire.View{
-				ObjectMeta: metav1.ObjectMeta{Name: namespace.Name, CreationTimestamp: namespace.CreationTimestamp},
-				Status: wire.ViewStatus{
-					Organization: tenant, Phase: string(namespace.Status.Phase),
-					People: v1alpha1.People{Owners: owners},
-				},
-			})
+		if namespace.Name == v1alpha1.Home(tenant) {
+			continue
 		}
+		owners, _ := v1alpha1.ParseOwners(namespace.Annotations[v1alpha1.OwnersAnnotation])
+		projects = append(projects, wire.View{
+			ObjectMeta: metav1.ObjectMeta{Name: namespace.Name, CreationTimestamp: namespace.CreationTimestamp},
+			Status: wire.ViewStatus{
+				Organization: tenant, Phase: string(namespace.Status.Phase), People: v1alpha1.People{Owners: owners},
+			},
+		})
 	}
 	return projects, err
 }

@@ -1,5 +1,5 @@
-// Package migrate decides which objects give the users of k8s-keystone-auth the
-// access that they have, less what leaks between domains, and says what cannot be carried over.
+// Package migrate plans a move from k8s-keystone-auth to tenantgate. It decides which objects give Keystone's users the
+// access that they have today, except for access that leaks between domains. It also reports what it cannot carry over.
 package migrate
 
 import (
@@ -21,29 +21,29 @@ import (
 	"github.com/tenantgate/tenantgate/providers/keystone"
 )
 
-// Config is what "tenantgate migrate keystone-auth" was told.
+// Config holds the flags of "tenantgate migrate keystone-auth".
 type Config struct {
 	Keystone          dropin.Keystone
 	Credential, Cloud string
 	Policy, Sync      dropin.Source
 	// Cluster may be nil.
 	Cluster *rest.Config
-	// Assign has the name of a domain for each namespace whose own cannot be told.
+	// Assign maps a namespace to its Keystone domain, for namespaces whose domain cannot be worked out.
 	Assign map[string]string
 }
 
-// Plan is objects in the order to apply them, and notes for the operator.
+// Plan holds the objects to apply, in order, and notes for the operator.
 type Plan struct {
 	Objects []metav1.Object
 	Notes   []string
 }
 
-// today is the set-up that is being left.
+// today is the setup before the migration.
 type today struct {
 	*keystone.Census
 	policy keystoneauth.Policy
 	sync   *dropin.SyncConfig
-	// These are empty without a cluster.
+	// The lists below are empty if hasCluster is false.
 	hasCluster      bool
 	namespaces      corev1.NamespaceList
 	bindings        rbacv1.RoleBindingList
@@ -51,7 +51,7 @@ type today struct {
 	tenants         v1alpha1.TenantList
 }
 
-// KeystoneAuth only reads.
+// KeystoneAuth reads Keystone, the policy and the cluster, and returns a plan. It changes nothing.
 func KeystoneAuth(ctx context.Context, config Config) (*Plan, error) {
 	t := &today{sync: &dropin.SyncConfig{}}
 	api, err := t.readCluster(ctx, config)
@@ -74,9 +74,8 @@ func KeystoneAuth(ctx context.Context, config Config) (*Plan, error) {
 		return nil, err
 	}
 	provider := config.Keystone.ProviderConfig()
-	provider.Spec.Keystone.Credential, provider.Spec.Keystone.Cloud = &v1alpha1.Input{
-		File: config.Credential,
-	}, config.Cloud
+	provider.Spec.Keystone.Credential = &v1alpha1.Input{File: config.Credential}
+	provider.Spec.Keystone.Cloud = config.Cloud
 	if t.Census, err = keystone.TakeCensus(ctx, provider); err != nil {
 		return nil, err
 	}
@@ -84,7 +83,8 @@ func KeystoneAuth(ctx context.Context, config Config) (*Plan, error) {
 }
 
 func (t *today) readCluster(ctx context.Context, config Config) (kubernetes.Interface, error) {
-	if t.hasCluster = config.Cluster != nil; !t.hasCluster {
+	t.hasCluster = config.Cluster != nil
+	if !t.hasCluster {
 		if config.Policy.ConfigMap+config.Sync.ConfigMap != "" {
 			return nil, errors.New("a ConfigMap needs --kubeconfig")
 		}

@@ -21,18 +21,19 @@ func (p *planner) exists(namespace string) bool {
 		slices.ContainsFunc(p.namespaces.Items, func(n corev1.Namespace) bool { return n.Name == namespace })
 }
 
-// placeProjects finds the namespaces that sync has made. With %d, a project has one for each domain of its users.
+// placeProjects gives each namespace that k8s-keystone-auth's sync created to its project's domain. If the namespace
+// format has %d, a project has one namespace for each domain that its users come from.
 func (p *planner) placeProjects() {
 	for _, l := range p.logins {
 		name := p.sync.Namespace(l.Project, l.Domain.ID)
 		synced := p.sync.Syncs(dropin.Projects, l.Project) || p.sync.Syncs(dropin.RoleAssignments, l.Project)
 		if !synced || !p.exists(name) || len(validation.IsDNS1123Label(name)) > 0 ||
-			!p.mayBecome(name, l.ProjectDomain) {
+			!p.mayAssign(name, l.ProjectDomain) {
 			continue
 		}
 		p.spaces[name] = space{l.ProjectDomain, l.Project.ID}
 		if l.Domain.ID != l.ProjectDomain && strings.Contains(p.sync.Format, "%d") {
-			p.note("Project %q has a namespace for each domain of its users. Its roles now hold in all of them.",
+			p.note("Project %q has a namespace for each domain of its users. Its roles now apply in all of them.",
 				l.Project.Name)
 		}
 	}
@@ -42,7 +43,8 @@ func (p *planner) placeProjects() {
 	}
 }
 
-// placeNamed gives a namespace that the policy or a binding names to the one domain whose users reach it.
+// placeNamed handles the namespaces that the policy or a RoleBinding names. It gives each to the domain whose users
+// have access to it, if there is exactly one such domain.
 func (p *planner) placeNamed(assign map[string]string) error {
 	reached := map[string][]string{}
 	reach := func(namespace string, by []login) {
@@ -77,14 +79,14 @@ func (p *planner) placeNamed(assign map[string]string) error {
 		case placed:
 		case !p.exists(namespace) || len(validation.IsDNS1123Label(namespace)) > 0:
 			p.note("Namespace %q does not exist, so what is granted in it is left out.", namespace)
-		case !p.mayBecome(namespace, reached[namespace][0]):
+		case !p.mayAssign(namespace, reached[namespace][0]):
 		case assign[namespace] == "" && p.actsOutside(namespace):
-			p.note("Namespace %q has service accounts that are bound outside it, "+
-				"so it stays the system's and Keystone's users lose it. --assign %[1]s=DOMAIN ends those bindings "+
-				"instead.", namespace)
+			p.note("Namespace %q has service accounts that are bound outside it, so it stays a system namespace and "+
+				"Keystone's users lose access to it. To give it to a tenant anyway, use --assign %[1]s=DOMAIN. Those "+
+				"bindings then stop working.", namespace)
 		case len(reached[namespace]) > 1:
 			p.note("Namespace %q is reached from %d domains, so it is left out: "+
-				"choose its own with --assign %[1]s=DOMAIN.", namespace, len(reached[namespace]))
+				"choose its domain with --assign %[1]s=DOMAIN.", namespace, len(reached[namespace]))
 		default:
 			p.spaces[namespace] = space{domain: reached[namespace][0]}
 		}
@@ -92,38 +94,37 @@ func (p *planner) placeNamed(assign map[string]string) error {
 	return nil
 }
 
-// mayBecome never takes a namespace from the system's own, or from another tenant.
-func (p *planner) mayBecome(name, domain string) bool {
+// mayAssign reports whether a namespace can go to a domain's tenant. It refuses the namespaces that are reserved for
+// the system, and those of another tenant.
+func (p *planner) mayAssign(name, domain string) bool {
 	if tenancy.New(tenancy.Options{}).CheckLabel(name, "any") != nil {
-		p.note("Namespace %q cannot be a tenant's, so Keystone's users lose it. An AccessPolicy in %s can share it.",
-			name, v1alpha1.SystemHome)
+		p.note("Namespace %q cannot belong to a tenant, so Keystone's users lose access to it. "+
+			"An AccessPolicy in %s can share it.", name, v1alpha1.SystemHome)
 		return false
 	}
+	identity := v1alpha1.Identity{Provider: providerName, Value: domain}
 	for _, namespace := range p.namespaces.Items {
 		label := namespace.Labels[v1alpha1.TenantKey]
-		if namespace.Name == name && label != "" &&
-			!slices.ContainsFunc(p.tenants.Items, func(tenant v1alpha1.Tenant) bool {
-				return tenant.Name == label &&
-					slices.Contains(tenant.Spec.Identities, v1alpha1.Identity{Provider: providerName, Value: domain})
-			}) {
-			p.note("Namespace %q is tenant %q's already, and is left as it is.", name, label)
+		isDomainsTenant := func(tenant v1alpha1.Tenant) bool {
+			return tenant.Name == label && slices.Contains(tenant.Spec.Identities, identity)
+		}
+		if namespace.Name == name && label != "" && !slices.ContainsFunc(p.tenants.Items, isDomainsTenant) {
+			p.note("Namespace %q already belongs to tenant %q, and is left as it is.", name, label)
 			return false
 		}
 	}
 	return true
 }
 
-// actsOutside finds infrastructure, which a tenant's boundary would cut off.
+// actsOutside reports whether a service account of the namespace is bound outside it. Such a namespace holds
+// infrastructure, which would stop working inside a tenant.
 func (p *planner) actsOutside(namespace string) bool {
 	names := func(subjects []rbacv1.Subject) bool {
 		return slices.ContainsFunc(subjects, func(s rbacv1.Subject) bool {
 			return s.Kind == rbacv1.ServiceAccountKind && s.Namespace == namespace
 		})
 	}
-	return slices.ContainsFunc(p.clusterBindings.Items, func(b rbacv1.ClusterRoleBinding) bool {
-		return names(b.Subjects)
-	}) ||
-		slices.ContainsFunc(p.bindings.Items, func(b rbacv1.RoleBinding) bool {
-			return b.Namespace != namespace && names(b.Subjects)
-		})
+	inCluster := func(b rbacv1.ClusterRoleBinding) bool { return names(b.Subjects) }
+	elsewhere := func(b rbacv1.RoleBinding) bool { return b.Namespace != namespace && names(b.Subjects) }
+	return slices.ContainsFunc(p.clusterBindings.Items, inCluster) || slices.ContainsFunc(p.bindings.Items, elsewhere)
 }

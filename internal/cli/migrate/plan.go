@@ -19,7 +19,7 @@ import (
 
 const providerName = "keystone"
 
-// login is a user in one project, by its old names and its new one.
+// login is a user in one project. old is the user as k8s-keystone-auth names it, and name is its name in tenantgate.
 type login struct {
 	keystone.Bare
 	old  user.Info
@@ -49,8 +49,8 @@ func (t *today) plan(connection *v1alpha1.Keystone, assign map[string]string) (*
 			p.logins = append(p.logins, login{bare, t.sync.MapRoles(identity), p.newName(bare)})
 		}
 	}
-	p.noteTwins("project", t.Projects)
-	p.noteTwins("user", t.Users)
+	p.noteSharedNames("project", t.Projects)
+	p.noteSharedNames("user", t.Users)
 	p.placeProjects()
 	if err := p.placeNamed(assign); err != nil {
 		return nil, err
@@ -60,8 +60,8 @@ func (t *today) plan(connection *v1alpha1.Keystone, assign map[string]string) (*
 	p.addRBAC()
 	p.note("Each tenant gets the default quota, baseline Pod Security and the limits on tenants, " +
 		"such as no DaemonSets: review its spec before you apply it.")
-	p.note("Application credentials and trusts hold only what the provider's table of roles gives in their project's " +
-		"namespace, and none of these bindings.")
+	p.note("Application credentials and trusts get only what the provider's spec.keystone.roles grants in their " +
+		"project's namespace. These bindings do not apply to them.")
 	p.note("Users who do not come from Keystone need a tenant too. After you apply this, " +
 		"tenantgate doctor lists the bindings that stop working.")
 	return &p.Plan, nil
@@ -84,7 +84,7 @@ func (p *planner) domainName(id string) string {
 	return id
 }
 
-func (p *planner) noteTwins(what string, byDomain map[string][]providers.Entry) {
+func (p *planner) noteSharedNames(what string, byDomain map[string][]providers.Entry) {
 	domains := map[string][]string{}
 	for _, domain := range p.Domains {
 		for _, entry := range byDomain[domain.ID] {
@@ -93,8 +93,8 @@ func (p *planner) noteTwins(what string, byDomain map[string][]providers.Entry) 
 	}
 	for _, name := range slices.Sorted(maps.Keys(domains)) {
 		if len(domains[name]) > 1 {
-			p.note("The %s name %q is in the domains %q. Today each gets what is granted to that name; "+
-				"afterwards they are apart.", what, name, domains[name])
+			p.note("The %s name %q is in the domains %q. Today each gets what is granted to that name. "+
+				"After the migration they are separate.", what, name, domains[name])
 		}
 	}
 }
@@ -112,7 +112,7 @@ func ourKind(kind string) metav1.TypeMeta {
 	return metav1.TypeMeta{APIVersion: v1alpha1.GroupVersion.String(), Kind: kind}
 }
 
-// addProvider has a Keystone role give the ClusterRole of its own name, as sync does.
+// addProvider adds the IdentityProvider. It maps each Keystone role to the ClusterRole of the same name, as sync does.
 func (p *planner) addProvider(connection *v1alpha1.Keystone) {
 	secret := func(key string) *v1alpha1.Input {
 		return &v1alpha1.Input{Secret: &v1alpha1.SecretKey{Name: providerName, Key: key}}
@@ -142,7 +142,8 @@ func (p *planner) addProvider(connection *v1alpha1.Keystone) {
 		})
 }
 
-// addTenants adds one for each domain that gets a namespace, unless the cluster has it already, and then the labels.
+// addTenants adds a Tenant for each domain that gets a namespace, unless the cluster already has one. It then adds the
+// namespaces, with their tenant labels.
 func (p *planner) addTenants() {
 	taken := tenancy.New(tenancy.Options{})
 	for i := range p.tenants.Items {
@@ -159,10 +160,10 @@ func (p *planner) addTenants() {
 				return v1alpha1.ValidateTenantName(name) == nil && taken.Tenant(name) == nil
 			})
 			tenant := &v1alpha1.Tenant{
-				// Namespaces may have its prefix already.
 				TypeMeta: ourKind("Tenant"),
 				ObjectMeta: metav1.ObjectMeta{
-					Name:        names[max(i, 0)],
+					Name: names[max(i, 0)],
+					// Admission asks for this confirmation if existing namespaces already have the tenant's prefix.
 					Annotations: map[string]string{v1alpha1.ConfirmAnnotation: names[max(i, 0)]},
 				},
 				Spec: v1alpha1.TenantSpec{Identities: []v1alpha1.Identity{identity}},

@@ -37,31 +37,31 @@ func (p *planner) addRBAC() {
 			if len(rules) == 0 {
 				continue
 			}
-			if binding := p.binding(namespace, name, holders, rbacv1.RoleRef{
-				APIGroup: rbacv1.GroupName, Kind: "Role", Name: name,
-			}); binding != nil {
+			role := rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: "Role", Name: name}
+			if binding := p.binding(namespace, name, holders, role); binding != nil {
 				p.Objects = append(p.Objects,
 					&rbacv1.Role{TypeMeta: rbacKind("Role"), ObjectMeta: binding.ObjectMeta, Rules: rules}, binding)
 			}
 		}
 	}
 	for _, old := range p.bindings.Items {
-		// The provider's table takes the place of what sync made.
+		// Skip the bindings that sync created: the provider's spec.keystone.roles replaces them.
 		synced := slices.ContainsFunc(p.logins, func(l login) bool {
 			return old.Name == l.User.ID+"_"+old.RoleRef.Name && p.spaces[old.Namespace].project == l.Project.ID &&
 				p.sync.Syncs(dropin.RoleAssignments, l.Project)
 		})
 		if _, placed := p.spaces[old.Namespace]; placed && !synced {
-			if binding := p.binding(old.Namespace, "keystone-"+old.Name, p.holders(boundBy(old.Subjects)),
-				old.RoleRef); binding != nil {
+			holders := p.holders(boundBy(old.Subjects))
+			if binding := p.binding(old.Namespace, "keystone-"+old.Name, holders, old.RoleRef); binding != nil {
 				p.Objects = append(p.Objects, binding)
 			}
 		}
 	}
 	for _, old := range p.clusterBindings.Items {
 		if holders := p.holders(boundBy(old.Subjects)); len(holders) > 0 {
-			p.note("ClusterRoleBinding %q reaches Keystone's users, such as %q. Tenants hold nothing on the cluster: "+
-				"make them owners, or give operators system-scoped tokens.", old.Name, holders[0].name)
+			p.note("ClusterRoleBinding %q reaches Keystone's users, such as %q. Users of a tenant get no "+
+				"cluster-wide access: make them owners, or give operators system-scoped tokens.",
+				old.Name, holders[0].name)
 		}
 	}
 	if len(p.sync.RoleMappings) > 0 {
@@ -81,12 +81,12 @@ func (p *planner) noteLosses(grant *keystoneauth.Grant) {
 	}
 	for _, rule := range grant.Rules {
 		if rule.Namespaces.Except || rule.Namespaces.Has("") {
-			p.note("Policy entry %d reaches beyond named namespaces. It now holds only in those that its users' own "+
-				"tenant has today.", grant.Entry)
+			p.note("Policy entry %d reaches beyond named namespaces. It now applies only in the namespaces that its "+
+				"users' own tenant has today.", grant.Entry)
 		}
 		if rule.Resources.Except && len(rule.Resources.List) > 0 {
-			p.note("Policy entry %d excludes resources, which RBAC cannot. It now lists the other built-in ones, "+
-				"and no custom resources.", grant.Entry)
+			p.note("Policy entry %d excludes resources, which RBAC cannot do. It now lists all other built-in "+
+				"resources, and no custom resources.", grant.Entry)
 		}
 	}
 	if grant.IsFor(&user.DefaultInfo{Name: "system:serviceaccount:any:one"}) && len(grant.Rules) > 0 {
@@ -99,21 +99,19 @@ func rbacKind(kind string) metav1.TypeMeta {
 	return metav1.TypeMeta{APIVersion: rbacv1.SchemeGroupVersion.String(), Kind: kind}
 }
 
-// binding names those holders whose project is in the namespace's own domain. It is nil if there are none.
+// binding returns a RoleBinding for the holders whose project is in the namespace's domain, or nil if there are none.
 func (p *planner) binding(namespace, name string, holders []login, role rbacv1.RoleRef) *rbacv1.RoleBinding {
 	var subjects []rbacv1.Subject
 	for _, l := range holders {
 		subject := rbacv1.Subject{APIGroup: rbacv1.GroupName, Kind: rbacv1.UserKind, Name: l.name}
+		isNamesake := func(own login) bool { return own.Domain.ID == l.ProjectDomain && own.User.Name == l.User.Name }
 		switch {
 		case l.ProjectDomain != p.spaces[namespace].domain:
 			p.note("Users of domain %q lose their access to namespace %q, which is another domain's.",
 				p.domainName(l.ProjectDomain), namespace)
-		case l.Domain.ID != l.ProjectDomain &&
-			slices.ContainsFunc(holders, func(own login) bool {
-				return own.Domain.ID == l.ProjectDomain && own.User.Name == l.User.Name
-			}):
-			p.note("%q is left out of %s/%s, where it may have got in by its namesake: add it if it is meant.", l.name,
-				namespace, name)
+		case l.Domain.ID != l.ProjectDomain && slices.ContainsFunc(holders, isNamesake):
+			p.note("%q is left out of %s/%s. It may have had access only because a user of another domain has the "+
+				"same name: add it if it should have access.", l.name, namespace, name)
 		case !slices.Contains(subjects, subject):
 			if l.Domain.ID != l.ProjectDomain {
 				p.note("%q, of another domain, is in %s/%s: check that it did not get in by the name of a group.",
@@ -125,8 +123,8 @@ func (p *planner) binding(namespace, name string, holders []login, role rbacv1.R
 	if subjects == nil {
 		return nil
 	}
-	p.note("The bindings named keystone-* list users as Keystone has them now. They hold whichever of the domain's " +
-		"projects a token is for, and a later change in Keystone does not reach them.")
+	p.note("The bindings named keystone-* list users as Keystone has them now. They apply to a token for any of the " +
+		"domain's projects. A later change in Keystone does not update them.")
 	return &rbacv1.RoleBinding{
 		TypeMeta: rbacKind("RoleBinding"), ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name},
 		Subjects: subjects, RoleRef: role,
@@ -180,9 +178,9 @@ func builtInResources() []string {
 	names := map[string]bool{}
 	rules := tenancy.New(tenancy.Options{})
 	for kind := range scheme.Scheme.AllKnownTypes() {
-		if plural, _ := meta.UnsafeGuessKindToResource(
-			kind); scheme.Scheme.Recognizes(kind.GroupVersion().WithKind(kind.Kind+"List")) &&
-			!rules.IsClusterScoped(plural.GroupResource()) {
+		plural, _ := meta.UnsafeGuessKindToResource(kind)
+		hasList := scheme.Scheme.Recognizes(kind.GroupVersion().WithKind(kind.Kind + "List"))
+		if hasList && !rules.IsClusterScoped(plural.GroupResource()) {
 			names[plural.Resource] = true
 		}
 	}

@@ -28,7 +28,7 @@ import (
 	"github.com/tenantgate/tenantgate/internal/state/files"
 )
 
-// pipeline stands in for the API server: it asks the three webhooks in its order.
+// pipeline stands in for the API server. It runs authentication, authorization and admission, in that order.
 type pipeline struct {
 	state    *service.State
 	admitter *admission.Admitter
@@ -93,7 +93,7 @@ func (p *pipeline) send(ctx context.Context, c *testCase) (outcome, error) {
 	return p.admit(ctx, review), nil
 }
 
-// asStored fills in what the API server does before it asks admission.
+// asStored fills in the fields that the API server sets before it calls admission.
 func (p *pipeline) asStored(written *jsontext.Value) (err error) {
 	if *written == nil {
 		return nil
@@ -121,7 +121,7 @@ func (p *pipeline) admit(ctx context.Context, review *admissionv1.AdmissionReque
 	return got
 }
 
-// request returns no review for a case that only asks about access.
+// request returns the case's authorization request and its admission review. An access case has no admission review.
 func (c *testCase) request() (request authorizer.AttributesRecord, review *admissionv1.AdmissionRequest, err error) {
 	words := strings.Fields(c.Access)
 	given := slices.DeleteFunc([][]byte{[]byte(c.Access), c.Create, c.Update, c.Delete}, func(text []byte) bool {
@@ -145,9 +145,9 @@ func (c *testCase) request() (request authorizer.AttributesRecord, review *admis
 	if err != nil {
 		return request, nil, err
 	}
-	// No case uses up another's quota.
-	review.Namespace, review.Resource.Resource, review.DryRun = cmp.Or(review.Namespace, c.Namespace),
-		cmp.Or(c.Resource, review.Resource.Resource), new(true)
+	review.Namespace = cmp.Or(review.Namespace, c.Namespace)
+	review.Resource.Resource = cmp.Or(c.Resource, review.Resource.Resource)
+	review.DryRun = new(true) // so that no case uses up quota that another case needs
 	request = authorizer.AttributesRecord{
 		ResourceRequest: true, Verb: strings.ToLower(string(review.Operation)), Namespace: review.Namespace,
 		APIGroup: review.Resource.Group, APIVersion: review.Resource.Version, Resource: review.Resource.Resource,
@@ -158,7 +158,7 @@ func (c *testCase) request() (request authorizer.AttributesRecord, review *admis
 	return request, review, nil
 }
 
-// reviewOf fills in what the API server takes from the URL.
+// reviewOf builds an admission request. It reads from the object what the API server would take from the URL.
 func reviewOf(operation admissionv1.Operation, object, old []byte) (*admissionv1.AdmissionRequest, error) {
 	var header metav1.PartialObjectMetadata
 	raw := object

@@ -1,5 +1,4 @@
-// Package scenario runs "tenantgate test". It decides whether policy does what
-// scenario files, and Gatekeeper's suites, say that it should.
+// Package scenario implements "tenantgate test". It checks policy against scenario files and Gatekeeper test suites.
 package scenario
 
 import (
@@ -18,7 +17,7 @@ import (
 	"github.com/tenantgate/tenantgate/internal/state/files"
 )
 
-// Runner prints what differed.
+// Runner runs tests, and prints each case whose result differs from what was expected.
 type Runner struct {
 	Out     io.Writer
 	Verbose bool
@@ -48,7 +47,8 @@ func (r *Runner) Run(ctx context.Context, paths []string) error {
 
 var looksLikeATest = regexp.MustCompile(`kind"?\s*:\s*["']?(Scenario|Suite)\b`)
 
-// runFile leaves a directory's other files alone, broken or not: they may be what a test feeds in.
+// runFile runs the tests in a file. It skips a file that was found in a directory and is not a test, even a broken
+// one, because that file may be the input of a test.
 func (r *Runner) runFile(ctx context.Context, path string, named bool) {
 	content, err := os.ReadFile(path) //nolint:gosec // the user's own file
 	if err == nil && !named && !looksLikeATest.Match(text.Clean(content)) {
@@ -97,7 +97,7 @@ func (r *Runner) print(word, position, text string) {
 	_, _ = fmt.Fprintf(r.Out, "%-4s %s: %s\n", word, position, text) // the summary reports a broken output
 }
 
-func beside(dir, path string) string {
+func relativeTo(dir, path string) string {
 	if filepath.IsAbs(path) {
 		return path
 	}

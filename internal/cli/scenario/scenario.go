@@ -25,7 +25,7 @@ import (
 type scenario struct {
 	metav1.TypeMeta
 	Metadata metav1.ObjectMeta `json:"metadata"`
-	// Policy has more files and directories, relative to this one.
+	// Policy lists more files and directories of policy, relative to the scenario's file.
 	Policy         []string   `json:"policy"`
 	ABACFile       string     `json:"abacFile"`
 	InventoryKinds []string   `json:"inventoryKinds"`
@@ -46,12 +46,12 @@ type testCase struct {
 	Delete    jsontext.Value `json:"delete"`
 	Old       jsontext.Value `json:"old"`
 	Namespace string         `json:"namespace"`
-	// Resource is an object's, if that is not the plural of its kind.
+	// Resource is the object's resource. It is needed only if that is not the plural of the object's kind.
 	Resource string `json:"resource"`
 
-	// Expect is allow or deny, for the caller, once the cluster's RBAC has had its turn.
+	// Expect is "allow" or "deny". It is the final result for the caller, including the cluster's own RBAC.
 	Expect string `json:"expect"`
-	// Message and Warning are regular expressions. With no Warning, there must be none.
+	// Message and Warning are regular expressions. If Warning is empty, the request must get no warning.
 	Message string `json:"message"`
 	Warning string `json:"warning"`
 }
@@ -77,10 +77,10 @@ func (r *Runner) runScenario(ctx context.Context, path string, doc *document.Doc
 	}
 	inputs.Policy.SelfService = cmp.Or(s.SelfService, r.Policy.SelfService)
 	for _, more := range s.Policy {
-		inputs.PolicyPaths = append(inputs.PolicyPaths, beside(dir, more))
+		inputs.PolicyPaths = append(inputs.PolicyPaths, relativeTo(dir, more))
 	}
 	if s.ABACFile != "" {
-		inputs.Sources.ABACPolicyFile = beside(dir, s.ABACFile)
+		inputs.Sources.ABACPolicyFile = relativeTo(dir, s.ABACFile)
 	}
 	inventory, err := kinds.Parse(s.InventoryKinds)
 	if err != nil {
@@ -104,7 +104,8 @@ func (r *Runner) runScenario(ctx context.Context, path string, doc *document.Doc
 	}
 	pipeline := newPipeline(ctx, state, inputs.Policy, inputs.Log)
 	for i, c := range s.Cases {
-		if now = c.Now; now.IsZero() {
+		now = c.Now
+		if now.IsZero() {
 			now = time.Now()
 		}
 		r.report(doc.Position([]string{"cases", strconv.Itoa(i)}), cmp.Or(c.Name, c.Access), c.check(ctx, pipeline))

@@ -23,7 +23,7 @@ import (
 	"github.com/tenantgate/tenantgate/policies/rego"
 )
 
-// suite is Gatekeeper's. It is about one Constraint at a time, so no guard runs.
+// suite is a Gatekeeper test suite. Each of its tests checks one Constraint, so tenantgate's guards do not run.
 type suite struct {
 	metav1.TypeMeta
 	Metadata metav1.ObjectMeta `json:"metadata"`
@@ -77,7 +77,8 @@ func (r *Runner) runSuite(ctx context.Context, dir string, doc *document.Documen
 			continue
 		}
 		for j, c := range test.Cases {
-			if position, name := doc.Position(append(path, "cases", strconv.Itoa(j))), test.Name+"/"+c.Name; c.Skip {
+			position, name := doc.Position(append(path, "cases", strconv.Itoa(j))), test.Name+"/"+c.Name
+			if c.Skip {
 				r.skip(position, name)
 			} else {
 				r.report(position, name, c.check(ctx, dir, policy))
@@ -93,7 +94,7 @@ func (r *Runner) skip(position, name string) {
 }
 
 func (t *suiteTest) policy(dir string) (*v1alpha1.RegoPolicy, error) {
-	documents, err := files.ReadAll([]string{beside(dir, t.Template), beside(dir, t.Constraint)}, nil)
+	documents, err := files.ReadAll([]string{relativeTo(dir, t.Template), relativeTo(dir, t.Constraint)}, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -105,7 +106,7 @@ func (t *suiteTest) policy(dir string) (*v1alpha1.RegoPolicy, error) {
 }
 
 func (c *suiteCase) check(ctx context.Context, dir string, policy *v1alpha1.RegoPolicy) error {
-	admissionReview, err := readReview(beside(dir, c.Object))
+	admissionReview, err := readReview(relativeTo(dir, c.Object))
 	if err != nil {
 		return err
 	}
@@ -114,12 +115,12 @@ func (c *suiteCase) check(ctx context.Context, dir string, policy *v1alpha1.Rego
 	}
 	var inventory rego.Inventory
 	for _, path := range c.Inventory {
-		documents, err := document.Read(beside(dir, path))
+		documents, err := document.Read(relativeTo(dir, path))
 		for i := 0; err == nil && i < len(documents); i++ {
 			var object unstructured.Unstructured
 			err = object.UnmarshalJSON(documents[i].JSON)
-			if inventory = inventory.With(rego.NewItem(&object)); object.GetKind() == "Namespace" &&
-				object.GetName() == review.Namespace.Name {
+			inventory = inventory.With(rego.NewItem(&object))
+			if object.GetKind() == "Namespace" && object.GetName() == review.Namespace.Name {
 				review.Namespace.Labels, review.Namespace.Annotations = object.GetLabels(), object.GetAnnotations()
 			}
 		}
@@ -139,7 +140,7 @@ func (c *suiteCase) check(ctx context.Context, dir string, policy *v1alpha1.Rego
 	return errors.Join(errs...)
 }
 
-// readReview takes an AdmissionReview, or an object that is being created.
+// readReview reads a file that holds an AdmissionReview. It treats any other object as a request to create it.
 func readReview(path string) (*admissionv1.AdmissionRequest, error) {
 	documents, err := document.Read(path)
 	if err != nil || len(documents) == 0 {
@@ -157,8 +158,9 @@ func readReview(path string) (*admissionv1.AdmissionRequest, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	request.Kind, request.Name, request.Namespace = cmp.Or(request.Kind, filled.Kind),
-		cmp.Or(request.Name, filled.Name), cmp.Or(request.Namespace, filled.Namespace)
+	request.Kind = cmp.Or(request.Kind, filled.Kind)
+	request.Name = cmp.Or(request.Name, filled.Name)
+	request.Namespace = cmp.Or(request.Namespace, filled.Namespace)
 	request.Operation = cmp.Or(request.Operation, admissionv1.Create)
 	return request, nil
 }
@@ -171,16 +173,18 @@ func (a assertion) check(findings []rego.Finding) error {
 	var all []string
 	count := 0
 	for _, finding := range findings {
-		if all = append(all, finding.Message); pattern.MatchString(finding.Message) {
+		all = append(all, finding.Message)
+		if pattern.MatchString(finding.Message) {
 			count++
 		}
 	}
 	want := strings.Trim(string(a.Violations), `"`)
 	switch want {
 	case "", "yes", "true":
-		if want = "some"; count > 0 {
+		if count > 0 {
 			return nil
 		}
+		want = "some"
 	case "no", "false":
 		want = "0"
 	}

@@ -14,7 +14,7 @@ import (
 	"golang.org/x/sync/errgroup"
 )
 
-// drainTimeout is the longest that the API server waits for any of our replies.
+// drainTimeout is the longest time that the API server waits for any reply from tenantgate.
 const drainTimeout = 10 * time.Second
 
 const maxStreams = 250
@@ -22,8 +22,8 @@ const maxStreams = 250
 // StreamWindow is how much of a body a client can send over HTTP/2 before a handler reads it.
 const StreamWindow = 64 << 10
 
-// Serve answers on the listener until ctx ends, and then lets the requests
-// under way finish. With a TLS configuration it speaks HTTP/2 too.
+// Serve serves HTTP on the listener until ctx ends, and then lets running requests finish. With a TLS configuration it
+// also serves HTTP/2.
 func Serve(
 	ctx context.Context, listener net.Listener, config *tls.Config, handler http.Handler, log *slog.Logger,
 ) error {
@@ -32,13 +32,14 @@ func Serve(
 		TLSConfig:         config,
 		ReadHeaderTimeout: 5 * time.Second,
 		ReadTimeout:       8 * time.Second,
-		// Bodies that wait for room must not use up the connection's window, which the others need.
+		// The connection's window covers every stream's window. Otherwise requests that wait with unread bodies could
+		// use it up, and block the other requests on the connection.
 		HTTP2: &http.HTTP2Config{
 			MaxConcurrentStreams: maxStreams, MaxReceiveBufferPerStream: StreamWindow,
 			MaxReceiveBufferPerConnection: (maxStreams + 1) * StreamWindow,
 		},
 		WriteTimeout: 30 * time.Second,
-		// Longer than the API server's 90 seconds, so that it is the one to hang up.
+		// This is longer than the API server's 90 seconds, so that the API server closes idle connections first.
 		IdleTimeout:    2 * time.Minute,
 		MaxHeaderBytes: 64 << 10,
 		ErrorLog:       slog.NewLogLogger(log.Handler(), slog.LevelWarn),
@@ -94,7 +95,7 @@ func All(ctx context.Context, endpoints []Endpoint, log *slog.Logger) (tasks []T
 	return tasks, listeners[0].Addr(), nil
 }
 
-// RunAll stops every task when one fails, or delay after ctx ends.
+// RunAll runs the tasks and waits for them. It stops them all as soon as one fails, or delay after ctx ends.
 func RunAll(ctx context.Context, delay time.Duration, tasks []Task) error {
 	running, stop := context.WithCancel(context.WithoutCancel(ctx))
 	defer stop()

@@ -9,14 +9,14 @@ import (
 	"github.com/tenantgate/tenantgate/internal/telemetry"
 )
 
-// OpsHandler returns the routes of the plain HTTP listener. /livez does not
-// depend on ready: a restart would not bring the API server back.
-// details, if any, are for /readyz?verbose: what is closed although the replica may be ready.
+// OpsHandler returns the routes of the plain HTTP listener. /livez does not depend on ready, because restarting
+// tenantgate would not bring back an unreachable API server. /readyz?verbose also prints details, which list what is
+// being denied even though the replica may be ready.
 func OpsHandler(ready func() error, metrics *telemetry.Metrics, details ...func() []string) http.Handler {
 	router := chi.NewRouter()
 	router.Get("/livez", Probe(func() error { return nil }))
 	router.Get("/readyz", func(out http.ResponseWriter, in *http.Request) {
-		// The details may quote names that users chose.
+		// Set the type, so that no browser guesses it: the details may quote names that users chose.
 		out.Header().Set("Content-Type", "text/plain; charset=utf-8")
 		Probe(ready)(out, in)
 		if !in.URL.Query().Has("verbose") {

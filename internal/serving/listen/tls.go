@@ -18,19 +18,19 @@ import (
 	"github.com/tenantgate/tenantgate/internal/telemetry"
 )
 
-// TLSFiles are PEM files. With no ClientCA, anybody may connect.
+// TLSFiles are the paths of PEM files. If ClientCA is empty, any client may connect.
 type TLSFiles struct{ Cert, Key, ClientCA string }
 
-// Certificates are the last good content of TLSFiles. Connections that are open keep what they began with.
+// Certificates holds the last valid content of TLSFiles. A reload does not affect connections that are already open.
 type Certificates struct {
-	// Follow reloads them.
+	// Follow reloads the files when they change.
 	Follow Task
 
 	pair    atomic.Pointer[tls.Certificate]
 	clients atomic.Pointer[x509.CertPool]
 }
 
-// Load reads the files, and has the metrics show when they expire.
+// Load reads the files, and exports the expiry times of their certificates as metrics.
 func (f TLSFiles) Load(metrics *telemetry.Metrics, log *slog.Logger) (*Certificates, error) {
 	c := &Certificates{}
 	followPair, err := reload.Files(log, func(contents [][]byte) error {
@@ -44,7 +44,8 @@ func (f TLSFiles) Load(metrics *telemetry.Metrics, log *slog.Logger) (*Certifica
 	if err != nil {
 		return nil, fmt.Errorf("loading %s and %s: %w", f.Cert, f.Key, err)
 	}
-	if c.Follow = followPair; f.ClientCA == "" {
+	c.Follow = followPair
+	if f.ClientCA == "" {
 		return c, nil
 	}
 	followCA, err := reload.Files(log, func(contents [][]byte) error {
@@ -60,9 +61,8 @@ func (f TLSFiles) Load(metrics *telemetry.Metrics, log *slog.Logger) (*Certifica
 			pool.AddCert(authority)
 		}
 		c.clients.Store(pool)
-		metrics.SetExpiry(f.ClientCA, slices.MaxFunc(authorities, func(a, b *x509.Certificate) int {
-			return a.NotAfter.Compare(b.NotAfter)
-		}).NotAfter)
+		last := slices.MaxFunc(authorities, func(a, b *x509.Certificate) int { return a.NotAfter.Compare(b.NotAfter) })
+		metrics.SetExpiry(f.ClientCA, last.NotAfter)
 		return nil
 	}, f.ClientCA)
 	if err != nil {
@@ -72,7 +72,7 @@ func (f TLSFiles) Load(metrics *telemetry.Metrics, log *slog.Logger) (*Certifica
 	return c, nil
 }
 
-// Parsers skip a block that is cut short, which would drop an intermediate or a CA.
+// wholePEM refuses a truncated PEM block. Parsers skip such a block, which would silently drop an intermediate or a CA.
 func wholePEM(content []byte) error {
 	if bytes.Count(content, []byte("-----BEGIN")) != bytes.Count(content, []byte("-----END")) {
 		return errors.New("a PEM block is cut short")
@@ -80,7 +80,7 @@ func wholePEM(content []byte) error {
 	return nil
 }
 
-// Config requires a certificate of the client CA, if there is one.
+// Config returns a TLS configuration. If there is a client CA, it requires a client certificate that the CA signed.
 func (c *Certificates) Config() *tls.Config {
 	if c.clients.Load() == nil {
 		return c.ConfigWith(tls.NoClientCert)
@@ -88,14 +88,14 @@ func (c *Certificates) Config() *tls.Config {
 	return c.ConfigWith(tls.RequireAndVerifyClientCert)
 }
 
-// ConfigWith is for a listener whose handler verifies clients by itself.
+// ConfigWith is like Config, with the given policy for client certificates. Use it if the handler verifies them itself.
 func (c *Certificates) ConfigWith(clientAuth tls.ClientAuthType) *tls.Config {
 	return &tls.Config{
 		MinVersion: tls.VersionTLS12, GetConfigForClient: func(*tls.ClientHelloInfo) (*tls.Config, error) {
 			config := &tls.Config{
 				MinVersion: tls.VersionTLS12, NextProtos: []string{"h2", "http/1.1"},
 				Certificates: []tls.Certificate{*c.pair.Load()}, ClientAuth: clientAuth,
-				SessionTicketsDisabled: true, // a resumed session would outlive its CA
+				SessionTicketsDisabled: true, // a resumed session would still be trusted after its CA was removed
 			}
 			if clientAuth == tls.RequireAndVerifyClientCert {
 				config.ClientCAs = c.clients.Load()

@@ -25,15 +25,16 @@ import (
 // Func trades credentials for a token.
 type Func func(context.Context, providers.Credentials) (token string, expires time.Time, err error)
 
-// Anybody can reach this listener. Guesses are limited for each user from each
-// address, so that a stranger cannot lock a user out from one place; and more
-// loosely for each address and for each user. Successes count too, or a namesake
-// in another tenant could earn guesses by signing in.
+// handler limits password guessing, because anybody can reach this listener.
+//
+// The strict limit is for each pair of user and address, so that a stranger at one address cannot lock a user out.
+// Looser limits apply to each address and to each user. Successful logins count too. Otherwise a user with the same
+// name in another tenant could earn more guesses by signing in.
 type handler struct {
 	logIn                     Func
 	log                       *slog.Logger
 	byAddress, byPair, byUser *budget.Budgets
-	// slots leave most of the processors to reviews while passwords are hashed.
+	// slots limits how many passwords are hashed at once, to leave most processors for reviews.
 	slots chan struct{}
 }
 
@@ -57,10 +58,11 @@ func (l *handler) serve(out http.ResponseWriter, in *http.Request) telemetry.Res
 		return unauthorized(out, "send Basic credentials or a client certificate")
 	}
 	address := addressOf(in)
-	// With the tenant, so that namesakes who give theirs do not spend each other's attempts.
+	// The key includes the tenant, so that users with the same name who give their tenants have separate limits.
 	user := fmt.Sprintf("%x", sha256.Sum256([]byte(credentials.Username+":"+credentials.Tenant)))
-	if !l.byAddress.Of(address).Allow() ||
-		credentials.Username != "" && (!l.byPair.Of(user+address).Allow() || !l.byUser.Of(user).Allow()) {
+	withinLimits := l.byAddress.Of(address).Allow() &&
+		(credentials.Username == "" || l.byPair.Of(user+address).Allow() && l.byUser.Of(user).Allow())
+	if !withinLimits {
 		out.Header().Set("Retry-After", "10")
 		http.Error(out, "too many attempts: wait 10 seconds", http.StatusTooManyRequests)
 		return telemetry.Throttled
@@ -78,7 +80,7 @@ func (l *handler) serve(out http.ResponseWriter, in *http.Request) telemetry.Res
 		return telemetry.Failed
 	}
 	out.Header().Set("Content-Type", "application/json")
-	_ = json.NewEncoder(out).Encode(reply) // the client has left
+	_ = json.NewEncoder(out).Encode(reply) // fails only if the client has left
 	return telemetry.Allowed
 }
 
@@ -98,7 +100,7 @@ func (l *handler) try(ctx context.Context, credentials providers.Credentials) (r
 	return reply, err
 }
 
-// credentialsOf prefers a password: a client may present a certificate to every server.
+// credentialsOf prefers a password to a certificate, because some clients present their certificate to every server.
 func credentialsOf(in *http.Request) (providers.Credentials, bool) {
 	if username, password, ok := in.BasicAuth(); ok {
 		return providers.Credentials{
@@ -111,7 +113,8 @@ func credentialsOf(in *http.Request) (providers.Credentials, bool) {
 	return providers.Credentials{Certificates: in.TLS.PeerCertificates}, true
 }
 
-// addressOf believes no header, and takes an IPv6 network for one address.
+// addressOf returns the client's address for rate limiting. It ignores headers such as X-Forwarded-For, which a client
+// can forge. It counts a whole IPv6 /64 network as one address.
 func addressOf(in *http.Request) string {
 	peer, _ := netip.ParseAddrPort(in.RemoteAddr)
 	address := peer.Addr().Unmap()

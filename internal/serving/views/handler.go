@@ -26,10 +26,10 @@ import (
 )
 
 type handler struct {
-	// lifetime ends the watches.
+	// lifetime is the server's context. Every watch ends when it does.
 	lifetime context.Context
 	source   tenancy.Source
-	// A list costs work for each namespace near the caller, so each tenant has a budget.
+	// The cost of a list grows with the number of namespaces that the caller may be in, so each tenant is rate limited.
 	lists   *budget.Budgets
 	turns   *budget.Turns
 	feed    *state.Feed
@@ -100,12 +100,14 @@ func (h *handler) serve(resource string, out http.ResponseWriter, in *http.Reque
 		return apierrors.NewTooManyRequests(refusal.Reason, int(refusal.Wait.Seconds()))
 	}
 	asTable := wantsTable(in)
-	switch watching, _ := strconv.ParseBool(parameters.Get("watch")); {
+	watching, _ := strconv.ParseBool(parameters.Get("watch"))
+	switch {
 	case err != nil:
 		return errUndecided
 	case watching:
 		return h.watch(tenant, q, list, asTable, out, in)
-	case name != "" && len(list.Items) == 0: // the same for a foreign one and a missing one
+	case name != "" && len(list.Items) == 0:
+		// Another tenant's object gets the same answer as a missing one, so that its name is not revealed.
 		return apierrors.NewNotFound(groupVersion.WithResource(resource).GroupResource(), name)
 	case asTable:
 		send(out, http.StatusOK, tableOf(q.kind, list.ResourceVersion, list.Items))
@@ -117,7 +119,7 @@ func (h *handler) serve(resource string, out http.ResponseWriter, in *http.Reque
 	return nil
 }
 
-// list answers in the tenant's turn. The system pays nothing.
+// list waits for the tenant's turn and runs the query. The system tenant is not charged for the time.
 func (h *handler) list(ctx context.Context, tenant string, q *query) (*wire.ViewList, error) {
 	if tenant == v1alpha1.SystemTenant {
 		tenant = ""
@@ -133,7 +135,7 @@ func (h *handler) list(ctx context.Context, tenant string, q *query) (*wire.View
 func send(out http.ResponseWriter, code int, body any) {
 	out.Header().Set("Content-Type", "application/json")
 	out.WriteHeader(code)
-	_ = json.NewEncoder(out).Encode(body) // the client has left
+	_ = json.NewEncoder(out).Encode(body) // fails only if the client has left
 }
 
 func fail(out http.ResponseWriter, err *apierrors.StatusError) {

@@ -47,7 +47,7 @@ func tableOf(kind, version string, items []wire.View) *metav1.Table {
 	table.ColumnDefinitions[0].Format = "name"
 	for i, item := range items {
 		var row metav1.TableRow
-		row.Object.Raw, _ = json.Marshal(item) // it has only strings and numbers
+		row.Object.Raw, _ = json.Marshal(item) // cannot fail: a View has only strings and numbers
 		for _, cell := range rows[i+1] {
 			row.Cells = append(row.Cells, cell)
 		}

@@ -1,5 +1,5 @@
-// Package views serves organizations and projects as an aggregated API. It decides
-// which of them a caller sees; the API server has already asked whether it may read at all.
+// Package views serves organizations and projects as an aggregated API. It decides which of them a caller sees.
+// The API server has already authorized the request itself.
 package views
 
 import (
@@ -30,7 +30,7 @@ func typeOf(kind string) metav1.TypeMeta {
 	return metav1.TypeMeta{APIVersion: groupVersion.String(), Kind: kind}
 }
 
-// query is one caller's question.
+// query is one caller's list or watch request.
 type query struct {
 	source tenancy.Source
 	who    user.Info
@@ -38,12 +38,12 @@ type query struct {
 	fields fields.Selector
 	labels labels.Selector
 
-	// The last list was made from this snapshot, and can change only with these tenants.
+	// snapshot is what the last list was made from. Only a change to one of tenants can change that list.
 	snapshot *tenancy.Snapshot
 	tenants  []string
 }
 
-// list has a hash of its content for a version, so that all replicas agree on it.
+// list runs the query. The list's resourceVersion is a hash of its content, so that all replicas agree on it.
 func (q *query) list(ctx context.Context) (*wire.ViewList, error) {
 	view, err := tenancy.Resolve(ctx, q.source, q.who, "", false)
 	if err != nil {
@@ -62,11 +62,11 @@ func (q *query) list(ctx context.Context) (*wire.ViewList, error) {
 		if !q.fields.Matches(fields.Set{"metadata.name": name}) || !q.labels.Matches(labels.Set(item.Labels)) {
 			return
 		}
-		if item.Status.People = view.People(place); place.Namespace != nil {
+		item.Status.People = view.People(place)
+		if place.Namespace != nil {
 			item.Status.Organization = place.Tenant.Name
-			// A guest in one project learns whom to ask, and not who else there is.
-		} else if caller := view.Caller; !caller.IsSystem() && !view.IsMember(caller, place.Tenant) &&
-			caller.Tenant.Name != place.Tenant.CreatorTenant() {
+		} else if isGuest(view.Snapshot, view.Caller, place.Tenant) {
+			// A guest in one project sees the organization's owners, but not its members.
 			item.Status.Members, item.Status.MemberCount = nil, 0
 		}
 		list.Items = append(list.Items, item)
@@ -85,9 +85,13 @@ func (q *query) list(ctx context.Context) (*wire.ViewList, error) {
 	}
 	slices.SortFunc(list.Items, func(a, b wire.View) int { return strings.Compare(a.Name, b.Name) })
 	hash := fnv.New64a()
-	_ = json.MarshalWrite(hash, list.Items) // neither can fail
+	_ = json.MarshalWrite(hash, list.Items) // neither the encoding nor the hash can fail
 	list.ResourceVersion = strconv.FormatUint(hash.Sum64()>>1|1, 10)
 	return list, view.Caller.MissingGrants()
+}
+
+func isGuest(snapshot *tenancy.Snapshot, caller *tenancy.Caller, tenant *tenancy.Tenant) bool {
+	return !caller.IsSystem() && !snapshot.IsMember(caller, tenant) && caller.Tenant.Name != tenant.CreatorTenant()
 }
 
 func phaseOf(place tenancy.Place) string {

@@ -24,9 +24,9 @@ import (
 const (
 	// A watch lists again after a change, but no more often than this.
 	watchInterval = time.Second
-	// Keystone tells nobody of a change in roles.
+	// Keystone sends no event when roles change, so the watch of a Keystone user lists again this often.
 	keystoneInterval = 5 * time.Second
-	// After maxWatch the client comes back, and the API server asks again whether it may.
+	// maxWatch ends a watch. The client then reconnects, and the API server authorizes it again.
 	maxWatch            = 30 * time.Minute
 	maxWatchesPerTenant = 50
 )
@@ -51,7 +51,8 @@ type event struct {
 	Object any             `json:"object"`
 }
 
-// watch keeps no history, so it can start only from nothing or from the present.
+// watch streams the changes to a list. The views keep no history, so a watch can start only without a
+// resourceVersion, or at the current one.
 func (h *handler) watch(
 	tenant string, q *query, now *wire.ViewList, asTable bool, out http.ResponseWriter, in *http.Request,
 ) *apierrors.StatusError {
@@ -68,15 +69,15 @@ func (h *handler) watch(
 		return apierrors.NewResourceExpired("the list has changed since that version: list again")
 	}
 	limit := maxWatch
-	if seconds, _ := strconv.Atoi(in.URL.Query().Get("timeoutSeconds")); seconds > 0 &&
-		seconds < int(maxWatch.Seconds()) {
+	seconds, _ := strconv.Atoi(in.URL.Query().Get("timeoutSeconds"))
+	if seconds > 0 && seconds < int(maxWatch.Seconds()) {
 		limit = time.Duration(seconds) * time.Second
 	}
 	ctx, cancel := context.WithTimeout(in.Context(), limit)
 	defer cancel()
 	defer context.AfterFunc(h.lifetime, cancel)()
 	stream := http.NewResponseController(out)
-	// The server's are for reviews.
+	// Replace the server's deadlines, which are meant for short requests.
 	_, _ = stream.SetReadDeadline(time.Time{}), stream.SetWriteDeadline(time.Now().Add(limit+time.Minute))
 	out.Header().Set("Content-Type", "application/json")
 
@@ -91,7 +92,8 @@ func (h *handler) watch(
 			}
 			_ = json.NewEncoder(out).Encode(next) // ctx ends if the client has left
 		}
-		sent, _ = now.Items, stream.Flush()
+		sent = now.Items
+		_ = stream.Flush()
 	}
 	return nil
 }
@@ -111,7 +113,7 @@ func (h *handler) next(ctx context.Context, tenant string, q *query, follower *s
 		case <-poll:
 			changed = true
 		case <-follower.Changed:
-			latest, _ := h.source.Snapshot() // listing reports the error
+			latest, _ := h.source.Snapshot() // the next list reports the error
 			changed = latest != q.snapshot
 		}
 	}
