@@ -21,7 +21,8 @@ func auditCommand() *cobra.Command {
 		Args:    cobra.NoArgs,
 	}
 	command.Flags().StringVar(&tenant, "tenant", "", "check only this tenant's namespaces")
-	command.Flags().BoolVar(&everywhere, "everywhere", false, "also check the system's namespaces and cluster-scoped objects")
+	command.Flags().BoolVar(&everywhere, "everywhere", false,
+		"also check the system's namespaces and cluster-scoped objects")
 	return f.complete(command, func(ctx context.Context, state *service.State, _ []string) (inspect.Report, error) {
 		breaches, err := inspect.Audit(ctx, state, f.namespace, tenant, everywhere)
 		if err != nil && breaches != nil {

@@ -50,7 +50,8 @@ func certsCommand() *cobra.Command {
 	command.Flags().StringVar(&dir, "out", "pki", "directory to write to; only --renew overwrites")
 	command.Flags().StringSliceVar(&hosts, "host", []string{"127.0.0.1", "localhost"},
 		"name or IP address by which the API server reaches tenantgate (repeatable)")
-	command.Flags().IntVar(&days, "days", 365, "lifetime of the serving and client certificates; the CA lasts ten years")
+	command.Flags().IntVar(&days, "days", 365,
+		"lifetime of the serving and client certificates; the CA lasts ten years")
 	command.Flags().BoolVar(&renew, "renew", false, "replace the two certificates in --out, with the same CA and hosts")
 	command.MarkFlagsMutuallyExclusive("renew", "host")
 	return command

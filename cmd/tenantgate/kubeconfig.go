@@ -13,7 +13,8 @@ import (
 type kubeconfigFlags struct{ path, context string }
 
 func (f *kubeconfigFlags) register(flags *pflag.FlagSet) {
-	flags.StringVar(&f.path, "kubeconfig", "", "kubeconfig of the cluster to read (by default, the one that kubectl uses)")
+	flags.StringVar(&f.path, "kubeconfig", "",
+		"kubeconfig of the cluster to read (by default, the one that kubectl uses)")
 	flags.StringVar(&f.context, "context", "", "kubeconfig context to use")
 }
 

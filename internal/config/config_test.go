@@ -114,7 +114,7 @@ serving: {decisionLog: "-", tlsCertFile: ../a.crt, clientCAFile: overridden, log
 func TestErrorsNameTheLine(t *testing.T) {
 	for content, want := range map[string]string{
 		"# nothing\n":                          "1: the file is empty",
-		"apiVersion: v2\nkind: Configuration":  "1: expected apiVersion: config.tenantgate.io/v1alpha1",
+		"apiVersion: v2\nkind: Configuration":  `1: apiVersion is "v2"; expected apiVersion: config.`,
 		header + "---\n" + header:              "4: a second document",
 		header + "mode: audit":                 "3: mode: unknown field",
 		header + "policy: [a]":                 "3: policy: must be a mapping",
@@ -129,13 +129,15 @@ func TestErrorsNameTheLine(t *testing.T) {
 		header + "serving:\n  listen: '8443'":  `4: serving.listen: "8443" is not a host and a port`,
 		header + "serving:\n  logLevel: loud":  "4: serving.logLevel: must be debug, info",
 
-		header + "policy:\n  mode: audit\n  mode: enforce":            `5: mapping key "mode" already defined at line 4`,
-		header + "policy:\n  exemptNamespaces: a":                     "4: policy.exemptNamespaces: must be a list",
-		header + "policy:\n  exemptNamespaces:\n  - a\n  - no":        "6: policy.exemptNamespaces: must be a list",
-		header + "policy:\n  exemptNamespaces:\n  - a\n  - b,c":       "6: policy.exemptNamespaces[1]: exempt namespace",
-		header + "policy:\n  systemGroups:\n  -":                      `5: policy.systemGroups[0]: cannot be ""`,
-		header + "policy:\n  publishKinds:\n  - v1/Secret\n  - Pod":   "6: policy.publishKinds: must be a list of kinds",
-		header + "policy:\n  publishKinds:\n  -":                      "5: policy.publishKinds[0]: is empty",
+		header + "policy:\n  mode: a\n  mode: b":                    `5: mapping key "mode" already defined`,
+		header + "policy:\n  exemptNamespaces: a":                   "4: policy.exemptNamespaces: must be a list",
+		header + "policy:\n  exemptNamespaces:\n  - a\n  - no":      "6: policy.exemptNamespaces: must be a list",
+		header + "policy:\n  exemptNamespaces:\n  - a\n  - b,c":     "6: policy.exemptNamespaces[1]: exempt",
+		header + "policy:\n  protectedLabels:\n  - a,b":             `5: policy.protectedLabels[0]: "a,b" has a`,
+		header + "policy:\n  systemGroups:\n  -":                    `5: policy.systemGroups[0]: cannot be ""`,
+		header + "policy:\n  publishKinds:\n  - v1/Secret\n  - Pod": "6: policy.publishKinds: must be a list",
+		header + "policy:\n  publishKinds:\n  -":                    "5: policy.publishKinds[0]: is empty",
+
 		header + "policy:\n  defaultQuota:\n    pods: 1\n    gpus: 1": "6: policy.defaultQuota[gpus]: Invalid",
 		header + "policy:\n  defaultQuota:\n    pods: many":           "5: policy.defaultQuota: must be a map",
 		header + "policy:\n  defaultQuota:\n    pods:":                "5: policy.defaultQuota: must be a map",
@@ -198,7 +200,7 @@ func TestDeploymentExampleRunsAServer(t *testing.T) {
 	if err := c.ValidateForServer(false); err != nil {
 		t.Error(err)
 	}
-	if err := c.ValidateForServer(true); !strings.Contains(fmt.Sprint(err), "kubeconfig: cannot be combined with --dev") {
+	if err := c.ValidateForServer(true); !strings.Contains(fmt.Sprint(err), "cannot be combined with --dev") {
 		t.Errorf("with --dev: got %v", err)
 	}
 }

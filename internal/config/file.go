@@ -90,9 +90,10 @@ func parse(name string, content []byte) (*document.Document, error) {
 	case len(documents) > 1:
 		return nil, documents[1].Errorf(nil, "a second document starts here; the file must have only one")
 	case documents[0].APIVersion != fileType.APIVersion:
-		return nil, documents[0].Errorf([]string{"apiVersion"}, "%s", expected)
+		return nil, documents[0].Errorf([]string{"apiVersion"},
+			"apiVersion is %q; %s", documents[0].APIVersion, expected)
 	case documents[0].Kind != fileType.Kind:
-		return nil, documents[0].Errorf([]string{"kind"}, "%s", expected)
+		return nil, documents[0].Errorf([]string{"kind"}, "kind is %q; %s", documents[0].Kind, expected)
 	}
 	return documents[0], nil
 }
@@ -103,8 +104,15 @@ func (c *Configuration) decodeValue(s setting, value jsontext.Value) error {
 		return nil
 	}
 	fault, advice := jsonfault.Of(err), ""
-	if _, isStrings := s.value.(*[]string); isStrings && len(fault.Path) > 0 {
-		advice = "; put quotes around a number, or a word such as no"
+	switch s.value.(type) {
+	case *[]string, *names:
+		if len(fault.Path) > 0 {
+			advice = "; put quotes around a number, or a word such as no"
+		}
+	case *int, *bool:
+		if value.Kind() == '"' {
+			advice = ", without quotes"
+		}
 	}
 	return c.file.Errorf(append(document.Path(s.key), fault.Path...), "%s: must be %s%s",
 		s.key, describeType(s.value), advice)

@@ -45,7 +45,8 @@ func describeSettings() string {
 		section, key, _ := strings.Cut(s.key, ".")
 		if section != current {
 			current = section
-			fmt.Fprintf(&page, "\n## %s\n\n| Key | Flag | Value | Default | Meaning |\n|---|---|---|---|---|\n", section)
+			fmt.Fprintf(&page, "\n## %s\n\n", section)
+			page.WriteString("| Key | Flag | Value | Default | Meaning |\n|---|---|---|---|---|\n")
 		}
 		byDefault := strings.Trim(s.text(), `"`)
 		if slices.Contains([]string{"", "[]"}, byDefault) {

@@ -88,6 +88,8 @@ func (v *validator) policy() {
 	}
 	v.systemNames("policy.systemUsers", p.SystemUsers)
 	v.systemNames("policy.systemGroups", p.SystemGroups)
+	v.noCommas("policy.protectedLabels", p.ProtectedLabels)
+	v.noCommas("policy.publishAPIGroups", p.PublishAPIGroups)
 	v.require(p.SelfService >= 0, "policy.selfService", "cannot be negative")
 	v.amounts("policy.defaultQuota", p.DefaultQuota, v1alpha1.ValidateQuota)
 	v.amounts("policy.defaultRequests", p.DefaultRequests, v1alpha1.ValidateDefaultRequests)
@@ -107,6 +109,13 @@ func (v *validator) systemNames(key string, names []string) {
 	for i, name := range names {
 		v.require(!slices.Contains(tooWide, name), element(key, i),
 			"cannot be %q: strangers would belong to the system tenant", name)
+	}
+}
+
+// noCommas catches a flag's syntax in the file, where "a,b" would be one name that matches nothing.
+func (v *validator) noCommas(key string, names []string) {
+	for i, name := range names {
+		v.require(!strings.Contains(name, ","), element(key, i), "%q has a comma; make each name a list item", name)
 	}
 }
 

@@ -55,7 +55,7 @@ func TestReadPublished(t *testing.T) {
 		"emptied":        {[]client.Object{publishedByA(""), current}, false, "", "the file is empty"},
 		"garbled":        {[]client.Object{publishedByA("{oops"), current}, false, "", "are invalid"},
 		"invalid value": {
-			[]client.Object{publishedByA(audit + "  defaultTenant: system"), current}, false, "", "configuration.yaml:5",
+			[]client.Object{publishedByA(audit + "  defaultTenant: system"), current}, false, "", ".yaml:5",
 		},
 	} {
 		got, err := ReadPublished(t.Context(), fake.NewClientBuilder().WithObjects(c.objects...).Build())
@@ -77,11 +77,11 @@ func TestLeaderKeepsThePolicyPublished(t *testing.T) {
 		var creates int
 		lease := leaseOf("a", 0)
 		api := fake.NewClientBuilder().WithObjects(lease).WithInterceptorFuncs(interceptor.Funcs{
-			Create: func(ctx context.Context, api client.WithWatch, object client.Object, _ ...client.CreateOption) error {
+			Create: func(ctx context.Context, api client.WithWatch, o client.Object, _ ...client.CreateOption) error {
 				if creates++; creates <= refusals {
-					return apierrors.NewForbidden(corev1.Resource("configmaps"), object.GetName(), errors.New("no"))
+					return apierrors.NewForbidden(corev1.Resource("configmaps"), o.GetName(), errors.New("no"))
 				}
-				return api.Create(ctx, object)
+				return api.Create(ctx, o)
 			},
 		}).Build()
 		inputs := Inputs{

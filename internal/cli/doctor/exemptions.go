@@ -95,7 +95,8 @@ func (c *checker) admissionExemptions(server *tenancy.Snapshot) []string {
 			c.report(Failure, fixExemptions,
 				"the admission webhooks exempt namespace %q, which belongs to tenant %q", name, tenant)
 		case !slices.Contains(onServer, name):
-			c.report(Warning, fixExemptions, "the admission webhooks exempt namespace %q, but the server does not", name)
+			c.report(Warning, fixExemptions,
+				"the admission webhooks exempt namespace %q, but the server does not", name)
 		}
 	}
 	for _, name := range onServer {

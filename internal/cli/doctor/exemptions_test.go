@@ -28,7 +28,8 @@ func TestChooseProbes(t *testing.T) {
 				{Kind: "User", Name: "alice"}, {Kind: "User", Name: "root"}, {Kind: "Group", Name: "system:nodes"},
 			},
 		}},
-		namespace("acme-web", "acme"), namespace("filed-web", "filed"), namespace("dns", ""), namespace("kube-system", ""),
+		namespace("acme-web", "acme"), namespace("filed-web", "filed"),
+		namespace("dns", ""), namespace("kube-system", ""),
 	} {
 		server = server.With(object)
 	}
