@@ -6,6 +6,7 @@ package e2e
 
 import (
 	"context"
+	"errors"
 	"flag"
 	"fmt"
 	"os"
@@ -26,44 +27,61 @@ var (
 	people = map[string]stack.User{}
 )
 
-var long = flag.Bool("long", false, "run the faults and the soak at full length")
+var (
+	long       = flag.Bool("long", false, "run the faults and the soak at full length")
+	raceBinary = flag.String("race-binary", "", "run this tenantgate, built with -race, and fail if it reports a race")
+)
 
 func TestMain(m *testing.M) {
+	flag.Parse()
 	ctrllog.SetLogger(logr.Discard())
-	code, err := runOnStack(m)
-	if err != nil {
+	if err := runInTempDir(m); err != nil {
 		fmt.Fprintln(os.Stderr, err)
-		code = 1
+		os.Exit(1)
 	}
-	os.Exit(code)
 }
 
-func runOnStack(m *testing.M) (int, error) {
-	binary, err := filepath.Abs("../../bin/tenantgate")
+// runInTempDir keeps the directory if the run fails, because the logs are in it.
+func runInTempDir(m *testing.M) error {
+	root, err := filepath.Abs("../..")
 	if err != nil {
-		return 0, err
+		return err
 	}
 	dir, err := os.MkdirTemp("", "tenantgate-e2e-")
 	if err != nil {
-		return 0, err
+		return err
 	}
-	lab = &stack.Stack{Dir: dir, Binary: binary, Chart: filepath.Join(binary, "../../deploy/helm/tenantgate")}
+	lab = &stack.Stack{
+		Dir: dir, Binary: filepath.Join(root, "bin/tenantgate"), Chart: filepath.Join(root, "deploy/helm/tenantgate"),
+	}
+	if *raceBinary != "" {
+		if err := useRaceBinary(*raceBinary); err != nil {
+			return errors.Join(err, os.Remove(dir))
+		}
+	}
+	// A race can be the reason for a failure, so the reports are read after a failed run too.
+	if err := errors.Join(runOnStack(m), reportedRaces(dir)); err != nil {
+		return fmt.Errorf("%w\nthe logs are in %s", err, dir)
+	}
+	return os.RemoveAll(dir)
+}
+
+func runOnStack(m *testing.M) error {
 	defer lab.Down()
 	if err := lab.Up(context.Background()); err != nil {
-		return 0, fmt.Errorf("%w\nthe logs are in %s", err, dir)
+		return err
 	}
 	signedIn, err := lab.People(context.Background())
 	if err != nil {
-		return 0, err
+		return err
 	}
 	for _, person := range signedIn {
 		people[person.Name] = person.User
 	}
 	if m.Run() != 0 {
-		return 0, fmt.Errorf("the logs are in %s", dir)
+		return errors.New("tests failed")
 	}
-	lab.Down()
-	return 0, os.RemoveAll(dir)
+	return nil
 }
 
 // actor runs kubectl as one user. Command lines are split at spaces; further arguments are not.
