@@ -4,7 +4,7 @@ export GOFLAGS := $(shell go env GOFLAGS) -trimpath -vet=off
 
 CONTROLLER_GEN := go run sigs.k8s.io/controller-tools/cmd/controller-gen@v0.23.0
 
-.PHONY: help build run test race fuzz lint generate e2e e2e-race faults soak peer bench demo dist clean
+.PHONY: help build run test race fuzz lint generate e2e e2e-race compat faults soak peer bench demo dist clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  %-9s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -42,11 +42,19 @@ STACK := test/with-tools etcd kube-apiserver kube-controller-manager kubectl hel
 e2e: build ## Test against a real control plane, Keystone and OIDC issuer
 	$(STACK) go test -tags e2e -count=1 -timeout 25m -v ./test/e2e $(ARGS)
 
-RACE_TESTS ?= TestQuota
+# The tests in which the server's goroutines share the most: quota, leader election, copies, login, views and Rego.
+RACE_TESTS ?= QuotaIsExact|AnotherReplica|TenantLifecycle|TemplatesAndPublished|LoginByPassword|OrganizationRuns|TenantWarns
 
-e2e-race: ## Run some of those tests against a server built with the race detector
+e2e-race: build ## Run some of those tests against a server built with the race detector
 	CGO_ENABLED=1 go build -race -o bin/tenantgate-race ./cmd/tenantgate
 	$(STACK) go test -tags e2e -count=1 -timeout 15m -v ./test/e2e -race-binary $(CURDIR)/bin/tenantgate-race -run '$(RACE_TESTS)' $(ARGS)
+
+# The release that this tree must stay compatible with. docs/contributing/compatibility.md says how to move it.
+BASELINE := 9d06a8ae39c97a5ca771ea59a58455db5abfd324
+
+compat: build ## Compare the API with the BASELINE release, and upgrade a cluster from it
+	test/with-tools etcd kube-apiserver kube-controller-manager kubectl -- \
+	  go test -tags e2e -count=1 -timeout 20m -v ./test/compat -baseline $(BASELINE) $(ARGS)
 
 faults: build ## Run load through every fault, at full length
 	$(STACK) go test -tags e2e -count=1 -v ./test/e2e -run Faults -long
