@@ -51,7 +51,12 @@ func (c *checker) exemptions(ctx context.Context) error {
 	counts := map[Level]int{}
 	for i, p := range probes {
 		level, what := c.judge(p, outcomes[i])
-		if counts[level]++; level != OK && counts[level] <= maxListed {
+		counts[level]++
+		switch {
+		case level == OK || counts[level] > maxListed:
+		case level == Warning && outcomes[i] == allowedByRBAC:
+			c.report(level, "run doctor again after you leave audit mode", "%s", what)
+		default:
 			c.report(level, fixExemptions, "%s", what)
 		}
 	}
@@ -167,8 +172,8 @@ func (c *checker) judge(p probe, got outcome) (Level, string) {
 		return OK, ""
 	// In enforce mode tenantgate would have denied the probe before RBAC saw it.
 	case got == skipped || c.authorizerMode == config.Enforce:
-		return Failure, fmt.Sprintf("the API server does not ask tenantgate about %s, although the server "+
-			"treats this caller as a member of tenant %q", p.description, p.tenant)
+		return Failure, fmt.Sprintf("the API server does not ask tenantgate about %s, "+
+			"whom the server places in tenant %q", p.description, p.tenant)
 	}
 	return Warning, fmt.Sprintf("in audit mode, doctor cannot tell whether the API server exempts %s, "+
 		"because RBAC allows this caller everything", p.description)
