@@ -34,7 +34,7 @@ lint: ## Run go vet and golangci-lint on all code, tests too
 	test/with-tools golangci-lint -- golangci-lint run
 
 generate: ## Regenerate the CRDs, deep copies, the chart's manifests and the reference
-	$(CONTROLLER_GEN) object crd paths=./api/... output:crd:dir=internal/install/crds
+	$(CONTROLLER_GEN) object crd paths=./api/v1alpha1 output:crd:dir=internal/install/crds
 	go test ./cmd/tenantgate ./internal/config -run Generated -update
 
 STACK := test/with-tools etcd kube-apiserver kube-controller-manager kubectl helm keystone-manage --

@@ -4,8 +4,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// AccessPolicy grants access by attributes, also to other tenants' identities.
-// In a tenant's home it reaches that tenant's space; in the system's, any space.
+// AccessPolicy grants access by attributes. It can name the users of other tenants. In a tenant's home it applies to
+// that tenant's namespaces. In the system's home it can apply to any tenant's.
 //
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
@@ -34,7 +34,7 @@ type AccessPolicyList struct {
 
 // AccessPolicySpec is a list of ABAC lines.
 type AccessPolicySpec struct {
-	// Rules only grant; any one may allow a request.
+	// Rules can only grant. A request is allowed if any rule matches it.
 	// +kubebuilder:validation:MaxItems=200
 	Rules []AccessRule `json:"rules"`
 
@@ -43,12 +43,13 @@ type AccessPolicySpec struct {
 	Expires string `json:"expires,omitempty"`
 }
 
-// AccessRule is a line of Kubernetes' ABAC, with a tenant and a space. An
-// unknown field is kept for admission to refuse: a pruned "readOnly" would grant writes.
+// AccessRule is a line of Kubernetes' ABAC, with a tenant and a space added. The API server keeps an unknown field, so
+// that admission can refuse it. If a misspelt "readOnly" were pruned, the rule would grant writes.
 //
 // +kubebuilder:pruning:PreserveUnknownFields
 type AccessRule struct {
-	// Tenant is the subject's. The default is that of the home; in a file, system.
+	// Tenant is the tenant that the user or group belongs to. The default is the tenant of the home. In an ABAC file,
+	// the default is system.
 	// +optional
 	Tenant string `json:"tenant,omitempty"`
 	// User must match, if set. "*" here or in group means everybody in the tenant.
@@ -58,8 +59,8 @@ type AccessRule struct {
 	// +optional
 	Group string `json:"group,omitempty"`
 
-	// Space is the target's tenant, or "*". The default is system. In a
-	// tenant's home it is ignored, and means that tenant.
+	// Space is the tenant that owns the target, or "*". The default is system. In a tenant's home the field is ignored,
+	// and the space is that tenant's.
 	// +optional
 	Space string `json:"space,omitempty"`
 	// Namespace is a name, or "*" for all in the space.

@@ -4,7 +4,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// IdentityProvider is a source of identities. Only system callers reach it.
+// IdentityProvider is a source of identities. Only system callers can read or write it.
 //
 // +kubebuilder:object:root=true
 // +kubebuilder:resource:scope=Cluster,shortName=idp
@@ -50,7 +50,7 @@ type IdentityProviderSpec struct {
 	// +optional
 	PasswordFile *Input `json:"passwordFile,omitempty"`
 
-	// Certificate takes client certificates at POST /login.
+	// Certificate accepts client certificates at POST /login.
 	// +optional
 	Certificate *Certificate `json:"certificate,omitempty"`
 
@@ -58,8 +58,8 @@ type IdentityProviderSpec struct {
 	// +optional
 	Webhook *Webhook `json:"webhook,omitempty"`
 
-	// TokenPrefix tells apart two upstreams that take the same tokens. Clients
-	// put it before the token, and it is removed before the upstream is asked.
+	// TokenPrefix tells apart two upstreams whose tokens look alike. Clients put it before the token. tenantgate
+	// removes it before it asks the upstream.
 	// +optional
 	TokenPrefix string `json:"tokenPrefix,omitempty"`
 
@@ -82,15 +82,15 @@ type Input struct {
 
 // SecretKey selects one key of a Secret in tenantgate-system.
 type SecretKey struct {
-	// Name is the Secret's.
+	// Name is the name of the Secret.
 	Name string `json:"name"`
 	// Key is a key of its data.
 	Key string `json:"key"`
 }
 
-// Connection says how far an upstream's address is trusted.
+// Connection says how tenantgate verifies an upstream's address.
 type Connection struct {
-	// CA holds the PEM certificates that sign the upstream's. The default is the host's roots.
+	// CA holds the PEM certificates that sign the upstream's certificate. The default is the host's root certificates.
 	// +optional
 	CA *Input `json:"ca,omitempty"`
 
@@ -136,7 +136,7 @@ type OIDC struct {
 
 // Certificate trusts the client certificates of one CA, at POST /login.
 type Certificate struct {
-	// CA holds the PEM certificates that sign them.
+	// CA holds the PEM certificates that sign the client certificates.
 	CA Input `json:"ca"`
 }
 
@@ -147,10 +147,10 @@ type Webhook struct {
 
 	Connection `json:",inline"`
 
-	// ClientCertificate and ClientKey are the PEM that tenantgate presents.
+	// ClientCertificate is the PEM certificate that tenantgate presents to the service.
 	// +optional
 	ClientCertificate *Input `json:"clientCertificate,omitempty"`
-	// ClientKey goes with clientCertificate.
+	// ClientKey is the PEM private key of clientCertificate.
 	// +optional
 	ClientKey *Input `json:"clientKey,omitempty"`
 
@@ -158,17 +158,17 @@ type Webhook struct {
 	// +optional
 	BearerToken *Input `json:"bearerToken,omitempty"`
 
-	// Version is that of the TokenReviews. The default is v1.
+	// Version is the API version of the TokenReviews. The default is v1.
 	// +optional
 	// +kubebuilder:validation:Enum=v1;v1beta1
 	Version string `json:"version,omitempty"`
 
-	// Issuer makes it take the JWTs with this iss claim. Without it, it takes
-	// the tokens that name no issuer.
+	// Issuer selects the JWTs with this iss claim for the service. Without it, the service gets the tokens that name no
+	// issuer.
 	// +optional
 	Issuer string `json:"issuer,omitempty"`
 
-	// Audiences, if set, are sent, and the service must confirm one of them.
+	// Audiences, if set, are sent in each TokenReview. The service must confirm one of them.
 	// +optional
 	Audiences []string `json:"audiences,omitempty"`
 

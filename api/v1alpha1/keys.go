@@ -7,7 +7,7 @@ const (
 	TenantKey = Group + "/tenant"
 	// OwnersAnnotation holds a namespace's owners as a JSON list of subjects.
 	OwnersAnnotation = Group + "/owners"
-	// ConfirmAnnotation names the tenant-to-be of a change that moves namespaces.
+	// ConfirmAnnotation confirms a change that moves namespaces to another tenant. Its value is that tenant's name.
 	ConfirmAnnotation = Group + "/confirm"
 	// ScopeAnnotation set to "namespace" keeps a home's RoleBinding in the home.
 	// On a ClusterRole it is "cluster", "system" or a label selector over Tenants.
@@ -16,16 +16,16 @@ const (
 	KeystoneProjectAnnotation = Group + "/keystone-project"
 	// KeystoneDomainAnnotation marks a provisioned Tenant with "<provider>/<domain id>".
 	KeystoneDomainAnnotation = Group + "/keystone-domain"
-	// SuspendedByAnnotation marks a suspension that provisioning made, and so may lift.
+	// SuspendedByAnnotation marks a Tenant that provisioning suspended. Provisioning resumes only such Tenants.
 	SuspendedByAnnotation = Group + "/suspended-by"
 	// ManagedLabel marks an object that tenants cannot change or delete.
 	ManagedLabel = Group + "/managed"
-	// SourceAnnotation says what one of our copies is a copy of.
+	// SourceAnnotation names the published object or the RoleTemplate that a copy was made from.
 	SourceAnnotation = Group + "/source"
 	// SelectorAnnotation is a label selector over the namespaces that a published object goes to.
 	SelectorAnnotation = Group + "/namespace-selector"
-	// PublishedAnnotation on a CRD lets tenants write its resources. On an
-	// object in the system's home, it has that copied to tenants' namespaces.
+	// PublishedAnnotation has two uses. On a CRD, it lets tenants write the CRD's resources. On an object in the
+	// system's home, it makes the controller copy the object to tenants' namespaces.
 	PublishedAnnotation = "multi-tenancy.k8s.io/published"
 	// HardAnnotation on a published ResourceQuota holds, as JSON, limits that only its copies have.
 	HardAnnotation = Group + "/hard"
@@ -51,9 +51,9 @@ const (
 	// KeystoneUserExtra is the id of the user whose other roles may be looked
 	// up.
 	KeystoneUserExtra = Group + "/keystone-user"
-	// KeystoneDomainExtra goes with it: the id of the domain that the token stands for.
+	// KeystoneDomainExtra is the id of the domain that the token stands for.
 	KeystoneDomainExtra = Group + "/keystone-domain"
-	// KeystoneGroupsExtra goes with it too: the ids of the groups that a federated token carries.
+	// KeystoneGroupsExtra lists the ids of the groups in a federated token.
 	KeystoneGroupsExtra = Group + "/keystone-groups"
 	// DisplayNameExtra is for people to read, where the user is named by its id. It is not unique.
 	DisplayNameExtra = Group + "/display-name"

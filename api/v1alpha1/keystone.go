@@ -9,8 +9,8 @@ type Keystone struct {
 
 	Connection `json:",inline"`
 
-	// Credential is a clouds.yaml for a user with the reader role on the
-	// system. Without it, each token validates itself.
+	// Credential is a clouds.yaml for a user with the reader role on the system. Without it, tenantgate validates each
+	// token with that token's own rights.
 	// +optional
 	Credential *Input `json:"credential,omitempty"`
 
@@ -18,8 +18,8 @@ type Keystone struct {
 	// +optional
 	Cloud string `json:"cloud,omitempty"`
 
-	// Roles replaces the default table: admin to admin, member to edit, reader
-	// to view, and a domain's admin is an owner. An empty list grants nothing.
+	// Roles maps Keystone roles to grants, in place of the default table. By default, admin maps to the ClusterRole
+	// admin, member to edit and reader to view, and a domain's admin is an owner. An empty list grants nothing.
 	// +optional
 	Roles []KeystoneRole `json:"roles,omitzero"`
 
@@ -57,11 +57,12 @@ type KeystoneRole struct {
 	// Role is the name of the Keystone role.
 	Role string `json:"role"`
 
-	// Scopes are where it counts. The default is project and domain.
+	// Scopes lists the Keystone scopes on which the role counts. The default is project and domain.
 	// +optional
 	Scopes []KeystoneScope `json:"scopes,omitempty"`
 
-	// ClusterRole holds in the project's namespaces, the domain's tenant or the cluster.
+	// ClusterRole is granted in the project's namespaces, in the domain's tenant or in the whole cluster, depending on
+	// the role's scope.
 	// +optional
 	ClusterRole string `json:"clusterRole,omitempty"`
 
@@ -72,11 +73,11 @@ type KeystoneRole struct {
 
 // Provision says which domains and projects are provisioned. Nothing is ever deleted or adopted.
 type Provision struct {
-	// Domains picks those that become Tenants.
+	// Domains selects the domains that become Tenants.
 	// +optional
 	Domains Filter `json:"domains,omitzero"`
 
-	// Projects picks, within those domains, the ones that become namespaces.
+	// Projects selects the projects of those domains that become namespaces.
 	// +optional
 	Projects Filter `json:"projects,omitzero"`
 
@@ -92,22 +93,22 @@ type Provision struct {
 
 // Filter picks Keystone objects.
 type Filter struct {
-	// Include, unless it is empty, lists the only ones to pick.
+	// Include lists the only objects to select. If it is empty, all are selected.
 	// +optional
 	Include []KeystoneRef `json:"include,omitempty"`
 
-	// Exclude wins over include.
+	// Exclude lists objects that are not selected, even if include lists them.
 	// +optional
 	Exclude []KeystoneRef `json:"exclude,omitempty"`
 }
 
 // KeystoneRef has exactly one field set, because a name can spell another object's id.
 type KeystoneRef struct {
-	// ID never changes.
+	// ID is the object's id in Keystone, which never changes.
 	// +optional
 	ID string `json:"id,omitempty"`
 
-	// Name is compared exactly.
+	// Name is the object's name in Keystone. It must match exactly.
 	// +optional
 	Name string `json:"name,omitempty"`
 }

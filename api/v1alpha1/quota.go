@@ -16,7 +16,7 @@ import (
 // StorageClassInfix joins a storage class to a quota name.
 const StorageClassInfix = ".storageclass.storage.k8s.io/"
 
-// The API server is not told to ask about these, which are written all the time.
+// unadmitted resources are not sent to admission, because they are written all the time.
 var unadmitted = []schema.GroupResource{
 	{Resource: "events"}, {Group: "events.k8s.io", Resource: "events"},
 	{Group: "coordination.k8s.io", Resource: "leases"},
@@ -36,8 +36,7 @@ var countedInCore = []string{
 	"replicationcontrollers", "resourcequotas", "secrets", "serviceaccounts", "services",
 }
 
-// QuotaResource returns the resource whose objects use what a name of
-// ResourceQuota's limits, or false if that is no such name.
+// QuotaResource returns the resource whose objects count against a quota name. It returns false for an unknown name.
 func QuotaResource(name corev1.ResourceName) (schema.GroupResource, bool) {
 	text := string(name)
 	if counted, ok := strings.CutPrefix(text, "count/"); ok {
@@ -98,7 +97,7 @@ func ParseHard(annotations map[string]string) (corev1.ResourceList, error) {
 	return hard, nil
 }
 
-// ValidateDefaultRequests takes only what a container can request without a limit.
+// ValidateDefaultRequests accepts only resources that a container can request without also setting a limit.
 func ValidateDefaultRequests(path *field.Path, requests corev1.ResourceList) field.ErrorList {
 	return validateAmounts(path, requests, "must be cpu, memory or ephemeral-storage",
 		func(name corev1.ResourceName) bool { return isCompute(string(name)) })

@@ -5,8 +5,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 )
 
-// RegoPolicy judges requests or objects with Rego. In the system's home it applies
-// to everybody; in a tenant's home it applies to that space, and can only deny.
+// RegoPolicy judges requests or objects with Rego. In the system's home it applies to everybody. In a tenant's home it
+// applies to that tenant's namespaces, and can only deny.
 //
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
@@ -44,7 +44,7 @@ const (
 	AuthorizationTarget RegoTarget = "authorization"
 )
 
-// Enforcement is what comes of a policy's denial.
+// Enforcement says what happens when a policy denies a request.
 //
 // +kubebuilder:validation:Enum=enforce;warn;audit
 type Enforcement string
@@ -68,15 +68,15 @@ type RegoPolicySpec struct {
 	// +kubebuilder:default=enforce
 	Enforcement Enforcement `json:"enforcement,omitempty"`
 
-	// Match picks the reviews. All of its fields must hold.
+	// Match selects the reviews that the policy judges. A review must match all of its fields.
 	// +optional
 	Match RegoMatch `json:"match,omitzero"`
 
-	// Modules are Rego source. The package of the first has the rule deny,
-	// violation or allow; the others are its libraries.
+	// Modules are Rego source. The first module's package defines the rule deny, violation or allow. The other modules
+	// are its libraries.
 	Modules []string `json:"modules"`
 
-	// Rule, if set, is the only one of deny, violation and allow that is asked.
+	// Rule, if set, is the only one of the rules deny, violation and allow that is evaluated.
 	// +optional
 	Rule string `json:"rule,omitempty"`
 
@@ -84,18 +84,18 @@ type RegoPolicySpec struct {
 	// +optional
 	RegoVersion string `json:"regoVersion,omitempty"`
 
-	// Parameters is input.parameters.
+	// Parameters is passed to the policy as input.parameters.
 	// +optional
 	// +kubebuilder:pruning:PreserveUnknownFields
 	Parameters *runtime.RawExtension `json:"parameters,omitempty"`
 }
 
-// RegoMatch picks reviews. An empty field picks all. An unknown field is kept
-// for admission to refuse: a pruned one would widen the policy.
+// RegoMatch selects reviews. An empty field selects all. The API server keeps an unknown field, so that admission can
+// refuse it. If a misspelt field were pruned, the policy would match too much.
 //
 // +kubebuilder:pruning:PreserveUnknownFields
 type RegoMatch struct {
-	// Kinds are the objects that admission judges.
+	// Kinds lists the kinds of object to match. It is for the target admission.
 	// +optional
 	Kinds []KindMatch `json:"kinds,omitempty"`
 
@@ -103,11 +103,11 @@ type RegoMatch struct {
 	// +optional
 	Operations []string `json:"operations,omitempty"`
 
-	// Verbs are those of the requests that authorization judges.
+	// Verbs lists the verbs to match. It is for the target authorization.
 	// +optional
 	Verbs []string `json:"verbs,omitempty"`
 
-	// APIGroups are those of the requests that authorization judges.
+	// APIGroups lists the API groups to match. It is for the target authorization.
 	// +optional
 	APIGroups []string `json:"apiGroups,omitempty"`
 
@@ -119,12 +119,12 @@ type RegoMatch struct {
 	// +optional
 	Scope string `json:"scope,omitempty"`
 
-	// Name is the object's. It may start or end with "*".
+	// Name is the name of the object. It may start or end with "*".
 	// +optional
 	Name string `json:"name,omitempty"`
 
-	// Namespaces are names that may start or end with "*". What is in no
-	// namespace passes this and the next two fields.
+	// Namespaces lists names, which may start or end with "*". A cluster-scoped object matches this field,
+	// excludedNamespaces and namespaceSelector, whatever they say.
 	// +optional
 	Namespaces []string `json:"namespaces,omitempty"`
 
@@ -132,15 +132,15 @@ type RegoMatch struct {
 	// +optional
 	ExcludedNamespaces []string `json:"excludedNamespaces,omitempty"`
 
-	// NamespaceSelector is over the labels of the namespace.
+	// NamespaceSelector matches the labels of the namespace.
 	// +optional
 	NamespaceSelector *metav1.LabelSelector `json:"namespaceSelector,omitempty"`
 
-	// TenantSelector is over the labels of the Tenant whose space is acted on.
+	// TenantSelector matches the labels of the Tenant that owns the target.
 	// +optional
 	TenantSelector *metav1.LabelSelector `json:"tenantSelector,omitempty"`
 
-	// LabelSelector is over the labels of the object, old or new. Only admission has it.
+	// LabelSelector matches the labels of the old or the new object. It is for the target admission.
 	// +optional
 	LabelSelector *metav1.LabelSelector `json:"labelSelector,omitempty"`
 }

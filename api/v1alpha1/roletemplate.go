@@ -5,8 +5,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// RoleTemplate keeps a Role, and a binding to it, in many namespaces. In the
-// system's home it reaches all tenants; in a tenant's home, that tenant.
+// RoleTemplate keeps a Role, and a binding to it, in many namespaces. In the system's home it applies to all tenants.
+// In a tenant's home it applies to that tenant.
 //
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
@@ -57,33 +57,33 @@ const (
 	EveryoneAudience Audience = "Everyone"
 )
 
-// RoleTemplateSpec is a Role, where it goes, and who gets it. An unknown field
-// is kept for admission to refuse: a pruned selector would reach every project.
+// RoleTemplateSpec describes a Role, the namespaces that get it, and who is bound to it. The API server keeps an
+// unknown field, so that admission can refuse it. If a misspelt selector were pruned, every project would get the Role.
 //
 // +kubebuilder:pruning:PreserveUnknownFields
 type RoleTemplateSpec struct {
-	// Rules are the Role's.
+	// Rules are the rules of the Role.
 	Rules []rbacv1.PolicyRule `json:"rules"`
 
 	// Scopes has Organization for the home, Project for the other namespaces, or both.
 	Scopes []TemplateScope `json:"scopes"`
 
-	// BindTo has Owners, Everyone or both. With none, there is only the Role.
+	// BindTo has Owners, Everyone or both. If it is empty, no RoleBinding is created.
 	// +optional
 	BindTo []Audience `json:"bindTo,omitempty"`
 
-	// NamespaceSelector narrows the projects.
+	// NamespaceSelector selects the projects that get the Role. The default is all of them.
 	// +optional
 	NamespaceSelector *metav1.LabelSelector `json:"namespaceSelector,omitempty"`
 }
 
 // RoleTemplateStatus shows the rollout.
 type RoleTemplateStatus struct {
-	// Namespaces is the number that it applies to.
+	// Namespaces is the number of namespaces that the template applies to.
 	// +optional
 	Namespaces *int32 `json:"namespaces,omitempty"`
 
-	// Updated is the number that have the generation of the Ready condition.
+	// Updated is the number of those namespaces whose copies are of the generation that the Ready condition observed.
 	// +optional
 	Updated *int32 `json:"updated,omitempty"`
 

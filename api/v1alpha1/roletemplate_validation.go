@@ -8,7 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 )
 
-// We write a tenant's templates many times over, with our own rights, so they are bounded.
+// A tenant's templates are limited, because the controller copies each to many namespaces with its own rights.
 const (
 	// MaxRoleTemplates is for one tenant's home.
 	MaxRoleTemplates = 20

@@ -5,8 +5,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// Tenant is an organization. Its space is the namespaces labelled
-// tenantgate.io/tenant with its name.
+// Tenant is one organization that shares the cluster. It owns the namespaces whose label tenantgate.io/tenant has its
+// name.
 //
 // +kubebuilder:object:root=true
 // +kubebuilder:resource:scope=Cluster
@@ -35,40 +35,41 @@ type TenantList struct {
 	Items []Tenant `json:"items"`
 }
 
-// TenantSpec holds a tenant's settings. Its owners may change only owners.
+// TenantSpec holds a tenant's settings. Only an operator can change them, except that owners can change spec.owners.
 type TenantSpec struct {
-	// Identities are the upstream values whose users belong to this tenant.
-	// Each belongs to one tenant at most.
+	// Identities map users to this tenant, by their Keystone domain or by a claim. Only one tenant can list an
+	// identity.
 	// +optional
 	Identities []Identity `json:"identities,omitempty"`
 
-	// Owners may do everything in the tenant's space that a tenant can.
+	// Owners hold every right in all of the tenant's namespaces. The ceiling and the forbidden requests still apply to
+	// them.
 	// +optional
 	// +kubebuilder:validation:MaxItems=100
 	Owners []Subject `json:"owners,omitempty"`
 
-	// Quota limits all of the tenant's namespaces together, by the names of a
-	// ResourceQuota, count/namespaces and bytes/<resource>. If it is empty, the default applies.
+	// Quota limits all of the tenant's namespaces together. It takes the names that a ResourceQuota takes, and also
+	// count/namespaces and bytes/<resource>. If it is empty, the server's default applies.
 	// +optional
 	Quota corev1.ResourceList `json:"quota,omitempty"`
 
-	// DefaultRequests are given to a container that leaves out a limited
-	// request. If the field is absent, the default applies.
+	// DefaultRequests are added to a container that leaves out a request which the quota limits. If the field is
+	// absent, the server's default applies.
 	// +optional
 	DefaultRequests corev1.ResourceList `json:"defaultRequests,omitzero"`
 
-	// WritesPerSecond limits the tenant's own callers, on each replica. The default is no limit.
+	// WritesPerSecond limits the writes of the tenant's members, on each replica. The default is no limit.
 	// +optional
 	WritesPerSecond int32 `json:"writesPerSecond,omitempty"`
 
-	// ReviewMillisPerSecond is the time that each replica spends on the tenant's
-	// access and admission reviews. The default is the server's --tenant-review-millis.
+	// ReviewMillisPerSecond is the most time that each replica spends on the tenant's access and admission reviews. The
+	// default is the server's --tenant-review-millis.
 	// +optional
 	// +kubebuilder:validation:Minimum=0
 	ReviewMillisPerSecond int32 `json:"reviewMillisPerSecond,omitempty"`
 
-	// RegoMillisPerSecond is the time that each replica spends on the tenant's
-	// own RegoPolicies. The default is the server's --tenant-rego-millis.
+	// RegoMillisPerSecond is the most time that each replica spends on the tenant's own RegoPolicies. The default is
+	// the server's --tenant-rego-millis.
 	// +optional
 	// +kubebuilder:validation:Minimum=0
 	RegoMillisPerSecond int32 `json:"regoMillisPerSecond,omitempty"`
@@ -77,8 +78,8 @@ type TenantSpec struct {
 	// +optional
 	Nodes Nodes `json:"nodes,omitzero"`
 
-	// Ceiling names a ClusterRole that no grant in the tenant's namespaces can
-	// exceed, an owner's included. If it does not exist, all is denied there.
+	// Ceiling names a ClusterRole. A tenant caller's request in the tenant's namespaces is denied unless that role
+	// covers it, even for an owner. If the role does not exist, all such requests are denied.
 	// +optional
 	Ceiling string `json:"ceiling,omitempty"`
 
@@ -87,16 +88,17 @@ type TenantSpec struct {
 	// +optional
 	PodSecurity PodSecurityLevel `json:"podSecurity,omitempty"`
 
-	// Allow lifts limits that protect the tenant's neighbours.
+	// Allow lifts restrictions that protect other tenants from this one.
 	// +optional
 	Allow Allowances `json:"allow,omitzero"`
 
-	// NetworkIsolation, if present, keeps a NetworkPolicy in each namespace that admits only the tenant's own pods.
+	// NetworkIsolation, if present, keeps a NetworkPolicy in each of the tenant's namespaces. It admits traffic only
+	// from the tenant's own pods.
 	// +optional
 	NetworkIsolation *NetworkIsolation `json:"networkIsolation,omitempty"`
 
-	// Creator marks a self-service tenant, which has no identities. Its subjects
-	// are those of its creator's tenant. It is filled in, and never changes.
+	// Creator marks a self-service tenant. Such a tenant has no identities, and its bindings name the users and groups
+	// of its creator's tenant. tenantgate fills the field in, and it cannot be changed.
 	// +optional
 	Creator *Creator `json:"creator,omitempty"`
 
@@ -107,16 +109,16 @@ type TenantSpec struct {
 
 // NetworkIsolation says who else may connect to a tenant's pods.
 type NetworkIsolation struct {
-	// SystemNamespaces are those of an ingress controller, monitoring and the like.
+	// SystemNamespaces may also connect. List those of an ingress controller and of monitoring, for example.
 	// +optional
 	SystemNamespaces []string `json:"systemNamespaces,omitempty"`
 }
 
 // Creator is the user who made a self-service tenant, and whose limit it counts against.
 type Creator struct {
-	// Tenant is the user's own.
+	// Tenant is the tenant that the user belongs to.
 	Tenant string `json:"tenant"`
-	// Name is the user's.
+	// Name is the name of the user.
 	Name string `json:"name"`
 }
 
@@ -144,12 +146,13 @@ const (
 type Subject struct {
 	// Kind is User, Group or ServiceAccount.
 	Kind SubjectKind `json:"kind"`
-	// Name is as `kubectl auth whoami` shows it; for a service account, its bare name.
+	// Name is the name that `kubectl auth whoami` shows. For a service account, it is the name of the ServiceAccount
+	// object.
 	Name string `json:"name"`
-	// Namespace is a service account's.
+	// Namespace is the namespace of a service account.
 	// +optional
 	Namespace string `json:"namespace,omitempty"`
-	// Tenant is the subject's, if it is not that of the object which names it.
+	// Tenant is the tenant that the subject belongs to. Set it only for a subject from another tenant.
 	// +optional
 	Tenant string `json:"tenant,omitempty"`
 }
@@ -161,73 +164,73 @@ type Allowances struct {
 	// +optional
 	Endpoints bool `json:"endpoints,omitempty"`
 
-	// PriorityClasses are those that its pods may name, besides the cluster's default.
+	// PriorityClasses lists the classes that the tenant's pods may name, besides the cluster's default.
 	// +optional
 	PriorityClasses []string `json:"priorityClasses,omitempty"`
 
-	// ExternalIPs are the addresses and CIDR ranges that its Services may claim.
+	// ExternalIPs lists the addresses and CIDR ranges that the tenant's Services may use as external IPs.
 	// +optional
 	ExternalIPs []string `json:"externalIPs,omitempty"`
 
-	// CrossTenantAffinity lets its pods require affinity or anti-affinity to pods
-	// outside its namespaces, with which it can keep those off any node.
+	// CrossTenantAffinity lets the tenant's pods require affinity or anti-affinity to pods outside its namespaces. The
+	// tenant can then keep other tenants' pods off any node.
 	// +optional
 	CrossTenantAffinity bool `json:"crossTenantAffinity,omitempty"`
 
-	// ExistingVolumes lets its claims pick a PersistentVolume by name or by
-	// selector, also one that another tenant has used.
+	// ExistingVolumes lets the tenant's claims pick a PersistentVolume by name or by selector. That includes volumes
+	// that another tenant has used.
 	// +optional
 	ExistingVolumes bool `json:"existingVolumes,omitempty"`
 }
 
 // Nodes places a tenant's pods.
 type Nodes struct {
-	// Selector is added to each pod, and cannot be overridden.
+	// Selector is added to the nodeSelector of each pod. The tenant cannot override it.
 	// +optional
 	Selector map[string]string `json:"selector,omitempty"`
 
-	// AllowedKeys may be used in node selectors, node affinity and tolerations.
+	// AllowedKeys lists the keys that the tenant may use in node selectors, node affinity and tolerations.
 	// +optional
 	AllowedKeys []string `json:"allowedKeys,omitempty"`
 }
 
 // TenantStatus is what the controller last saw of a Tenant.
 type TenantStatus struct {
-	// ObservedGeneration is the one that the conditions and the people are of.
+	// ObservedGeneration is the generation that the conditions, the owners and the members describe.
 	// +optional
 	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
 
 	People `json:",inline"`
 
-	// Namespaces is their number, less the home.
+	// Namespaces is the number of the tenant's namespaces, without its home.
 	// +optional
 	Namespaces *int32 `json:"namespaces,omitempty"`
 
-	// Quota is the one in force. A default limit on policy is shown once half of it is used.
+	// Quota is the quota in force. A default limit on policy objects is shown once half of it is used.
 	// +optional
 	Quota corev1.ResourceList `json:"quota,omitempty"`
 
-	// Used lacks a name whose resource cannot be counted.
+	// Used is the usage for each name of the quota. A name is absent if its resource cannot be counted.
 	// +optional
 	Used corev1.ResourceList `json:"used,omitempty"`
 
-	// Fullest is the amount that is nearest its limit.
+	// Fullest shows the quota name whose usage is nearest to its limit.
 	// +optional
 	Fullest string `json:"fullest,omitempty"`
 
-	// LastThrottled says when a replica last found that the tenant had spent a share of time.
+	// LastThrottled says when a replica last refused the tenant because it had spent a share of time.
 	// +optional
 	LastThrottled *Throttling `json:"lastThrottled,omitempty"`
 
-	// Conditions has Ready and Distributed, with the cause when one is false.
-	// Counted and WithinShare are there only while they are false.
+	// Conditions has Ready and Distributed, with the cause when one is false. Counted, Effective and WithinShare are
+	// present only while they are false.
 	// +optional
 	// +listType=map
 	// +listMapKey=type
 	Conditions []metav1.Condition `json:"conditions,omitempty"`
 }
 
-// Throttling is a time at which a tenant was refused for what it had cost.
+// Throttling records that a tenant was refused because it had spent a share of time.
 type Throttling struct {
 	// Time is at most half a minute before the last refusal.
 	Time metav1.Time `json:"time"`
@@ -238,9 +241,9 @@ type Throttling struct {
 // MaxMembers bounds a list of members.
 const MaxMembers = 100
 
-// People are those who own a tenant or a namespace, or are bound in it.
+// People are the owners of a tenant or a namespace, and the subjects of its RoleBindings.
 type People struct {
-	// Owners leaves out those who are owners by a Keystone role.
+	// Owners lists the owners. It leaves out users who are owners through a Keystone role.
 	// +optional
 	Owners []Subject `json:"owners,omitempty"`
 
@@ -248,7 +251,7 @@ type People struct {
 	// +optional
 	Members []Subject `json:"members,omitempty"`
 
-	// MemberCount is the number of all of them.
+	// MemberCount is the number of distinct subjects, including those that members leaves out.
 	// +optional
 	MemberCount int `json:"memberCount,omitempty"`
 }

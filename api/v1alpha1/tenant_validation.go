@@ -13,7 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 )
 
-// Owners are written by tenants and indexed for everybody, so they are bounded.
+// Owner lists are limited, because tenants write them and every replica indexes them.
 const (
 	maxOwners      = 100
 	maxSubjectName = 1024

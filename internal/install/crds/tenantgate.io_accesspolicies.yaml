@@ -32,8 +32,8 @@ spec:
     schema:
       openAPIV3Schema:
         description: |-
-          AccessPolicy grants access by attributes, also to other tenants' identities.
-          In a tenant's home it reaches that tenant's space; in the system's, any space.
+          AccessPolicy grants access by attributes. It can name the users of other tenants. In a tenant's home it applies to
+          that tenant's namespaces. In the system's home it can apply to any tenant's.
         properties:
           apiVersion:
             description: |-
@@ -59,11 +59,12 @@ spec:
                 description: Expires is when the rules stop granting, such as 2030-01-31T18:00:00Z.
                 type: string
               rules:
-                description: Rules only grant; any one may allow a request.
+                description: Rules can only grant. A request is allowed if any rule
+                  matches it.
                 items:
                   description: |-
-                    AccessRule is a line of Kubernetes' ABAC, with a tenant and a space. An
-                    unknown field is kept for admission to refuse: a pruned "readOnly" would grant writes.
+                    AccessRule is a line of Kubernetes' ABAC, with a tenant and a space added. The API server keeps an unknown field, so
+                    that admission can refuse it. If a misspelt "readOnly" were pruned, the rule would grant writes.
                   properties:
                     apiGroup:
                       description: APIGroup is a name or "*". The default is the core
@@ -88,12 +89,13 @@ spec:
                       type: string
                     space:
                       description: |-
-                        Space is the target's tenant, or "*". The default is system. In a
-                        tenant's home it is ignored, and means that tenant.
+                        Space is the tenant that owns the target, or "*". The default is system. In a tenant's home the field is ignored,
+                        and the space is that tenant's.
                       type: string
                     tenant:
-                      description: Tenant is the subject's. The default is that of
-                        the home; in a file, system.
+                      description: |-
+                        Tenant is the tenant that the user or group belongs to. The default is the tenant of the home. In an ABAC file,
+                        the default is system.
                       type: string
                     user:
                       description: User must match, if set. "*" here or in group means

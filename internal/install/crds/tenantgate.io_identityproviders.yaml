@@ -31,7 +31,7 @@ spec:
     schema:
       openAPIV3Schema:
         description: IdentityProvider is a source of identities. Only system callers
-          reach it.
+          can read or write it.
         properties:
           apiVersion:
             description: |-
@@ -54,10 +54,11 @@ spec:
             description: IdentityProviderSpec sets exactly one kind of provider.
             properties:
               certificate:
-                description: Certificate takes client certificates at POST /login.
+                description: Certificate accepts client certificates at POST /login.
                 properties:
                   ca:
-                    description: CA holds the PEM certificates that sign them.
+                    description: CA holds the PEM certificates that sign the client
+                      certificates.
                     properties:
                       file:
                         description: File is relative to the object's own file. Objects
@@ -70,7 +71,7 @@ spec:
                             description: Key is a key of its data.
                             type: string
                           name:
-                            description: Name is the Secret's.
+                            description: Name is the name of the Secret.
                             type: string
                         required:
                         - key
@@ -89,8 +90,8 @@ spec:
                       network can read tokens and forge identities.
                     type: boolean
                   ca:
-                    description: CA holds the PEM certificates that sign the upstream's.
-                      The default is the host's roots.
+                    description: CA holds the PEM certificates that sign the upstream's
+                      certificate. The default is the host's root certificates.
                     properties:
                       file:
                         description: File is relative to the object's own file. Objects
@@ -103,7 +104,7 @@ spec:
                             description: Key is a key of its data.
                             type: string
                           name:
-                            description: Name is the Secret's.
+                            description: Name is the name of the Secret.
                             type: string
                         required:
                         - key
@@ -115,8 +116,8 @@ spec:
                     type: string
                   credential:
                     description: |-
-                      Credential is a clouds.yaml for a user with the reader role on the
-                      system. Without it, each token validates itself.
+                      Credential is a clouds.yaml for a user with the reader role on the system. Without it, tenantgate validates each
+                      token with that token's own rights.
                     properties:
                       file:
                         description: File is relative to the object's own file. Objects
@@ -129,7 +130,7 @@ spec:
                             description: Key is a key of its data.
                             type: string
                           name:
-                            description: Name is the Secret's.
+                            description: Name is the name of the Secret.
                             type: string
                         required:
                         - key
@@ -142,34 +143,39 @@ spec:
                       each enabled project. It needs the credential and a cluster.
                     properties:
                       domains:
-                        description: Domains picks those that become Tenants.
+                        description: Domains selects the domains that become Tenants.
                         properties:
                           exclude:
-                            description: Exclude wins over include.
+                            description: Exclude lists objects that are not selected,
+                              even if include lists them.
                             items:
                               description: KeystoneRef has exactly one field set,
                                 because a name can spell another object's id.
                               properties:
                                 id:
-                                  description: ID never changes.
+                                  description: ID is the object's id in Keystone,
+                                    which never changes.
                                   type: string
                                 name:
-                                  description: Name is compared exactly.
+                                  description: Name is the object's name in Keystone.
+                                    It must match exactly.
                                   type: string
                               type: object
                             type: array
                           include:
-                            description: Include, unless it is empty, lists the only
-                              ones to pick.
+                            description: Include lists the only objects to select.
+                              If it is empty, all are selected.
                             items:
                               description: KeystoneRef has exactly one field set,
                                 because a name can spell another object's id.
                               properties:
                                 id:
-                                  description: ID never changes.
+                                  description: ID is the object's id in Keystone,
+                                    which never changes.
                                   type: string
                                 name:
-                                  description: Name is compared exactly.
+                                  description: Name is the object's name in Keystone.
+                                    It must match exactly.
                                   type: string
                               type: object
                             type: array
@@ -186,35 +192,40 @@ spec:
                         format: int32
                         type: integer
                       projects:
-                        description: Projects picks, within those domains, the ones
+                        description: Projects selects the projects of those domains
                           that become namespaces.
                         properties:
                           exclude:
-                            description: Exclude wins over include.
+                            description: Exclude lists objects that are not selected,
+                              even if include lists them.
                             items:
                               description: KeystoneRef has exactly one field set,
                                 because a name can spell another object's id.
                               properties:
                                 id:
-                                  description: ID never changes.
+                                  description: ID is the object's id in Keystone,
+                                    which never changes.
                                   type: string
                                 name:
-                                  description: Name is compared exactly.
+                                  description: Name is the object's name in Keystone.
+                                    It must match exactly.
                                   type: string
                               type: object
                             type: array
                           include:
-                            description: Include, unless it is empty, lists the only
-                              ones to pick.
+                            description: Include lists the only objects to select.
+                              If it is empty, all are selected.
                             items:
                               description: KeystoneRef has exactly one field set,
                                 because a name can spell another object's id.
                               properties:
                                 id:
-                                  description: ID never changes.
+                                  description: ID is the object's id in Keystone,
+                                    which never changes.
                                   type: string
                                 name:
-                                  description: Name is compared exactly.
+                                  description: Name is the object's name in Keystone.
+                                    It must match exactly.
                                   type: string
                               type: object
                             type: array
@@ -222,15 +233,16 @@ spec:
                     type: object
                   roles:
                     description: |-
-                      Roles replaces the default table: admin to admin, member to edit, reader
-                      to view, and a domain's admin is an owner. An empty list grants nothing.
+                      Roles maps Keystone roles to grants, in place of the default table. By default, admin maps to the ClusterRole
+                      admin, member to edit and reader to view, and a domain's admin is an owner. An empty list grants nothing.
                     items:
                       description: 'KeystoneRole says what a Keystone role grants:
                         a ClusterRole or ownership.'
                       properties:
                         clusterRole:
-                          description: ClusterRole holds in the project's namespaces,
-                            the domain's tenant or the cluster.
+                          description: |-
+                            ClusterRole is granted in the project's namespaces, in the domain's tenant or in the whole cluster, depending on
+                            the role's scope.
                           type: string
                         owner:
                           description: Owner makes the holder an owner of the project's
@@ -240,8 +252,8 @@ spec:
                           description: Role is the name of the Keystone role.
                           type: string
                         scopes:
-                          description: Scopes are where it counts. The default is
-                            project and domain.
+                          description: Scopes lists the Keystone scopes on which the
+                            role counts. The default is project and domain.
                           items:
                             description: KeystoneScope is what a Keystone role is
                               held on.
@@ -282,8 +294,8 @@ spec:
                     minItems: 1
                     type: array
                   ca:
-                    description: CA holds the PEM certificates that sign the upstream's.
-                      The default is the host's roots.
+                    description: CA holds the PEM certificates that sign the upstream's
+                      certificate. The default is the host's root certificates.
                     properties:
                       file:
                         description: File is relative to the object's own file. Objects
@@ -296,7 +308,7 @@ spec:
                             description: Key is a key of its data.
                             type: string
                           name:
-                            description: Name is the Secret's.
+                            description: Name is the name of the Secret.
                             type: string
                         required:
                         - key
@@ -348,7 +360,7 @@ spec:
                         description: Key is a key of its data.
                         type: string
                       name:
-                        description: Name is the Secret's.
+                        description: Name is the name of the Secret.
                         type: string
                     required:
                     - key
@@ -374,7 +386,7 @@ spec:
                         description: Key is a key of its data.
                         type: string
                       name:
-                        description: Name is the Secret's.
+                        description: Name is the name of the Secret.
                         type: string
                     required:
                     - key
@@ -383,8 +395,8 @@ spec:
                 type: object
               tokenPrefix:
                 description: |-
-                  TokenPrefix tells apart two upstreams that take the same tokens. Clients
-                  put it before the token, and it is removed before the upstream is asked.
+                  TokenPrefix tells apart two upstreams whose tokens look alike. Clients put it before the token. tenantgate
+                  removes it before it asks the upstream.
                 type: string
               webhook:
                 description: Webhook asks another TokenReview service.
@@ -395,8 +407,8 @@ spec:
                       network can read tokens and forge identities.
                     type: boolean
                   audiences:
-                    description: Audiences, if set, are sent, and the service must
-                      confirm one of them.
+                    description: Audiences, if set, are sent in each TokenReview.
+                      The service must confirm one of them.
                     items:
                       type: string
                     type: array
@@ -414,7 +426,7 @@ spec:
                             description: Key is a key of its data.
                             type: string
                           name:
-                            description: Name is the Secret's.
+                            description: Name is the name of the Secret.
                             type: string
                         required:
                         - key
@@ -422,8 +434,8 @@ spec:
                         type: object
                     type: object
                   ca:
-                    description: CA holds the PEM certificates that sign the upstream's.
-                      The default is the host's roots.
+                    description: CA holds the PEM certificates that sign the upstream's
+                      certificate. The default is the host's root certificates.
                     properties:
                       file:
                         description: File is relative to the object's own file. Objects
@@ -436,7 +448,7 @@ spec:
                             description: Key is a key of its data.
                             type: string
                           name:
-                            description: Name is the Secret's.
+                            description: Name is the name of the Secret.
                             type: string
                         required:
                         - key
@@ -444,8 +456,8 @@ spec:
                         type: object
                     type: object
                   clientCertificate:
-                    description: ClientCertificate and ClientKey are the PEM that
-                      tenantgate presents.
+                    description: ClientCertificate is the PEM certificate that tenantgate
+                      presents to the service.
                     properties:
                       file:
                         description: File is relative to the object's own file. Objects
@@ -458,7 +470,7 @@ spec:
                             description: Key is a key of its data.
                             type: string
                           name:
-                            description: Name is the Secret's.
+                            description: Name is the name of the Secret.
                             type: string
                         required:
                         - key
@@ -466,7 +478,7 @@ spec:
                         type: object
                     type: object
                   clientKey:
-                    description: ClientKey goes with clientCertificate.
+                    description: ClientKey is the PEM private key of clientCertificate.
                     properties:
                       file:
                         description: File is relative to the object's own file. Objects
@@ -479,7 +491,7 @@ spec:
                             description: Key is a key of its data.
                             type: string
                           name:
-                            description: Name is the Secret's.
+                            description: Name is the name of the Secret.
                             type: string
                         required:
                         - key
@@ -488,8 +500,8 @@ spec:
                     type: object
                   issuer:
                     description: |-
-                      Issuer makes it take the JWTs with this iss claim. Without it, it takes
-                      the tokens that name no issuer.
+                      Issuer selects the JWTs with this iss claim for the service. Without it, the service gets the tokens that name no
+                      issuer.
                     type: string
                   keepTokenPrefix:
                     description: KeepTokenPrefix is for a service whose own tokens
@@ -503,8 +515,8 @@ spec:
                     description: URL is where TokenReviews are posted.
                     type: string
                   version:
-                    description: Version is that of the TokenReviews. The default
-                      is v1.
+                    description: Version is the API version of the TokenReviews. The
+                      default is v1.
                     enum:
                     - v1
                     - v1beta1

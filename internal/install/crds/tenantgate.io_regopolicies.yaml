@@ -32,8 +32,8 @@ spec:
     schema:
       openAPIV3Schema:
         description: |-
-          RegoPolicy judges requests or objects with Rego. In the system's home it applies
-          to everybody; in a tenant's home it applies to that space, and can only deny.
+          RegoPolicy judges requests or objects with Rego. In the system's home it applies to everybody. In a tenant's home it
+          applies to that tenant's namespaces, and can only deny.
         properties:
           apiVersion:
             description: |-
@@ -65,11 +65,12 @@ spec:
                 - audit
                 type: string
               match:
-                description: Match picks the reviews. All of its fields must hold.
+                description: Match selects the reviews that the policy judges. A review
+                  must match all of its fields.
                 properties:
                   apiGroups:
-                    description: APIGroups are those of the requests that authorization
-                      judges.
+                    description: APIGroups lists the API groups to match. It is for
+                      the target authorization.
                     items:
                       type: string
                     type: array
@@ -79,7 +80,8 @@ spec:
                       type: string
                     type: array
                   kinds:
-                    description: Kinds are the objects that admission judges.
+                    description: Kinds lists the kinds of object to match. It is for
+                      the target admission.
                     items:
                       description: KindMatch picks kinds. An empty list, or "*", is
                         all.
@@ -97,8 +99,8 @@ spec:
                       type: object
                     type: array
                   labelSelector:
-                    description: LabelSelector is over the labels of the object, old
-                      or new. Only admission has it.
+                    description: LabelSelector matches the labels of the old or the
+                      new object. It is for the target admission.
                     properties:
                       matchExpressions:
                         description: matchExpressions is a list of label selector
@@ -144,10 +146,11 @@ spec:
                     type: object
                     x-kubernetes-map-type: atomic
                   name:
-                    description: Name is the object's. It may start or end with "*".
+                    description: Name is the name of the object. It may start or end
+                      with "*".
                     type: string
                   namespaceSelector:
-                    description: NamespaceSelector is over the labels of the namespace.
+                    description: NamespaceSelector matches the labels of the namespace.
                     properties:
                       matchExpressions:
                         description: matchExpressions is a list of label selector
@@ -194,8 +197,8 @@ spec:
                     x-kubernetes-map-type: atomic
                   namespaces:
                     description: |-
-                      Namespaces are names that may start or end with "*". What is in no
-                      namespace passes this and the next two fields.
+                      Namespaces lists names, which may start or end with "*". A cluster-scoped object matches this field,
+                      excludedNamespaces and namespaceSelector, whatever they say.
                     items:
                       type: string
                     type: array
@@ -215,8 +218,8 @@ spec:
                     description: Scope is Namespaced, Cluster or "*".
                     type: string
                   tenantSelector:
-                    description: TenantSelector is over the labels of the Tenant whose
-                      space is acted on.
+                    description: TenantSelector matches the labels of the Tenant that
+                      owns the target.
                     properties:
                       matchExpressions:
                         description: matchExpressions is a list of label selector
@@ -262,8 +265,8 @@ spec:
                     type: object
                     x-kubernetes-map-type: atomic
                   verbs:
-                    description: Verbs are those of the requests that authorization
-                      judges.
+                    description: Verbs lists the verbs to match. It is for the target
+                      authorization.
                     items:
                       type: string
                     type: array
@@ -271,21 +274,21 @@ spec:
                 x-kubernetes-preserve-unknown-fields: true
               modules:
                 description: |-
-                  Modules are Rego source. The package of the first has the rule deny,
-                  violation or allow; the others are its libraries.
+                  Modules are Rego source. The first module's package defines the rule deny, violation or allow. The other modules
+                  are its libraries.
                 items:
                   type: string
                 type: array
               parameters:
-                description: Parameters is input.parameters.
+                description: Parameters is passed to the policy as input.parameters.
                 type: object
                 x-kubernetes-preserve-unknown-fields: true
               regoVersion:
                 description: RegoVersion is v1, the default, or v0.
                 type: string
               rule:
-                description: Rule, if set, is the only one of deny, violation and
-                  allow that is asked.
+                description: Rule, if set, is the only one of the rules deny, violation
+                  and allow that is evaluated.
                 type: string
               target:
                 default: admission

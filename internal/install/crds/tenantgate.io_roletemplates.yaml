@@ -32,8 +32,8 @@ spec:
     schema:
       openAPIV3Schema:
         description: |-
-          RoleTemplate keeps a Role, and a binding to it, in many namespaces. In the
-          system's home it reaches all tenants; in a tenant's home, that tenant.
+          RoleTemplate keeps a Role, and a binding to it, in many namespaces. In the system's home it applies to all tenants.
+          In a tenant's home it applies to that tenant.
         properties:
           apiVersion:
             description: |-
@@ -54,12 +54,12 @@ spec:
             type: object
           spec:
             description: |-
-              RoleTemplateSpec is a Role, where it goes, and who gets it. An unknown field
-              is kept for admission to refuse: a pruned selector would reach every project.
+              RoleTemplateSpec describes a Role, the namespaces that get it, and who is bound to it. The API server keeps an
+              unknown field, so that admission can refuse it. If a misspelt selector were pruned, every project would get the Role.
             properties:
               bindTo:
-                description: BindTo has Owners, Everyone or both. With none, there
-                  is only the Role.
+                description: BindTo has Owners, Everyone or both. If it is empty,
+                  no RoleBinding is created.
                 items:
                   description: Audience is who a templated Role is bound to.
                   enum:
@@ -68,7 +68,8 @@ spec:
                   type: string
                 type: array
               namespaceSelector:
-                description: NamespaceSelector narrows the projects.
+                description: NamespaceSelector selects the projects that get the Role.
+                  The default is all of them.
                 properties:
                   matchExpressions:
                     description: matchExpressions is a list of label selector requirements.
@@ -114,7 +115,7 @@ spec:
                 type: object
                 x-kubernetes-map-type: atomic
               rules:
-                description: Rules are the Role's.
+                description: Rules are the rules of the Role.
                 items:
                   description: |-
                     PolicyRule holds information that describes a policy rule, but does not contain information
@@ -242,12 +243,13 @@ spec:
                 - type
                 x-kubernetes-list-type: map
               namespaces:
-                description: Namespaces is the number that it applies to.
+                description: Namespaces is the number of namespaces that the template
+                  applies to.
                 format: int32
                 type: integer
               updated:
-                description: Updated is the number that have the generation of the
-                  Ready condition.
+                description: Updated is the number of those namespaces whose copies
+                  are of the generation that the Ready condition observed.
                 format: int32
                 type: integer
             type: object

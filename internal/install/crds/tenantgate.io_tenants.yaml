@@ -35,8 +35,8 @@ spec:
     schema:
       openAPIV3Schema:
         description: |-
-          Tenant is an organization. Its space is the namespaces labelled
-          tenantgate.io/tenant with its name.
+          Tenant is one organization that shares the cluster. It owns the namespaces whose label tenantgate.io/tenant has its
+          name.
         properties:
           apiVersion:
             description: |-
@@ -56,16 +56,17 @@ spec:
           metadata:
             type: object
           spec:
-            description: TenantSpec holds a tenant's settings. Its owners may change
-              only owners.
+            description: TenantSpec holds a tenant's settings. Only an operator can
+              change them, except that owners can change spec.owners.
             properties:
               allow:
-                description: Allow lifts limits that protect the tenant's neighbours.
+                description: Allow lifts restrictions that protect other tenants from
+                  this one.
                 properties:
                   crossTenantAffinity:
                     description: |-
-                      CrossTenantAffinity lets its pods require affinity or anti-affinity to pods
-                      outside its namespaces, with which it can keep those off any node.
+                      CrossTenantAffinity lets the tenant's pods require affinity or anti-affinity to pods outside its namespaces. The
+                      tenant can then keep other tenants' pods off any node.
                     type: boolean
                   endpoints:
                     description: |-
@@ -74,37 +75,37 @@ spec:
                     type: boolean
                   existingVolumes:
                     description: |-
-                      ExistingVolumes lets its claims pick a PersistentVolume by name or by
-                      selector, also one that another tenant has used.
+                      ExistingVolumes lets the tenant's claims pick a PersistentVolume by name or by selector. That includes volumes
+                      that another tenant has used.
                     type: boolean
                   externalIPs:
-                    description: ExternalIPs are the addresses and CIDR ranges that
-                      its Services may claim.
+                    description: ExternalIPs lists the addresses and CIDR ranges that
+                      the tenant's Services may use as external IPs.
                     items:
                       type: string
                     type: array
                   priorityClasses:
-                    description: PriorityClasses are those that its pods may name,
-                      besides the cluster's default.
+                    description: PriorityClasses lists the classes that the tenant's
+                      pods may name, besides the cluster's default.
                     items:
                       type: string
                     type: array
                 type: object
               ceiling:
                 description: |-
-                  Ceiling names a ClusterRole that no grant in the tenant's namespaces can
-                  exceed, an owner's included. If it does not exist, all is denied there.
+                  Ceiling names a ClusterRole. A tenant caller's request in the tenant's namespaces is denied unless that role
+                  covers it, even for an owner. If the role does not exist, all such requests are denied.
                 type: string
               creator:
                 description: |-
-                  Creator marks a self-service tenant, which has no identities. Its subjects
-                  are those of its creator's tenant. It is filled in, and never changes.
+                  Creator marks a self-service tenant. Such a tenant has no identities, and its bindings name the users and groups
+                  of its creator's tenant. tenantgate fills the field in, and it cannot be changed.
                 properties:
                   name:
-                    description: Name is the user's.
+                    description: Name is the name of the user.
                     type: string
                   tenant:
-                    description: Tenant is the user's own.
+                    description: Tenant is the tenant that the user belongs to.
                     type: string
                 required:
                 - name
@@ -118,13 +119,13 @@ spec:
                   pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
                   x-kubernetes-int-or-string: true
                 description: |-
-                  DefaultRequests are given to a container that leaves out a limited
-                  request. If the field is absent, the default applies.
+                  DefaultRequests are added to a container that leaves out a request which the quota limits. If the field is
+                  absent, the server's default applies.
                 type: object
               identities:
                 description: |-
-                  Identities are the upstream values whose users belong to this tenant.
-                  Each belongs to one tenant at most.
+                  Identities map users to this tenant, by their Keystone domain or by a claim. Only one tenant can list an
+                  identity.
                 items:
                   description: Identity is a value by which a provider tells tenants
                     apart.
@@ -143,12 +144,13 @@ spec:
                   type: object
                 type: array
               networkIsolation:
-                description: NetworkIsolation, if present, keeps a NetworkPolicy in
-                  each namespace that admits only the tenant's own pods.
+                description: |-
+                  NetworkIsolation, if present, keeps a NetworkPolicy in each of the tenant's namespaces. It admits traffic only
+                  from the tenant's own pods.
                 properties:
                   systemNamespaces:
-                    description: SystemNamespaces are those of an ingress controller,
-                      monitoring and the like.
+                    description: SystemNamespaces may also connect. List those of
+                      an ingress controller and of monitoring, for example.
                     items:
                       type: string
                     type: array
@@ -157,20 +159,22 @@ spec:
                 description: Nodes says where the tenant's pods may run.
                 properties:
                   allowedKeys:
-                    description: AllowedKeys may be used in node selectors, node affinity
-                      and tolerations.
+                    description: AllowedKeys lists the keys that the tenant may use
+                      in node selectors, node affinity and tolerations.
                     items:
                       type: string
                     type: array
                   selector:
                     additionalProperties:
                       type: string
-                    description: Selector is added to each pod, and cannot be overridden.
+                    description: Selector is added to the nodeSelector of each pod.
+                      The tenant cannot override it.
                     type: object
                 type: object
               owners:
-                description: Owners may do everything in the tenant's space that a
-                  tenant can.
+                description: |-
+                  Owners hold every right in all of the tenant's namespaces. The ceiling and the forbidden requests still apply to
+                  them.
                 items:
                   description: Subject is a user, group or service account of one
                     tenant.
@@ -183,15 +187,16 @@ spec:
                       - ServiceAccount
                       type: string
                     name:
-                      description: Name is as `kubectl auth whoami` shows it; for
-                        a service account, its bare name.
+                      description: |-
+                        Name is the name that `kubectl auth whoami` shows. For a service account, it is the name of the ServiceAccount
+                        object.
                       type: string
                     namespace:
-                      description: Namespace is a service account's.
+                      description: Namespace is the namespace of a service account.
                       type: string
                     tenant:
-                      description: Tenant is the subject's, if it is not that of the
-                        object which names it.
+                      description: Tenant is the tenant that the subject belongs to.
+                        Set it only for a subject from another tenant.
                       type: string
                   required:
                   - kind
@@ -216,20 +221,20 @@ spec:
                   pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
                   x-kubernetes-int-or-string: true
                 description: |-
-                  Quota limits all of the tenant's namespaces together, by the names of a
-                  ResourceQuota, count/namespaces and bytes/<resource>. If it is empty, the default applies.
+                  Quota limits all of the tenant's namespaces together. It takes the names that a ResourceQuota takes, and also
+                  count/namespaces and bytes/<resource>. If it is empty, the server's default applies.
                 type: object
               regoMillisPerSecond:
                 description: |-
-                  RegoMillisPerSecond is the time that each replica spends on the tenant's
-                  own RegoPolicies. The default is the server's --tenant-rego-millis.
+                  RegoMillisPerSecond is the most time that each replica spends on the tenant's own RegoPolicies. The default is
+                  the server's --tenant-rego-millis.
                 format: int32
                 minimum: 0
                 type: integer
               reviewMillisPerSecond:
                 description: |-
-                  ReviewMillisPerSecond is the time that each replica spends on the tenant's
-                  access and admission reviews. The default is the server's --tenant-review-millis.
+                  ReviewMillisPerSecond is the most time that each replica spends on the tenant's access and admission reviews. The
+                  default is the server's --tenant-review-millis.
                 format: int32
                 minimum: 0
                 type: integer
@@ -238,8 +243,8 @@ spec:
                   Running pods stay.
                 type: boolean
               writesPerSecond:
-                description: WritesPerSecond limits the tenant's own callers, on each
-                  replica. The default is no limit.
+                description: WritesPerSecond limits the writes of the tenant's members,
+                  on each replica. The default is no limit.
                 format: int32
                 type: integer
             type: object
@@ -248,8 +253,8 @@ spec:
             properties:
               conditions:
                 description: |-
-                  Conditions has Ready and Distributed, with the cause when one is false.
-                  Counted and WithinShare are there only while they are false.
+                  Conditions has Ready and Distributed, with the cause when one is false. Counted, Effective and WithinShare are
+                  present only while they are false.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -309,11 +314,12 @@ spec:
                 - type
                 x-kubernetes-list-type: map
               fullest:
-                description: Fullest is the amount that is nearest its limit.
+                description: Fullest shows the quota name whose usage is nearest to
+                  its limit.
                 type: string
               lastThrottled:
-                description: LastThrottled says when a replica last found that the
-                  tenant had spent a share of time.
+                description: LastThrottled says when a replica last refused the tenant
+                  because it had spent a share of time.
                 properties:
                   share:
                     description: Share names what was spent, such as reviews or Rego.
@@ -327,7 +333,8 @@ spec:
                 - time
                 type: object
               memberCount:
-                description: MemberCount is the number of all of them.
+                description: MemberCount is the number of distinct subjects, including
+                  those that members leaves out.
                 type: integer
               members:
                 description: Members are the first 100 subjects of its RoleBindings.
@@ -343,15 +350,16 @@ spec:
                       - ServiceAccount
                       type: string
                     name:
-                      description: Name is as `kubectl auth whoami` shows it; for
-                        a service account, its bare name.
+                      description: |-
+                        Name is the name that `kubectl auth whoami` shows. For a service account, it is the name of the ServiceAccount
+                        object.
                       type: string
                     namespace:
-                      description: Namespace is a service account's.
+                      description: Namespace is the namespace of a service account.
                       type: string
                     tenant:
-                      description: Tenant is the subject's, if it is not that of the
-                        object which names it.
+                      description: Tenant is the tenant that the subject belongs to.
+                        Set it only for a subject from another tenant.
                       type: string
                   required:
                   - kind
@@ -359,17 +367,18 @@ spec:
                   type: object
                 type: array
               namespaces:
-                description: Namespaces is their number, less the home.
+                description: Namespaces is the number of the tenant's namespaces,
+                  without its home.
                 format: int32
                 type: integer
               observedGeneration:
-                description: ObservedGeneration is the one that the conditions and
-                  the people are of.
+                description: ObservedGeneration is the generation that the conditions,
+                  the owners and the members describe.
                 format: int64
                 type: integer
               owners:
-                description: Owners leaves out those who are owners by a Keystone
-                  role.
+                description: Owners lists the owners. It leaves out users who are
+                  owners through a Keystone role.
                 items:
                   description: Subject is a user, group or service account of one
                     tenant.
@@ -382,15 +391,16 @@ spec:
                       - ServiceAccount
                       type: string
                     name:
-                      description: Name is as `kubectl auth whoami` shows it; for
-                        a service account, its bare name.
+                      description: |-
+                        Name is the name that `kubectl auth whoami` shows. For a service account, it is the name of the ServiceAccount
+                        object.
                       type: string
                     namespace:
-                      description: Namespace is a service account's.
+                      description: Namespace is the namespace of a service account.
                       type: string
                     tenant:
-                      description: Tenant is the subject's, if it is not that of the
-                        object which names it.
+                      description: Tenant is the tenant that the subject belongs to.
+                        Set it only for a subject from another tenant.
                       type: string
                   required:
                   - kind
@@ -404,8 +414,8 @@ spec:
                   - type: string
                   pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
                   x-kubernetes-int-or-string: true
-                description: Quota is the one in force. A default limit on policy
-                  is shown once half of it is used.
+                description: Quota is the quota in force. A default limit on policy
+                  objects is shown once half of it is used.
                 type: object
               used:
                 additionalProperties:
@@ -414,7 +424,8 @@ spec:
                   - type: string
                   pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
                   x-kubernetes-int-or-string: true
-                description: Used lacks a name whose resource cannot be counted.
+                description: Used is the usage for each name of the quota. A name
+                  is absent if its resource cannot be counted.
                 type: object
             type: object
         type: object

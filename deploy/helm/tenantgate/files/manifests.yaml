@@ -33,8 +33,8 @@ spec:
     schema:
       openAPIV3Schema:
         description: |-
-          AccessPolicy grants access by attributes, also to other tenants' identities.
-          In a tenant's home it reaches that tenant's space; in the system's, any space.
+          AccessPolicy grants access by attributes. It can name the users of other tenants. In a tenant's home it applies to
+          that tenant's namespaces. In the system's home it can apply to any tenant's.
         properties:
           apiVersion:
             description: |-
@@ -60,11 +60,12 @@ spec:
                 description: Expires is when the rules stop granting, such as 2030-01-31T18:00:00Z.
                 type: string
               rules:
-                description: Rules only grant; any one may allow a request.
+                description: Rules can only grant. A request is allowed if any rule
+                  matches it.
                 items:
                   description: |-
-                    AccessRule is a line of Kubernetes' ABAC, with a tenant and a space. An
-                    unknown field is kept for admission to refuse: a pruned "readOnly" would grant writes.
+                    AccessRule is a line of Kubernetes' ABAC, with a tenant and a space added. The API server keeps an unknown field, so
+                    that admission can refuse it. If a misspelt "readOnly" were pruned, the rule would grant writes.
                   properties:
                     apiGroup:
                       description: APIGroup is a name or "*". The default is the core
@@ -89,12 +90,13 @@ spec:
                       type: string
                     space:
                       description: |-
-                        Space is the target's tenant, or "*". The default is system. In a
-                        tenant's home it is ignored, and means that tenant.
+                        Space is the tenant that owns the target, or "*". The default is system. In a tenant's home the field is ignored,
+                        and the space is that tenant's.
                       type: string
                     tenant:
-                      description: Tenant is the subject's. The default is that of
-                        the home; in a file, system.
+                      description: |-
+                        Tenant is the tenant that the user or group belongs to. The default is the tenant of the home. In an ABAC file,
+                        the default is system.
                       type: string
                     user:
                       description: User must match, if set. "*" here or in group means
@@ -212,7 +214,7 @@ spec:
     schema:
       openAPIV3Schema:
         description: IdentityProvider is a source of identities. Only system callers
-          reach it.
+          can read or write it.
         properties:
           apiVersion:
             description: |-
@@ -235,10 +237,11 @@ spec:
             description: IdentityProviderSpec sets exactly one kind of provider.
             properties:
               certificate:
-                description: Certificate takes client certificates at POST /login.
+                description: Certificate accepts client certificates at POST /login.
                 properties:
                   ca:
-                    description: CA holds the PEM certificates that sign them.
+                    description: CA holds the PEM certificates that sign the client
+                      certificates.
                     properties:
                       file:
                         description: File is relative to the object's own file. Objects
@@ -251,7 +254,7 @@ spec:
                             description: Key is a key of its data.
                             type: string
                           name:
-                            description: Name is the Secret's.
+                            description: Name is the name of the Secret.
                             type: string
                         required:
                         - key
@@ -270,8 +273,8 @@ spec:
                       network can read tokens and forge identities.
                     type: boolean
                   ca:
-                    description: CA holds the PEM certificates that sign the upstream's.
-                      The default is the host's roots.
+                    description: CA holds the PEM certificates that sign the upstream's
+                      certificate. The default is the host's root certificates.
                     properties:
                       file:
                         description: File is relative to the object's own file. Objects
@@ -284,7 +287,7 @@ spec:
                             description: Key is a key of its data.
                             type: string
                           name:
-                            description: Name is the Secret's.
+                            description: Name is the name of the Secret.
                             type: string
                         required:
                         - key
@@ -296,8 +299,8 @@ spec:
                     type: string
                   credential:
                     description: |-
-                      Credential is a clouds.yaml for a user with the reader role on the
-                      system. Without it, each token validates itself.
+                      Credential is a clouds.yaml for a user with the reader role on the system. Without it, tenantgate validates each
+                      token with that token's own rights.
                     properties:
                       file:
                         description: File is relative to the object's own file. Objects
@@ -310,7 +313,7 @@ spec:
                             description: Key is a key of its data.
                             type: string
                           name:
-                            description: Name is the Secret's.
+                            description: Name is the name of the Secret.
                             type: string
                         required:
                         - key
@@ -323,34 +326,39 @@ spec:
                       each enabled project. It needs the credential and a cluster.
                     properties:
                       domains:
-                        description: Domains picks those that become Tenants.
+                        description: Domains selects the domains that become Tenants.
                         properties:
                           exclude:
-                            description: Exclude wins over include.
+                            description: Exclude lists objects that are not selected,
+                              even if include lists them.
                             items:
                               description: KeystoneRef has exactly one field set,
                                 because a name can spell another object's id.
                               properties:
                                 id:
-                                  description: ID never changes.
+                                  description: ID is the object's id in Keystone,
+                                    which never changes.
                                   type: string
                                 name:
-                                  description: Name is compared exactly.
+                                  description: Name is the object's name in Keystone.
+                                    It must match exactly.
                                   type: string
                               type: object
                             type: array
                           include:
-                            description: Include, unless it is empty, lists the only
-                              ones to pick.
+                            description: Include lists the only objects to select.
+                              If it is empty, all are selected.
                             items:
                               description: KeystoneRef has exactly one field set,
                                 because a name can spell another object's id.
                               properties:
                                 id:
-                                  description: ID never changes.
+                                  description: ID is the object's id in Keystone,
+                                    which never changes.
                                   type: string
                                 name:
-                                  description: Name is compared exactly.
+                                  description: Name is the object's name in Keystone.
+                                    It must match exactly.
                                   type: string
                               type: object
                             type: array
@@ -367,35 +375,40 @@ spec:
                         format: int32
                         type: integer
                       projects:
-                        description: Projects picks, within those domains, the ones
+                        description: Projects selects the projects of those domains
                           that become namespaces.
                         properties:
                           exclude:
-                            description: Exclude wins over include.
+                            description: Exclude lists objects that are not selected,
+                              even if include lists them.
                             items:
                               description: KeystoneRef has exactly one field set,
                                 because a name can spell another object's id.
                               properties:
                                 id:
-                                  description: ID never changes.
+                                  description: ID is the object's id in Keystone,
+                                    which never changes.
                                   type: string
                                 name:
-                                  description: Name is compared exactly.
+                                  description: Name is the object's name in Keystone.
+                                    It must match exactly.
                                   type: string
                               type: object
                             type: array
                           include:
-                            description: Include, unless it is empty, lists the only
-                              ones to pick.
+                            description: Include lists the only objects to select.
+                              If it is empty, all are selected.
                             items:
                               description: KeystoneRef has exactly one field set,
                                 because a name can spell another object's id.
                               properties:
                                 id:
-                                  description: ID never changes.
+                                  description: ID is the object's id in Keystone,
+                                    which never changes.
                                   type: string
                                 name:
-                                  description: Name is compared exactly.
+                                  description: Name is the object's name in Keystone.
+                                    It must match exactly.
                                   type: string
                               type: object
                             type: array
@@ -403,15 +416,16 @@ spec:
                     type: object
                   roles:
                     description: |-
-                      Roles replaces the default table: admin to admin, member to edit, reader
-                      to view, and a domain's admin is an owner. An empty list grants nothing.
+                      Roles maps Keystone roles to grants, in place of the default table. By default, admin maps to the ClusterRole
+                      admin, member to edit and reader to view, and a domain's admin is an owner. An empty list grants nothing.
                     items:
                       description: 'KeystoneRole says what a Keystone role grants:
                         a ClusterRole or ownership.'
                       properties:
                         clusterRole:
-                          description: ClusterRole holds in the project's namespaces,
-                            the domain's tenant or the cluster.
+                          description: |-
+                            ClusterRole is granted in the project's namespaces, in the domain's tenant or in the whole cluster, depending on
+                            the role's scope.
                           type: string
                         owner:
                           description: Owner makes the holder an owner of the project's
@@ -421,8 +435,8 @@ spec:
                           description: Role is the name of the Keystone role.
                           type: string
                         scopes:
-                          description: Scopes are where it counts. The default is
-                            project and domain.
+                          description: Scopes lists the Keystone scopes on which the
+                            role counts. The default is project and domain.
                           items:
                             description: KeystoneScope is what a Keystone role is
                               held on.
@@ -463,8 +477,8 @@ spec:
                     minItems: 1
                     type: array
                   ca:
-                    description: CA holds the PEM certificates that sign the upstream's.
-                      The default is the host's roots.
+                    description: CA holds the PEM certificates that sign the upstream's
+                      certificate. The default is the host's root certificates.
                     properties:
                       file:
                         description: File is relative to the object's own file. Objects
@@ -477,7 +491,7 @@ spec:
                             description: Key is a key of its data.
                             type: string
                           name:
-                            description: Name is the Secret's.
+                            description: Name is the name of the Secret.
                             type: string
                         required:
                         - key
@@ -529,7 +543,7 @@ spec:
                         description: Key is a key of its data.
                         type: string
                       name:
-                        description: Name is the Secret's.
+                        description: Name is the name of the Secret.
                         type: string
                     required:
                     - key
@@ -555,7 +569,7 @@ spec:
                         description: Key is a key of its data.
                         type: string
                       name:
-                        description: Name is the Secret's.
+                        description: Name is the name of the Secret.
                         type: string
                     required:
                     - key
@@ -564,8 +578,8 @@ spec:
                 type: object
               tokenPrefix:
                 description: |-
-                  TokenPrefix tells apart two upstreams that take the same tokens. Clients
-                  put it before the token, and it is removed before the upstream is asked.
+                  TokenPrefix tells apart two upstreams whose tokens look alike. Clients put it before the token. tenantgate
+                  removes it before it asks the upstream.
                 type: string
               webhook:
                 description: Webhook asks another TokenReview service.
@@ -576,8 +590,8 @@ spec:
                       network can read tokens and forge identities.
                     type: boolean
                   audiences:
-                    description: Audiences, if set, are sent, and the service must
-                      confirm one of them.
+                    description: Audiences, if set, are sent in each TokenReview.
+                      The service must confirm one of them.
                     items:
                       type: string
                     type: array
@@ -595,7 +609,7 @@ spec:
                             description: Key is a key of its data.
                             type: string
                           name:
-                            description: Name is the Secret's.
+                            description: Name is the name of the Secret.
                             type: string
                         required:
                         - key
@@ -603,8 +617,8 @@ spec:
                         type: object
                     type: object
                   ca:
-                    description: CA holds the PEM certificates that sign the upstream's.
-                      The default is the host's roots.
+                    description: CA holds the PEM certificates that sign the upstream's
+                      certificate. The default is the host's root certificates.
                     properties:
                       file:
                         description: File is relative to the object's own file. Objects
@@ -617,7 +631,7 @@ spec:
                             description: Key is a key of its data.
                             type: string
                           name:
-                            description: Name is the Secret's.
+                            description: Name is the name of the Secret.
                             type: string
                         required:
                         - key
@@ -625,8 +639,8 @@ spec:
                         type: object
                     type: object
                   clientCertificate:
-                    description: ClientCertificate and ClientKey are the PEM that
-                      tenantgate presents.
+                    description: ClientCertificate is the PEM certificate that tenantgate
+                      presents to the service.
                     properties:
                       file:
                         description: File is relative to the object's own file. Objects
@@ -639,7 +653,7 @@ spec:
                             description: Key is a key of its data.
                             type: string
                           name:
-                            description: Name is the Secret's.
+                            description: Name is the name of the Secret.
                             type: string
                         required:
                         - key
@@ -647,7 +661,7 @@ spec:
                         type: object
                     type: object
                   clientKey:
-                    description: ClientKey goes with clientCertificate.
+                    description: ClientKey is the PEM private key of clientCertificate.
                     properties:
                       file:
                         description: File is relative to the object's own file. Objects
@@ -660,7 +674,7 @@ spec:
                             description: Key is a key of its data.
                             type: string
                           name:
-                            description: Name is the Secret's.
+                            description: Name is the name of the Secret.
                             type: string
                         required:
                         - key
@@ -669,8 +683,8 @@ spec:
                     type: object
                   issuer:
                     description: |-
-                      Issuer makes it take the JWTs with this iss claim. Without it, it takes
-                      the tokens that name no issuer.
+                      Issuer selects the JWTs with this iss claim for the service. Without it, the service gets the tokens that name no
+                      issuer.
                     type: string
                   keepTokenPrefix:
                     description: KeepTokenPrefix is for a service whose own tokens
@@ -684,8 +698,8 @@ spec:
                     description: URL is where TokenReviews are posted.
                     type: string
                   version:
-                    description: Version is that of the TokenReviews. The default
-                      is v1.
+                    description: Version is the API version of the TokenReviews. The
+                      default is v1.
                     enum:
                     - v1
                     - v1beta1
@@ -800,8 +814,8 @@ spec:
     schema:
       openAPIV3Schema:
         description: |-
-          RegoPolicy judges requests or objects with Rego. In the system's home it applies
-          to everybody; in a tenant's home it applies to that space, and can only deny.
+          RegoPolicy judges requests or objects with Rego. In the system's home it applies to everybody. In a tenant's home it
+          applies to that tenant's namespaces, and can only deny.
         properties:
           apiVersion:
             description: |-
@@ -833,11 +847,12 @@ spec:
                 - audit
                 type: string
               match:
-                description: Match picks the reviews. All of its fields must hold.
+                description: Match selects the reviews that the policy judges. A review
+                  must match all of its fields.
                 properties:
                   apiGroups:
-                    description: APIGroups are those of the requests that authorization
-                      judges.
+                    description: APIGroups lists the API groups to match. It is for
+                      the target authorization.
                     items:
                       type: string
                     type: array
@@ -847,7 +862,8 @@ spec:
                       type: string
                     type: array
                   kinds:
-                    description: Kinds are the objects that admission judges.
+                    description: Kinds lists the kinds of object to match. It is for
+                      the target admission.
                     items:
                       description: KindMatch picks kinds. An empty list, or "*", is
                         all.
@@ -865,8 +881,8 @@ spec:
                       type: object
                     type: array
                   labelSelector:
-                    description: LabelSelector is over the labels of the object, old
-                      or new. Only admission has it.
+                    description: LabelSelector matches the labels of the old or the
+                      new object. It is for the target admission.
                     properties:
                       matchExpressions:
                         description: matchExpressions is a list of label selector
@@ -912,10 +928,11 @@ spec:
                     type: object
                     x-kubernetes-map-type: atomic
                   name:
-                    description: Name is the object's. It may start or end with "*".
+                    description: Name is the name of the object. It may start or end
+                      with "*".
                     type: string
                   namespaceSelector:
-                    description: NamespaceSelector is over the labels of the namespace.
+                    description: NamespaceSelector matches the labels of the namespace.
                     properties:
                       matchExpressions:
                         description: matchExpressions is a list of label selector
@@ -962,8 +979,8 @@ spec:
                     x-kubernetes-map-type: atomic
                   namespaces:
                     description: |-
-                      Namespaces are names that may start or end with "*". What is in no
-                      namespace passes this and the next two fields.
+                      Namespaces lists names, which may start or end with "*". A cluster-scoped object matches this field,
+                      excludedNamespaces and namespaceSelector, whatever they say.
                     items:
                       type: string
                     type: array
@@ -983,8 +1000,8 @@ spec:
                     description: Scope is Namespaced, Cluster or "*".
                     type: string
                   tenantSelector:
-                    description: TenantSelector is over the labels of the Tenant whose
-                      space is acted on.
+                    description: TenantSelector matches the labels of the Tenant that
+                      owns the target.
                     properties:
                       matchExpressions:
                         description: matchExpressions is a list of label selector
@@ -1030,8 +1047,8 @@ spec:
                     type: object
                     x-kubernetes-map-type: atomic
                   verbs:
-                    description: Verbs are those of the requests that authorization
-                      judges.
+                    description: Verbs lists the verbs to match. It is for the target
+                      authorization.
                     items:
                       type: string
                     type: array
@@ -1039,21 +1056,21 @@ spec:
                 x-kubernetes-preserve-unknown-fields: true
               modules:
                 description: |-
-                  Modules are Rego source. The package of the first has the rule deny,
-                  violation or allow; the others are its libraries.
+                  Modules are Rego source. The first module's package defines the rule deny, violation or allow. The other modules
+                  are its libraries.
                 items:
                   type: string
                 type: array
               parameters:
-                description: Parameters is input.parameters.
+                description: Parameters is passed to the policy as input.parameters.
                 type: object
                 x-kubernetes-preserve-unknown-fields: true
               regoVersion:
                 description: RegoVersion is v1, the default, or v0.
                 type: string
               rule:
-                description: Rule, if set, is the only one of deny, violation and
-                  allow that is asked.
+                description: Rule, if set, is the only one of the rules deny, violation
+                  and allow that is evaluated.
                 type: string
               target:
                 default: admission
@@ -1170,8 +1187,8 @@ spec:
     schema:
       openAPIV3Schema:
         description: |-
-          RoleTemplate keeps a Role, and a binding to it, in many namespaces. In the
-          system's home it reaches all tenants; in a tenant's home, that tenant.
+          RoleTemplate keeps a Role, and a binding to it, in many namespaces. In the system's home it applies to all tenants.
+          In a tenant's home it applies to that tenant.
         properties:
           apiVersion:
             description: |-
@@ -1192,12 +1209,12 @@ spec:
             type: object
           spec:
             description: |-
-              RoleTemplateSpec is a Role, where it goes, and who gets it. An unknown field
-              is kept for admission to refuse: a pruned selector would reach every project.
+              RoleTemplateSpec describes a Role, the namespaces that get it, and who is bound to it. The API server keeps an
+              unknown field, so that admission can refuse it. If a misspelt selector were pruned, every project would get the Role.
             properties:
               bindTo:
-                description: BindTo has Owners, Everyone or both. With none, there
-                  is only the Role.
+                description: BindTo has Owners, Everyone or both. If it is empty,
+                  no RoleBinding is created.
                 items:
                   description: Audience is who a templated Role is bound to.
                   enum:
@@ -1206,7 +1223,8 @@ spec:
                   type: string
                 type: array
               namespaceSelector:
-                description: NamespaceSelector narrows the projects.
+                description: NamespaceSelector selects the projects that get the Role.
+                  The default is all of them.
                 properties:
                   matchExpressions:
                     description: matchExpressions is a list of label selector requirements.
@@ -1252,7 +1270,7 @@ spec:
                 type: object
                 x-kubernetes-map-type: atomic
               rules:
-                description: Rules are the Role's.
+                description: Rules are the rules of the Role.
                 items:
                   description: |-
                     PolicyRule holds information that describes a policy rule, but does not contain information
@@ -1380,12 +1398,13 @@ spec:
                 - type
                 x-kubernetes-list-type: map
               namespaces:
-                description: Namespaces is the number that it applies to.
+                description: Namespaces is the number of namespaces that the template
+                  applies to.
                 format: int32
                 type: integer
               updated:
-                description: Updated is the number that have the generation of the
-                  Ready condition.
+                description: Updated is the number of those namespaces whose copies
+                  are of the generation that the Ready condition observed.
                 format: int32
                 type: integer
             type: object
@@ -1433,8 +1452,8 @@ spec:
     schema:
       openAPIV3Schema:
         description: |-
-          Tenant is an organization. Its space is the namespaces labelled
-          tenantgate.io/tenant with its name.
+          Tenant is one organization that shares the cluster. It owns the namespaces whose label tenantgate.io/tenant has its
+          name.
         properties:
           apiVersion:
             description: |-
@@ -1454,16 +1473,17 @@ spec:
           metadata:
             type: object
           spec:
-            description: TenantSpec holds a tenant's settings. Its owners may change
-              only owners.
+            description: TenantSpec holds a tenant's settings. Only an operator can
+              change them, except that owners can change spec.owners.
             properties:
               allow:
-                description: Allow lifts limits that protect the tenant's neighbours.
+                description: Allow lifts restrictions that protect other tenants from
+                  this one.
                 properties:
                   crossTenantAffinity:
                     description: |-
-                      CrossTenantAffinity lets its pods require affinity or anti-affinity to pods
-                      outside its namespaces, with which it can keep those off any node.
+                      CrossTenantAffinity lets the tenant's pods require affinity or anti-affinity to pods outside its namespaces. The
+                      tenant can then keep other tenants' pods off any node.
                     type: boolean
                   endpoints:
                     description: |-
@@ -1472,37 +1492,37 @@ spec:
                     type: boolean
                   existingVolumes:
                     description: |-
-                      ExistingVolumes lets its claims pick a PersistentVolume by name or by
-                      selector, also one that another tenant has used.
+                      ExistingVolumes lets the tenant's claims pick a PersistentVolume by name or by selector. That includes volumes
+                      that another tenant has used.
                     type: boolean
                   externalIPs:
-                    description: ExternalIPs are the addresses and CIDR ranges that
-                      its Services may claim.
+                    description: ExternalIPs lists the addresses and CIDR ranges that
+                      the tenant's Services may use as external IPs.
                     items:
                       type: string
                     type: array
                   priorityClasses:
-                    description: PriorityClasses are those that its pods may name,
-                      besides the cluster's default.
+                    description: PriorityClasses lists the classes that the tenant's
+                      pods may name, besides the cluster's default.
                     items:
                       type: string
                     type: array
                 type: object
               ceiling:
                 description: |-
-                  Ceiling names a ClusterRole that no grant in the tenant's namespaces can
-                  exceed, an owner's included. If it does not exist, all is denied there.
+                  Ceiling names a ClusterRole. A tenant caller's request in the tenant's namespaces is denied unless that role
+                  covers it, even for an owner. If the role does not exist, all such requests are denied.
                 type: string
               creator:
                 description: |-
-                  Creator marks a self-service tenant, which has no identities. Its subjects
-                  are those of its creator's tenant. It is filled in, and never changes.
+                  Creator marks a self-service tenant. Such a tenant has no identities, and its bindings name the users and groups
+                  of its creator's tenant. tenantgate fills the field in, and it cannot be changed.
                 properties:
                   name:
-                    description: Name is the user's.
+                    description: Name is the name of the user.
                     type: string
                   tenant:
-                    description: Tenant is the user's own.
+                    description: Tenant is the tenant that the user belongs to.
                     type: string
                 required:
                 - name
@@ -1516,13 +1536,13 @@ spec:
                   pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
                   x-kubernetes-int-or-string: true
                 description: |-
-                  DefaultRequests are given to a container that leaves out a limited
-                  request. If the field is absent, the default applies.
+                  DefaultRequests are added to a container that leaves out a request which the quota limits. If the field is
+                  absent, the server's default applies.
                 type: object
               identities:
                 description: |-
-                  Identities are the upstream values whose users belong to this tenant.
-                  Each belongs to one tenant at most.
+                  Identities map users to this tenant, by their Keystone domain or by a claim. Only one tenant can list an
+                  identity.
                 items:
                   description: Identity is a value by which a provider tells tenants
                     apart.
@@ -1541,12 +1561,13 @@ spec:
                   type: object
                 type: array
               networkIsolation:
-                description: NetworkIsolation, if present, keeps a NetworkPolicy in
-                  each namespace that admits only the tenant's own pods.
+                description: |-
+                  NetworkIsolation, if present, keeps a NetworkPolicy in each of the tenant's namespaces. It admits traffic only
+                  from the tenant's own pods.
                 properties:
                   systemNamespaces:
-                    description: SystemNamespaces are those of an ingress controller,
-                      monitoring and the like.
+                    description: SystemNamespaces may also connect. List those of
+                      an ingress controller and of monitoring, for example.
                     items:
                       type: string
                     type: array
@@ -1555,20 +1576,22 @@ spec:
                 description: Nodes says where the tenant's pods may run.
                 properties:
                   allowedKeys:
-                    description: AllowedKeys may be used in node selectors, node affinity
-                      and tolerations.
+                    description: AllowedKeys lists the keys that the tenant may use
+                      in node selectors, node affinity and tolerations.
                     items:
                       type: string
                     type: array
                   selector:
                     additionalProperties:
                       type: string
-                    description: Selector is added to each pod, and cannot be overridden.
+                    description: Selector is added to the nodeSelector of each pod.
+                      The tenant cannot override it.
                     type: object
                 type: object
               owners:
-                description: Owners may do everything in the tenant's space that a
-                  tenant can.
+                description: |-
+                  Owners hold every right in all of the tenant's namespaces. The ceiling and the forbidden requests still apply to
+                  them.
                 items:
                   description: Subject is a user, group or service account of one
                     tenant.
@@ -1581,15 +1604,16 @@ spec:
                       - ServiceAccount
                       type: string
                     name:
-                      description: Name is as `kubectl auth whoami` shows it; for
-                        a service account, its bare name.
+                      description: |-
+                        Name is the name that `kubectl auth whoami` shows. For a service account, it is the name of the ServiceAccount
+                        object.
                       type: string
                     namespace:
-                      description: Namespace is a service account's.
+                      description: Namespace is the namespace of a service account.
                       type: string
                     tenant:
-                      description: Tenant is the subject's, if it is not that of the
-                        object which names it.
+                      description: Tenant is the tenant that the subject belongs to.
+                        Set it only for a subject from another tenant.
                       type: string
                   required:
                   - kind
@@ -1614,20 +1638,20 @@ spec:
                   pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
                   x-kubernetes-int-or-string: true
                 description: |-
-                  Quota limits all of the tenant's namespaces together, by the names of a
-                  ResourceQuota, count/namespaces and bytes/<resource>. If it is empty, the default applies.
+                  Quota limits all of the tenant's namespaces together. It takes the names that a ResourceQuota takes, and also
+                  count/namespaces and bytes/<resource>. If it is empty, the server's default applies.
                 type: object
               regoMillisPerSecond:
                 description: |-
-                  RegoMillisPerSecond is the time that each replica spends on the tenant's
-                  own RegoPolicies. The default is the server's --tenant-rego-millis.
+                  RegoMillisPerSecond is the most time that each replica spends on the tenant's own RegoPolicies. The default is
+                  the server's --tenant-rego-millis.
                 format: int32
                 minimum: 0
                 type: integer
               reviewMillisPerSecond:
                 description: |-
-                  ReviewMillisPerSecond is the time that each replica spends on the tenant's
-                  access and admission reviews. The default is the server's --tenant-review-millis.
+                  ReviewMillisPerSecond is the most time that each replica spends on the tenant's access and admission reviews. The
+                  default is the server's --tenant-review-millis.
                 format: int32
                 minimum: 0
                 type: integer
@@ -1636,8 +1660,8 @@ spec:
                   Running pods stay.
                 type: boolean
               writesPerSecond:
-                description: WritesPerSecond limits the tenant's own callers, on each
-                  replica. The default is no limit.
+                description: WritesPerSecond limits the writes of the tenant's members,
+                  on each replica. The default is no limit.
                 format: int32
                 type: integer
             type: object
@@ -1646,8 +1670,8 @@ spec:
             properties:
               conditions:
                 description: |-
-                  Conditions has Ready and Distributed, with the cause when one is false.
-                  Counted and WithinShare are there only while they are false.
+                  Conditions has Ready and Distributed, with the cause when one is false. Counted, Effective and WithinShare are
+                  present only while they are false.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -1707,11 +1731,12 @@ spec:
                 - type
                 x-kubernetes-list-type: map
               fullest:
-                description: Fullest is the amount that is nearest its limit.
+                description: Fullest shows the quota name whose usage is nearest to
+                  its limit.
                 type: string
               lastThrottled:
-                description: LastThrottled says when a replica last found that the
-                  tenant had spent a share of time.
+                description: LastThrottled says when a replica last refused the tenant
+                  because it had spent a share of time.
                 properties:
                   share:
                     description: Share names what was spent, such as reviews or Rego.
@@ -1725,7 +1750,8 @@ spec:
                 - time
                 type: object
               memberCount:
-                description: MemberCount is the number of all of them.
+                description: MemberCount is the number of distinct subjects, including
+                  those that members leaves out.
                 type: integer
               members:
                 description: Members are the first 100 subjects of its RoleBindings.
@@ -1741,15 +1767,16 @@ spec:
                       - ServiceAccount
                       type: string
                     name:
-                      description: Name is as `kubectl auth whoami` shows it; for
-                        a service account, its bare name.
+                      description: |-
+                        Name is the name that `kubectl auth whoami` shows. For a service account, it is the name of the ServiceAccount
+                        object.
                       type: string
                     namespace:
-                      description: Namespace is a service account's.
+                      description: Namespace is the namespace of a service account.
                       type: string
                     tenant:
-                      description: Tenant is the subject's, if it is not that of the
-                        object which names it.
+                      description: Tenant is the tenant that the subject belongs to.
+                        Set it only for a subject from another tenant.
                       type: string
                   required:
                   - kind
@@ -1757,17 +1784,18 @@ spec:
                   type: object
                 type: array
               namespaces:
-                description: Namespaces is their number, less the home.
+                description: Namespaces is the number of the tenant's namespaces,
+                  without its home.
                 format: int32
                 type: integer
               observedGeneration:
-                description: ObservedGeneration is the one that the conditions and
-                  the people are of.
+                description: ObservedGeneration is the generation that the conditions,
+                  the owners and the members describe.
                 format: int64
                 type: integer
               owners:
-                description: Owners leaves out those who are owners by a Keystone
-                  role.
+                description: Owners lists the owners. It leaves out users who are
+                  owners through a Keystone role.
                 items:
                   description: Subject is a user, group or service account of one
                     tenant.
@@ -1780,15 +1808,16 @@ spec:
                       - ServiceAccount
                       type: string
                     name:
-                      description: Name is as `kubectl auth whoami` shows it; for
-                        a service account, its bare name.
+                      description: |-
+                        Name is the name that `kubectl auth whoami` shows. For a service account, it is the name of the ServiceAccount
+                        object.
                       type: string
                     namespace:
-                      description: Namespace is a service account's.
+                      description: Namespace is the namespace of a service account.
                       type: string
                     tenant:
-                      description: Tenant is the subject's, if it is not that of the
-                        object which names it.
+                      description: Tenant is the tenant that the subject belongs to.
+                        Set it only for a subject from another tenant.
                       type: string
                   required:
                   - kind
@@ -1802,8 +1831,8 @@ spec:
                   - type: string
                   pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
                   x-kubernetes-int-or-string: true
-                description: Quota is the one in force. A default limit on policy
-                  is shown once half of it is used.
+                description: Quota is the quota in force. A default limit on policy
+                  objects is shown once half of it is used.
                 type: object
               used:
                 additionalProperties:
@@ -1812,7 +1841,8 @@ spec:
                   - type: string
                   pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
                   x-kubernetes-int-or-string: true
-                description: Used lacks a name whose resource cannot be counted.
+                description: Used is the usage for each name of the quota. A name
+                  is absent if its resource cannot be counted.
                 type: object
             type: object
         type: object
