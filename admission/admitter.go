@@ -1,5 +1,5 @@
-// Package admission decides whether an object is acceptable. Each guard has a
-// file; the table in this one gives their order.
+// Package admission decides whether an object is acceptable. Each guard has a file, and the table in plugins.go gives
+// their order.
 //
 // Rules about objects follow the namespace's tenant and not the caller's,
 // because a Deployment's pods are made by a system controller.
@@ -8,8 +8,6 @@ package admission
 import (
 	"context"
 	"errors"
-	"fmt"
-	"net/http"
 	"sync"
 
 	admissionv1 "k8s.io/api/admission/v1"
@@ -17,42 +15,9 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/tenantgate/tenantgate/admission/quota"
+	"github.com/tenantgate/tenantgate/api/refusal"
 	"github.com/tenantgate/tenantgate/policies/tenancy"
 )
-
-// A guard returns a refusal, another error if it could not judge, or nil.
-// On an update it judges only what changed.
-type guard func(*request) error
-
-type namedGuard struct {
-	name  string
-	check guard
-}
-
-// guards run in order; the first error ends the review.
-var guards = []namedGuard{
-	{"rate", writeRate}, // first, so that a write past it costs nothing and a refused one counts
-	{"validity", validity},
-	{"ownership", ownership},
-	{"confirm", confirm},
-	{"owners", owners},
-	{"managed", managed},
-	{"eviction requests", evictionRequests},
-	{"rego authors", regoAuthors},
-	{"escalation", escalation},
-	{"idle subjects", idleSubjects},
-	{"kinds", kinds},
-	{"doubt", doubt},
-	{"placement", placement},
-	{"neighbours", neighbours},
-	{"pod groups", podGroups},
-	{"volumes", volumes},
-	{"cloud identity", cloudIdentity},
-	{"rego", regoDenials},
-	{"pod security", podSecurity},
-	{"inventory", inventory},
-	{"quota", withinQuota},
-}
 
 // Options are the operator's settings for the guards.
 type Options struct {
@@ -60,11 +25,11 @@ type Options struct {
 	// remove. One that ends in "*" is a prefix.
 	ProtectedLabels []string
 	// InFiles, if set, reports whether a policy file defines an object of this
-	// kind and name. The cluster must then not get one too.
+	// kind and name. Creating the same object in the cluster is then refused.
 	InFiles func(metav1.Object) bool
-	// Quota keeps the ledgers. Without it, quota is not enforced.
+	// Quota records reservations in the tenants' ledgers. Without it, quota is not enforced.
 	Quota quota.Keeper
-	// Inventory has the kinds of data.inventory, of which a tenant can have only so much.
+	// Inventory has the kinds in Rego's data.inventory. The size of a tenant's objects of these kinds is limited.
 	Inventory []schema.GroupVersionKind
 	// Ignored, if set, describes the parts of a Tenant or a RegoPolicy that would have no effect. They become warnings.
 	Ignored func(metav1.Object) []string
@@ -93,11 +58,16 @@ func (a *Admitter) Validate(
 	if err != nil {
 		return respond(review, err)
 	}
-	response, err := respond(review, r.judge())
+	outcome := r.judge()
+	response, err := respond(review, outcome)
 	record := r.view.Record(ctx, r.place)
 	record.Step, record.Notable = r.annotations["guard"], r.annotations["not-enforced"] != ""
 	if record.Tenant != "" {
 		r.annotate("tenant", record.Tenant)
+	}
+	if refused, ok := errors.AsType[*refusal.Refusal](outcome); ok {
+		record.Code = refused.Code
+		r.annotate("code", refused.Code.Name)
 	}
 	response.Warnings, response.AuditAnnotations = r.warnings[:min(len(r.warnings), maxWarnings)], r.annotations
 	if err == nil && !response.Allowed {
@@ -108,7 +78,7 @@ func (a *Admitter) Validate(
 
 func (r *request) judge() error {
 	if r.view.Caller.Tenant == nil {
-		return refuse("%v", r.view.Caller.NoTenant)
+		return r.view.Caller.NoTenant
 	}
 	// Admit system deletes and finalizer updates, or namespace deletion hangs.
 	if r.view.Caller.IsSystem() && (r.deletes() || r.evicts()) {
@@ -124,8 +94,9 @@ func (r *request) judge() error {
 		delete(r.annotations, "guard")
 		return nil
 	}
-	if missing := r.view.Caller.MissingGrants(); err != nil && missing != nil {
-		return missing
+	// A grant that could not be looked up might have allowed the write, so the refusal is not final.
+	if err != nil && r.lookupErr != nil {
+		return r.lookupErr
 	}
 	return err
 }
@@ -135,51 +106,13 @@ func (r *request) runGuards() error {
 		if r.view.Unsure != nil {
 			return r.view.Unsure
 		}
-		return refuse("namespace %q is not known to tenantgate: create it first", r.namespace)
+		return refusal.NamespaceUnknown.With(r.namespace)
 	}
-	for _, guard := range guards {
-		if err := guard.check(r); err != nil {
-			r.annotate("guard", guard.name)
+	for i := range plugins {
+		if err := plugins[i].guard(r); err != nil {
+			r.annotate("guard", plugins[i].name)
 			return err
 		}
 	}
 	return nil
-}
-
-// refusal is a guard's "no", in words for the caller.
-type refusal struct{ status metav1.Status }
-
-func (r refusal) Error() string { return r.status.Message }
-
-func refuse(format string, args ...any) error {
-	return refusal{
-		metav1.Status{
-			Code: http.StatusForbidden, Reason: metav1.StatusReasonForbidden, Message: fmt.Sprintf(format, args...),
-		},
-	}
-}
-
-func respond(review *admissionv1.AdmissionRequest, err error) (*admissionv1.AdmissionResponse, error) {
-	response := &admissionv1.AdmissionResponse{UID: review.UID, Allowed: err == nil}
-	if err == nil {
-		return response, nil
-	}
-	if refused, ok := errors.AsType[refusal](err); ok {
-		response.Result, err = &refused.status, nil
-	} else {
-		response.Result = &metav1.Status{
-			Code: http.StatusServiceUnavailable, Reason: metav1.StatusReasonServiceUnavailable,
-			Message: tenancy.Undecided,
-		}
-	}
-	response.Result.Status = metav1.StatusFailure
-	return response, err
-}
-
-// retryShortly is a 429, which kubectl and client-go wait out by themselves.
-func retryShortly(format string, args ...any) error {
-	return refusal{metav1.Status{
-		Code: http.StatusTooManyRequests, Reason: metav1.StatusReasonTooManyRequests,
-		Message: fmt.Sprintf(format, args...), Details: &metav1.StatusDetails{RetryAfterSeconds: 1},
-	}}
 }

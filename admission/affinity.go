@@ -10,33 +10,29 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/selection"
 
+	"github.com/tenantgate/tenantgate/api/refusal"
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
 )
 
 // affinityFaults finds required terms that reach other tenants' pods. The scheduler applies anti-affinity in
-// both directions, so one such pod can keep a neighbour's off every node. Affinity picks a neighbour's node.
-func affinityFaults(r *request, pod *corev1.PodSpec) (faults []string) {
-	if r.place.Tenant.Spec.Allow.CrossTenantAffinity {
+// both directions, so one such pod can keep another tenant's pods off every node.
+// Affinity lets a pod choose the node of another tenant's pod.
+func affinityFaults(r *request, pod *podSpec) (found faults) {
+	tenant := r.place.Tenant
+	if tenant.Spec.Allow.CrossTenantAffinity {
 		return nil
 	}
-	cannot := func(reach string) {
-		faults = append(faults, fmt.Sprintf("cannot require pod affinity or anti-affinity to %s: "+
-			"select its own namespaces by the label %s=%s, or ask the cluster's operator for "+
-			"spec.allow.crossTenantAffinity",
-			reach, v1alpha1.TenantKey, r.place.Tenant.Name))
-	}
-	for _, term := range requiredPodTerms(pod.Affinity) {
-		// The same words for a foreign namespace and a missing one.
+	for _, term := range requiredPodTerms(&pod.Affinity) {
+		// Another tenant's namespace and a missing one get the same refusal.
 		for _, name := range slices.DeleteFunc(slices.Clone(term.Namespaces), r.isOwnNamespace) {
-			cannot(fmt.Sprintf("namespace %.63q", name))
+			found.add(refusal.AffinityToNamespace.With(tenant.Name, name))
 		}
 		if selector := term.NamespaceSelector; selector != nil && !r.selectsOwnNamespaces(selector) {
-			cannot(
-				fmt.Sprintf("the namespaceSelector {%.200s}",
-					strings.TrimPrefix(metav1.FormatLabelSelector(selector), "<none>")))
+			written := strings.TrimPrefix(metav1.FormatLabelSelector(selector), "<none>")
+			found.add(refusal.AffinityToSelector.With(tenant.Name, fmt.Sprintf("%.200s", written)))
 		}
 	}
-	return faults
+	return found
 }
 
 func requiredPodTerms(affinity *corev1.Affinity) (terms []corev1.PodAffinityTerm) {
@@ -49,7 +45,7 @@ func requiredPodTerms(affinity *corev1.Affinity) (terms []corev1.PodAffinityTerm
 	return terms
 }
 
-// isOwnNamespace includes one that only this tenant could create.
+// isOwnNamespace also accepts a missing namespace that only this tenant could create.
 func (r *request) isOwnNamespace(name string) bool {
 	if place := r.view.PlaceOf(name); place.Namespace != nil {
 		return place.Space() == r.place.Tenant.Name

@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 
+	"github.com/tenantgate/tenantgate/api/refusal"
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
 )
 
@@ -19,12 +20,6 @@ type Breach struct {
 	Rule        string               `json:"rule"`
 	Enforcement v1alpha1.Enforcement `json:"enforcement"`
 	Message     string               `json:"message"`
-}
-
-// objectGuards judge an object whoever wrote it.
-var objectGuards = []namedGuard{
-	{"kinds", kinds}, {"placement", placement}, {"neighbours", neighbours}, {"volumes", volumes},
-	{"cloud identity", cloudIdentity},
 }
 
 // Audit judges an existing object as if the user "system:tenantgate:audit" created it. It reserves nothing.
@@ -47,10 +42,13 @@ func (a *Admitter) Audit(
 		return nil, err
 	}
 	r.auditing = true
-	for _, guard := range objectGuards {
-		err := guard.check(r)
-		if refused, ok := errors.AsType[refusal](err); ok {
-			breaches = append(breaches, Breach{guard.name, v1alpha1.Enforce, refused.Error()})
+	for _, plugin := range plugins {
+		if !plugin.audits {
+			continue
+		}
+		err := plugin.guard(r)
+		if refused, ok := errors.AsType[*refusal.Refusal](err); ok {
+			breaches = append(breaches, Breach{plugin.name, v1alpha1.Enforce, refused.Error()})
 		} else if err != nil {
 			return nil, err
 		}

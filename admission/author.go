@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/tenantgate/tenantgate/api/refusal"
 	"github.com/tenantgate/tenantgate/policies/rbac"
 	"github.com/tenantgate/tenantgate/policies/tenancy"
 )
@@ -16,13 +17,14 @@ const (
 	maxCompareTime = time.Second
 )
 
-// author is what a caller holds in one place.
+// author has the grants that the caller holds in one place, to compare them with those that it writes.
 type author struct {
 	place    tenancy.Place
 	grants   []tenancy.Grant
 	deadline time.Time
 }
 
+// reach returns the request's namespace, or all namespaces of its tenant.
 func (r *request) reach(tenantWide bool) tenancy.Place {
 	if tenantWide {
 		return tenancy.Place{Tenant: r.place.Tenant}
@@ -30,7 +32,8 @@ func (r *request) reach(tenantWide bool) tenancy.Place {
 	return r.place
 }
 
-// widestReach is the whole tenant. What the system writes can reach any space, so its author must hold it everywhere.
+// widestReach returns every place that a policy in the request's namespace can apply to. A tenant's policy applies in
+// the whole tenant. The system's can apply in any tenant.
 func (r *request) widestReach() tenancy.Place {
 	if !r.place.IsTenantNamespace() {
 		return tenancy.Place{}
@@ -39,15 +42,15 @@ func (r *request) widestReach() tenancy.Place {
 }
 
 func (r *request) authorIn(place tenancy.Place) *author {
-	grants := r.view.Holdings(r.view.Caller, place)
+	grants := r.holdings(place)
 	if r.compareUntil.IsZero() {
 		r.compareUntil = time.Now().Add(maxCompareTime)
 	}
 	return &author{place, grants, r.compareUntil}
 }
 
-// lastingAuthorIn is for what can name outsiders. It leaves out what the tenant
-// has only lent, or its guest could make the loan permanent.
+// lastingAuthorIn is like authorIn, for objects that can name callers from other tenants. It leaves out lent grants.
+// Otherwise a guest could turn a share that expires, or that the tenant can withdraw, into a permanent one.
 func (r *request) lastingAuthorIn(place tenancy.Place) *author {
 	a := r.authorIn(place)
 	a.grants = slices.DeleteFunc(a.grants, func(grant tenancy.Grant) bool { return grant.Lent })
@@ -62,12 +65,10 @@ func (a *author) mayGrant(rules rbac.Rules) error {
 	count := 0
 	for right := range rules.Rights() {
 		if count++; count > maxRights || time.Now().After(a.deadline) {
-			return refuse(
-				"this grants too much to be compared with what you hold: split it, or ask an owner to write it")
+			return refusal.TooManyRights.With()
 		}
 		if !a.holds(right) {
-			return refuse("this would grant %.200q %s, which you do not hold there: leave it out, or ask an owner",
-				right, a.where())
+			return refusal.Escalation.With(right.String(), a.where())
 		}
 	}
 	return nil

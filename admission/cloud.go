@@ -8,6 +8,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/tenantgate/tenantgate/api/refusal"
 	"github.com/tenantgate/tenantgate/policies/tenancy"
 )
 
@@ -20,15 +21,15 @@ type identityRef struct {
 
 // cloudIdentity keeps a tenant's clusters off cloud credentials that are not meant for them.
 func cloudIdentity(r *request) error {
-	if r.deletes() || !r.place.IsTenantNamespace() {
+	if !r.place.IsTenantNamespace() {
 		return nil
 	}
 	kind, known := cloudKinds[r.resource]
 	switch {
 	case r.resource == azureIdentities:
-		return tenantsAzureIdentity(r)
+		return checkAzureIdentity(r)
 	case r.resource == vSphereVMs:
-		return tenantsVSphereVM(r)
+		return checkVSphereVM(r)
 	case !known:
 		return unknownCloudKind(r)
 	case kind.mayUse == nil || r.SubResource != "":
@@ -43,25 +44,24 @@ func cloudIdentity(r *request) error {
 	if err != nil {
 		return err
 	}
-	const fallsBack = "%s is required in a tenant's namespace: without it the controller would use its own credentials"
 	ref := c.new.Spec.Ref
 	switch {
 	case kind.usesOCM && c.new.Spec.OCMSecret.Name == "" && (r.creates() || c.old.Spec.OCMSecret.Name != ""):
-		return refuse(fallsBack, "spec.credentialsSecretRef")
+		return refusal.CloudIdentityRequired.With("spec.credentialsSecretRef")
 	case r.updates() && ref == c.old.Spec.Ref, ref == identityRef{} && kind.inherits:
 		return nil
 	case ref.Name == "":
-		return refuse(fallsBack, "spec.identityRef")
+		return refusal.CloudIdentityRequired.With("spec.identityRef")
 	}
 	if ok, err := kind.mayUse(r, ref); ok || err != nil {
 		return err
 	}
-	// The same words for a foreign identity and a missing one.
-	return refuse("namespace %q may not use the identity %q: name one that allows this namespace, "+
-		"of your tenant's or the operator's", r.namespace, ref.Name)
+	// Another tenant's identity and a missing one get the same refusal.
+	return refusal.CloudIdentityForbidden.With(r.namespace, ref.Name)
 }
 
-// identities reads the identity of that name, or with none at least the operator's. An absent CRD has none.
+// identities reads the identity of that name. Without a name, it reads at least all of the operator's.
+// It returns nothing if the CRD does not exist.
 func (r *request) identities(resource schema.GroupResource, namespace, name string) ([]cloudCredential, error) {
 	stored, err := r.source.LookUpObjects(r.ctx,
 		tenancy.Lookup{Namespace: namespace, Payer: cmp.Or(r.place.Tenant, r.view.Caller.Tenant).Name}, resource, name)
@@ -100,7 +100,8 @@ func mayUseAWS(r *request, ref identityRef) (bool, error) {
 		if len(found) == 0 {
 			return false, err
 		}
-		// The provider makes this one for everybody, and fills it in where none is named.
+		// The provider creates the controller identity for all namespaces, and uses it where none is named.
+		// A tenant's namespace may use it only if its list or selector names that namespace.
 		mustBeNamed := hop == 0 && ref.Kind == "AWSClusterControllerIdentity"
 		if !found[0].awsAllows(r.place.Namespace, mustBeNamed) {
 			return false, nil
@@ -137,18 +138,17 @@ func mayUseVSphere(r *request, ref identityRef) (bool, error) {
 	return selector == nil || selects(selector, r.place.Namespace), nil
 }
 
-// tenantsVSphereVM leaves these to the provider. For a VM whose cluster it cannot find, it signs in to the VM's
-// spec.server with its own password.
-func tenantsVSphereVM(r *request) error {
+// checkVSphereVM lets only the provider write VSphereVMs. If the provider cannot find a VM's cluster, it signs in to
+// the VM's spec.server with its own password.
+func checkVSphereVM(r *request) error {
 	if r.view.Caller.IsSystem() || r.changesOnlyLifecycle() {
 		return nil
 	}
-	return refuse("a tenant cannot write a VSphereVM, for which the controller would use its own credentials: " +
-		"write a VSphereMachine")
+	return refusal.VSphereVMForbidden.With()
 }
 
 // cloudSelectorKey returns one of the labels by which an operator's identity
-// picks its namespaces, or "". A tenant that set it would pick itself.
+// picks its namespaces, or "". A tenant that set such a label could give itself that identity.
 func (r *request) cloudSelectorKey(labels []string) (string, error) {
 	if len(labels) == 0 {
 		return "", nil

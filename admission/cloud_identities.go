@@ -1,6 +1,7 @@
 package admission
 
 import (
+	"fmt"
 	"reflect"
 	"slices"
 	"strings"
@@ -11,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/tenantgate/tenantgate/api/refusal"
 	"github.com/tenantgate/tenantgate/policies/tenancy"
 )
 
@@ -107,26 +109,25 @@ func selects(written *metav1.LabelSelector, namespace *tenancy.Namespace) bool {
 // The other types sign in as the controller or its node, under any client id that is asked for.
 var azureTypesWithASecret = []string{"ServicePrincipal", "ManualServicePrincipal", "ServicePrincipalCertificate"}
 
-// tenantsAzureIdentity does not need the Secret to exist: "clusterctl move" brings it later.
-func tenantsAzureIdentity(r *request) error {
+// checkAzureIdentity does not need the Secret to exist: "clusterctl move" brings it later.
+func checkAzureIdentity(r *request) error {
 	c, err := decode[cloudCredential](r)
 	if err != nil {
 		return err
 	}
-	c.old.Spec.Allowed, c.new.Spec.Allowed = nil, nil // it reaches no further than the tenant, whatever it says
+	// allowedNamespaces does not matter, because mayUseAzure keeps other tenants from using the identity.
+	c.old.Spec.Allowed, c.new.Spec.Allowed = nil, nil
 	switch spec := c.new.Spec; {
 	case r.updates() && reflect.DeepEqual(c.old.Spec, spec):
 		return nil
 	case spec.CertPath != "" || spec.CredentialsPath != "":
-		return refuse("a tenant's identity cannot name files of the controller's: put the credential in a Secret")
+		return refusal.CloudIdentityNamesFiles.With()
 	case !slices.Contains(azureTypesWithASecret, spec.Type):
-		return refuse(
-			"spec.type of a tenant's identity must be one of %q: the others use the controller's own credentials",
-			azureTypesWithASecret)
+		return refusal.CloudIdentityType.With(fmt.Sprintf("%q", azureTypesWithASecret))
 	case spec.ClientID == "" || spec.TenantID == "" || spec.ClientSecret.Name == "":
-		return refuse("an identity of type %s needs clientID, tenantID and clientSecret", spec.Type)
+		return refusal.CloudIdentityIncomplete.With(spec.Type)
 	case r.view.PlaceOf(spec.ClientSecret.Namespace).Tenant != r.place.Tenant:
-		return refuse("spec.clientSecret.namespace must be a namespace of tenant %q", r.place.Tenant.Name)
+		return refusal.CloudSecretOutsideTenant.With(r.place.Tenant.Name)
 	}
 	return nil
 }

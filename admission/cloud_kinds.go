@@ -1,12 +1,11 @@
 package admission
 
 import (
-	"fmt"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/tenantgate/tenantgate/api/v1alpha1"
+	"github.com/tenantgate/tenantgate/api/refusal"
 )
 
 const (
@@ -67,12 +66,10 @@ func unknownCloudKind(r *request) error {
 	if !IsUnknownCloudKind(r.resource) || r.view.IsCloudUnchecked(r.resource) {
 		return nil
 	}
-	text := fmt.Sprintf(
-		"tenantgate cannot tell whose cloud credentials %s use: if their controller has none of its own, "+
-			"the cluster's operator can annotate their CRD %s=unchecked", r.resource, v1alpha1.CloudIdentityAnnotation)
+	unknown := refusal.CloudKindUnknown.With(r.resource.String())
 	if r.creates() && !r.view.Caller.IsSystem() {
-		return refuse("%s", text)
+		return unknown
 	}
-	r.warnings = append(r.warnings, text)
+	r.warnings = append(r.warnings, unknown.Error())
 	return nil
 }

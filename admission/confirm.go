@@ -2,12 +2,12 @@ package admission
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apiserver/pkg/authorization/authorizer"
 
+	"github.com/tenantgate/tenantgate/api/refusal"
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
 	"github.com/tenantgate/tenantgate/policies/tenancy"
 )
@@ -39,48 +39,41 @@ func confirmNamespace(r *request) error {
 		return nil
 	}
 	if err := r.view.CheckLabel(name, to); labelled && err != nil {
-		return refuse("namespace %q cannot have the label %s=%q: %v", name, v1alpha1.TenantKey, to, err)
+		return refusal.TenantLabelInvalid.With(name, to, err.Error())
 	}
 
 	if r.updates() && !r.mayMove(name) {
-		return refuse("changing the label %s needs a ClusterRoleBinding that lets you update namespaces: "+
-			"a grant inside the namespace is not enough", v1alpha1.TenantKey)
+		return refusal.MoveNeedsClusterGrant.With()
 	}
 
-	var risk string
+	newTenant := cmp.Or(to, v1alpha1.SystemTenant)
 	switch holder := r.expectedTenant(name); {
 	case wasLabelled && name == v1alpha1.HomePrefix+from && r.view.Tenant(from) != nil:
-		return refuse("namespace %q is the home of tenant %q: delete the Tenant instead", name, from)
+		return refusal.HomeMoved.With(name, from)
 	case labelled && r.updates() && keepsForeignOwners(c, to):
-		return refuse(
-			"namespace %q would keep owners from outside tenant %q: remove the annotation %s in the same change", name,
-			to, v1alpha1.OwnersAnnotation)
+		return refusal.MoveKeepsForeignOwners.With(name, to)
 	case wasLabelled:
-		risk = fmt.Sprintf("this takes namespace %q, and all that is in it, from tenant %q; "+
-			"its service accounts, their tokens and its bindings go with it", name, from)
+		return unlessConfirmed(c.new.Annotations, newTenant, refusal.ConfirmMove.With(name, from, newTenant))
 	case r.updates() && c.new.Annotations[v1alpha1.ConfirmAnnotation] != "":
-		risk = "the namespace still has the confirmation of an earlier move, which would confirm the next"
+		return unlessConfirmed(c.new.Annotations, newTenant, refusal.ConfirmStale.With(newTenant))
 	case r.creates() && holder != "" && holder != to:
-		risk = fmt.Sprintf("the name %q is one of tenant %q, but the label %s=%[2]s is missing", name, holder,
-			v1alpha1.TenantKey)
-	default:
-		return nil
+		return unlessConfirmed(c.new.Annotations, newTenant, refusal.ConfirmPrefix.With(name, holder, newTenant))
 	}
-	return confirmed(c.new.Annotations, cmp.Or(to, v1alpha1.SystemTenant), risk)
+	return nil
 }
 
-// mayMove keeps the admin of one system namespace, which may have been a
-// tenant's, from labelling its way into any tenant.
+// mayMove requires a cluster-wide grant. Otherwise the admin of one system namespace, which may once have been a
+// tenant's, could move it into any tenant and become a member there.
 func (r *request) mayMove(namespace string) bool {
 	return slices.ContainsFunc([]string{"update", "patch"}, func(verb string) bool {
-		_, ok := r.view.Granted(r.view.Caller, tenancy.Place{}, authorizer.AttributesRecord{
+		return r.isGranted(tenancy.Place{}, authorizer.AttributesRecord{
 			ResourceRequest: true, Verb: verb, Resource: namespaces.Resource, Name: namespace,
 		})
-		return ok
 	}) || r.isMaster()
 }
 
-// keepsForeignOwners finds the back door that a tenant could leave in a namespace before it is moved.
+// keepsForeignOwners reports whether a move keeps owners from another tenant. The old tenant could have added them to
+// keep its access.
 func keepsForeignOwners(c *change[corev1.Namespace], tenantToBe string) bool {
 	list := c.new.Annotations[v1alpha1.OwnersAnnotation]
 	owners, _ := v1alpha1.ParseOwners(list) // a broken list names nobody
@@ -105,17 +98,18 @@ func confirmTenant(r *request) error {
 	}
 	name := c.new.Name
 	if r.view.Tenant(name) != nil {
-		return nil // it always exists, or the API server will say that it does
+		return nil // the API server refuses a duplicate, and the system and default tenants always exist
 	}
 	if risk := r.view.NameInUse(name); risk != nil {
-		return confirmed(c.new.Annotations, name, risk.Error())
+		return unlessConfirmed(c.new.Annotations, name, refusal.ConfirmTenantName.With(risk.Error(), name))
 	}
 	return nil
 }
 
-func confirmed(annotations map[string]string, tenantToBe, risk string) error {
-	if annotations[v1alpha1.ConfirmAnnotation] == tenantToBe {
+// unlessConfirmed returns the refusal unless the object's confirm annotation names the tenant.
+func unlessConfirmed(annotations map[string]string, tenant string, refused *refusal.Refusal) error {
+	if annotations[v1alpha1.ConfirmAnnotation] == tenant {
 		return nil
 	}
-	return refuse("%s; if that is meant, add the annotation %s=%s", risk, v1alpha1.ConfirmAnnotation, tenantToBe)
+	return refused
 }

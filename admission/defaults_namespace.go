@@ -12,6 +12,8 @@ import (
 	"github.com/tenantgate/tenantgate/policies/tenancy"
 )
 
+// fillNamespace gives a new namespace its tenant's labels and its creator as owner. On an update, it keeps the labels
+// and annotations that the caller may not remove.
 func fillNamespace(r *request, p *patch) error {
 	c, err := decode[corev1.Namespace](r)
 	if err != nil {

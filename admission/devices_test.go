@@ -9,6 +9,7 @@ import (
 	"time"
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
+	admissionv1 "k8s.io/api/admission/v1"
 
 	"github.com/tenantgate/tenantgate/admission"
 	"github.com/tenantgate/tenantgate/internal/ledger"
@@ -108,4 +109,25 @@ func TestAnEvictionRequestCannotNameAManagedPod(t *testing.T) {
 		t, labsWorld(t, "", "{apiVersion: v1, kind: Pod, metadata: {name: agent, namespace: labs-x, "+
 			"labels: {tenantgate.io/managed: x}}}"),
 		[]scenario{request("agent", "not the tenant's to evict"), request("web", "")})
+}
+
+func TestDefaultRequestsDoNotRestoreADroppedDevice(t *testing.T) {
+	const toleration = "{key: x.io/gpu, operator: Exists, effect: NoSchedule}"
+	gate := admitter(labsWorld(t, "quota: {requests.cpu: 1}, defaultRequests: {cpu: 100m}"))
+	pod := func(resources, tolerations string) *admissionv1.AdmissionRequest {
+		spec := "{containers: [{name: c, resources: " + resources + "}], tolerations: [" + tolerations + "]}"
+		return scenario{who: lee, request: "CREATE pods in labs-x", new: withSpec("p", spec)}.review(t)
+	}
+	for _, resources := range []string{"{limits: {x.io/gpu: 0}}", "{requests: {x.io/gpu: 0}, limits: {x.io/gpu: 0}}"} {
+		review := pod(resources, toleration)
+		response, _ := gate.Mutate(t.Context(), review)
+		patch, err := jsonpatch.DecodePatch(response.Patch)
+		if err != nil {
+			t.Fatal(err)
+		}
+		got, err := patch.Apply(review.Object.Raw)
+		if err != nil || !jsonpatch.Equal(got, pod("{requests: {cpu: 100m}, limits: {}}", "").Object.Raw) {
+			t.Errorf("%s became %s, %v", resources, got, err)
+		}
+	}
 }

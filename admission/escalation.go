@@ -7,17 +7,18 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 
+	"github.com/tenantgate/tenantgate/api/refusal"
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
 	"github.com/tenantgate/tenantgate/policies/rbac"
 	"github.com/tenantgate/tenantgate/policies/tenancy"
 )
 
 // escalation refuses an object that grants more than its author holds in every
-// place that it reaches. Ceilings and the limits on tenants are left aside:
-// they bind whoever receives the grant too.
+// place that it reaches. This check ignores ceilings and forbidden requests.
+// Both still apply when the grant is used.
 func escalation(r *request) error {
 	switch {
-	case r.deletes() || r.SubResource != "" || r.isMaster():
+	case r.SubResource != "" || r.isMaster():
 		return nil
 	case r.resource == accessPolicies:
 		return policyEscalation(r)
@@ -28,7 +29,7 @@ func escalation(r *request) error {
 	case r.resource == tenants && r.view.Caller.IsSystem():
 		return tenantOwnerEscalation(r)
 	case !r.place.IsTenantNamespace():
-		return nil // the API server has checked
+		return nil // RBAC's own escalation check applies outside tenants' namespaces
 	case r.resource == roles:
 		return roleEscalation(r)
 	case r.resource == roleBindings:
@@ -77,10 +78,9 @@ func bindingEscalation(r *request) error {
 		return nil
 	}
 	if r.view.FaultOf(tenancy.Object{Kind: role.Kind, Namespace: lookup.Namespace, Name: role.Name}) != nil {
-		return refuse("%s %q is defined twice, so nobody can tell what it will grant: ask the cluster's operator",
-			role.Kind, role.Name)
+		return refusal.RoleDefinedTwice.With(role.Kind, role.Name)
 	}
-	// A chart creates a Role and its binding within milliseconds.
+	// The snapshot may lack the role, because a chart creates a Role and its binding within milliseconds.
 	rules := r.view.Role(lookup.Namespace, role.Name)
 	if rules == nil {
 		if rules, err = r.source.LookUpRole(r.ctx, lookup, role.Name); err != nil {
@@ -88,16 +88,15 @@ func bindingEscalation(r *request) error {
 		}
 	}
 	if rules == nil {
-		return refuse("%s %q does not exist, so nobody can tell what it will grant: create it first", role.Kind,
-			role.Name)
+		return refusal.RoleMissing.With(role.Kind, role.Name)
 	}
-	// A RoleBinding gives nothing on paths.
+	// A RoleBinding does not grant a ClusterRole's rules for non-resource URLs.
 	return author.mayGrant(slices.DeleteFunc(slices.Clone(rules), func(rule rbacv1.PolicyRule) bool {
 		return len(rule.Resources) == 0
 	}))
 }
 
-// We write a template's Roles and bindings with our own rights, so this is the only check on them.
+// The controller writes a template's Roles and bindings with its own rights, so this is the only check on them.
 func templateEscalation(r *request) error {
 	c, err := decode[v1alpha1.RoleTemplate](r)
 	if err != nil || r.updates() && equality.Semantic.DeepEqual(c.old.Spec, c.new.Spec) {
@@ -114,7 +113,7 @@ func templateEscalation(r *request) error {
 	return author.mayGrant(c.new.Spec.Rules)
 }
 
-// An owner holds everything, and so must a system caller who names one.
+// An owner holds every right in the namespace, so a system caller who changes the owners must hold them too.
 func ownerEscalation(r *request) error {
 	if !r.updates() {
 		return nil
@@ -123,15 +122,15 @@ func ownerEscalation(r *request) error {
 	if err != nil || c.old.Annotations[v1alpha1.OwnersAnnotation] == c.new.Annotations[v1alpha1.OwnersAnnotation] {
 		return err
 	}
-	r.view.Snapshot = r.view.With(&c.old)
+	r.view = *r.view.With(&c.old)
 	if !r.lastingAuthorIn(r.view.PlaceOf(c.old.Name)).holds(everything) {
-		return refuse("only somebody who may do everything in namespace %q can change its owners: ask one of them",
-			c.old.Name)
+		return refusal.NamespaceOwnerEscalation.With(c.old.Name)
 	}
 	return nil
 }
 
-// A tenant caller is an owner by now. A system caller may hold no more than the Tenant object.
+// The ownership guard has checked that a tenant caller is an owner. A system caller may only have the right to update
+// the Tenant, and must not use that to make itself an owner.
 func tenantOwnerEscalation(r *request) error {
 	c, err := decode[v1alpha1.Tenant](r)
 	if err != nil || !r.updates() || len(added(c.old.Spec.Owners, c.new.Spec.Owners)) == 0 {
@@ -144,6 +143,5 @@ func tenantOwnerEscalation(r *request) error {
 		}) {
 		return nil
 	}
-	return refuse(`adding an owner needs every right in tenant %q, or the verb "escalate" on it: `+
-		`ask an owner or an administrator`, c.old.Name)
+	return refusal.TenantOwnerEscalation.With(c.old.Name)
 }

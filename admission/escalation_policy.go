@@ -47,7 +47,7 @@ func lastsLonger(spec, than *v1alpha1.AccessPolicySpec) bool {
 	return err != nil || before != nil && (after == nil || after.After(*before))
 }
 
-// withSubresources spells an ABAC line's rules out as RBAC would need them. A line covers subresources unasked.
+// withSubresources adds the RBAC rules for the subresources that an ABAC line covers without naming them.
 func (r *request) withSubresources(rules rbac.Rules, readonly bool) rbac.Rules {
 	if len(rules) == 0 || len(rules[0].Resources) == 0 {
 		return rules

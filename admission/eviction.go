@@ -8,7 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
-	"github.com/tenantgate/tenantgate/api/v1alpha1"
+	"github.com/tenantgate/tenantgate/api/refusal"
 	"github.com/tenantgate/tenantgate/policies/tenancy"
 )
 
@@ -31,9 +31,10 @@ func (r *request) becomeDeletion() (exists bool, _ error) {
 	return true, nil
 }
 
-// evictionRequests refuses to have a controller remove a managed pod, which admission would let that controller do.
+// evictionRequests refuses a tenant's request to evict a managed pod. A system controller would carry it out, and
+// admission lets system callers delete anything.
 func evictionRequests(r *request) error {
-	if r.resource.Group != lifecyclev1alpha1.GroupName || !r.creates() || r.view.Caller.IsSystem() {
+	if r.view.Caller.IsSystem() {
 		return nil
 	}
 	c, err := decode[lifecyclev1alpha1.EvictionRequest](r) // an Eviction has the same target
@@ -42,13 +43,12 @@ func evictionRequests(r *request) error {
 	}
 	target := c.new.Spec.Target.Pod
 	if target == nil || target.Name == "" {
-		return refuse("a tenant can ask only for a pod to be evicted: set spec.target.pod")
+		return refusal.EvictionWithoutPod.With()
 	}
 	found, err := r.source.LookUpObjects(r.ctx,
 		tenancy.Lookup{Namespace: r.namespace, Payer: r.view.Caller.Tenant.Name}, pods, target.Name)
 	if slices.ContainsFunc(found, func(pod []byte) bool { return isManaged(runtime.RawExtension{Raw: pod}) }) {
-		return refuse("pod %q is labelled %s, so it is not the tenant's to evict: ask the cluster's operator",
-			target.Name, v1alpha1.ManagedLabel)
+		return refusal.EvictionOfManagedPod.With(target.Name)
 	}
 	return err
 }

@@ -8,10 +8,10 @@ import (
 	"k8s.io/apiserver/pkg/authentication/serviceaccount"
 )
 
-// idleSubjects warns of a RoleBinding to another tenant's service account, which
-// looks like sharing and shares nothing. A foreign and a missing namespace get the same words.
+// idleSubjects warns of a RoleBinding to another tenant's service account, which grants nothing.
+// Another tenant's namespace and a missing one get the same warning.
 func idleSubjects(r *request) error {
-	if r.resource != roleBindings || r.deletes() || !r.place.IsTenantNamespace() {
+	if !r.place.IsTenantNamespace() {
 		return nil
 	}
 	c, err := decode[rbacv1.RoleBinding](r)
@@ -24,7 +24,7 @@ func idleSubjects(r *request) error {
 		if place.Namespace == nil {
 			place.Tenant = r.view.PrefixHolder(name)
 		}
-		// The cluster's RBAC honours a binding to the system's.
+		// A binding to a system service account does work, because the cluster's RBAC honours it.
 		if name != "" && place.Tenant != r.place.Tenant && !place.Tenant.IsSystem() &&
 			(place.Tenant == nil || place.Space() != r.place.Tenant.CreatorTenant()) {
 			r.warnings = append(r.warnings, fmt.Sprintf(

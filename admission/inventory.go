@@ -2,17 +2,19 @@ package admission
 
 import (
 	"slices"
+	"strconv"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/tenantgate/tenantgate/api/refusal"
 	"github.com/tenantgate/tenantgate/policies/tenancy"
 )
 
 const maxInventoryBytes = 16 << 20
 
 // inventory limits what a tenant adds to Rego's data.inventory, which every replica keeps in memory.
-// It goes by the snapshot, so writes that arrive together can pass the limit together.
+// It reads the size from the snapshot, so concurrent writes can exceed the limit.
 func inventory(r *request) error {
 	i := slices.IndexFunc(r.options.Inventory, func(kind schema.GroupVersionKind) bool {
 		return kind.Group == r.Kind.Group && kind.Kind == r.Kind.Kind
@@ -30,8 +32,7 @@ func inventory(r *request) error {
 		return err
 	}
 	if r.view.InventorySize(r.place.Tenant.Name)+growth > maxInventoryBytes {
-		return refuse("tenant %q can have %d MiB of the kinds that policies compare, such as %s: delete some",
-			r.place.Tenant.Name, maxInventoryBytes>>20, r.Kind.Kind)
+		return refusal.InventoryFull.With(r.place.Tenant.Name, strconv.Itoa(maxInventoryBytes>>20), r.Kind.Kind)
 	}
 	return nil
 }

@@ -9,27 +9,29 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
+	"github.com/tenantgate/tenantgate/api/refusal"
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
 )
 
-// managed keeps tenants' hands off what is published, templated, or marked by an operator.
+// managed keeps tenants from changing an object with the managed label, or setting that label. The copies of published
+// objects and of RoleTemplates have it, and an operator can add it to any object.
 func managed(r *request) error {
 	if r.view.Caller.IsSystem() {
 		return nil
 	}
 	switch {
 	case isManaged(r.OldObject):
-		return refuse("this object is labelled %s, so it is not the tenant's to change or delete: "+
-			"change the RoleTemplate that it comes from, or ask the cluster's operator", v1alpha1.ManagedLabel)
+		return refusal.ObjectManaged.With()
 	case isManaged(r.Object) || len(added(managedTemplates(r.OldObject), managedTemplates(r.Object))) > 0:
-		return refuse("only the cluster's operator can set the label %s", v1alpha1.ManagedLabel)
+		return refusal.ManagedLabel.With()
 	case r.resource == resourceQuotas && !r.deletes():
 		return leavesRoomForPolicy(r)
 	}
 	return nil
 }
 
-// The API server's own quota holds for us too, so a limit on these would keep published policy out.
+// A ResourceQuota applies to the controller's writes too, so a limit on these would block the copies of published
+// policy.
 var policyCounts = []corev1.ResourceName{
 	"count/networkpolicies.networking.k8s.io", "count/limitranges", "count/resourcequotas", corev1.ResourceQuotas,
 }
@@ -42,8 +44,7 @@ func leavesRoomForPolicy(r *request) error {
 	for _, name := range policyCounts {
 		before, wasLimited := c.old.Spec.Hard[name]
 		if limit, limited := c.new.Spec.Hard[name]; limited && (!wasLimited || limit.Cmp(before) < 0) {
-			return refuse("a tenant's ResourceQuota cannot limit %s, which would keep the operator's policy out: "+
-				"leave that name out", name)
+			return refusal.QuotaBlocksPolicy.With(string(name))
 		}
 	}
 	return nil

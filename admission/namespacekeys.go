@@ -6,6 +6,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/tenantgate/tenantgate/api/refusal"
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
 	"github.com/tenantgate/tenantgate/policies/tenancy"
 )
@@ -15,7 +16,7 @@ func namespaceKeys(r *request, c *change[corev1.Namespace], tenant *tenancy.Tena
 	labels := changedKeys(c.old.Labels, c.new.Labels)
 	for _, key := range labels {
 		if key != v1alpha1.TenantKey && r.options.protectsLabel(key) {
-			return refuse("only the cluster's operator can set, change or remove the label %q", key)
+			return refusal.LabelProtected.With(key)
 		}
 	}
 	// The labels that every new namespace gets are not the tenant's choice.
@@ -24,50 +25,40 @@ func namespaceKeys(r *request, c *change[corev1.Namespace], tenant *tenancy.Tena
 			c.new.Labels[key] != "" && tenant.NamespaceLabels()[key] == c.new.Labels[key]
 	})
 	if i := slices.IndexFunc(chosen, r.view.IsSystemSelector); i >= 0 {
-		return refuse(
-			"only the cluster's operator can set, change or remove the label %q, "+
-				"by which its policy picks namespaces", chosen[i])
+		return refusal.LabelSelectsSystemPolicy.With(chosen[i])
 	}
 	if len(chosen) > 0 && !r.view.KnowsSelectors() {
-		return refuse("tenantgate cannot read which labels the operator's policy picks namespaces by: "+
-			"leave the label %q as it is, or ask the cluster's operator", chosen[0])
+		return refusal.SelectorsUnknown.With(chosen[0])
 	}
 	if i := slices.IndexFunc(chosen, func(key string) bool { return r.isOwnersLabel(tenant, key) }); i >= 0 {
-		return refuse(
-			"only an owner of tenant %q can set, change or remove the label %q, by which its policy picks namespaces",
-			tenant.Name, chosen[i])
+		return refusal.LabelSelectsTenantPolicy.With(tenant.Name, chosen[i])
 	}
 	if key, err := r.cloudSelectorKey(chosen); err != nil {
 		return err
 	} else if key != "" {
-		return refuse("only the cluster's operator can set, change or remove the label %q, "+
-			"by which a cloud identity picks its namespaces", key)
+		return refusal.LabelSelectsCloudIdentity.With(key)
 	}
 	for _, key := range changedKeys(c.old.Annotations, c.new.Annotations) {
 		if key != v1alpha1.OwnersAnnotation && isProtectedAnnotation(key) {
-			return refuse("only the cluster's operator can set, change or remove the annotation %q", key)
+			return refusal.AnnotationProtected.With(key)
 		}
 	}
 	floor := tenant.PodSecurity()
 	if (r.creates() || slices.Contains(labels, v1alpha1.PodSecurityEnforceLabel)) &&
 		!floor.MetBy(c.new.Labels[v1alpha1.PodSecurityEnforceLabel]) {
-		return refuse("the label %s must be %q or stricter in tenant %q", v1alpha1.PodSecurityEnforceLabel, floor,
-			tenant.Name)
+		return refusal.PodSecurityTooLoose.With(string(floor), tenant.Name)
 	}
 	if slices.Contains(labels, v1alpha1.PodSecurityVersionLabel) &&
 		!floor.AllowsVersion(c.new.Labels[v1alpha1.PodSecurityVersionLabel]) {
-		return refuse(`the label %s must be "latest" or absent`, v1alpha1.PodSecurityVersionLabel)
+		return refusal.PodSecurityVersionPinned.With()
 	}
 	return nil
 }
 
-// isOwnersLabel keeps the owner of one namespace from taking it out of its tenant's policy.
+// isOwnersLabel reports whether only the tenant's owners may change a label, and the caller is not one of them.
+// Otherwise the owner of one namespace could exempt it from the tenant's policies.
 func (r *request) isOwnersLabel(tenant *tenancy.Tenant, key string) bool {
-	if tenant == nil || !r.view.IsTenantSelector(tenant.Name, key) {
-		return false
-	}
-	_, owns := r.view.Owns(r.view.Caller, tenant)
-	return !owns
+	return tenant != nil && r.view.IsTenantSelector(tenant.Name, key) && !r.ownsTenant(&r.view, tenant)
 }
 
 // changedKeys returns the keys that were added, changed or removed, in order.

@@ -1,45 +1,50 @@
 package admission
 
 import (
-	"fmt"
 	"net/netip"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/tenantgate/tenantgate/api/refusal"
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
 )
 
-// neighbours refuses what takes from other tenants: a priority that evicts their pods,
-// an affinity that keeps them off nodes, and an external IP that captures their traffic.
+// neighbours refuses three ways to harm other tenants. A priority class can evict their pods. Pod affinity can keep
+// their pods off nodes. An external IP can capture their traffic.
 func neighbours(r *request) error {
-	if r.resource != services || r.deletes() || !r.place.IsTenantNamespace() {
-		return r.judgePod(func(r *request, pod *corev1.PodSpec) []string {
-			return append(priorityFaults(r, pod.PriorityClassName), affinityFaults(r, pod)...)
-		})
+	if r.resource == services {
+		return externalIPs(r)
+	}
+	return r.judgePod(func(r *request, pod *podSpec) faults {
+		return append(priorityFaults(r, pod.PriorityClass), affinityFaults(r, pod)...)
+	})
+}
+
+func externalIPs(r *request) error {
+	if !r.place.IsTenantNamespace() {
+		return nil
 	}
 	c, err := decode[corev1.Service](r)
 	if err != nil {
 		return err
 	}
 	for _, written := range added(c.old.Spec.ExternalIPs, c.new.Spec.ExternalIPs) {
-		address, _ := netip.ParseAddr(written) // no network contains a bad one
+		address, _ := netip.ParseAddr(written) // no network contains an invalid address
 		if !slices.ContainsFunc(r.place.Tenant.Spec.Allow.ExternalIPs, func(allowed string) bool {
 			network, err := v1alpha1.ParseNetwork(allowed)
 			return err == nil && network.Contains(address)
 		}) {
-			return refuse("tenant %q cannot use the external IP %q: use a LoadBalancer, "+
-				"or ask the cluster's operator to change spec.allow.externalIPs", r.place.Tenant.Name, written)
+			return refusal.ExternalIPForbidden.With(r.place.Tenant.Name, written)
 		}
 	}
 	return nil
 }
 
-func priorityFaults(r *request, class string) []string {
+func priorityFaults(r *request, class string) faults {
 	if class == "" || r.view.IsDefaultPriority(class) ||
 		slices.Contains(r.place.Tenant.Spec.Allow.PriorityClasses, class) {
 		return nil
 	}
-	return []string{fmt.Sprintf("cannot use the priority class %q: leave it out, "+
-		"or ask the cluster's operator to change spec.allow.priorityClasses", class)}
+	return faults{*refusal.PriorityClassForbidden.With(r.place.Tenant.Name, class)}
 }

@@ -5,20 +5,21 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/tenantgate/tenantgate/api/refusal"
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
 	"github.com/tenantgate/tenantgate/policies/tenancy"
 )
 
-// owners keeps every Tenant and namespace owned, and the list in its owners' hands.
+// owners keeps a Tenant or a namespace from losing its last owner, and lets only owners change a namespace's list.
 //
 // Two owners cannot both leave at once: the API server stores one change, and
 // then has the other judged again, against the object that the first left.
 func owners(r *request) error {
 	switch {
-	case r.resource == tenants && r.updates():
-		return tenantOwners(r)
-	case r.resource == namespaces && !r.deletes():
+	case r.resource == namespaces:
 		return namespaceOwners(r)
+	case r.updates():
+		return tenantOwners(r)
 	}
 	return nil
 }
@@ -31,9 +32,9 @@ func tenantOwners(r *request) error {
 	case keepsAnOwner(c.old.Spec.Owners, c.new.Spec.Owners, r.view.With(&c.old).Tenant(c.old.Name)):
 		return nil
 	case r.view.Caller.IsSystem():
-		return confirmed(c.new.Annotations, c.new.Name, "this removes the tenant's last owner")
+		return unlessConfirmed(c.new.Annotations, c.new.Name, refusal.ConfirmLastOwner.With(c.new.Name))
 	}
-	return refuse("tenant %q would have no owner: add another before the last one leaves", c.old.Name)
+	return refusal.LastTenantOwner.With(c.old.Name)
 }
 
 func namespaceOwners(r *request) error {
@@ -50,20 +51,18 @@ func namespaceOwners(r *request) error {
 	}
 	old := r.view.With(&c.old)
 	place := old.PlaceOf(c.old.Name)
-	if _, owns := old.OwnsPlace(r.view.Caller, place); !owns && r.updates() {
-		return refuse("only an owner of namespace %q or of its tenant can change its owners: ask one of them",
-			c.old.Name)
+	if r.updates() && !r.owns(old, place) {
+		return refusal.NotNamespaceOwner.With(c.old.Name)
 	}
 	left, _ := v1alpha1.ParseOwners(after)
-	if _, ownsTenant := old.Owns(r.view.Caller, place.Tenant); !ownsTenant &&
-		!keepsAnOwner(place.Namespace.Owners(), left, place.Tenant) {
-		return refuse("namespace %q would have no owner: add another before the last one leaves", c.old.Name)
+	if !r.ownsTenant(old, place.Tenant) && !keepsAnOwner(place.Namespace.Owners(), left, place.Tenant) {
+		return refusal.LastNamespaceOwner.With(c.old.Name)
 	}
 	return nil
 }
 
-// keepsAnOwner does not count a new foreign owner, whose tenant may be misspelt. To say so would tell which tenants
-// exist.
+// keepsAnOwner does not count a new owner from another tenant, because that tenant's name may be misspelt.
+// Checking the name would reveal which tenants exist.
 func keepsAnOwner(before, after []v1alpha1.Subject, tenant *tenancy.Tenant) bool {
 	return slices.ContainsFunc(after, func(owner v1alpha1.Subject) bool {
 		return tenant.IsLocal(owner) || slices.Contains(before, owner)

@@ -9,23 +9,21 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/tenantgate/tenantgate/api/refusal"
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
 	"github.com/tenantgate/tenantgate/policies/rbac"
 )
 
-// ownership keeps a tenant caller from changing what it is, what it owns, or
-// the settings that an operator gave it.
+// ownership keeps a tenant caller from moving a namespace between tenants, and from changing the settings that an
+// operator gave its Tenant and its namespaces.
 func ownership(r *request) error {
-	if r.view.Caller.IsSystem() {
+	switch {
+	case r.view.Caller.IsSystem():
 		return nil
-	}
-	switch r.resource {
-	case namespaces:
+	case r.resource == namespaces:
 		return namespaceOwnership(r)
-	case tenants:
-		return tenantOwnership(r)
 	}
-	return nil
+	return tenantOwnership(r)
 }
 
 func namespaceOwnership(r *request) error {
@@ -36,24 +34,21 @@ func namespaceOwnership(r *request) error {
 	if r.creates() {
 		return newNamespace(r, c)
 	}
-	// Judged from the old object: the new one is the caller's word.
+	// The old object decides whose namespace it is, because the caller wrote the new one.
 	place := r.view.With(&c.old).PlaceOf(c.old.Name)
 	switch {
-	case place.Tenant == nil || place.Tenant.IsSystem() || !r.view.MayKnowOf(r.view.Caller, place):
-		own := r.view.Caller.Tenant
-		return refuse("namespace %q is not in tenant %q: %s", c.old.Name, own.Name, own.NamespaceAdvice())
+	case place.Tenant == nil || place.Tenant.IsSystem() || !r.mayKnowOf(place):
+		return refusal.NotInTenant.With(c.old.Name, r.view.Caller.Tenant.Name)
 	case r.SubResource != "":
-		return refuse("tenants cannot write a namespace's subresources: update or delete the namespace itself")
+		return refusal.NamespaceSubresource.With()
 	// An owner reference could have the home deleted, and a finalizer could hold the Tenant's deletion.
 	case place.Namespace.IsHome() && (r.deletes() || !slices.Equal(c.old.Finalizers, c.new.Finalizers) ||
 		!equality.Semantic.DeepEqual(c.old.OwnerReferences, c.new.OwnerReferences)):
-		return refuse("namespace %q is the tenant's home, and goes only when the cluster's operator deletes the Tenant",
-			c.old.Name)
+		return refusal.HomeProtected.With(c.old.Name)
 	case r.deletes():
 		return nil
 	case c.new.Labels[v1alpha1.TenantKey] != place.Tenant.Name:
-		return refuse("the label %s cannot be changed or removed: only the cluster's operator can move a namespace",
-			v1alpha1.TenantKey)
+		return refusal.TenantLabelChanged.With()
 	}
 	return namespaceKeys(r, c, place.Tenant)
 }
@@ -64,28 +59,27 @@ func newNamespace(r *request, c *change[corev1.Namespace]) error {
 	if tenant != nil {
 		aboveCeiling = r.view.CheckCeiling(tenant, rbac.Right{Verb: "create", Resource: namespaces.Resource}.Request())
 	}
-	switch _, granted := r.view.MayCreateNamespaces(caller, tenant); {
+	switch granted := r.mayCreateNamespaces(tenant); {
 	case !r.view.IsMember(caller, tenant) && strings.HasPrefix(c.new.Name, caller.Tenant.Name+"-"):
-		return refuse("the name %q is not available: choose another", c.new.Name)
+		return refusal.NamespaceNameTaken.With(c.new.Name)
 	case !r.view.IsMember(caller, tenant):
-		return refuse("tenant %q cannot use the name %q: %s", caller.Tenant.Name, c.new.Name,
-			caller.Tenant.NamespaceAdvice())
+		return refusal.NamespaceNameOutsidePrefix.With(caller.Tenant.Name, c.new.Name)
 	case aboveCeiling != nil:
-		return refuse("%v", aboveCeiling)
+		return aboveCeiling
 	case !granted:
-		return refuse("you may not create namespaces in tenant %q: ask one of its owners", tenant.Name)
+		return refusal.NamespaceNeedsGrantInTenant.With(tenant.Name)
 	case c.new.Labels[v1alpha1.TenantKey] != tenant.Name:
-		return refuse("namespace %q needs the label %s=%s", c.new.Name, v1alpha1.TenantKey, tenant.Name)
+		return refusal.TenantLabelMissing.With(c.new.Name, tenant.Name)
 	}
 	return namespaceKeys(r, c, tenant)
 }
 
 func tenantOwnership(r *request) error {
 	if r.SubResource != "" {
-		return refuse("only the cluster's operator can write a Tenant's status")
+		return refusal.TenantStatus.With()
 	}
 	if err := r.view.MayCreateTenants(r.view.Caller); err != nil && !r.updates() {
-		return refuse("%v", err)
+		return err
 	}
 	c, err := decode[v1alpha1.Tenant](r)
 	if err != nil {
@@ -96,21 +90,19 @@ func tenantOwnership(r *request) error {
 	}
 	// The API server may have cached an allow from before the caller lost ownership.
 	before := r.view.With(&c.old)
-	if _, owns := before.Owns(r.view.Caller, before.Tenant(c.old.Name)); !owns {
-		return refuse("only an owner of tenant %q can change it", c.old.Name)
+	if !r.ownsTenant(before, before.Tenant(c.old.Name)) {
+		return refusal.NotTenantOwner.With(c.old.Name)
 	}
 	if r.deletes() {
 		return deleteOwnTenant(r, &c.old)
 	}
 	if !equality.Semantic.DeepEqual(operatorsPart(&c.old), operatorsPart(&c.new)) {
-		return refuse(
-			"owners can change only spec.owners: ask the cluster's operator for the other settings of tenant %q",
-			c.old.Name)
+		return refusal.TenantSettingChanged.With(c.old.Name)
 	}
 	return nil
 }
 
-// operatorsPart is a Tenant less what owners, kubectl and the API server write.
+// operatorsPart returns the fields of a Tenant that only an operator may change.
 func operatorsPart(tenant *v1alpha1.Tenant) v1alpha1.Tenant {
 	part := v1alpha1.Tenant{Spec: tenant.Spec, ObjectMeta: metav1.ObjectMeta{
 		Labels:          tenant.Labels,

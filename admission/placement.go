@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	podresource "k8s.io/component-helpers/resource"
 
+	"github.com/tenantgate/tenantgate/api/refusal"
 	"github.com/tenantgate/tenantgate/policies/tenancy"
 )
 
@@ -22,51 +23,61 @@ var platformKeys = []string{
 	corev1.LabelOSStable, corev1.LabelArchStable, "beta.kubernetes.io/os", "beta.kubernetes.io/arch",
 }
 
-func placementFaults(r *request, pod *corev1.PodSpec) (faults []string) {
-	nodes := r.place.Tenant.Spec.Nodes
-	class := r.view.RuntimeScheduling(pod.RuntimeClassName)
+func placementFaults(r *request, pod *podSpec) (found faults) {
+	tenant, nodes := r.place.Tenant.Name, r.place.Tenant.Spec.Nodes
+	class := r.view.RuntimeScheduling(pod.RuntimeClass)
 	defaults := namespaceScheduling(r.place.Namespace)
 	isFree := func(key string) bool {
-		// The tenant's selector pins its pods whatever else they say about that key.
-		_, isTenants := nodes.Selector[key]
-		return isTenants || slices.Contains(nodes.AllowedKeys, key) || slices.Contains(platformKeys, key)
+		// A key of the tenant's selector is harmless anywhere else, because the selector applies in any case.
+		_, inSelector := nodes.Selector[key]
+		return inSelector || slices.Contains(nodes.AllowedKeys, key) || slices.Contains(platformKeys, key)
 	}
-	cannot := func(format string, args ...any) {
-		faults = append(faults,
-			"cannot "+fmt.Sprintf(format, args...)+": leave it out, or ask the cluster's operator to change spec.nodes")
-	}
-	if pod.NodeName != "" && (!r.auditing || r.resource != pods) { // the scheduler has set it by then
-		faults = append(faults, fmt.Sprintf("cannot set nodeName %q: leave that to the scheduler", pod.NodeName))
+	// An audit sees pods that the scheduler has given a nodeName.
+	if pod.NodeName != "" && (!r.auditing || r.resource != pods) {
+		found.add(refusal.NodeNameSet.With(tenant, pod.NodeName))
 	}
 	for key, want := range nodes.Selector {
-		// A template gets the selector when its pods do.
+		// A template may leave the key out, because its pods get the selector when they are created.
 		if got, set := pod.NodeSelector[key]; set && got != want || !set && r.resource == pods {
-			faults = append(faults,
-				fmt.Sprintf("runs its pods on nodes with %s=%s, but their nodeSelector has %q for that key", key, want,
-					got))
+			found.add(refusal.NodeSelectorDiffers.With(tenant, key, want, got))
 		}
 	}
 	for key, value := range pod.NodeSelector {
 		if !isFree(key) && !hasPair(class.NodeSelector, key, value) && !hasPair(defaults.NodeSelector, key, value) {
-			cannot("select nodes by %s=%s", key, value)
+			found.add(refusal.NodeSelectorForbidden.With(tenant, key, value))
 		}
 	}
-	for _, term := range nodeAffinityTerms(pod) {
-		for _, requirement := range slices.Concat(term.MatchExpressions, term.MatchFields) {
-			if !isFree(requirement.Key) {
-				cannot("use the node affinity %s %s %q", requirement.Key, requirement.Operator, requirement.Values)
+	for _, term := range nodeAffinityTerms(pod.Affinity.NodeAffinity) {
+		for _, rule := range slices.Concat(term.MatchExpressions, term.MatchFields) {
+			if !isFree(rule.Key) {
+				values := fmt.Sprintf("%q", rule.Values)
+				found.add(refusal.NodeAffinityForbidden.With(tenant, rule.Key, string(rule.Operator), values))
 			}
 		}
 	}
-	for _, toleration := range pod.Tolerations {
-		isSame := func(other corev1.Toleration) bool { return equality.Semantic.DeepEqual(other, toleration) }
+	for _, t := range pod.Tolerations {
+		isSame := func(other corev1.Toleration) bool { return equality.Semantic.DeepEqual(other, t) }
 		isAdded := slices.ContainsFunc(class.Tolerations, isSame) || slices.ContainsFunc(defaults.Tolerations, isSame)
-		if !isAdded && !isFree(toleration.Key) && !isAPIServers(toleration, pod) {
-			cannot("have the toleration {key: %q, operator: %q, value: %q, effect: %q}", toleration.Key,
-				toleration.Operator, toleration.Value, toleration.Effect)
+		if !isAdded && !isFree(t.Key) && !isAddedByAPIServer(t, pod) {
+			found.add(refusal.TolerationForbidden.With(tenant, t.Key, string(t.Operator), t.Value, string(t.Effect)))
 		}
 	}
-	return faults
+	return found
+}
+
+// fillPlacement adds the tenant's node selector to a new pod, and removes its requests for zero devices.
+func fillPlacement(r *request, p *patch) error {
+	if !r.place.IsTenantNamespace() {
+		return nil
+	}
+	c, err := r.readWorkload()
+	if err != nil {
+		return err
+	}
+	pod := c.new.pod(pods)
+	p.fill("/spec/nodeSelector", pod.NodeSelector, r.place.Tenant.Spec.Nodes.Selector)
+	dropZeroDevices(r, p, pod)
+	return nil
 }
 
 func hasPair(selector map[string]string, key, value string) bool {
@@ -91,22 +102,22 @@ func namespaceScheduling(namespace *tenancy.Namespace) (scheduling nodev1.Schedu
 	return scheduling
 }
 
-func nodeAffinityTerms(pod *corev1.PodSpec) (terms []corev1.NodeSelectorTerm) {
-	if pod.Affinity == nil || pod.Affinity.NodeAffinity == nil {
+func nodeAffinityTerms(affinity *corev1.NodeAffinity) (terms []corev1.NodeSelectorTerm) {
+	if affinity == nil {
 		return nil
 	}
-	for _, preferred := range pod.Affinity.NodeAffinity.PreferredDuringSchedulingIgnoredDuringExecution {
+	for _, preferred := range affinity.PreferredDuringSchedulingIgnoredDuringExecution {
 		terms = append(terms, preferred.Preference)
 	}
-	if required := pod.Affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution; required != nil {
+	if required := affinity.RequiredDuringSchedulingIgnoredDuringExecution; required != nil {
 		terms = append(terms, required.NodeSelectorTerms...)
 	}
 	return terms
 }
 
-// isAPIServers knows the tolerations that admission plugins add: for a node's brief
-// outage, for its memory pressure, and for an extended resource that the pod asks for.
-func isAPIServers(toleration corev1.Toleration, pod *corev1.PodSpec) bool {
+// isAddedByAPIServer recognises the tolerations that the API server's admission plugins add. They are for a node's brief
+// outage, for its memory pressure, and for an extended resource that the pod requests.
+func isAddedByAPIServer(toleration corev1.Toleration, pod *podSpec) bool {
 	if toleration.Key == corev1.TaintNodeNotReady || toleration.Key == corev1.TaintNodeUnreachable {
 		return toleration.Effect == corev1.TaintEffectNoExecute
 	}
@@ -116,12 +127,11 @@ func isAPIServers(toleration corev1.Toleration, pod *corev1.PodSpec) bool {
 	if toleration.Effect != corev1.TaintEffectNoSchedule || !strings.Contains(toleration.Key, "/") {
 		return false
 	}
-	// Some of it must be asked for, or a request for none would buy any toleration.
-	amount := podresource.PodRequests(&corev1.Pod{Spec: *pod},
-		podresource.PodResourcesOptions{})[corev1.ResourceName(toleration.Key)]
+	// The amount must be above zero. Otherwise a pod could tolerate any taint by requesting none of a resource.
+	name, options := corev1.ResourceName(toleration.Key), podresource.PodResourcesOptions{}
+	amount := podresource.PodRequests(pod.forResourceSums(), options)[name]
 	if amount.IsZero() { // a template's limit becomes a request only in its pods
-		amount = podresource.PodLimits(&corev1.Pod{Spec: *pod},
-			podresource.PodResourcesOptions{})[corev1.ResourceName(toleration.Key)]
+		amount = podresource.PodLimits(pod.forResourceSums(), options)[name]
 	}
 	return amount.Sign() > 0 && !strings.Contains(toleration.Key, "kubernetes.io/")
 }

@@ -2,8 +2,6 @@ package admission
 
 import (
 	"slices"
-
-	schedulingv1 "k8s.io/api/scheduling/v1"
 )
 
 // podGroup is the spec of a PodGroup, a CompositePodGroup or a Workload, or one of a Workload's templates.
@@ -13,10 +11,9 @@ type podGroup struct {
 	Composites    []podGroup `json:"compositePodGroupTemplates"`
 }
 
-// podGroups holds a group of pods to the tenant's priority classes. Its priority overrides that of its pods.
+// podGroups limits a group of pods to the tenant's priority classes, because the group's priority overrides its pods'.
 func podGroups(r *request) error {
-	if r.resource.Group != schedulingv1.GroupName || r.deletes() || r.SubResource != "" ||
-		!r.place.IsTenantNamespace() {
+	if r.SubResource != "" || !r.place.IsTenantNamespace() {
 		return nil
 	}
 	c, err := decode[struct {
@@ -25,16 +22,14 @@ func podGroups(r *request) error {
 	if err != nil {
 		return err
 	}
-	if faults := added(c.old.Spec.faults(r), c.new.Spec.faults(r)); len(faults) > 0 {
-		return refuse("tenant %q %s", r.place.Tenant.Name, faults[0])
-	}
-	return nil
+	found := added(c.old.Spec.faults(r), c.new.Spec.faults(r))
+	return found.first()
 }
 
-func (g *podGroup) faults(r *request) []string {
-	faults := priorityFaults(r, g.PriorityClass)
+func (g *podGroup) faults(r *request) faults {
+	found := priorityFaults(r, g.PriorityClass)
 	for _, inner := range slices.Concat(g.Templates, g.Composites) {
-		faults = append(faults, inner.faults(r)...)
+		found = append(found, inner.faults(r)...)
 	}
-	return faults
+	return found
 }

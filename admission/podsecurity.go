@@ -1,12 +1,13 @@
 package admission
 
 import (
+	"fmt"
 	"sync"
 
-	corev1 "k8s.io/api/core/v1"
 	securityapi "k8s.io/pod-security-admission/api"
 	"k8s.io/pod-security-admission/policy"
 
+	"github.com/tenantgate/tenantgate/api/refusal"
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
 )
 
@@ -18,7 +19,7 @@ var securityChecks = sync.OnceValues(func() (policy.Evaluator, error) {
 // tenant's level. Only the leader raises them, and there may be no leader.
 func podSecurity(r *request) error {
 	addsContainers := r.creates() && r.SubResource == "" || r.SubResource == "ephemeralcontainers"
-	if r.resource != pods || !addsContainers || !r.place.IsTenantNamespace() {
+	if !addsContainers || !r.place.IsTenantNamespace() {
 		return nil
 	}
 	floor, labels := r.place.Tenant.PodSecurity(), r.place.Namespace.Labels
@@ -26,8 +27,8 @@ func podSecurity(r *request) error {
 		floor.AllowsVersion(labels[v1alpha1.PodSecurityVersionLabel]) {
 		return nil
 	}
-	var pod corev1.Pod
-	if err := decodeSide(r.Object, &pod); err != nil {
+	pod, err := r.readPod()
+	if err != nil {
 		return err
 	}
 	checks, err := securityChecks()
@@ -36,9 +37,8 @@ func podSecurity(r *request) error {
 	}
 	level := securityapi.LevelVersion{Level: securityapi.Level(floor), Version: securityapi.LatestVersion()}
 	if result := policy.AggregateCheckResults(checks.EvaluatePod(level, &pod.ObjectMeta, &pod.Spec)); !result.Allowed {
-		return refuse("the pod violates PodSecurity %q, the level of tenant %q: %.2000s; "+
-			"change the pod, or ask the cluster's operator to change spec.podSecurity",
-			level, r.place.Tenant.Name, result.ForbiddenDetail())
+		violations := fmt.Sprintf("%.2000s", result.ForbiddenDetail())
+		return refusal.PodSecurityViolated.With(level.String(), r.place.Tenant.Name, violations)
 	}
 	return nil
 }

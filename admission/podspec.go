@@ -1,8 +1,6 @@
 package admission
 
 import (
-	"slices"
-
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
@@ -24,16 +22,15 @@ type workload struct {
 		} `json:"jobTemplate"`
 		ClaimTemplates []claimTemplate `json:"volumeClaimTemplates"`
 	} `json:"spec"`
-
-	spec *corev1.PodSpec
 }
 
 type podTemplate struct {
 	Spec podSpec `json:"spec"`
 }
 
-// podSpec leaves out most of a pod, which would be most of a review's cost. A guard that needs another field adds it
-// here.
+// podSpec has the fields of a corev1.PodSpec that the guards read. Decoding all the others would be most of a review's
+// cost. It is a type of its own, so that a guard which reads a missing field does not compile. Add the field here, or
+// use readPod if the guard seldom runs.
 type podSpec struct {
 	Containers     []container                  `json:"containers"`
 	InitContainers []container                  `json:"initContainers"`
@@ -52,6 +49,8 @@ type podSpec struct {
 			Template claimTemplate `json:"volumeClaimTemplate"`
 		} `json:"ephemeral"`
 	} `json:"volumes"`
+
+	sums *corev1.Pod
 }
 
 type claimTemplate struct {
@@ -72,8 +71,8 @@ func containersOf(read []container) []corev1.Container {
 	return containers
 }
 
-// written returns where the resource has its pod, whatever else the object may have.
-func (w *workload) written(of schema.GroupResource) *podSpec {
+// pod returns the pod's spec, or the template's. The resource decides which, so a stray field cannot mislead a guard.
+func (w *workload) pod(of schema.GroupResource) *podSpec {
 	switch of {
 	case pods:
 		return &w.Spec.podSpec
@@ -83,12 +82,12 @@ func (w *workload) written(of schema.GroupResource) *podSpec {
 	return &w.Spec.Template.Spec
 }
 
-// claims returns those that controllers will create for the workload.
+// claims returns the PersistentVolumeClaims that controllers will create for the workload.
 func (w *workload) claims(of schema.GroupResource) (specs []corev1.PersistentVolumeClaimSpec) {
 	for _, template := range w.Spec.ClaimTemplates {
 		specs = append(specs, template.Spec)
 	}
-	for _, volume := range w.written(of).Volumes {
+	for _, volume := range w.pod(of).Volumes {
 		if volume.Ephemeral != nil {
 			specs = append(specs, volume.Ephemeral.Template.Spec)
 		}
@@ -96,21 +95,19 @@ func (w *workload) claims(of schema.GroupResource) (specs []corev1.PersistentVol
 	return specs
 }
 
-func (w *workload) pod(of schema.GroupResource) *corev1.PodSpec {
-	if w.spec != nil {
-		return w.spec
+// forResourceSums returns a Pod for the libraries that add up requests and limits. Only its resources are filled in, so
+// a guard must not read it.
+func (p *podSpec) forResourceSums() *corev1.Pod {
+	if p.sums == nil {
+		p.sums = &corev1.Pod{Spec: corev1.PodSpec{
+			Containers: containersOf(p.Containers), InitContainers: containersOf(p.InitContainers),
+			Resources: p.Resources, Overhead: p.Overhead,
+		}}
 	}
-	p := w.written(of)
-	w.spec = &corev1.PodSpec{
-		Containers: containersOf(p.Containers), InitContainers: containersOf(p.InitContainers), Resources: p.Resources,
-		Overhead: p.Overhead,
-		NodeName: p.NodeName, NodeSelector: p.NodeSelector, Tolerations: p.Tolerations, Affinity: &p.Affinity,
-		PriorityClassName: p.PriorityClass, RuntimeClassName: p.RuntimeClass,
-	}
-	return w.spec
+	return p.sums
 }
 
-// readWorkload decodes once for all guards.
+// readWorkload decodes the old and the new object once for all guards.
 func (r *request) readWorkload() (_ *change[workload], err error) {
 	if r.workload == nil {
 		r.workload, err = decode[workload](r)
@@ -118,22 +115,31 @@ func (r *request) readWorkload() (_ *change[workload], err error) {
 	return r.workload, err
 }
 
-// judgePod refuses the first fault of a pod, or of a workload's template, that
-// it did not have before. Templates are judged so that their author hears at once.
-func (r *request) judgePod(faults func(*request, *corev1.PodSpec) []string) error {
-	if r.deletes() || r.SubResource != "" || !r.place.IsTenantNamespace() || !slices.Contains(workloads, r.resource) {
+// readPod decodes every field of the new object, which must be a Pod. It does so once for all guards.
+func (r *request) readPod() (*corev1.Pod, error) {
+	if r.pod == nil {
+		var pod corev1.Pod
+		if err := decodeSide(r.Object, &pod); err != nil {
+			return nil, err
+		}
+		r.pod = &pod
+	}
+	return r.pod, nil
+}
+
+// judgePod refuses a pod or a workload's template for a fault that it did not have before.
+// Templates are judged so that their author sees the refusal, and not only the controller that creates the pods.
+func (r *request) judgePod(findFaults func(*request, *podSpec) faults) error {
+	if r.SubResource != "" || !r.place.IsTenantNamespace() {
 		return nil
 	}
 	c, err := r.readWorkload()
 	if err != nil {
 		return err
 	}
-	found := faults(r, c.new.pod(r.resource))
+	found := findFaults(r, c.new.pod(r.resource))
 	if r.updates() {
-		found = added(faults(r, c.old.pod(r.resource)), found)
+		found = added(findFaults(r, c.old.pod(r.resource)), found)
 	}
-	if len(found) == 0 {
-		return nil
-	}
-	return refuse("tenant %q %s", r.place.Tenant.Name, slices.Min(found))
+	return found.first()
 }

@@ -14,11 +14,12 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/tenantgate/tenantgate/admission/quota"
+	"github.com/tenantgate/tenantgate/api/refusal"
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
 	"github.com/tenantgate/tenantgate/policies/tenancy"
 )
 
-// withinQuota runs last, because it reserves.
+// withinQuota reserves what the write will use in its tenant's ledger, or refuses the write.
 func withinQuota(r *request) error {
 	if r.options.Quota == nil || !r.mayUseMore() {
 		return nil
@@ -31,14 +32,13 @@ func withinQuota(r *request) error {
 	_, exceeded := errors.AsType[*quota.Exceeded](err)
 	switch {
 	case exceeded && !r.view.Caller.IsSystem() && !r.view.IsMember(r.view.Caller, tenant):
-		return refuse("exceeded quota of tenant %q: ask one of its owners", tenant.Name)
+		return refusal.HostQuotaExceeded.With(tenant.Name)
 	case exceeded:
-		return refuse("exceeded quota of tenant %q: %v; free some, or ask the cluster's operator for more", tenant.Name,
-			err)
+		return refusal.QuotaExceeded.With(tenant.Name, err.Error())
 	case errors.Is(err, quota.ErrExists):
-		return refusal{apierrors.NewAlreadyExists(r.resource, reservation.Name).ErrStatus}
+		return alreadyExists{apierrors.NewAlreadyExists(r.resource, reservation.Name)}
 	case errors.Is(err, quota.ErrUnsettled), errors.Is(err, quota.ErrFull):
-		return retryShortly("%v: try again shortly", err)
+		return refusal.QuotaBusy.With(err.Error())
 	}
 	return err
 }
@@ -57,7 +57,8 @@ func (r *request) mayUseMore() bool {
 		v1alpha1.IsPolicyResource(r.resource)
 }
 
-// limits leaves out the defaults for policy where they cannot apply, which spares a pod the map.
+// limits returns the tenant's quota. It adds the default limits on policy objects only for those, to save a pod's
+// review from copying the map.
 func (r *request) limits(tenant *tenancy.Tenant) quota.Amounts {
 	if v1alpha1.IsPolicyResource(r.resource) {
 		return v1alpha1.WithPolicyLimits(r.view.Quota(tenant))
@@ -67,7 +68,8 @@ func (r *request) limits(tenant *tenancy.Tenant) quota.Amounts {
 
 // charge returns the tenant that pays, and a reservation whose Extra is empty if nothing is due.
 func (r *request) charge() (tenant *tenancy.Tenant, reservation quota.Reservation, err error) {
-	if tenant = r.place.Tenant; r.resource != namespaces && (!r.place.IsTenantNamespace() || !r.isLimited(tenant)) {
+	tenant = r.place.Tenant
+	if r.resource != namespaces && (!r.place.IsTenantNamespace() || !r.isLimited(tenant)) {
 		return nil, reservation, nil
 	}
 	object, err := r.counted()
@@ -82,10 +84,9 @@ func (r *request) charge() (tenant *tenancy.Tenant, reservation quota.Reservatio
 	}
 	limit := r.limits(tenant)
 	if pod, ok := object.(*corev1.Pod); ok {
-		pod.Status.Phase = "" // one that is being resized may yet run
+		pod.Status.Phase = "" // a pod that is being resized counts, whatever its phase
 		if container, field := quota.Unstated(&pod.Spec, limit); container != "" && r.creates() {
-			return nil, reservation, refuse("container %q must set resources.%s, which the quota of tenant %q limits",
-				container, field, tenant.Name)
+			return nil, reservation, refusal.ResourceNotStated.With(container, field, tenant.Name)
 		}
 	}
 	devices, err := r.limitedDevices(object, limit)
@@ -111,14 +112,14 @@ func (r *request) charge() (tenant *tenancy.Tenant, reservation quota.Reservatio
 			return nil, reservation, err
 		}
 		before = devices.Fold(quota.Usage(r.resource, old))
-		reservation.Base, _ = strconv.ParseUint(old.GetResourceVersion(), 10, 64) // a file's object has none
+		reservation.Base, _ = strconv.ParseUint(old.GetResourceVersion(), 10, 64) // an object from a file has none
 	}
 	reservation.Extra = quota.Beyond(reservation.Want, before)
 	return tenant, reservation, nil
 }
 
-// counted returns the new object, as far as quota reads it. A new pod's status is its author's word, and does not
-// count.
+// counted returns the fields of the new object that quota reads. It leaves out a new pod's status, which the caller
+// could forge.
 func (r *request) counted() (metav1.Object, error) {
 	if r.resource != pods || !r.creates() {
 		object := quota.NewObject(r.resource)
@@ -128,9 +129,9 @@ func (r *request) counted() (metav1.Object, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &corev1.Pod{
-		ObjectMeta: metav1.ObjectMeta{Name: c.new.Metadata.Name, UID: c.new.Metadata.UID}, Spec: *c.new.pod(r.resource),
-	}, nil
+	pod := c.new.pod(pods).forResourceSums()
+	pod.Name, pod.UID = c.new.Metadata.Name, c.new.Metadata.UID
+	return pod, nil
 }
 
 func (r *request) isLimited(tenant *tenancy.Tenant) bool {
@@ -159,8 +160,7 @@ func (r *request) limitedDevices(object metav1.Object, limit quota.Amounts) (quo
 		return nil, fmt.Errorf("a claim's devices cannot be counted without the DeviceClasses: %w", err)
 	}
 	if devices != nil && quota.StandsForPod(object) && !r.view.Caller.IsSystem() {
-		return nil, refuse("only the scheduler can write a ResourceClaim that stands for a pod's extended resources: "+
-			"remove the annotation %s", resourcev1.ExtendedResourceClaimAnnotation)
+		return nil, refusal.SchedulersClaim.With(resourcev1.ExtendedResourceClaimAnnotation)
 	}
 	return devices, nil
 }

@@ -1,8 +1,15 @@
 package admission
 
-import "golang.org/x/time/rate"
+import (
+	"strconv"
 
-// writeRate charges the caller's own tenant, so that a guest cannot spend its host's writes.
+	"golang.org/x/time/rate"
+
+	"github.com/tenantgate/tenantgate/api/refusal"
+)
+
+// writeRate enforces spec.writesPerSecond. It charges the caller's tenant and not the namespace's, so that a guest
+// cannot use up its host's writes.
 func writeRate(r *request) error {
 	tenant := r.view.Caller.Tenant
 	perSecond := int(tenant.Spec.WritesPerSecond)
@@ -22,6 +29,5 @@ func writeRate(r *request) error {
 	if limiter.Allow() {
 		return nil
 	}
-	return retryShortly("tenant %q may make %d writes a second: slow down, or ask the cluster's operator for more",
-		tenant.Name, perSecond)
+	return refusal.WriteRateExceeded.With(tenant.Name, strconv.Itoa(perSecond))
 }

@@ -6,6 +6,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/tenantgate/tenantgate/api/refusal"
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
 	"github.com/tenantgate/tenantgate/policies/rego"
 	"github.com/tenantgate/tenantgate/policies/tenancy"
@@ -29,9 +30,9 @@ func regoDenials(r *request) error {
 	case len(denials) == 0:
 		return nil
 	case slices.ContainsFunc(denials, isFinal):
-		return refuse("%s", rego.Summary(denials))
+		return refusal.DeniedByPolicy.With(rego.Summary(denials))
 	}
-	return retryShortly("%s", denials[0].Message)
+	return refusal.RegoBusy.With(denials[0].Message)
 }
 
 // isFinal is false for a policy that was not run because its tenant has spent its share of time.
@@ -44,13 +45,14 @@ func (r *request) askRego() (rego.Verdict, error) {
 	if r.view.Rego().IsEmpty() {
 		return rego.Verdict{}, nil
 	}
-	place, withTenants := r.place, true
+	place, withTenantPolicies := r.place, true
 	switch {
 	case r.resource == regoPolicies:
-		skipsTenants, skipsSystems := r.view.ExemptFromRego(place)
-		if withTenants = !skipsTenants; skipsSystems {
+		exemptFromTenant, exemptFromSystem := r.exemptFromRego()
+		if exemptFromSystem {
 			return rego.Verdict{}, nil
 		}
+		withTenantPolicies = !exemptFromTenant
 	case r.resource == namespaces:
 		c, err := decode[corev1.Namespace](r)
 		if err != nil {
@@ -61,13 +63,14 @@ func (r *request) askRego() (rego.Verdict, error) {
 			object = &c.new
 		}
 		// No tenant can keep the operator from moving or relabelling its namespaces.
-		place, withTenants = r.view.With(object).PlaceOf(object.Name), !r.view.Caller.IsSystem() || r.auditing
+		withTenantPolicies = !r.view.Caller.IsSystem() || r.auditing
+		place = r.view.With(object).PlaceOf(object.Name)
 	case r.namespace == "":
 		place = tenancy.Cluster()
-	// Nor from placing its own objects. A workload is none: its labels can come from a tenant's template.
+	// Tenant policies skip managed objects, except workloads and claims, whose labels a tenant can set.
 	case r.view.Caller.IsSystem() && !slices.Contains(workloads, r.resource) && r.resource != claims &&
 		isManaged(r.Object):
-		withTenants = false
+		withTenantPolicies = false
 	}
-	return r.view.Judge(r.ctx, r.source, &rego.Review{Admission: r.AdmissionRequest}, place, withTenants), nil
+	return r.view.Judge(r.ctx, r.source, &rego.Review{Admission: r.AdmissionRequest}, place, withTenantPolicies), nil
 }

@@ -7,7 +7,7 @@ import (
 	admissionv1 "k8s.io/api/admission/v1"
 )
 
-// Rehearse answers as Validate would after Mutate, for when no API server applies the patch in between.
+// Rehearse runs Mutate, applies its patch, and then runs Validate. Use it where no API server applies the patch.
 func (a *Admitter) Rehearse(
 	ctx context.Context, review *admissionv1.AdmissionRequest,
 ) (*admissionv1.AdmissionResponse, error) {

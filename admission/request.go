@@ -8,29 +8,12 @@ import (
 	"time"
 
 	admissionv1 "k8s.io/api/admission/v1"
-	rbacv1 "k8s.io/api/rbac/v1"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apiserver/pkg/authentication/user"
 
-	"github.com/tenantgate/tenantgate/admission/quota"
-	"github.com/tenantgate/tenantgate/api/v1alpha1"
 	"github.com/tenantgate/tenantgate/policies/tenancy"
-)
-
-var (
-	namespaces        = schema.GroupResource{Resource: "namespaces"}
-	services          = schema.GroupResource{Resource: "services"}
-	resourceQuotas    = schema.GroupResource{Resource: "resourcequotas"}
-	claims            = schema.GroupResource{Resource: "persistentvolumeclaims"}
-	deviceClaims      = schema.ParseGroupResource(quota.DeviceClaims)
-	tenants           = schema.GroupResource{Group: v1alpha1.Group, Resource: "tenants"}
-	identityProviders = schema.GroupResource{Group: v1alpha1.Group, Resource: "identityproviders"}
-	accessPolicies    = schema.GroupResource{Group: v1alpha1.Group, Resource: "accesspolicies"}
-	regoPolicies      = schema.GroupResource{Group: v1alpha1.Group, Resource: "regopolicies"}
-	roleTemplates     = schema.GroupResource{Group: v1alpha1.Group, Resource: "roletemplates"}
-	roles             = schema.GroupResource{Group: rbacv1.GroupName, Resource: "roles"}
-	roleBindings      = schema.GroupResource{Group: rbacv1.GroupName, Resource: "rolebindings"}
 )
 
 // request is one review with all that the guards need to judge it.
@@ -41,22 +24,25 @@ type request struct {
 	source   tenancy.Source
 	options  *Options
 	resource schema.GroupResource
-	view     tenancy.View
+	view     tenancy.Resolver
 	// namespace holds the object. It is empty for a Namespace itself, which is
 	// judged from the objects in the review: the snapshot may lag behind them.
 	namespace string
 	place     tenancy.Place
 	limiters  *sync.Map
-	// workload is decoded once, for the guards that judge pods.
+	// workload and pod are decoded at most once, by readWorkload and readPod.
 	workload *change[workload]
-	warnings []string
+	pod      *corev1.Pod
+	// lookupErr is set if the caller may hold grants that could not be looked up.
+	lookupErr error
+	warnings  []string
 	// annotations go to the API server's audit log.
 	annotations map[string]string
 	// regoFault is for the log, if a system policy failed.
 	regoFault error
 	// auditing is set for an object that exists already.
 	auditing bool
-	// compareUntil ends the escalation guard's time.
+	// compareUntil is the deadline of the escalation guard's comparisons.
 	compareUntil time.Time
 }
 
@@ -72,11 +58,11 @@ func (a *Admitter) newRequest(ctx context.Context, review *admissionv1.Admission
 	if r.resource != namespaces {
 		r.namespace = review.Namespace
 	}
-	var err error
-	if r.view, err = tenancy.Resolve(ctx, a.source, userOf(review), r.namespace, true); err != nil {
+	view, err := tenancy.NewResolver(ctx, a.source, userOf(review), r.namespace, true)
+	if err != nil {
 		return nil, err
 	}
-	r.place = r.view.PlaceOf(r.namespace)
+	r.view, r.place = view, view.PlaceOf(r.namespace)
 	return r, nil
 }
 
@@ -97,7 +83,7 @@ func userOf(review *admissionv1.AdmissionRequest) user.Info {
 	return who
 }
 
-// The API server asks nobody about this group, so it holds everything.
+// isMaster reports whether the caller is in system:masters. The API server allows that group everything.
 func (r *request) isMaster() bool {
 	return r.view.Caller.IsSystem() && slices.Contains(r.UserInfo.Groups, user.SystemPrivilegedGroup)
 }
@@ -127,7 +113,7 @@ func (r *request) changesOnlyLifecycle() bool {
 }
 
 // added returns what is in after and not in before.
-func added[T comparable](before, after []T) []T {
+func added[List ~[]T, T comparable](before, after List) List {
 	known := make(map[T]bool, len(before))
 	for _, item := range before {
 		known[item] = true

@@ -2,39 +2,38 @@ package admission
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apiserver/pkg/authentication/serviceaccount"
 	"k8s.io/apiserver/pkg/authentication/user"
+
+	"github.com/tenantgate/tenantgate/api/refusal"
 )
 
 // volumes refuses a claim that picks an existing PersistentVolume, which may hold another tenant's data.
 func volumes(r *request) error {
-	if r.deletes() || r.SubResource != "" || !r.place.IsTenantNamespace() {
+	if r.SubResource != "" || !r.place.IsTenantNamespace() {
 		return nil
 	}
 	var before, after []corev1.PersistentVolumeClaimSpec
-	switch {
-	case r.resource == claims:
-		// Decoded whoever asks, since that also refuses a size that quota could not add up.
+	if r.resource == claims {
+		// The claim is decoded for every caller, because decoding also refuses a size that quota could not add up.
 		c, err := decode[corev1.PersistentVolumeClaim](r)
 		if err != nil || r.assignsVolumes(&c.new) {
 			return err
 		}
 		before, after = append(before, c.old.Spec), append(after, c.new.Spec)
-	case slices.Contains(workloads, r.resource):
+	} else {
 		c, err := r.readWorkload()
 		if err != nil {
 			return err
 		}
 		before, after = c.old.claims(r.resource), c.new.claims(r.resource)
 	}
-	if picks := added(volumePicks(before), volumePicks(after)); len(picks) > 0 &&
-		!r.place.Tenant.Spec.Allow.ExistingVolumes {
-		return refuse("tenant %q cannot pick an existing volume by %s: leave it out, or ask the cluster's operator "+
-			"to set the volume's claimRef, or for spec.allow.existingVolumes", r.place.Tenant.Name, picks[0])
+	picks := added(volumePicks(before), volumePicks(after))
+	if len(picks) > 0 && !r.place.Tenant.Spec.Allow.ExistingVolumes {
+		return refusal.ExistingVolume.With(r.place.Tenant.Name, picks[0])
 	}
 	return nil
 }

@@ -9,14 +9,14 @@ import (
 )
 
 // dropZeroDevices removes a request such as "nvidia.com/gpu: 0", with the toleration that the API server's
-// ExtendedResourceToleration adds for it. Admitting that toleration would let a request for none buy any.
+// ExtendedResourceToleration adds for it. If that toleration were admitted, a pod could get any that way.
 // The request must go too, or the plugin would add the toleration again.
-func dropZeroDevices(r *request, p *patch, pod *corev1.PodSpec) {
+func dropZeroDevices(r *request, p *patch, pod *podSpec) {
 	for i, toleration := range slices.Backward(pod.Tolerations) {
-		isPlugins := toleration == corev1.Toleration{
+		hasPluginShape := toleration == corev1.Toleration{
 			Key: toleration.Key, Operator: corev1.TolerationOpExists, Effect: corev1.TaintEffectNoSchedule,
 		}
-		if !isPlugins || !strings.Contains(toleration.Key, "/") || isAPIServers(toleration, pod) ||
+		if !hasPluginShape || !strings.Contains(toleration.Key, "/") || isAddedByAPIServer(toleration, pod) ||
 			slices.Contains(r.place.Tenant.Spec.Nodes.AllowedKeys, toleration.Key) ||
 			slices.Contains(pod.Tolerations[i+1:], toleration) {
 			continue
@@ -30,17 +30,14 @@ func dropZeroDevices(r *request, p *patch, pod *corev1.PodSpec) {
 	}
 }
 
-var escapePointer = strings.NewReplacer("~", "~0", "/", "~1")
-
-func zeroAmounts(list string, containers []corev1.Container, name corev1.ResourceName) (paths []string) {
+func zeroAmounts(list string, containers []container, name corev1.ResourceName) (paths []string) {
 	for i, container := range containers {
 		for field, amounts := range map[string]corev1.ResourceList{
 			"requests": container.Resources.Requests, "limits": container.Resources.Limits,
 		} {
 			if amount, stated := amounts[name]; stated && amount.IsZero() {
-				paths = append(
-					paths, fmt.Sprintf("/spec/%s/%d/resources/%s/%s", list, i, field,
-						escapePointer.Replace(string(name))))
+				key := escapePointer.Replace(string(name))
+				paths = append(paths, fmt.Sprintf("/spec/%s/%d/resources/%s/%s", list, i, field, key))
 			}
 		}
 	}

@@ -8,10 +8,10 @@ package subjectaccessreview
 import (
 	"context"
 	"errors"
-	"fmt"
 
 	"k8s.io/apiserver/pkg/authorization/authorizer"
 
+	"github.com/tenantgate/tenantgate/api/refusal"
 	"github.com/tenantgate/tenantgate/policies/tenancy"
 )
 
@@ -23,8 +23,8 @@ var _ authorizer.UnconditionalAuthorizer = (*Authorizer)(nil)
 // New returns an Authorizer that decides by the source's state.
 func New(source tenancy.Source) *Authorizer { return &Authorizer{source} }
 
-// Authorize always gives a reason, fit to show to the caller. An error is for
-// the operator, and never comes with an Allow.
+// Authorize always returns a reason that the caller may be shown. An error is only for the operator, and never comes
+// with an Allow.
 func (a *Authorizer) Authorize(
 	ctx context.Context, attributes authorizer.Attributes,
 ) (authorizer.Decision, string, error) {
@@ -32,45 +32,28 @@ func (a *Authorizer) Authorize(
 	if err != nil {
 		return authorizer.DecisionDeny, tenancy.Undecided, err
 	}
-	answer, record := decide(r), r.view.Record(ctx, r.place)
+	answer, record := r.conclude(), r.view.Record(ctx, r.place)
 	record.Step, record.Grant = steps[answer.step].name, answer.grant
-	// In the own space, RBAC seldom allows what we did not.
+	if answer.refusal != nil {
+		record.Code = answer.refusal.Code
+	}
+	// "No opinion" on a tenant caller's request is almost always a refusal, because RBAC seldom allows more than we do.
 	record.Notable = len(r.verdict.Findings) > 0 ||
 		answer.decision == authorizer.DecisionNoOpinion && answer.step > 0 && !r.view.Caller.IsSystem()
-	return r.conclude(answer)
+	return answer.decision, answer.reason, answer.err
 }
 
-func (r *request) conclude(answer *answer) (authorizer.Decision, string, error) {
+// conclude runs the steps, and adds to their answer what went wrong on the way.
+func (r *request) conclude() *answer {
+	answer := decide(r)
 	answer.reason += r.unenforced()
-	if answer.decision == authorizer.DecisionAllow {
-		return answer.decision, answer.reason, nil
+	switch {
+	case answer.decision == authorizer.DecisionAllow:
+	case r.lookupErr != nil:
+		answer.refusal, answer.err = refusal.RolesUnavailable.With(), r.lookupErr
+		answer.reason = answer.refusal.Error()
+	default:
+		answer.err = errors.Join(r.view.Unsure, r.verdict.SystemFault())
 	}
-	if err := r.view.Caller.MissingGrants(); err != nil {
-		return answer.decision, "your Keystone roles could not be looked up: try again shortly", err
-	}
-	return answer.decision, answer.reason, errors.Join(r.view.Unsure, r.verdict.SystemFault())
-}
-
-// answer ends the decision.
-type answer struct {
-	decision authorizer.Decision
-	reason   string
-	// step indexes steps, and grant is the one that decided, if any.
-	step  int
-	grant *tenancy.Grant
-}
-
-func allow(reason string) *answer { return &answer{decision: authorizer.DecisionAllow, reason: reason} }
-
-func (a *answer) by(grant tenancy.Grant) *answer {
-	a.grant = &grant
-	return a
-}
-
-func deny(format string, args ...any) *answer {
-	return &answer{decision: authorizer.DecisionDeny, reason: fmt.Sprintf(format, args...)}
-}
-
-func noOpinion(format string, args ...any) *answer {
-	return &answer{decision: authorizer.DecisionNoOpinion, reason: fmt.Sprintf(format, args...)}
+	return answer
 }

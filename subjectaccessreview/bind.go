@@ -5,8 +5,8 @@ import (
 	"k8s.io/apiserver/pkg/authorization/authorizer"
 )
 
-// escalatingWrite returns the resource whose writing makes the API server ask
-// this question: may the caller skip its own check against escalation?
+// escalatingWrite recognises the "bind" and "escalate" checks. The API server makes them while a Role or a RoleBinding
+// is written, to learn whether the caller may skip RBAC's escalation check. It returns the resource being written.
 func (r *request) escalatingWrite() (schema.GroupResource, bool) {
 	switch {
 	case r.verbIs("bind") && (r.resource == roles || r.resource == clusterRoles):
@@ -17,9 +17,8 @@ func (r *request) escalatingWrite() (schema.GroupResource, bool) {
 	return schema.GroupResource{}, false
 }
 
-// leftToAdmission says yes to whoever may make that write. The API server's
-// check cannot see our grants, so admission does it instead; and admission is
-// asked only in tenants' namespaces.
+// leftToAdmission allows those checks for any caller that may make the write. RBAC's escalation check cannot see our
+// grants, so the escalation guard replaces it. That guard runs only in tenants' namespaces.
 func (r *request) leftToAdmission() *answer {
 	written, ok := r.escalatingWrite()
 	if !ok || !r.place.IsTenantNamespace() || !r.view.AdmissionActive() {
@@ -32,7 +31,7 @@ func (r *request) leftToAdmission() *answer {
 		if written == roles {
 			write.Name = r.GetName()
 		}
-		if grant, ok := r.view.Granted(r.view.Caller, r.place, write); ok {
+		if grant, ok := r.granted(write); ok {
 			return allow("allowed to whoever may write " + written.Resource +
 				" here; admission checks what they grant").by(grant)
 		}

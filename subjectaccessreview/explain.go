@@ -5,11 +5,11 @@ import (
 
 	"k8s.io/apiserver/pkg/authorization/authorizer"
 
+	"github.com/tenantgate/tenantgate/api/refusal"
 	"github.com/tenantgate/tenantgate/policies/tenancy"
 )
 
-// Explanation is one request's way through the steps. It tells about other
-// tenants, so it is for operators and not for the caller.
+// Explanation shows how a request was decided. It can reveal other tenants, so show it only to operators.
 type Explanation struct {
 	Caller *tenancy.Caller
 	Place  tenancy.Place
@@ -17,8 +17,10 @@ type Explanation struct {
 	Steps    []string
 	Decision authorizer.Decision
 	Reason   string
-	// Grant is the one that decided, if any. After no opinion, it is the
-	// binding by which the cluster's RBAC will allow, if there is one.
+	// Refusal has the reason as a code with arguments. It is nil for an allowed or a public request.
+	Refusal *refusal.Refusal
+	// Grant is the grant that decided, if one did. If the decision is "no opinion", it is the binding by which the
+	// cluster's RBAC will allow the request, if there is one.
 	Grant *tenancy.Grant
 }
 
@@ -28,13 +30,16 @@ func (a *Authorizer) Explain(ctx context.Context, attributes authorizer.Attribut
 	if err != nil {
 		return nil, err
 	}
-	e := &Explanation{Caller: r.view.Caller, Place: r.place}
-	answer := decide(r)
+	place := r.place // a step may hide the target from the caller, but not from the operator
+	answer := r.conclude()
+	e := &Explanation{
+		Caller: r.view.Caller, Place: place,
+		Decision: answer.decision, Reason: answer.reason, Refusal: answer.refusal, Grant: answer.grant,
+	}
 	for _, step := range steps[:answer.step+1] {
 		e.Steps = append(e.Steps, step.name)
 	}
-	e.Grant = answer.grant
-	if e.Decision, e.Reason, err = r.conclude(answer); e.Decision == authorizer.DecisionNoOpinion {
+	if e.Decision == authorizer.DecisionNoOpinion {
 		for grant := range r.view.ClusterRBAC(e.Caller, e.Place) {
 			if grant.Allows(attributes) {
 				e.Grant = &grant
@@ -42,5 +47,5 @@ func (a *Authorizer) Explain(ctx context.Context, attributes authorizer.Attribut
 			}
 		}
 	}
-	return e, err
+	return e, answer.err
 }

@@ -5,47 +5,34 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/tenantgate/tenantgate/api/refusal"
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
 	"github.com/tenantgate/tenantgate/policies/tenancy"
 )
 
-// A limit is something that no grant gives a tenant.
-type limit struct {
-	applies func(*request) bool
-	reason  string
+// forbidden lists the requests that no grant allows a tenant caller to make.
+var forbidden = []struct {
+	matches func(*request) bool
+	refusal *refusal.Refusal
+}{
+	{usesNodes, refusal.NodeAccess.With()},
+	{createsDaemonSet, refusal.DaemonSetForbidden.With()},
+	{bindsPod, refusal.PodBinding.With()},
+	{writesNamespaceSubresource, refusal.NamespaceSubresource.With()},
+	{writesBuiltInStatus, refusal.BuiltInStatus.With()},
+	{writesEndpoints, refusal.EndpointsForbidden.With()},
+	{writesStorageCapacity, refusal.StorageCapacity.With()},
+	{reviewsOthers, refusal.ReviewOfOthers.With()},
+	{impersonatesOutsider, refusal.Impersonation.With()},
+	{writesUnpublished, refusal.KindNotPublished.With()},
+	{needsInactiveAdmission, refusal.AdmissionInactive.With()},
+	{evictsUnseen, refusal.EvictionsUnchecked.With()},
 }
-
-var limits = []limit{
-	{usesNodes, "tenants have no access to nodes, which they share: ask the cluster's operator"},
-	{createsDaemonSet, "tenants cannot create DaemonSets, which run on every node: use a Deployment"},
-	{bindsPod, "tenants cannot bind pods to nodes: leave that to the scheduler"},
-	{
-		writesNamespaceSubresource,
-		"tenants cannot write a namespace's subresources: update or delete the namespace itself",
-	},
-	{writesBuiltInStatus, "tenants cannot write the status of a built-in kind: leave that to its controller"},
-	{writesEndpoints, "tenants cannot write Endpoints or EndpointSlices: " +
-		"give the Service a selector, or ask the cluster's operator for spec.allow.endpoints"},
-	{writesStorageCapacity, "tenants cannot write CSIStorageCapacities, which the scheduler reads for everybody: " +
-		"ask the cluster's operator"},
-	{reviewsOthers, "tenants cannot ask about other users' access: use kubectl auth can-i for your own"},
-	{impersonatesOutsider, "tenants can impersonate only the service accounts of their own namespaces"},
-	{
-		writesUnpublished, "this kind is not published to tenants: ask the cluster's operator to annotate its CRD " +
-			v1alpha1.PublishedAnnotation + "=true",
-	},
-	{needsInactiveAdmission, admissionInactive},
-	{evictsUnseen, `tenants cannot evict pods while tenantgate's admission webhook is not asked about that: ` +
-		`delete the pod, or ask the cluster's operator to apply "tenantgate manifests" again`},
-}
-
-const admissionInactive = `tenants cannot write namespaces or policy while tenantgate's admission webhook is missing ` +
-	`or altered: ask the cluster's operator to apply "tenantgate manifests" again`
 
 func neverForTenants(r *request) *answer {
-	for _, limit := range limits {
-		if limit.applies(r) {
-			return deny("%s", limit.reason)
+	for _, rule := range forbidden {
+		if rule.matches(r) {
+			return deny(rule.refusal)
 		}
 	}
 	return aboveCeiling(r)
@@ -55,17 +42,17 @@ func neverForTenants(r *request) *answer {
 // A new namespace has no tenant yet, so createNamespace and admission judge that.
 func aboveCeiling(r *request) *answer {
 	tenant := r.place.Tenant
-	if tenant == nil || tenant.Spec.Ceiling == "" || r.resource == namespaces && r.verbIs("create") ||
-		!r.view.MayKnowOf(r.view.Caller, r.place) {
+	createsNamespace := r.resource == namespaces && r.verbIs("create")
+	if tenant == nil || tenant.Spec.Ceiling == "" || createsNamespace || !r.mayKnowOfTarget() {
 		return nil
 	}
 	request := r.Attributes
-	// bind and escalate give nothing by themselves: what they let be written is under the ceiling too.
+	// "bind" and "escalate" need not be in the ceiling. It still limits the use of the roles that they let one write.
 	if _, checksEscalation := r.escalatingWrite(); checksEscalation {
 		request = nil
 	}
 	if err := r.view.CheckCeiling(tenant, request); err != nil {
-		return deny("%v", err)
+		return deny(err)
 	}
 	return nil
 }
@@ -78,7 +65,7 @@ func bindsPod(r *request) bool {
 	return r.resource == bindings || r.resource == pods && r.GetSubresource() == "binding"
 }
 
-// The tenant label can be changed through them.
+// A write to a namespace's status or finalize subresource can change the tenant label.
 func writesNamespaceSubresource(r *request) bool {
 	return r.resource == namespaces && r.GetSubresource() != "" && r.writes()
 }
@@ -114,7 +101,7 @@ func impersonatesOutsider(r *request) bool {
 	return !ofServiceAccount || r.place.Namespace == nil || !r.view.Caller.InOwnSpace(r.place)
 }
 
-// Its controller acts on what is written, with rights of its own.
+// A custom resource's controller acts on what tenants write with its own rights, so the operator must trust it first.
 func writesUnpublished(r *request) bool {
 	return r.IsResourceRequest() && r.writes() && r.resource.Group != "*" && !r.view.IsPublished(r.resource)
 }
@@ -127,12 +114,12 @@ func needsInactiveAdmission(r *request) bool {
 	}
 	_, checksEscalation := r.escalatingWrite()
 	isRBAC := r.resource == roles || r.resource == roleBindings
-	return checksEscalation ||
-		r.writes() && (r.resource == namespaces || r.resource.Group == v1alpha1.Group ||
-			isRBAC && tenancy.Author(r.namespace) != "")
+	isInHome := tenancy.Author(r.namespace) != ""
+	needsGuards := r.resource == namespaces || r.resource.Group == v1alpha1.Group || isRBAC && isInHome
+	return checksEscalation || r.writes() && needsGuards
 }
 
-// An eviction is a deletion that no other webhook rule covers.
+// An eviction deletes a pod without a DELETE review, so admission must be sent the eviction itself.
 func evictsUnseen(r *request) bool {
 	return r.resource == pods && r.GetSubresource() == "eviction" && r.view.EvictionsUnseen()
 }

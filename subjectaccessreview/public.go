@@ -7,6 +7,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apiserver/pkg/authorization/authorizer"
 
 	"github.com/tenantgate/tenantgate/policies/tenancy"
 )
@@ -25,10 +26,10 @@ var (
 	}
 )
 
-// public leaves to RBAC what tells nothing about any tenant.
+// public leaves a request to the cluster's RBAC if it reveals nothing about any tenant.
 func public(r *request) *answer {
 	if isPublic(r) {
-		return noOpinion("this is public, so the cluster's own RBAC decides")
+		return &answer{decision: authorizer.DecisionNoOpinion, reason: "this is public, so the cluster's own RBAC decides"}
 	}
 	return nil
 }

@@ -20,11 +20,13 @@ type request struct {
 	ctx      context.Context
 	source   tenancy.Source
 	resource schema.GroupResource
-	view     tenancy.View
+	view     tenancy.Resolver
 	// namespace is the one acted on, whether or not it exists; empty for the cluster.
 	namespace string
 	place     tenancy.Place
 	verdict   rego.Verdict
+	// lookupErr is set if the caller may hold grants that could not be looked up.
+	lookupErr error
 }
 
 func newRequest(ctx context.Context, source tenancy.Source, attributes authorizer.Attributes) (*request, error) {
@@ -40,7 +42,7 @@ func newRequest(ctx context.Context, source tenancy.Source, attributes authorize
 		r.resource = schema.GroupResource{Group: r.GetAPIGroup(), Resource: r.GetResource()}
 		r.namespace = r.targetNamespace(snapshot)
 	}
-	if r.view, err = tenancy.Resolve(ctx, source, r.GetUser(), r.namespace, false); err != nil {
+	if r.view, err = tenancy.NewResolver(ctx, source, r.GetUser(), r.namespace, false); err != nil {
 		return nil, err
 	}
 	r.place = r.locate()
@@ -57,31 +59,32 @@ func (r *request) locate() tenancy.Place {
 		return place
 	case !r.IsResourceRequest(), r.resource == namespaces && r.verbIs("create"):
 		return tenancy.Cluster()
-	// That includes a resource which we do not know to be cluster-scoped.
+	// A resource counts as namespaced unless it is known to be cluster-scoped.
 	case r.resource == namespaces, !r.view.IsClusterScoped(r.resource):
 		return tenancy.AllNamespaces()
 	}
 	return tenancy.Cluster()
 }
 
-// targetNamespace does not take the request's word for it: kubectl sends a
-// namespace with cluster-scoped resources too.
+// targetNamespace returns the namespace that the request acts on. The request's own field is not enough, because
+// kubectl sends a namespace with cluster-scoped resources too.
 func (r *request) targetNamespace(snapshot *tenancy.Snapshot) string {
 	switch {
 	case r.resource == namespaces:
 		return r.GetName()
 	case r.resource == clusterRoles && r.GetVerb() == "bind":
-		return r.GetNamespace() // the binding's
+		return r.GetNamespace() // the namespace of the RoleBinding
 	case snapshot.IsClusterScoped(r.resource):
 		return ""
 	}
 	return r.GetNamespace()
 }
 
-// futureTenant lets a missing namespace under a member's prefix count as that
-// tenant's, so that kubectl and helm get their 404 and create it. For a system
-// caller, one under no prefix counts as the system's. A watch is left out: it
-// would stay open when the namespace appears as somebody else's.
+// futureTenant returns the tenant that a missing namespace counts as part of. For a member, that is the tenant that has
+// the name's prefix, so that kubectl and helm get a 404 and then create the namespace. For a system caller, a name
+// without a tenant's prefix counts as the system's.
+//
+// A watch gets no such tenant, because it would stay open if the namespace were then created for another.
 func (r *request) futureTenant() *tenancy.Tenant {
 	if r.view.Unsure != nil || r.GetVerb() == "watch" || len(validation.IsDNS1123Label(r.namespace)) > 0 {
 		return nil
@@ -107,11 +110,10 @@ func (r *request) writes() bool {
 	return r.verbIs("create", "update", "patch", "delete", "deletecollection", "*")
 }
 
-// settings returns the tenant whose limits apply: the target's, if the caller
-// has any standing there. A stranger is judged by its own, or the wording of
-// its refusal would show another tenant's settings.
+// settings returns the tenant whose limits apply. That is the target's tenant, if the caller may know of the target.
+// Otherwise it is the caller's own, because the refusal must not reveal another tenant's settings.
 func (r *request) settings() *tenancy.Tenant {
-	if r.place.Tenant != nil && r.view.MayKnowOf(r.view.Caller, r.place) {
+	if r.place.Tenant != nil && r.mayKnowOfTarget() {
 		return r.place.Tenant
 	}
 	return r.view.Caller.Tenant

@@ -1,8 +1,8 @@
 package subjectaccessreview
 
 import (
+	"github.com/tenantgate/tenantgate/api/refusal"
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
-	"github.com/tenantgate/tenantgate/policies/tenancy"
 )
 
 type step struct {
@@ -36,18 +36,18 @@ func activeTenant(r *request) *answer {
 	caller, target := r.view.Caller, r.place.Tenant
 	switch {
 	case caller.Tenant == nil:
-		return deny("%v", caller.NoTenant)
+		return deny(caller.NoTenant)
 	case caller.IsSystem():
 		return nil
 	case caller.Tenant.Inactive() != nil:
-		return deny("%v", caller.Tenant.Inactive())
+		return deny(caller.Tenant.Inactive())
 	case target == nil || target.Inactive() == nil:
 		return nil
 	case r.view.IsMember(caller, target):
-		return deny("%v", target.Inactive())
+		return deny(target.Inactive())
 	}
-	// The state of a tenant is no stranger's business, so the refusal must be
-	// the one that an active tenant would get: the later steps find no grant.
+	// A caller from another tenant must not learn that this one is inactive. With the target hidden, the later steps
+	// find no grant, and refuse as they would for an active tenant.
 	r.hideTarget()
 	return nil
 }
@@ -59,12 +59,11 @@ func systemCaller(r *request) *answer {
 	if answer := r.byGrantInOwnSpace(); answer != nil {
 		return answer
 	}
-	// RBAC knows nothing of scopes, and would allow.
+	// The cluster's RBAC ignores the scope annotation, so it would allow this request.
 	if grant, ok := r.view.OutOfScope(r.view.Caller, r.place, r.Attributes); ok {
-		return deny("%s does not reach here, by its annotation %s: ask the cluster's operator", grant.Role,
-			v1alpha1.ScopeAnnotation).by(grant)
+		return deny(refusal.OutOfScope.With(grant.Role.String())).by(grant)
 	}
-	return noOpinion("no grant covers this system caller's request")
+	return noOpinion(refusal.NoSystemGrant.With())
 }
 
 func ownSpace(r *request) *answer {
@@ -76,58 +75,53 @@ func ownSpace(r *request) *answer {
 	}
 	tenant := r.place.Tenant
 	if r.place.Namespace == nil {
-		return noOpinion("namespace %q does not exist in tenant %q: %s", r.namespace, tenant.Name,
-			tenant.NamespaceAdvice())
+		return noOpinion(refusal.NamespaceMissing.With(r.namespace, tenant.Name))
 	}
-	return noOpinion("you hold no grant for this in tenant %q: ask an owner for a RoleBinding; "+
-		"one in %q holds in all its namespaces",
-		tenant.Name, v1alpha1.Home(tenant.Name))
+	return noOpinion(refusal.NoGrant.With(tenant.Name, v1alpha1.Home(tenant.Name)))
 }
 
-// otherSpace never leaves a request to RBAC.
+// otherSpace answers every remaining request. It never leaves one to the cluster's RBAC, which ignores tenants.
 func otherSpace(r *request) *answer {
 	if answer := r.byGrant(); answer != nil {
 		return answer
 	}
-	if r.place.Namespace != nil && r.view.MayKnowOf(r.view.Caller, r.place) {
-		return deny("what is shared with you in namespace %q does not cover this: ask whoever shared it", r.namespace)
+	if r.place.Namespace != nil && r.mayKnowOfTarget() {
+		return deny(refusal.ShareTooNarrow.With(r.namespace))
 	}
 	return r.outside()
 }
 
 func (r *request) byGrant() *answer {
-	if grant, ok := r.view.Granted(r.view.Caller, r.place, r.Attributes); ok {
-		return allow("allowed by " + grant.String()).by(grant)
+	if grant, ok := r.granted(r.Attributes); ok {
+		return allowBy(grant)
 	}
 	return r.leftToAdmission()
 }
 
-// byGrantInOwnSpace returns nil for a request that RBAC may decide. RBAC goes
-// by name, so it would give a delegated credential all that its user has.
+// byGrantInOwnSpace returns nil for a request that the cluster's RBAC may decide. It never does so for a delegated
+// credential: RBAC sees only the user's name, and would give the credential all of that user's rights.
 func (r *request) byGrantInOwnSpace() *answer {
 	answer := r.byGrant()
 	if answer == nil {
 		answer = r.byRego()
 	}
 	if answer == nil && r.view.Caller.IsDelegated() {
-		return deny("an application credential or a trust holds only its own Keystone roles, " +
-			"and they do not cover this: use one with more roles")
+		return deny(refusal.DelegatedRolesTooFew.With())
 	}
 	return answer
 }
 
-// outside refuses in words that depend only on the request and the caller's own
-// tenant, so that a foreign namespace cannot be told from a missing one.
+// outside denies a request outside the caller's tenant. The message depends only on the request and on that tenant,
+// so that the caller cannot tell another tenant's namespace from a missing one.
 func (r *request) outside() *answer {
 	tenant := r.view.Caller.Tenant
 	switch {
 	case !r.IsResourceRequest():
-		return deny("this path belongs to the cluster, not to tenant %q: ask the cluster's operator", tenant.Name)
+		return deny(refusal.ClusterPath.With(tenant.Name))
 	case r.view.Unsure != nil && r.view.IsMember(r.view.Caller, r.view.PrefixHolder(r.namespace)):
-		return deny(tenancy.Undecided)
+		return deny(refusal.Undecided.With())
 	case r.namespace == "":
-		return deny("tenant %q cannot act on the whole cluster or across all namespaces: %s", tenant.Name,
-			tenant.NamespaceAdvice())
+		return deny(refusal.ClusterWide.With(tenant.Name))
 	}
-	return deny("namespace %q is not in tenant %q: %s", r.namespace, tenant.Name, tenant.NamespaceAdvice())
+	return deny(refusal.NotInTenant.With(r.namespace, tenant.Name))
 }

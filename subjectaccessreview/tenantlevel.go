@@ -6,12 +6,13 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/selection"
 
+	"github.com/tenantgate/tenantgate/api/refusal"
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
 	"github.com/tenantgate/tenantgate/policies/tenancy"
 )
 
 // tenantLevel answers the cluster-scoped requests that are about one tenant.
-// It never leaves one to RBAC, which cannot tell whose they are.
+// It never leaves one to the cluster's RBAC, which cannot tell which tenant a request is about.
 func tenantLevel(r *request) *answer {
 	switch {
 	case r.resource == tenants:
@@ -30,51 +31,48 @@ func tenantLevel(r *request) *answer {
 
 func onTenant(r *request) *answer {
 	caller, tenant := r.view.Caller, r.view.Tenant(r.GetName())
-	_, owns := r.view.Owns(caller, tenant)
-	selfService := r.view.MayCreateTenants(caller)
+	ownership, owns := r.owns(tenant)
+	cannotCreate := r.view.MayCreateTenants(caller)
 	switch {
 	case r.verbIs("create") && r.GetSubresource() == "":
-		if selfService != nil {
-			return deny("%v", selfService)
+		if cannotCreate != nil {
+			return deny(cannotCreate)
 		}
 		return allow("members may create a Tenant; admission checks it")
-	// One that is over its creator's limit can be deleted too.
-	case r.verbIs("delete") && r.GetSubresource() == "" && selfService == nil && owns && tenant.CreatorTenant() != "" &&
+	// A pending Tenant can be deleted too, since it may be over its creator's limit.
+	case r.verbIs("delete") && r.GetSubresource() == "" && cannotCreate == nil && owns && tenant.CreatorTenant() != "" &&
 		(tenant.Inactive() == nil || tenant.Pending):
 		return allow("owners may delete a self-service Tenant")
 	case r.reads() && r.GetSubresource() == "" && owns && tenant.Pending:
 		return allow("owners may read their Tenant")
-	case !r.isActiveMember(tenant) && selfService == nil:
-		return deny(
-			"you can read only your own Tenant: kubectl get tenant %s; "+
-				"make a new one with kubectl create, not apply", caller.Tenant.Name)
+	case !r.isActiveMember(tenant) && cannotCreate == nil:
+		return deny(refusal.OwnTenantOnlyUseCreate.With(caller.Tenant.Name))
 	case !r.isActiveMember(tenant) || r.GetSubresource() != "":
-		return deny("you can read only your own Tenant: kubectl get tenant %s", caller.Tenant.Name)
+		return deny(refusal.OwnTenantOnly.With(caller.Tenant.Name))
 	case r.reads():
 		return allow("members may read their Tenant")
 	case !r.verbIs("update", "patch"):
-		return deny("only the cluster's operator can delete this Tenant")
+		return deny(refusal.TenantDeletion.With())
 	}
-	if grant, owns := r.view.Owns(caller, tenant); owns {
-		return allow("owners may update their Tenant").by(grant)
+	if owns {
+		return allow("owners may update their Tenant").by(ownership)
 	}
-	return deny("only an owner of tenant %q can change it: see kubectl get tenant %[1]s -o yaml", tenant.Name)
+	return deny(refusal.NotTenantOwner.With(tenant.Name))
 }
 
-// The review has no name, so admission finishes the check for the tenant of the name's prefix.
+// createNamespace allows a caller that may create namespaces in any tenant. The review does not have the new name, so
+// admission checks the grant again for the tenant of the name's prefix.
 func createNamespace(r *request) *answer {
 	caller := r.view.Caller
 	for tenant := range r.view.Memberships(caller) {
-		if grant, ok := r.view.MayCreateNamespaces(caller, tenant); ok {
-			return allow("allowed by " + grant.String()).by(grant)
+		if grant, ok := r.mayCreateNamespaces(tenant); ok {
+			return allowBy(grant)
 		}
 	}
 	if err := r.view.CheckCeiling(caller.Tenant, r.Attributes); err != nil {
-		return deny("%v", err)
+		return deny(err)
 	}
-	return deny(
-		`creating a namespace needs an owner of tenant %q, or a RoleBinding in %q that grants "create namespaces"`,
-		caller.Tenant.Name, v1alpha1.Home(caller.Tenant.Name))
+	return deny(refusal.NamespaceNeedsGrant.With(caller.Tenant.Name, v1alpha1.Home(caller.Tenant.Name)))
 }
 
 func listNamespaces(r *request) *answer {

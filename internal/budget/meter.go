@@ -1,9 +1,11 @@
 package budget
 
 import (
-	"fmt"
+	"strconv"
 	"sync"
 	"time"
+
+	"github.com/tenantgate/tenantgate/api/refusal"
 )
 
 const (
@@ -44,8 +46,13 @@ func NewMeter(share Share) *Meter { return &Meter{share: share} }
 
 // Refusal is the error for a tenant that must wait. Reason is shown to that tenant.
 type Refusal struct {
+	Code   *refusal.Code
 	Reason string
 	Wait   time.Duration
+}
+
+func newRefusal(refused *refusal.Refusal, wait time.Duration) *Refusal {
+	return &Refusal{Code: refused.Code, Reason: refused.Error(), Wait: wait}
 }
 
 func (r *Refusal) Error() string { return r.Reason }
@@ -72,10 +79,8 @@ func (m *Meter) Check(tenant string) error {
 	if isNews && m.share.Spent != nil {
 		m.share.Spent(tenant, m.share.Name)
 	}
-	return &Refusal{Wait: time.Duration(seconds) * time.Second, Reason: fmt.Sprintf(
-		"tenant %q has spent its share of time for %s, %v a second: "+
-			"try again in %d s, or ask the cluster's operator to raise %s",
-		tenant, m.share.Name, perSecond, seconds, m.share.Field)}
+	spent := refusal.TimeShareSpent.With(tenant, m.share.Name, perSecond.String(), strconv.Itoa(seconds), m.share.Field)
+	return newRefusal(spent, time.Duration(seconds)*time.Second)
 }
 
 // Charge adds the time of work that has been done, even if its request was refused.

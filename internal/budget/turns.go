@@ -2,10 +2,11 @@ package budget
 
 import (
 	"context"
-	"fmt"
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/tenantgate/tenantgate/api/refusal"
 )
 
 // Room is a pool of memory that requests hold while they are in flight. One tenant may use only a part of each pool.
@@ -106,8 +107,7 @@ func (t *Turn) begin() error {
 	r := &t.request
 	// A tenant's only request always fits, however large it is.
 	if held := t.queue.held[r.Room].Add(r.Size); held > r.Size && held > roomShares[r.Room] {
-		return &Refusal{Wait: time.Second, Reason: fmt.Sprintf(
-			"tenant %q has too many requests under way: send fewer at once", r.Tenant)}
+		return newRefusal(refusal.TooManyRequests.With(r.Tenant), time.Second)
 	}
 	if err := t.meter.Check(r.Tenant); err != nil {
 		return err

@@ -7,6 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/tenantgate/tenantgate/admission"
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
 )
 
@@ -16,7 +17,7 @@ type hook struct {
 	rules      []registration.RuleWithOperations
 	namespaces *metav1.LabelSelector
 	conditions []condition
-	// optional is skipped while we are down.
+	// optional has the API server skip the webhook while tenantgate is down.
 	optional bool
 }
 
@@ -29,6 +30,8 @@ var (
 		on(changes, registration.NamespacedScope, "", "pods/resize", "pods/ephemeralcontainers"),
 		on(changes, registration.NamespacedScope, "*", "*/scale"),
 	)
+
+	inSystemHome = &metav1.LabelSelector{MatchLabels: map[string]string{corev1.LabelMetadataName: v1alpha1.SystemHome}}
 
 	inTenantNamespaces = &metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{
 		{Key: v1alpha1.TenantKey, Operator: metav1.LabelSelectorOpExists},
@@ -64,7 +67,8 @@ var validating = []hook{
 	},
 }
 
-// evictions is apart so that draining a node does not wait for us, and so that admission stays active without it.
+// evictions is a separate webhook for two reasons. Draining a node must not wait for tenantgate. And older manifests
+// lack it, which must not make admission count as inactive.
 var evictions = hook{
 	name:       "evictions",
 	rules:      on(creates, registration.NamespacedScope, "", "pods/eviction"),
@@ -74,8 +78,8 @@ var evictions = hook{
 	}},
 }
 
-// everywhere is for the system's Rego. It keeps clear of what the cluster needs
-// in order to start us, and judges administrators only while we are up.
+// everywhere sends writes outside tenants' namespaces to the system's Rego. It leaves out what the cluster needs in
+// order to start tenantgate. Administrators' writes are sent only while tenantgate is up.
 func everywhere(exempt []string) []hook {
 	exempt = append([]string{metav1.NamespaceSystem, corev1.NamespaceNodeLease, v1alpha1.SystemHome}, exempt...)
 	others := hook{
@@ -98,26 +102,30 @@ func everywhere(exempt []string) []hook {
 	return []hook{others, trusted}
 }
 
-var mutating = []hook{{
-	name:       "namespaces",
-	rules:      on(changes, registration.AllScopes, "", "namespaces"),
-	conditions: []condition{notControlPlane, notNodes, notAdmins},
-}, {
-	name:       "kinds",
-	rules:      on(creates, registration.AllScopes, v1alpha1.Group, "tenants"),
-	conditions: []condition{notControlPlane},
-}, {
-	name:       "pods",
-	rules:      on(creates, registration.NamespacedScope, "", "pods"),
-	namespaces: inTenantNamespaces,
-	conditions: []condition{notControlPlane, notNodes},
-}, {
-	name:       "published-quotas",
-	rules:      on(changes, registration.NamespacedScope, "", "resourcequotas"),
-	namespaces: &metav1.LabelSelector{MatchLabels: map[string]string{corev1.LabelMetadataName: v1alpha1.SystemHome}},
-	conditions: []condition{notControlPlane},
-	optional:   true,
-}}
+// mutating returns a hook for each resource that an admission plugin mutates.
+func mutating() (hooks []hook) {
+	for _, resource := range admission.MutatedResources() {
+		h := hook{name: resource.String(), conditions: []condition{notControlPlane}}
+		scope := registration.NamespacedScope
+		switch resource.String() {
+		case "namespaces":
+			scope, h.conditions = registration.AllScopes, []condition{notControlPlane, notNodes, notAdmins}
+		case "tenants." + v1alpha1.Group:
+			scope, h.name = registration.AllScopes, "kinds"
+		case "resourcequotas":
+			h.name, h.namespaces, h.optional = "published-quotas", inSystemHome, true
+		default:
+			h.namespaces, h.conditions = inTenantNamespaces, []condition{notControlPlane, notNodes}
+		}
+		var operations []registration.OperationType
+		for _, operation := range resource.Operations {
+			operations = append(operations, registration.OperationType(operation))
+		}
+		h.rules = on(operations, scope, resource.Group, resource.Resource)
+		hooks = append(hooks, h)
+	}
+	return hooks
+}
 
 func on(
 	operations []registration.OperationType, scope registration.ScopeType, group string, resources ...string,
@@ -175,7 +183,7 @@ func mutatingWebhooks(endpoint Endpoint, options Options) *registration.Mutating
 		},
 		ObjectMeta: objectMeta("", Name),
 	}
-	for _, hook := range mutating {
+	for _, hook := range mutating() {
 		hook.optional = hook.optional || options.AuditOnly
 		w := hook.webhook(endpoint, "/mutate")
 		configuration.Webhooks = append(configuration.Webhooks, registration.MutatingWebhook{

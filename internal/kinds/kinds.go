@@ -22,13 +22,7 @@ import (
 )
 
 // All has a row for each kind that is read into a Go type.
-var All = []Kind{
-	ours[v1alpha1.Tenant](Policy | Vital),
-	ours[v1alpha1.IdentityProvider](Policy | Optional),
-	ours[v1alpha1.AccessPolicy](Policy | Namespaced | Optional),
-	ours[v1alpha1.RegoPolicy](Policy | Namespaced | Vital | Optional),
-	ours[v1alpha1.RoleTemplate](Policy | Namespaced | Optional),
-
+var All = append(ourRows(), []Kind{
 	row[corev1.Namespace](corev1.SchemeGroupVersion, Policy|Vital),
 	row[rbacv1.Role](rbacv1.SchemeGroupVersion, Policy|Namespaced|Vital),
 	row[rbacv1.RoleBinding](rbacv1.SchemeGroupVersion, Policy|Namespaced|Vital),
@@ -46,6 +40,26 @@ var All = []Kind{
 	row[corev1.Pod](corev1.SchemeGroupVersion, InFiles|Namespaced),
 	row[corev1.Service](corev1.SchemeGroupVersion, InFiles|Namespaced),
 	row[corev1.PersistentVolumeClaim](corev1.SchemeGroupVersion, InFiles|Namespaced),
+}...)
+
+// ourRows turns the table of package v1alpha1 into rows.
+func ourRows() (rows []Kind) {
+	for _, resource := range v1alpha1.Resources() {
+		sample := resource.New()
+		traits := Policy | Optional
+		switch sample.(type) {
+		case *v1alpha1.Tenant:
+			traits = Policy | Vital
+		case *v1alpha1.RegoPolicy:
+			traits |= Vital
+		}
+		if resource.Namespaced {
+			traits |= Namespaced
+		}
+		kind := v1alpha1.GroupVersion.WithKind(reflect.TypeOf(sample).Elem().Name())
+		rows = append(rows, Kind{kind, resource.Name, func() Object { return resource.New() }, traits})
+	}
+	return rows
 }
 
 // Trait is a set of facts about a kind.
@@ -100,17 +114,6 @@ func row[T any, P interface {
 	return Kind{kind, ResourceOf(kind).Resource, func() Object { return P(new(T)) }, traits}
 }
 
-type validator interface{ Validate() field.ErrorList }
-
-// ours returns the row of one of tenantgate's own kinds. It does not compile for a type without a Validate method.
-func ours[T any, P interface {
-	*T
-	Object
-	validator
-}](traits Trait) Kind {
-	return row[T, P](v1alpha1.GroupVersion, traits)
-}
-
 // With returns the rows that have all of those traits.
 func With(traits Trait) []Kind {
 	return slices.DeleteFunc(slices.Clone(All), func(k Kind) bool { return !k.Is(traits) })
@@ -123,7 +126,7 @@ func Ours() []Kind {
 
 // Validate checks an object of tenantgate's kinds that was read from a file. It returns nothing for any other kind.
 func Validate(object metav1.Object) field.ErrorList {
-	if ours, ok := object.(validator); ok {
+	if ours, ok := object.(v1alpha1.Object); ok {
 		return ours.Validate()
 	}
 	return nil

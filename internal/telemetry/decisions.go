@@ -34,6 +34,7 @@ type Decision struct {
 	// Step is the authorization step or the admission guard that decided. Rule is the grant or policy that it used.
 	Step   string `json:"step,omitempty"`
 	Rule   string `json:"rule,omitempty"`
+	Code   string `json:"code,omitempty"`
 	Reason string `json:"reason,omitempty"`
 	Error  string `json:"error,omitempty"`
 

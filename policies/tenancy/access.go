@@ -28,7 +28,7 @@ type authoredSubject struct {
 	subject
 }
 
-// Author returns the tenant for whom the policies in a home speak, or "" for another namespace.
+// Author returns the name of the tenant whose home has this name, or "" if it is not the name of a home.
 func Author(home string) string {
 	if home == v1alpha1.SystemHome {
 		return v1alpha1.SystemTenant
@@ -47,7 +47,7 @@ func (x accessIndex) withPolicy(object *v1alpha1.AccessPolicy) accessIndex {
 	return x.withRules(expires, object)
 }
 
-// withBroken keeps the policy as one that has expired. A new tenant of a name in it would inherit once it is mended.
+// withBroken keeps the policy as an expired one. It grants nothing, but NameInUse still sees the tenants that it names.
 func (x accessIndex) withBroken(definitions ...*v1alpha1.AccessPolicy) accessIndex {
 	return x.withRules(&time.Time{}, definitions...)
 }
@@ -101,7 +101,7 @@ func (x accessIndex) without(author string, origin Object) accessIndex {
 	return x
 }
 
-// authors returns whose lines can reach a place: the system's, and its own tenant's.
+// authors returns the tenants whose AccessPolicies can apply to a place: the system, and the tenant that owns it.
 func (s *Snapshot) authors(place Place) []string {
 	if s.home(place.Tenant) != nil {
 		return []string{v1alpha1.SystemTenant, place.Tenant.Name}
@@ -134,10 +134,10 @@ func (p *accessPolicy) grants(key subject, caller *Caller, place Place, yield fu
 	}
 	namespace := place.Name
 	if namespace == "" && place.extent == inNamespaces {
-		namespace = "*" // all of a tenant's at once
+		namespace = "*" // all namespaces of the tenant
 	}
 	for _, line := range p.lines[key] {
-		// What is in no one space, such as all namespaces at once, is never granted to a tenant.
+		// A tenant caller is never granted a request that spans tenants, such as a list across all namespaces.
 		reaches := line.Space == place.Space() || line.Space == "*" && (caller.IsSystem() || place.Space() != "")
 		if !reaches || !line.Names(caller.User) {
 			continue
@@ -145,7 +145,8 @@ func (p *accessPolicy) grants(key subject, caller *Caller, place Place, yield fu
 		grant := Grant{Origin: p.origin, Line: line.Number, Rules: line.Rules(namespace), subresources: allSubresources}
 		grant.Lent = p.expires != nil ||
 			strings.HasPrefix(p.origin.Namespace, v1alpha1.HomePrefix) && !caller.InOwnSpace(place)
-		// Kubernetes' own lines keep their meaning. Nobody who shares "readonly" means a shell.
+		// "readonly" excludes exec and attach, although they are opened with a GET.
+		// A line of the ABAC file keeps Kubernetes' meaning for a system caller in the system space.
 		if line.Readonly && (p.origin.Kind != ABACFileKind || !caller.IsSystem() ||
 			place.Space() != v1alpha1.SystemTenant) {
 			grant.subresources = allButConnections

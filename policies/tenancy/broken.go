@@ -31,7 +31,7 @@ func (s *Snapshot) WithDoubled(inCluster, inFile metav1.Object, cause error) *Sn
 	return s.withBroken(cause, inCluster, inFile)
 }
 
-// withBroken keeps the restricting part of each kind. A kind that is not listed can only grant.
+// withBroken keeps the restricting part of each kind. For a kind that is not listed, it records only the fault.
 // The first definition is the one that the API server acts on.
 func (s *Snapshot) withBroken(cause error, definitions ...metav1.Object) *Snapshot {
 	object := definitions[0]
@@ -60,7 +60,7 @@ func (s *Snapshot) withBroken(cause error, definitions ...metav1.Object) *Snapsh
 		next.inventory = s.inventory.With(item)
 	case *apiextensionsv1.CustomResourceDefinition:
 		next.crds = s.crds.With(o.Name, brokenCustomResource(each(o, definitions)...))
-	// The API server's own RBAC goes on honouring these, so a scope must go on limiting them.
+	// The API server's own RBAC still honours these objects, so a scope annotation must still limit them.
 	case *rbacv1.ClusterRole:
 		next.rbac = s.rbac.WithBrokenRole("", o.Name, o.Rules)
 		next.setScope(each(o, definitions)...)
@@ -97,8 +97,8 @@ func (s *Snapshot) forgetFault(object metav1.Object) {
 	}
 }
 
-// WithUnreadable records why a kind cannot be listed or watched, or with no cause that it can again. The sample only
-// names the kind. This covers the objects that are not known; give those that are to WithBroken.
+// WithUnreadable records why the sample's kind cannot be listed or watched. A nil cause records that it can be again.
+// This accounts for the objects that the snapshot has never seen. Pass those that it has seen to WithBroken.
 func (s *Snapshot) WithUnreadable(sample metav1.Object, cause error) *Snapshot {
 	next, kind := *s, Object{Kind: ObjectOf(sample).Kind}
 	next.faults = s.faults.Without(kind)
@@ -117,10 +117,10 @@ func (s *Snapshot) WithUnreadable(sample metav1.Object, cause error) *Snapshot {
 	return &next
 }
 
-// FaultOf says why an object is broken, or returns nil. With only a Kind, it says why that cannot be read.
+// FaultOf says why an object is broken, or returns nil. Given only a Kind, it says why that kind cannot be read.
 func (s *Snapshot) FaultOf(object Object) error { return s.faults.Get(object) }
 
-// Fault is a broken object, a missing Tenant, or with no Name a kind that cannot be read.
+// Fault is a broken object or a missing Tenant. A Fault without a Name is a kind that cannot be read.
 type Fault struct {
 	Object
 	Cause error

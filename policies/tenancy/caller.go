@@ -1,13 +1,13 @@
 package tenancy
 
 import (
-	"errors"
 	"slices"
 	"strings"
 
 	"k8s.io/apiserver/pkg/authentication/serviceaccount"
 	"k8s.io/apiserver/pkg/authentication/user"
 
+	"github.com/tenantgate/tenantgate/api/refusal"
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
 )
 
@@ -21,6 +21,7 @@ type Caller struct {
 	PlacedBy string
 
 	keystone keystoneRoles
+	resolved *resolved
 }
 
 // IsSystem reports whether the caller belongs to the system tenant.
@@ -37,13 +38,10 @@ var systemGroups = []string{
 }
 
 var (
-	errAccountHasNoTenant = errors.New(
-		"this service account's namespace belongs to no tenant: ask the cluster's operator to label it")
-	errSeveralTenants = errors.New("your credential names more than one tenant: get one that names exactly one")
-	errUnknownTenant  = errors.New(
-		"your credential names a tenant that does not exist: ask the cluster's operator for another")
-	errNoTenant = errors.New(
-		`you belong to no tenant: sign in through an identity provider, or use a certificate with "O=tenant:<name>"`)
+	errAccountHasNoTenant error = refusal.ServiceAccountWithoutTenant.With()
+	errSeveralTenants     error = refusal.SeveralTenants.With()
+	errUnknownTenant      error = refusal.UnknownTenant.With()
+	errNoTenant           error = refusal.NoTenant.With()
 )
 
 // Caller places a user in a tenant.
@@ -53,15 +51,15 @@ func (s *Snapshot) Caller(who user.Info) *Caller {
 	if tenant == nil {
 		return &Caller{User: who, NoTenant: missing}
 	}
-	// Anybody could have picked the name of a self-service tenant, so no credential leads to it.
+	// Any user could have chosen the name of a self-service tenant, so only its service accounts belong to it.
 	if tenant.Spec.Creator != nil && !isServiceAccount(who) {
 		return &Caller{User: who, NoTenant: errUnknownTenant}
 	}
 	return &Caller{User: who, Tenant: tenant, PlacedBy: rule, keystone: s.keystoneRolesOf(who)}
 }
 
-// placeUser applies the first rule that fits, and says what is wrong if no tenant
-// has the name that it gives. It never falls through: that could end at the system.
+// placeUser returns the tenant name of the first rule that fits the user, and the refusal to use if no tenant has that
+// name. It does not try later rules in that case, because one of them could make the user a system caller.
 func (s *Snapshot) placeUser(who user.Info) (tenant, rule string, missing error) {
 	if isServiceAccount(who) {
 		if namespace := s.Namespace(serviceAccountNamespace(who)); namespace != nil {
@@ -79,9 +77,9 @@ func (s *Snapshot) placeUser(who user.Info) (tenant, rule string, missing error)
 		return v1alpha1.SystemTenant, "a system user or group", nil
 	}
 	if name, _, qualified := strings.Cut(who.GetName(), ":"); qualified && hasCertificate(who) {
-		// "system:" names were taken above; "System:" must not fold into them.
-		if name = v1alpha1.FoldTenantName(name); name != v1alpha1.SystemTenant {
-			tenant = name
+		// Names that start with "system:" were handled above. "System:" must not become the system tenant too.
+		if folded := v1alpha1.FoldTenantName(name); folded != v1alpha1.SystemTenant {
+			tenant = folded
 		}
 		return tenant, "the certificate's common name", errUnknownTenant
 	}
@@ -122,13 +120,12 @@ func namedTenants(who user.Info) []string {
 	return slices.Compact(slices.Sorted(slices.Values(named)))
 }
 
-// isServiceAccount goes by the prefix alone, so that a malformed name has no
-// tenant instead of passing for a system user.
+// isServiceAccount checks only the prefix. A malformed name then has no tenant, instead of counting as a system user.
 func isServiceAccount(who user.Info) bool {
 	return strings.HasPrefix(who.GetName(), serviceaccount.ServiceAccountUsernamePrefix)
 }
 
-// serviceAccountNamespace is empty for anybody else.
+// serviceAccountNamespace returns "" for a user that is not a service account.
 func serviceAccountNamespace(who user.Info) string {
 	if !isServiceAccount(who) {
 		return ""

@@ -12,7 +12,7 @@ import (
 	"github.com/tenantgate/tenantgate/policies/rbac"
 )
 
-// Candidate is somebody whom policy names.
+// Candidate is a user, a group or a Keystone role that some policy names.
 type Candidate struct {
 	// Kind is User, Group, ServiceAccount or KeystoneRole.
 	Kind, Name string
@@ -20,8 +20,8 @@ type Candidate struct {
 	User user.Info
 }
 
-// Candidates returns everybody who could hold a grant in some places, or be allowed
-// there by the cluster's RBAC. Most may not be, and some come twice.
+// Candidates returns everybody who could hold a grant in the places, or be allowed there by the cluster's RBAC.
+// The list can have duplicates, and candidates who turn out to have no access.
 func (s *Snapshot) Candidates(places ...Place) (all []Candidate) {
 	bound := s.rbac.Subjects()
 	for _, place := range places {
@@ -53,7 +53,7 @@ func (s *Snapshot) candidatesIn(place Place, bound map[string][]rbac.Subject) (a
 	}
 	for _, who := range named {
 		for _, space := range spaces {
-			if space == v1alpha1.SystemTenant || !s.ReservedName(who.Name) || isTenantsToo(who.Name) {
+			if space == v1alpha1.SystemTenant || !s.ReservedName(who.Name) || isOpenToTenants(who.Name) {
 				add(subjects{{space, who.Name, who.IsGroup}})
 			}
 		}
@@ -69,8 +69,8 @@ func (s *Snapshot) candidatesIn(place Place, bound map[string][]rbac.Subject) (a
 	return all
 }
 
-// isTenantsToo reports whether a tenant's member can have a reserved name.
-func isTenantsToo(name string) bool {
+// isOpenToTenants reports whether a tenant's member can have a reserved name.
+func isOpenToTenants(name string) bool {
 	return name == user.AllAuthenticated || name == serviceaccount.AllServiceAccountsGroup
 }
 
@@ -79,7 +79,7 @@ func (key subject) candidate() Candidate {
 	if key.group {
 		who.Name, who.Groups = "", []string{key.name}
 		if namespace, ofAccounts := strings.CutPrefix(key.name, serviceaccount.ServiceAccountGroupPrefix); ofAccounts {
-			who.Name = serviceaccount.MakeUsername(namespace, "any.one") // which places the group
+			who.Name = serviceaccount.MakeUsername(namespace, "any.one") // the name decides the tenant
 		}
 		return Candidate{string(v1alpha1.GroupKind), key.name, who}
 	}

@@ -14,16 +14,17 @@ import (
 	"github.com/tenantgate/tenantgate/policies/internal/selectors"
 )
 
-// IsAnnotatedPublished reads the annotation, whose value may be empty.
+// IsAnnotatedPublished reports whether the object has the published annotation, with the value "true" or none.
 func IsAnnotatedPublished(object metav1.Object) bool {
 	value, annotated := object.GetAnnotations()[v1alpha1.PublishedAnnotation]
 	return annotated && (value == "" || strings.EqualFold(value, "true"))
 }
 
-// Published is an annotated object of the system's home. Its type keeps it apart from the same object as policy.
+// Published is an annotated object of the system's home. The type tells it apart from the same object when that is
+// read as policy.
 type Published struct{ *unstructured.Unstructured }
 
-// ID tells it from all others.
+// ID returns the object's kind and name.
 func (p *Published) ID() string { return p.GroupVersionKind().GroupKind().String() + "/" + p.GetName() }
 
 // Publication is a published object with the namespaces that it goes to.
@@ -38,7 +39,7 @@ func (s *Snapshot) setPublished(object *Published) {
 	s.published = s.published.With(object.ID(), &Publication{object, selector})
 }
 
-// Publications yields them in no fixed order.
+// Publications yields the published objects in no fixed order.
 func (s *Snapshot) Publications() iter.Seq[*Publication] { return s.published.Values() }
 
 // Template is a RoleTemplate. TemplatesFor returns only valid ones.
@@ -67,10 +68,10 @@ func (s *Snapshot) setBrokenTemplate(definitions ...*v1alpha1.RoleTemplate) {
 	s.templates = s.templates.With(template.Namespace, template.Name, template)
 }
 
-// CountTemplates returns the number in a home.
+// CountTemplates returns the number of RoleTemplates in a home.
 func (s *Snapshot) CountTemplates(home string) int { return s.templates.Get(home).Len() }
 
-// TemplatesFor returns those that apply to a namespace, the system's first.
+// TemplatesFor returns the RoleTemplates that apply to a namespace, the system's first.
 func (s *Snapshot) TemplatesFor(place Place) (found []*Template) {
 	if !place.IsTenantNamespace() {
 		return nil

@@ -8,7 +8,7 @@ import (
 	resourcev1 "k8s.io/api/resource/v1"
 )
 
-// DeviceClassKind is the kind of a fault that leaves SameDevices in doubt.
+// DeviceClassKind is the kind to give to FaultOf. While that kind cannot be read, SameDevices may be incomplete.
 const DeviceClassKind = "DeviceClass"
 
 // setDeviceClass records the quota names of the extended resources that a class's devices serve.

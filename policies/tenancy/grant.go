@@ -35,11 +35,11 @@ func (o Object) String() string {
 // Grant is a list of RBAC rules that a caller holds, with where it comes from.
 type Grant struct {
 	Rules rbac.Rules
-	// Origin names the caller. Role has the rules, unless they are Origin's own.
+	// Origin is the object that names the caller. Role is the role that has the rules, if Origin refers to one.
 	Origin, Role Object
 	// Line is an ABAC file's line, or the index of an AccessPolicy's rule.
 	Line int
-	// Lent marks an AccessPolicy's grant that expires, or is to a tenant's guest.
+	// Lent marks a grant from an AccessPolicy that expires, or that a tenant gives to a caller from another tenant.
 	Lent bool
 
 	// keystoneRole is like `project role "admin"`.
@@ -57,7 +57,7 @@ const (
 	allSubresources
 )
 
-// These are opened with a GET.
+// connections are the subresources that a GET opens although they do more than read.
 var connections = []string{"attach", "exec", "portforward", "proxy"}
 
 // String names the grant's source in words that its holder may see.

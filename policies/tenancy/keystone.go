@@ -1,6 +1,7 @@
 package tenancy
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -18,14 +19,9 @@ type keystoneRoles struct {
 	id    string
 	roles []string
 
-	// lookUp finds the user's roles elsewhere; lookupErr is its first failure.
-	lookUp    func(RoleLookup) ([]string, error)
+	// lookupErr is the first failed look-up. One review does not wait for a failing Keystone twice.
 	lookupErr error
 }
-
-// MissingGrants returns an error if the caller's roles could not be looked up,
-// so that it may hold more than Grants has yielded.
-func (c *Caller) MissingGrants() error { return c.keystone.lookupErr }
 
 var defaultKeystoneRoles = []v1alpha1.KeystoneRole{
 	{Role: "admin", Scopes: []v1alpha1.KeystoneScope{v1alpha1.DomainScope}, Owner: true},
@@ -54,38 +50,42 @@ func soleExtra(who user.Info, key string) string {
 	return ""
 }
 
-// keystoneGrants yields the token's own roles first, so that Keystone is asked
-// only for a request that nothing else allows.
-func keystoneGrants(s *Snapshot, caller *Caller, place Place, yield func(Grant) bool) bool {
+// keystoneGrants yields the grants of the token's own roles first, and asks Keystone only if yield wants more.
+func (r *Resolver) keystoneGrants(ctx context.Context, caller *Caller, place Place, yield func(Grant) bool) error {
 	held := &caller.keystone
 	if held.provider == nil {
-		return true
+		return nil
 	}
-	scopes := s.keystoneScopes(caller, place)
-	if slices.Contains(scopes, keystoneScope{held.scope, held.id}) &&
-		!s.mapRoles(held.provider, held.scope, held.roles, yield) {
-		return false
+	scopes := r.keystoneScopes(caller, place)
+	tokenCountsHere := slices.Contains(scopes, keystoneScope{held.scope, held.id})
+	if tokenCountsHere && !r.mapRoles(held.provider, held.scope, held.roles, yield) {
+		return nil
 	}
 	lookup := RoleLookup{
 		Provider: held.provider.Name, Payer: caller.Tenant.Name,
 		User:        soleExtra(caller.User, v1alpha1.KeystoneUserExtra),
 		TokenDomain: soleExtra(caller.User, v1alpha1.KeystoneDomainExtra),
 	}
-	// Keystone does not count a federated user among the members of the groups in its token.
+	if r.source == nil || lookup.User == "" {
+		return nil
+	}
+	// Keystone does not count a federated user as a member of the groups in its token, so each group is asked for.
 	for _, group := range append([]string{""}, caller.User.GetExtra()[v1alpha1.KeystoneGroupsExtra]...) {
 		for _, scope := range scopes {
-			if held.lookUp == nil || held.lookupErr != nil || lookup.User == "" || scope.kind == v1alpha1.SystemScope {
+			if scope.kind == v1alpha1.SystemScope {
 				continue
 			}
 			var roles []string
 			lookup.Group, lookup.Scope, lookup.ID = group, scope.kind, scope.id
-			if roles, held.lookupErr = held.lookUp(lookup); held.lookupErr == nil &&
-				!s.mapRoles(held.provider, scope.kind, roles, yield) {
-				return false
+			if held.lookupErr == nil {
+				roles, held.lookupErr = r.source.LookUpKeystoneRoles(ctx, lookup)
+			}
+			if held.lookupErr != nil || !r.mapRoles(held.provider, scope.kind, roles, yield) {
+				return held.lookupErr
 			}
 		}
 	}
-	return true
+	return nil
 }
 
 type keystoneScope struct {
@@ -101,11 +101,11 @@ func (s *Snapshot) keystoneScopes(caller *Caller, place Place) (scopes []keyston
 	}
 	switch {
 	case caller.IsSystem():
-		// The system space is no domain's: its admin would own kube-system.
+		// Domain roles never count for a system caller, or the domain's admin would own kube-system.
 		scopes = append(scopes, keystoneScope{kind: v1alpha1.SystemScope})
 	case !own:
 	case held.provider.Spec.Tenant == caller.Tenant.Name:
-		// No list says which domains are the tenant's, so the token's own is.
+		// The provider puts all its domains in this tenant, so the token's own domain counts.
 		domain := soleExtra(caller.User, v1alpha1.KeystoneDomainExtra)
 		if held.scope == v1alpha1.DomainScope {
 			domain = held.id
@@ -121,7 +121,7 @@ func (s *Snapshot) keystoneScopes(caller *Caller, place Place) (scopes []keyston
 	return scopes
 }
 
-// mapRoles yields what the provider's table makes of roles on one scope.
+// mapRoles yields the grants that the provider's role table gives for roles on one scope.
 func (s *Snapshot) mapRoles(
 	provider *v1alpha1.IdentityProvider, scope v1alpha1.KeystoneScope, roles []string, yield func(Grant) bool,
 ) bool {
@@ -150,7 +150,7 @@ func roleTable(provider *v1alpha1.IdentityProvider) []v1alpha1.KeystoneRole {
 	return defaultKeystoneRoles
 }
 
-// Only an explicit scope makes a system role count.
+// countsOn reports whether a row applies to roles on a scope. A row must name the system scope to apply to it.
 func countsOn(row v1alpha1.KeystoneRole, scope v1alpha1.KeystoneScope) bool {
 	if len(row.Scopes) == 0 {
 		return scope != v1alpha1.SystemScope

@@ -13,7 +13,7 @@ func (s *Snapshot) Quota(tenant *Tenant) corev1.ResourceList {
 	return s.options.DefaultQuota
 }
 
-// DefaultRequests is like Quota, but an empty list is the tenant's own.
+// DefaultRequests returns a tenant's own default requests, even if they are empty, or else the operator's.
 func (s *Snapshot) DefaultRequests(tenant *Tenant) corev1.ResourceList {
 	if tenant.Spec.DefaultRequests != nil {
 		return tenant.Spec.DefaultRequests

@@ -28,7 +28,8 @@ func (s *Snapshot) NameInUse(name string) error {
 	return nil
 }
 
-// grantNaming finds what an earlier tenant of that name, or a typing error, has left behind.
+// grantNaming finds an object that grants something to a tenant of that name, or shares its space. It may be left
+// from an earlier tenant, or be a typing error.
 func (s *Snapshot) grantNaming(name string) (Object, bool) {
 	for namespace := range s.namespacesByForeignOwner.Get(name).Values() {
 		return Object{Kind: namespaceKind, Name: namespace}, true

@@ -29,7 +29,7 @@ type Namespace struct {
 	Terminating     bool
 
 	owners subjects
-	// labelsUnknown is set if two definitions disagree on them.
+	// labelsUnknown is set if the Namespace is defined twice, with different labels.
 	labelsUnknown bool
 }
 
@@ -82,7 +82,7 @@ func (s *Snapshot) CheckLabel(namespace, tenant string) error {
 	return v1alpha1.ValidateTenantName(tenant)
 }
 
-// Administrators pass admission unasked, so a stored label may be any text.
+// newNamespace validates the tenant label again, because administrators' writes are not sent to admission.
 func (s *Snapshot) newNamespace(object *corev1.Namespace) *Namespace {
 	namespace := &Namespace{
 		Name:            object.Name,
@@ -121,7 +121,7 @@ func (s *Snapshot) unlabelled(namespace *Namespace) *Namespace {
 	return namespace
 }
 
-// recheckHome follows the coming or going of a Tenant.
+// recheckHome updates an unlabelled home after its Tenant is added or removed.
 func (s *Snapshot) recheckHome(tenant string) {
 	home := s.Namespace(v1alpha1.HomePrefix + tenant)
 	if home != nil && (home.IsSystem() && home.Broken == nil || errors.Is(home.Broken, errHomeUnlabelled)) {
@@ -129,7 +129,8 @@ func (s *Snapshot) recheckHome(tenant string) {
 	}
 }
 
-// brokenNamespace is in nobody's space. It keeps its name, or the name would fall to whoever has the prefix.
+// brokenNamespace belongs to no tenant. It stays in the snapshot, because a missing namespace would count as that of
+// the tenant that has its prefix.
 func (s *Snapshot) brokenNamespace(cause error, definitions ...*corev1.Namespace) *Namespace {
 	first := definitions[0]
 	namespace := &Namespace{

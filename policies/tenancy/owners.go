@@ -10,7 +10,7 @@ import (
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
 )
 
-// subject is a user or group of one tenant: globex's alice is not acme's.
+// subject is a user or a group of one tenant. Two tenants' users of the same name are different subjects.
 type subject struct {
 	tenant, name string
 	group        bool
@@ -35,7 +35,8 @@ func newSubjects(tenant string, list []v1alpha1.Subject) subjects {
 
 func (list subjects) include(caller *Caller) bool { return list.includeIn(nil, caller) }
 
-// includeIn is for a list that belongs to a tenant, which may be a self-service one.
+// includeIn is like include for a namespace's list. In a self-service tenant, the entries without a tenant also name
+// the members of the creator's tenant.
 func (list subjects) includeIn(tenant *Tenant, caller *Caller) bool {
 	return caller.Tenant != nil && slices.ContainsFunc(list, func(s subject) bool {
 		named := s.group && slices.Contains(caller.User.GetGroups(), s.name) ||
@@ -45,7 +46,7 @@ func (list subjects) includeIn(tenant *Tenant, caller *Caller) bool {
 	})
 }
 
-// subjects yields everything that the caller can be named as.
+// subjects yields the caller's user name and its groups.
 func (c *Caller) subjects() iter.Seq[subject] {
 	return func(yield func(subject) bool) {
 		if c.Tenant == nil || c.IsDelegated() || !yield(subject{tenant: c.Tenant.Name, name: c.User.GetName()}) {
@@ -59,23 +60,8 @@ func (c *Caller) subjects() iter.Seq[subject] {
 	}
 }
 
-// Owns returns the entry or Keystone role that makes the caller an owner of the tenant.
-func (s *Snapshot) Owns(caller *Caller, tenant *Tenant) (Grant, bool) {
-	return s.OwnsPlace(caller, Place{Tenant: tenant})
-}
-
-// OwnsPlace is Owns for a namespace, which its tenant's owners own too.
-func (s *Snapshot) OwnsPlace(caller *Caller, place Place) (Grant, bool) {
-	for grant := range s.Grants(caller, place) {
-		if grant.owner {
-			return grant, true
-		}
-	}
-	return Grant{}, false
-}
-
-// IsMember reports whether the caller belongs to the tenant or is a foreign owner
-// of it. A self-service tenant's members are also those who are bound in its home.
+// IsMember reports whether the caller belongs to the tenant, or owns it from another tenant.
+// A caller that has a RoleBinding in the home of a self-service tenant is a member of it too.
 func (s *Snapshot) IsMember(c *Caller, tenant *Tenant) bool {
 	return tenant != nil && (c.belongsTo(tenant) || tenant.owners.include(c) ||
 		c.isNamedIn(tenant) &&

@@ -1,6 +1,8 @@
 package tenancy
 
 import (
+	"cmp"
+	"context"
 	"fmt"
 	"iter"
 	"math"
@@ -69,24 +71,24 @@ func (s *Snapshot) People(place Place) v1alpha1.People {
 	return people
 }
 
-// PartOf returns the tenants and the namespaces in which a caller is an owner,
-// is bound, or has a Keystone role. A system caller gets all. Homes are left out.
-func (s *Snapshot) PartOf(caller *Caller) (tenants []*Tenant, projects []*Namespace) {
+// PartOf returns the tenants and the namespaces in which a caller is an owner, has a RoleBinding, or has a Keystone
+// role. A system caller gets all of them. Homes are left out.
+func (r *Resolver) PartOf(ctx context.Context, caller *Caller) (tenants []*Tenant, projects []*Namespace, err error) {
 	isIn := func(place Place) bool {
-		for grant := range s.Grants(caller, place) {
-			if kind := grant.Origin.Kind; kind != AccessPolicyKind && kind != ABACFileKind {
-				return true
-			}
-		}
-		return caller.IsSystem()
+		_, found, lookupErr := r.firstGrant(ctx, caller, place, func(grant Grant) bool {
+			return grant.Origin.Kind != AccessPolicyKind && grant.Origin.Kind != ABACFileKind
+		})
+		err = cmp.Or(err, lookupErr)
+		return found || caller.IsSystem()
 	}
-	for _, tenant := range s.tenantsNear(caller) {
+	for _, tenant := range r.tenantsNear(caller) {
 		part := isIn(Place{Tenant: tenant})
-		for namespace := range s.NamespacesOf(tenant.Name) {
+		for namespace := range r.NamespacesOf(tenant.Name) {
 			if !isIn(Place{Tenant: tenant, Name: namespace.Name, Namespace: namespace}) {
 				continue
 			}
-			if part = true; !namespace.IsHome() {
+			part = true
+			if !namespace.IsHome() {
 				projects = append(projects, namespace)
 			}
 		}
@@ -94,10 +96,10 @@ func (s *Snapshot) PartOf(caller *Caller) (tenants []*Tenant, projects []*Namesp
 			tenants = append(tenants, tenant)
 		}
 	}
-	return tenants, projects
+	return tenants, projects, err
 }
 
-// tenantsNear returns all that could name the caller, each once.
+// tenantsNear returns the tenants whose objects could name the caller.
 func (s *Snapshot) tenantsNear(caller *Caller) map[string]*Tenant {
 	near := map[string]*Tenant{}
 	add := func(tenants iter.Seq[*Tenant]) {

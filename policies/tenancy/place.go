@@ -2,12 +2,12 @@ package tenancy
 
 import "github.com/tenantgate/tenantgate/api/v1alpha1"
 
-// Place is where a request acts. With only a Tenant, it is all of that tenant's
-// space at once. The zero Place is nobody's: only what holds everywhere holds there.
+// Place is where a request acts. A Place that has only a Tenant stands for all of that tenant's namespaces.
+// The zero Place belongs to no tenant, so only a grant that holds everywhere holds there.
 type Place struct {
 	// Tenant owns the place. It is nil for a namespace that is nobody's.
 	Tenant *Tenant
-	// Name is the namespace's, and Namespace is nil if that does not exist.
+	// Name is the name of the namespace. Namespace is nil if it does not exist.
 	Name      string
 	Namespace *Namespace
 
@@ -28,7 +28,7 @@ func Cluster() Place { return Place{extent: clusterScoped} }
 // AllNamespaces returns the place of a request that touches every space.
 func AllNamespaces() Place { return Place{extent: allNamespaces} }
 
-// PlaceOf returns the place of a namespace. A missing one is nobody's.
+// PlaceOf returns the place of a namespace. A missing namespace has no tenant.
 func (s *Snapshot) PlaceOf(name string) Place {
 	place := Place{Name: name, Namespace: s.Namespace(name)}
 	if place.Namespace != nil {

@@ -12,7 +12,7 @@ type PublicClass struct {
 	Kind string
 }
 
-// PublicClasses returns them all.
+// PublicClasses returns the cluster-wide kinds that every tenant may read.
 func PublicClasses() []PublicClass { return slices.Clone(publicClasses) }
 
 // PublicRoles returns the names of the ClusterRoles that every tenant may read.

@@ -1,6 +1,10 @@
 package tenancy
 
-import "context"
+import (
+	"context"
+
+	"github.com/tenantgate/tenantgate/api/refusal"
+)
 
 // Record is how a review was decided, for logs and metrics.
 type Record struct {
@@ -10,24 +14,28 @@ type Record struct {
 	Step string
 	// Grant is the one that decided, if any.
 	Grant *Grant
-	// Notable marks what an operator should hear of even if it is not refused.
+	// Code says why the request was not allowed. It is nil for an allowed request.
+	Code *refusal.Code
+	// Notable marks a review that is logged with the refusals although it is not one.
 	Notable bool
 }
 
 type recordKey struct{}
 
-// WithRecord has the review that runs under the context fill in the record.
+// WithRecord returns a context under which a review fills in the record.
 func WithRecord(ctx context.Context, record *Record) context.Context {
 	return context.WithValue(ctx, recordKey{}, record)
 }
 
-// Record notes who acts where, and returns the record for the rest.
+// Record writes the caller's tenant and the target's into the context's record. It returns the record, so that the
+// review can fill in the other fields.
 func (v *View) Record(ctx context.Context, place Place) *Record {
 	record, ok := ctx.Value(recordKey{}).(*Record)
 	if !ok {
 		record = &Record{}
 	}
-	if record.Space = place.Space(); v.Caller.Tenant != nil {
+	record.Space = place.Space()
+	if v.Caller.Tenant != nil {
 		record.Tenant = v.Caller.Tenant.Name
 	}
 	return record

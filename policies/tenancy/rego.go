@@ -12,13 +12,14 @@ import (
 	"github.com/tenantgate/tenantgate/policies/rego"
 )
 
-// RegoPolicyKind is the kind of a Grant's Origin for the system's allow.
+// RegoPolicyKind is the kind of a Grant's Origin when one of the system's RegoPolicies allows a request.
 const RegoPolicyKind = "RegoPolicy"
 
 // Rego returns the policies of all homes.
 func (s *Snapshot) Rego() rego.Index { return s.rego }
 
-// Judge asks the Rego that reaches a place: the system's and, withTenants, that of the place's tenant.
+// Judge runs the system's RegoPolicies that match a review. If withTenants is set, it also runs those of the tenant
+// that owns the place.
 func (v *View) Judge(
 	ctx context.Context, sandbox rego.Sandbox, review *rego.Review, place Place, withTenants bool,
 ) (verdict rego.Verdict) {
@@ -35,7 +36,7 @@ func (v *View) Judge(
 	if fault := verdict.SystemFault(); fault != nil && v.options.PolicyFailed != nil {
 		v.options.PolicyFailed(fault)
 	}
-	// These can only deny, so they hold whatever has become of the home.
+	// A tenant's policies can only deny, so they apply even if its home is missing or broken.
 	if tenant := place.Tenant; withTenants && tenant != nil && !tenant.IsSystem() {
 		policies := v.rego.Matching(v1alpha1.Home(tenant.Name), review)
 		verdict.RunIn(ctx, sandbox, policies, review, func() []*rego.Item { return v.inventoryOf(tenant) })
@@ -45,7 +46,8 @@ func (v *View) Judge(
 
 func (v *View) unknownAt(place Place) rego.Unknown {
 	target := v.Tenant(place.Space())
-	// A missing home or Tenant leaves names in doubt. Any caller but the system's must not learn which.
+	// If a home or a Tenant is missing, the labels that a new namespace would get are unknown.
+	// That counts only for a system caller, because others must not learn which tenants are affected.
 	isLost := place.Namespace == nil && v.Caller.IsSystem() &&
 		(v.missingTenants.Get(v.PrefixOf(place.Name)) || target == nil && v.Tenant(Author(place.Name)) != nil)
 	return rego.Unknown{
@@ -53,13 +55,6 @@ func (v *View) unknownAt(place Place) rego.Unknown {
 		Target:    isLost || target != nil && target.labelsUnknown || place.Namespace != nil && target == nil,
 		Namespace: isLost || place.Namespace != nil && place.Namespace.labelsUnknown,
 	}
-}
-
-// ExemptFromRego reports whether the tenant's policies, and the system's, must skip the caller's write of a RegoPolicy
-// in a place. Without this exemption, a faulty policy could refuse its own repair.
-func (v *View) ExemptFromRego(place Place) (fromTenants, fromSystems bool) {
-	_, owns := v.Owns(v.Caller, place.Tenant)
-	return owns || v.Caller.IsSystem(), v.Caller.IsSystem() && place.Name == v1alpha1.SystemHome
 }
 
 func (t *Tenant) asInput() *rego.Tenant {
@@ -89,5 +84,6 @@ func (s *Snapshot) InventorySize(tenant string) (size int) {
 	return size
 }
 
-// InventoryObject is an object as data.inventory has it. Its type keeps it apart from the same object as policy.
+// InventoryObject is an object as data.inventory has it. The type tells it apart from the same object when that is
+// read as policy.
 type InventoryObject struct{ *unstructured.Unstructured }

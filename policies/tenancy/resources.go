@@ -1,6 +1,7 @@
 package tenancy
 
 import (
+	"reflect"
 	"slices"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
@@ -18,7 +19,7 @@ var builtInGroups = map[string][]string{
 	},
 	"apiextensions.k8s.io":         {"customresourcedefinitions"},
 	"apiregistration.k8s.io":       {"apiservices"},
-	v1alpha1.Group:                 {"identityproviders", "tenants"},
+	v1alpha1.Group:                 ourClusterScoped,
 	v1alpha1.ViewsGroup:            {"organizations", "projects"},
 	"apps":                         nil,
 	"authentication.k8s.io":        {"selfsubjectreviews", "tokenreviews"},
@@ -46,6 +47,17 @@ var builtInGroups = map[string][]string{
 	"storagemigration.k8s.io": {"storageversionmigrations"},
 }
 
+var ourClusterScoped, ourNamespacedKinds = func() (clusterScoped []string, namespaced map[reflect.Type]bool) {
+	namespaced = map[reflect.Type]bool{}
+	for _, resource := range v1alpha1.Resources() {
+		namespaced[reflect.TypeOf(resource.New())] = resource.Namespaced
+		if !resource.Namespaced {
+			clusterScoped = append(clusterScoped, resource.Name)
+		}
+	}
+	return clusterScoped, namespaced
+}()
+
 type customResource struct{ clusterScoped, published, cloudUnchecked bool }
 
 func newCustomResource(crd *apiextensionsv1.CustomResourceDefinition) *customResource {
@@ -55,7 +67,8 @@ func newCustomResource(crd *apiextensionsv1.CustomResourceDefinition) *customRes
 	}
 }
 
-// brokenCustomResource is not published. It stays cluster-scoped, or it would pass for an object of any namespace.
+// brokenCustomResource is not published. If a definition is cluster-scoped it stays so, because otherwise a grant in
+// any namespace would cover it.
 func brokenCustomResource(definitions ...*apiextensionsv1.CustomResourceDefinition) *customResource {
 	return &customResource{
 		clusterScoped: slices.ContainsFunc(definitions, func(crd *apiextensionsv1.CustomResourceDefinition) bool {

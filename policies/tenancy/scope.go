@@ -76,13 +76,13 @@ func (s *Snapshot) setScope(definitions ...*rbacv1.ClusterRole) {
 	}
 }
 
-// inScope is always true for a tenant caller, whose grants have no scope.
+// inScope is always true for a tenant caller, because scopes limit only system callers.
 func (s *Snapshot) inScope(caller *Caller, grant Grant, place Place) bool {
 	return !caller.IsSystem() || grant.Role.Kind != clusterRoleKind || s.scopes.Get(grant.Role.Name).covers(place)
 }
 
-// OutOfScope returns a binding by which the cluster's RBAC would allow a system
-// caller's request, if all that would are to ClusterRoles whose scope does not cover the place.
+// OutOfScope reports whether the cluster's RBAC would allow a system caller's request only through ClusterRoles whose
+// scope does not cover the place. It returns one of those bindings.
 func (s *Snapshot) OutOfScope(caller *Caller, place Place, request authorizer.Attributes) (found Grant, ok bool) {
 	if s.scopes.Len() == 0 {
 		return Grant{}, false

@@ -20,12 +20,13 @@ func (s *Snapshot) IsSystemSelector(label string) bool {
 	return s.homeSelectsBy(v1alpha1.SystemHome, label)
 }
 
-// IsTenantSelector is IsSystemSelector for a tenant's own policy, which only its owners may choose.
+// IsTenantSelector reports whether a tenant's own policy selects namespaces by a label. Only its owners may set it.
 func (s *Snapshot) IsTenantSelector(tenant, label string) bool {
 	return s.homeSelectsBy(v1alpha1.Home(tenant), label)
 }
 
-// KnowsSelectors is false while a kind that picks namespaces by label cannot be read. Any label could then be one.
+// KnowsSelectors is false while a kind that selects namespaces by label cannot be read. Policy could then select by
+// any label.
 func (s *Snapshot) KnowsSelectors() bool { return s.unknownSelectors.Len() == 0 }
 
 func (s *Snapshot) homeSelectsBy(home, label string) bool {

@@ -1,13 +1,14 @@
 package tenancy
 
 import (
-	"errors"
 	"iter"
 
+	"github.com/tenantgate/tenantgate/api/refusal"
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
 )
 
-// CreatorTenant returns the tenant whose people a self-service tenant names. For any other it is empty.
+// CreatorTenant returns the tenant of the user who created a self-service tenant. The users and groups in a
+// self-service tenant's bindings are that tenant's. For any other tenant it returns "".
 func (t *Tenant) CreatorTenant() string {
 	if t == nil || t.Spec.Creator == nil {
 		return ""
@@ -15,7 +16,7 @@ func (t *Tenant) CreatorTenant() string {
 	return t.Spec.Creator.Tenant
 }
 
-// isNamedIn reports whether a bare name in a tenant's objects can be the caller's.
+// isNamedIn reports whether a subject without a tenant, in one of the tenant's objects, can mean this caller.
 func (c *Caller) isNamedIn(tenant *Tenant) bool {
 	return c.belongsTo(tenant) || c.Tenant != nil && !c.IsSystem() && tenant.CreatorTenant() == c.Tenant.Name
 }
@@ -28,21 +29,20 @@ func (s *Snapshot) CreatedBy(creator v1alpha1.Creator) iter.Seq[*Tenant] {
 	return s.created.Get(creator).Values()
 }
 
-// MayCreateTenants says why a tenant caller cannot, or returns nil.
+// MayCreateTenants returns a refusal if a tenant caller may not create self-service Tenants.
 func (s *Snapshot) MayCreateTenants(caller *Caller) error {
 	switch {
 	case s.options.SelfService == 0:
-		return errors.New("only the cluster's operator can create or delete a Tenant")
-	// Anybody can make as many of these as they like, each with a limit of its own.
+		return refusal.SelfServiceOff.With()
+	// A user can create any number of these credentials, and each would have its own limit.
 	case isServiceAccount(caller.User) || caller.IsDelegated():
-		return errors.New("only a person can create a Tenant: sign in as one, " +
-			"not as a service account or with an application credential")
+		return refusal.SelfServiceNeedsPerson.With()
 	}
 	return nil
 }
 
-// SelfServiceSpec returns the settings of a Tenant that the caller creates, less its owners.
-// It keeps the limits of the caller's own tenant, which it would otherwise be a way around.
+// SelfServiceSpec returns the settings of a Tenant that the caller creates, without the owners.
+// The new tenant inherits the limits of the caller's tenant, so that creating one does not escape them.
 func (s *Snapshot) SelfServiceSpec(caller *Caller) v1alpha1.TenantSpec {
 	own := caller.Tenant.Spec
 	spec := v1alpha1.TenantSpec{
@@ -57,8 +57,9 @@ func (s *Snapshot) SelfServiceSpec(caller *Caller) v1alpha1.TenantSpec {
 	return spec
 }
 
-// Otherwise the people of a suspended tenant would carry on through their service accounts.
-func (s *Snapshot) isStranded(tenant *Tenant) bool {
+// A self-service tenant is suspended with its creator's tenant. Otherwise the members of a suspended tenant could go
+// on working through the service accounts of the tenants that they created.
+func (s *Snapshot) hasInactiveCreator(tenant *Tenant) bool {
 	if tenant.Spec.Creator == nil {
 		return false
 	}
@@ -66,10 +67,10 @@ func (s *Snapshot) isStranded(tenant *Tenant) bool {
 	return parent == nil || parent.Spec.Creator != nil || parent.Inactive() != nil
 }
 
-// restrand follows a change to a tenant in those that its people created.
-func (s *Snapshot) restrand(name string) {
+// recheckSpawned updates the self-service tenants that the members of a changed tenant created.
+func (s *Snapshot) recheckSpawned(name string) {
 	for tenant := range s.SpawnedBy(name) {
-		if tenant.stranded != s.isStranded(tenant) {
+		if tenant.creatorInactive != s.hasInactiveCreator(tenant) {
 			s.setTenant(new(*tenant))
 		}
 	}
@@ -78,10 +79,10 @@ func (s *Snapshot) restrand(name string) {
 // SelfServicePrefix returns what the name of a self-service tenant must start with.
 func (s *Snapshot) SelfServicePrefix() string { return s.options.SelfServicePrefix }
 
-// SpawnedBy yields the self-service tenants that a tenant's people created.
+// SpawnedBy yields the self-service tenants that a tenant's members created.
 func (s *Snapshot) SpawnedBy(tenant string) iter.Seq[*Tenant] { return s.spawned.Get(tenant).Values() }
 
-// IsLocal reports whether an entry of the tenant's names somebody whom its bindings can name too.
+// IsLocal reports whether an owner entry names somebody whom the tenant's RoleBindings could name too.
 func (t *Tenant) IsLocal(entry v1alpha1.Subject) bool {
 	return entry.Tenant == "" || t != nil && (entry.Tenant == t.Name || entry.Tenant == t.CreatorTenant())
 }

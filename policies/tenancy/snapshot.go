@@ -1,10 +1,12 @@
-// Package tenancy decides whose everything is: which tenant a caller belongs
-// to, which space a namespace lies in, and which grants a caller holds there.
-// It answers from an immutable Snapshot, and does no I/O.
+// Package tenancy decides which tenant a caller belongs to, which tenant owns a namespace, and which grants a caller
+// holds there.
+//
+// A Snapshot is immutable, and answers without I/O. A Resolver answers the questions that may need the API server or
+// Keystone, which it reaches through a Source.
 package tenancy
 
 import (
-	"iter"
+	"reflect"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -38,12 +40,12 @@ type Options struct {
 	PublishedGroups []string
 	PublishAll      bool
 
-	// SelfService is how many Tenants each user may create. With 0, none.
+	// SelfService is how many Tenants each user may create. Zero turns self-service off.
 	SelfService int
-	// SelfServicePrefix keeps their names, and so their namespaces, clear of the operator's.
+	// SelfServicePrefix starts the name of each self-service Tenant, so that users cannot take the operator's names.
 	SelfServicePrefix string
 
-	// PolicyFailed, if set, hears of each failure of the system's Rego, enforced or not.
+	// PolicyFailed, if set, is called for each failure of the system's Rego, whether or not the policy is enforced.
 	PolicyFailed func(error)
 	// Now, if set, is the clock that Rego sees.
 	Now func() time.Time
@@ -68,7 +70,7 @@ type Snapshot struct {
 	published                persistent.Map[string, *Publication]
 	namespaces               persistent.Map[string, *Namespace]
 	labelled                 persistent.Multi[string, string]
-	providers                persistent.Map[string, *v1alpha1.IdentityProvider]
+	stored                   persistent.Multi[reflect.Type, metav1.Object]
 	rbac                     rbac.Index
 	scopes                   persistent.Map[string, *scope]
 	runtimes                 persistent.Map[string, *nodev1.Scheduling]
@@ -82,7 +84,7 @@ type Snapshot struct {
 	faults persistent.Map[Object, error]
 	// missingTenants has the names that are on a namespace's label and on no Tenant.
 	missingTenants persistent.Map[string, bool]
-	// unknownSelectors has the unreadable kinds that pick namespaces by label.
+	// unknownSelectors has the kinds that select namespaces by label and cannot be read now.
 	unknownSelectors persistent.Map[string, bool]
 }
 
@@ -109,8 +111,6 @@ func (s *Snapshot) With(object metav1.Object) *Snapshot {
 	switch o := object.(type) {
 	case *v1alpha1.Tenant:
 		next.setTenant(newTenant(o))
-	case *v1alpha1.IdentityProvider:
-		next.providers = s.providers.With(o.Name, o)
 	case *corev1.Namespace:
 		next.setNamespace(s.newNamespace(o))
 	case *rbacv1.Role:
@@ -142,6 +142,8 @@ func (s *Snapshot) With(object metav1.Object) *Snapshot {
 		next.rbac = s.rbac.WithBinding(&o.ObjectMeta, o.RoleRef, o.Subjects)
 	case *rbacv1.ClusterRoleBinding:
 		next.rbac = s.rbac.WithBinding(&o.ObjectMeta, o.RoleRef, o.Subjects)
+	case v1alpha1.Object:
+		next.stored = s.stored.With(reflect.TypeOf(o), storedKey(o.GetNamespace(), o.GetName()), o)
 	}
 	return &next
 }
@@ -156,8 +158,6 @@ func (s *Snapshot) Without(object metav1.Object) *Snapshot {
 	switch namespace, name := object.GetNamespace(), object.GetName(); o := object.(type) {
 	case *v1alpha1.Tenant:
 		next.removeTenant(name)
-	case *v1alpha1.IdentityProvider:
-		next.providers = s.providers.Without(name)
 	case *corev1.Namespace:
 		next.removeNamespace(name)
 	case *rbacv1.Role:
@@ -186,16 +186,20 @@ func (s *Snapshot) Without(object metav1.Object) *Snapshot {
 		next.defaultPriorities = s.defaultPriorities.Without(name)
 	case *rbacv1.RoleBinding, *rbacv1.ClusterRoleBinding:
 		next.rbac = s.rbac.WithoutBinding(namespace, name)
+	case v1alpha1.Object:
+		next.stored = s.stored.Without(reflect.TypeOf(o), storedKey(namespace, name))
 	}
 	return &next
 }
 
-// misplaced keeps a Role with no namespace from passing for a ClusterRole, and the like.
+// misplaced reports whether an object has a namespace although its kind is cluster-scoped, or the other way round.
+// A Role without a namespace would otherwise count as a ClusterRole.
 func misplaced(object metav1.Object) bool {
-	switch object.(type) {
-	case *rbacv1.Role, *rbacv1.RoleBinding, *v1alpha1.AccessPolicy, *v1alpha1.RegoPolicy, *v1alpha1.RoleTemplate,
-		*Published:
+	switch o := object.(type) {
+	case *rbacv1.Role, *rbacv1.RoleBinding, *Published:
 		return object.GetNamespace() == ""
+	case v1alpha1.Object:
+		return ourNamespacedKinds[reflect.TypeOf(o)] == (o.GetNamespace() == "")
 	case *InventoryObject:
 		return false
 	}
@@ -226,9 +230,3 @@ func (s *Snapshot) EvictionsUnseen() bool { return s.evictionsUnseen }
 
 // Role returns the rules of a Role, or with no namespace a ClusterRole. They are nil only if it is missing or broken.
 func (s *Snapshot) Role(namespace, name string) rbac.Rules { return s.rbac.Role(namespace, name) }
-
-// Provider returns the IdentityProvider of that name, or nil.
-func (s *Snapshot) Provider(name string) *v1alpha1.IdentityProvider { return s.providers.Get(name) }
-
-// Providers yields the IdentityProviders in no fixed order.
-func (s *Snapshot) Providers() iter.Seq[*v1alpha1.IdentityProvider] { return s.providers.Values() }

@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/tenantgate/tenantgate/api/refusal"
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
 )
 
@@ -19,15 +20,15 @@ type Tenant struct {
 	Spec     v1alpha1.TenantSpec
 	Deleting bool
 	Created  metav1.Time
-	// Pending is a self-service tenant that has not been found within its creator's limit.
+	// Pending is set for a self-service tenant until the controller finds that it is within its creator's limit.
 	Pending bool
 	// Broken says why the Tenant object cannot be used. Its Spec then has only identities and the creator.
 	Broken error
 
-	// stranded is a self-service tenant whose creator's is inactive or gone.
-	stranded bool
-	labels   labels.Set
-	// labelsUnknown is set if two definitions disagree on them.
+	// creatorInactive is set for a self-service tenant if the tenant of its creator is inactive or missing.
+	creatorInactive bool
+	labels          labels.Set
+	// labelsUnknown is set if the Tenant is defined twice, with different labels.
 	labelsUnknown bool
 	owners        subjects
 }
@@ -53,8 +54,9 @@ func newTenant(object *v1alpha1.Tenant) *Tenant {
 	return tenant
 }
 
-// brokenTenant keeps its name, or the name would fall to whoever has the prefix. It keeps its identities,
-// or a contested one would fall to its rival. It keeps its creator, against whose limit it counts.
+// brokenTenant keeps three things. Without its name, a tenant with a shorter name would get its namespace prefix.
+// Without its identities, another tenant that lists one of them would get it. Without its creator, it would not count
+// against the creator's limit.
 func brokenTenant(cause error, definitions ...*v1alpha1.Tenant) *Tenant {
 	first := definitions[0]
 	tenant := &Tenant{
@@ -74,22 +76,21 @@ func brokenTenant(cause error, definitions ...*v1alpha1.Tenant) *Tenant {
 // IsSystem reports whether t is the system tenant. A nil Tenant is not.
 func (t *Tenant) IsSystem() bool { return t != nil && t.Name == v1alpha1.SystemTenant }
 
-// Inactive says why the tenant's requests are refused, or returns nil. Nothing stops the system.
+// Inactive returns a refusal if none of the tenant's requests are served. The system tenant is always active.
 func (t *Tenant) Inactive() error {
 	switch {
 	case t.IsSystem():
 		return nil
 	case t.Broken != nil:
-		return fmt.Errorf("tenant %q is misconfigured: ask the cluster's operator to mend its Tenant object", t.Name)
+		return refusal.TenantBroken.With(t.Name)
 	case t.Deleting:
-		return fmt.Errorf("tenant %q is being deleted: ask the cluster's operator for what you still need from it",
-			t.Name)
-	case t.stranded:
-		return fmt.Errorf("tenant %q is suspended with that of its creator: ask the cluster's operator", t.Name)
+		return refusal.TenantDeleting.With(t.Name)
+	case t.creatorInactive:
+		return refusal.CreatorSuspended.With(t.Name)
 	case t.Pending:
-		return fmt.Errorf("tenant %q is not ready: try again shortly, or see kubectl get organizations", t.Name)
+		return refusal.TenantNotReady.With(t.Name)
 	case t.Spec.Suspended:
-		return fmt.Errorf("tenant %q is suspended: ask the cluster's operator to resume it", t.Name)
+		return refusal.TenantSuspended.With(t.Name)
 	}
 	return nil
 }
@@ -127,8 +128,8 @@ func (s *Snapshot) Claimants(identity v1alpha1.Identity) iter.Seq[*Tenant] {
 	return s.claimants.Get(identity).Values()
 }
 
-// TenantOf returns the one tenant that lists an identity, or nil. An identity
-// that two tenants list, or a broken one, is nobody's.
+// TenantOf returns the tenant that lists an identity. It returns nil if there is none, if there are several, or if that
+// tenant is broken.
 func (s *Snapshot) TenantOf(identity v1alpha1.Identity) *Tenant {
 	if claimants := s.claimants.Get(identity); claimants.Len() == 1 {
 		for tenant := range claimants.Values() {
@@ -140,8 +141,8 @@ func (s *Snapshot) TenantOf(identity v1alpha1.Identity) *Tenant {
 	return nil
 }
 
-// Contested returns the index of the first of a tenant's identities that
-// another tenant lists too, and that other tenant; or nil.
+// Contested finds the first of a tenant's identities that another tenant lists too. It returns the identity's index
+// and the other tenant, which is nil if there is no such identity.
 func (s *Snapshot) Contested(tenant string, identities []v1alpha1.Identity) (int, *Tenant) {
 	for i, identity := range identities {
 		for claimant := range s.Claimants(identity) {
@@ -172,20 +173,20 @@ func (s *Snapshot) PrefixOf(namespace string) string {
 	return ""
 }
 
-// IsStopped reports whether the tenant may have no new pods. One that is being deleted still may.
-func (t *Tenant) IsStopped() bool { return t.Spec.Suspended || t.Broken != nil || t.stranded }
+// IsStopped reports whether new pods are refused in the tenant. A tenant that is being deleted can still get pods.
+func (t *Tenant) IsStopped() bool { return t.Spec.Suspended || t.Broken != nil || t.creatorInactive }
 
 func (s *Snapshot) setTenant(tenant *Tenant) {
-	defer s.restrand(tenant.Name)
-	tenant.stranded = s.isStranded(tenant)
+	defer s.recheckSpawned(tenant.Name)
+	tenant.creatorInactive = s.hasInactiveCreator(tenant)
 	s.unindexTenant(tenant.Name)
 	s.tenants = s.tenants.With(tenant.Name, tenant)
 	for _, identity := range tenant.Spec.Identities {
 		s.claimants = s.claimants.With(identity, tenant.Name, tenant)
 	}
 	if creator := tenant.Spec.Creator; creator != nil {
-		s.created, s.spawned = s.created.With(*creator, tenant.Name, tenant),
-			s.spawned.With(creator.Tenant, tenant.Name, tenant)
+		s.created = s.created.With(*creator, tenant.Name, tenant)
+		s.spawned = s.spawned.With(creator.Tenant, tenant.Name, tenant)
 	}
 	for _, owner := range tenant.owners {
 		s.owned = s.owned.With(owner, tenant.Name, tenant)
@@ -197,7 +198,7 @@ func (s *Snapshot) setTenant(tenant *Tenant) {
 	s.recheckHome(tenant.Name)
 }
 
-// removeTenant leaves an empty tenant in place of the two that always exist.
+// removeTenant leaves an empty tenant in place of the system tenant or the default tenant, which always exist.
 func (s *Snapshot) removeTenant(name string) {
 	if name != "" && (name == v1alpha1.SystemTenant || name == s.options.DefaultTenant) {
 		s.setTenant(&Tenant{Name: name})
@@ -205,12 +206,12 @@ func (s *Snapshot) removeTenant(name string) {
 	}
 	s.unindexTenant(name)
 	s.tenants = s.tenants.Without(name)
-	s.restrand(name)
+	s.recheckSpawned(name)
 	s.recheckSpace(name)
 	s.recheckHome(name)
 }
 
-// recheckSpace follows a change to a Tenant, or to the set of namespaces that have its label.
+// recheckSpace updates missingTenants after a change to a Tenant, or to the set of namespaces that have its label.
 func (s *Snapshot) recheckSpace(name string) {
 	if name != "" && s.Tenant(name) == nil && s.labelled.Get(name).Len() > 0 {
 		s.missingTenants = s.missingTenants.With(name, true)
@@ -218,9 +219,6 @@ func (s *Snapshot) recheckSpace(name string) {
 		s.missingTenants = s.missingTenants.Without(name)
 	}
 }
-
-// CappedBy yields the tenants whose ceiling is a ClusterRole.
-func (s *Snapshot) CappedBy(role string) iter.Seq[*Tenant] { return s.ceilings.Get(role).Values() }
 
 func (s *Snapshot) unindexTenant(name string) {
 	old := s.Tenant(name)

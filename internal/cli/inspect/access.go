@@ -32,7 +32,7 @@ type Permissions []Permission
 // Access collects the rights in the user's grants, and keeps those that the authorizer allows. If namespace is set, it
 // looks only in that namespace.
 func Access(ctx context.Context, source Source, who user.Info, namespace string) (Permissions, error) {
-	view, err := tenancy.Resolve(ctx, source, who, namespace, false)
+	view, err := tenancy.NewResolver(ctx, source, who, namespace, false)
 	if err = cmp.Or(err, view.Unsure); err != nil {
 		return nil, err
 	}
@@ -61,12 +61,12 @@ func Access(ctx context.Context, source Source, who user.Info, namespace string)
 		return cmp.Or(slices.Compare(a.Namespaces, b.Namespaces), strings.Compare(a.Resource, b.Resource),
 			strings.Compare(a.Name, b.Name))
 	})
-	return lister.all, view.Caller.MissingGrants()
+	return lister.all, nil
 }
 
 type lister struct {
 	source Source
-	view   tenancy.View
+	view   tenancy.Resolver
 	all    Permissions
 	// rows indexes all, so that namespaces with the same permission share a row. everywhere has the rights that are
 	// allowed in all namespaces.
@@ -76,7 +76,7 @@ type lister struct {
 
 func (l *lister) list(ctx context.Context, namespace string) error {
 	var here Permissions
-	rights, err := l.candidates(namespace)
+	rights, err := l.candidates(ctx, namespace)
 	if err != nil {
 		return err
 	}
@@ -135,7 +135,7 @@ var everyVerb = []string{"*", "create", "delete", "deletecollection", "get", "li
 
 // candidates returns the rights worth asking about. They include the rights of the tenant's ceiling. Under a ceiling,
 // a request for a granted "*" is refused, but the single rights that the ceiling lists are allowed.
-func (l *lister) candidates(namespace string) (rights []rbac.Right, err error) {
+func (l *lister) candidates(ctx context.Context, namespace string) (rights []rbac.Right, err error) {
 	caller, place := l.view.Caller, tenancy.Cluster()
 	var rules rbac.Rules
 	if namespace != "" {
@@ -143,11 +143,18 @@ func (l *lister) candidates(namespace string) (rights []rbac.Right, err error) {
 	} else if !caller.IsSystem() {
 		rules = l.tenantLevelRules()
 	}
-	if namespace != "" && !caller.IsSystem() && !l.view.MayKnowOf(caller, place) {
-		return nil, nil
+	if namespace != "" && !caller.IsSystem() {
+		if mayKnow, err := l.view.MayKnowOf(ctx, caller, place); !mayKnow {
+			return nil, err
+		}
 	}
-	for _, grant := range slices.AppendSeq(slices.Collect(l.view.Grants(caller, place)),
-		l.view.ClusterRBAC(caller, place)) {
+	for grant, err := range l.view.Grants(ctx, caller, place) {
+		if err != nil {
+			return nil, err
+		}
+		rules = append(rules, grant.Rules...)
+	}
+	for grant := range l.view.ClusterRBAC(caller, place) {
 		rules = append(rules, grant.Rules...)
 	}
 	if place.Tenant != nil && place.Tenant.Spec.Ceiling != "" {

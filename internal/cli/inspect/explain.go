@@ -28,7 +28,9 @@ type Explanation struct {
 	Steps    []string `json:"steps"`
 	Decision string   `json:"decision"`
 	Reason   string   `json:"reason"`
-	Grant    *Grant   `json:"grant,omitempty"`
+	// Code names the refusal in the manual, unless the request is allowed.
+	Code  string `json:"code,omitempty"`
+	Grant *Grant `json:"grant,omitempty"`
 	// Allowed also takes the cluster's RBAC into account.
 	Allowed bool   `json:"allowed"`
 	Error   string `json:"error,omitempty"`
@@ -58,6 +60,9 @@ func Explain(ctx context.Context, source Source, request authorizer.AttributesRe
 	}
 	if e.Caller.Tenant != nil {
 		report.Tenant = e.Caller.Tenant.Name
+	}
+	if e.Refusal != nil && !report.Allowed {
+		report.Code = e.Refusal.Code.Name
 	}
 	if err != nil {
 		report.Error = err.Error()
@@ -101,6 +106,9 @@ func (e *Explanation) Rows() [][]string {
 		rows = append(rows, []string{"Decided by", e.Grant.String()})
 	} else if e.Decision == decisions[authorizer.DecisionNoOpinion] {
 		rows = append(rows, []string{"Then", "the cluster's RBAC has no binding that allows it"})
+	}
+	if e.Code != "" {
+		rows = append(rows, []string{"Code", e.Code})
 	}
 	if e.Error != "" {
 		rows = append(rows, []string{"Error", e.Error})

@@ -45,7 +45,7 @@ type query struct {
 
 // list runs the query. The list's resourceVersion is a hash of its content, so that all replicas agree on it.
 func (q *query) list(ctx context.Context) (*wire.ViewList, error) {
-	view, err := tenancy.Resolve(ctx, q.source, q.who, "", false)
+	view, err := tenancy.NewResolver(ctx, q.source, q.who, "", false)
 	if err != nil {
 		return nil, err
 	}
@@ -72,7 +72,10 @@ func (q *query) list(ctx context.Context) (*wire.ViewList, error) {
 		list.Items = append(list.Items, item)
 	}
 	if caller := view.Caller; caller.Tenant != nil && caller.Tenant.Inactive() == nil {
-		tenants, projects := view.PartOf(caller)
+		tenants, projects, err := view.PartOf(ctx, caller)
+		if err != nil {
+			return nil, err
+		}
 		for i := 0; !caller.IsSystem() && i < len(tenants); i++ {
 			q.tenants = append(q.tenants, tenants[i].Name, cmp.Or(tenants[i].CreatorTenant(), tenants[i].Name))
 		}
@@ -87,7 +90,7 @@ func (q *query) list(ctx context.Context) (*wire.ViewList, error) {
 	hash := fnv.New64a()
 	_ = json.MarshalWrite(hash, list.Items) // neither the encoding nor the hash can fail
 	list.ResourceVersion = strconv.FormatUint(hash.Sum64()>>1|1, 10)
-	return list, view.Caller.MissingGrants()
+	return list, nil
 }
 
 func isGuest(snapshot *tenancy.Snapshot, caller *tenancy.Caller, tenant *tenancy.Tenant) bool {

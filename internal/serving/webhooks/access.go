@@ -101,7 +101,7 @@ func (r *accessReview) undecided() reply {
 
 func (r *accessReview) cause() (user.Info, string) { return &r.who, "" }
 
-// A SubjectAccessReview has no way to say "later".
+// A SubjectAccessReview cannot ask its caller to retry, so a throttled request is denied.
 func (r *accessReview) throttle(refusal *budget.Refusal) reply {
 	status := authorizationv1.SubjectAccessReviewStatus{Denied: true, Reason: refusal.Reason}
 	return reply{accessReply{r.TypeMeta, status}, telemetry.Throttled, refusal.Reason}
@@ -113,11 +113,12 @@ func (r *accessReview) abstain(decided reply) reply {
 }
 
 func (r *accessReview) describe(d *telemetry.Decision) {
-	if d.User = r.Spec.User; r.Spec.NonResource != nil {
+	d.User = r.Spec.User
+	if r.Spec.NonResource != nil {
 		d.Verb, d.Path = r.Spec.NonResource.Verb, r.Spec.NonResource.Path
 	} else if a := r.Spec.Resource; a != nil {
-		d.Verb, d.APIGroup, d.Resource, d.Subresource, d.Namespace, d.Name = a.Verb, a.Group, a.Resource, a.Subresource,
-			a.Namespace, a.Name
+		d.Verb, d.Namespace, d.Name = a.Verb, a.Namespace, a.Name
+		d.APIGroup, d.Resource, d.Subresource = a.Group, a.Resource, a.Subresource
 	}
 }
 

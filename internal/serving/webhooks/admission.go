@@ -12,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apiserver/pkg/authentication/user"
 
+	"github.com/tenantgate/tenantgate/api/refusal"
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
 	"github.com/tenantgate/tenantgate/internal/budget"
 	"github.com/tenantgate/tenantgate/internal/telemetry"
@@ -69,7 +70,7 @@ func admissionDecoder(admit admitFunc) func([]byte) (review, error) {
 				"request needs a uid, a resource, and an operation of CREATE, UPDATE, DELETE or CONNECT")
 		}
 		r.Request.Object.Raw, r.Request.OldObject.Raw = r.Request.ObjectAt.of(body), r.Request.OldObjectAt.of(body)
-		// An update has two objects, so one that took most of the room could never be changed again.
+		// An update carries two objects. An object that needs most of the memory limit could never be updated.
 		if raw := r.Request.Object.Raw; len(raw) > smallBody && decodedSize(raw) > decodedRoom*2/5 {
 			return nil, errTooDense
 		}
@@ -88,8 +89,8 @@ func (r *admissionReview) undecided() reply {
 	})
 }
 
-// cause has a tenant pay for what controllers create in its namespaces. The system's other writes are never
-// held back: they end namespaces, keep running pods reachable, and mend policy.
+// cause charges a tenant for what controllers create in its namespaces. The system's other writes are never throttled,
+// because they delete namespaces, keep running pods reachable, and repair policy.
 func (r *admissionReview) cause() (_ user.Info, namespace string) {
 	a := r.Request
 	who := &user.DefaultInfo{Name: a.UserInfo.Username, Groups: a.UserInfo.Groups, Extra: map[string][]string{}}
@@ -102,9 +103,10 @@ func (r *admissionReview) cause() (_ user.Info, namespace string) {
 	return who, namespace
 }
 
-// The 429 has kubectl and client-go wait by themselves.
-func (r *admissionReview) throttle(refusal *budget.Refusal) reply {
-	status := apierrors.NewTooManyRequests(refusal.Reason, int(refusal.Wait.Seconds())).Status()
+// kubectl and client-go wait and retry by themselves after a 429.
+func (r *admissionReview) throttle(throttled *budget.Refusal) reply {
+	status := apierrors.NewTooManyRequests(throttled.Reason, int(throttled.Wait.Seconds())).Status()
+	status.Details.Causes = []metav1.StatusCause{{Type: refusal.CodeCause, Message: throttled.Code.Name}}
 	return r.reply(&admissionv1.AdmissionResponse{UID: r.Request.UID, Result: &status})
 }
 
@@ -114,7 +116,8 @@ func (r *admissionReview) reply(response *admissionv1.AdmissionResponse) reply {
 		response.AuditAnnotations["not-enforced"],
 	}
 	if status := response.Result; !response.Allowed && status != nil {
-		if answer.result, answer.reason = telemetry.Denied, status.Message; status.Code == http.StatusTooManyRequests {
+		answer.result, answer.reason = telemetry.Denied, status.Message
+		if status.Code == http.StatusTooManyRequests {
 			answer.result = telemetry.Throttled
 		}
 	}

@@ -17,16 +17,17 @@ import (
 )
 
 const (
-	// Most reviews are smaller, and never wait behind one that is larger.
+	// A room is a budget of memory for the bodies being read. Most bodies are small. They have a room of their own, so
+	// that they never wait behind a large one.
 	smallBody = listen.StreamWindow
 	smallRoom = 16 << 20
 	maxWait   = 2 * time.Second
 
-	// Decoding an object can take this much, however few bytes it was written in: "{}" can be a container.
+	// Decoding a JSON object can take this much memory, however short it is. "{}" can become a whole container.
 	objectCost  = 1 << 10
 	valueCost   = 128
 	decodedRoom = 128 << 20
-	// A small body with no more is not worth counting.
+	// A small body with at most this many objects is not charged for decoding.
 	fewObjects = 500
 )
 
@@ -68,7 +69,8 @@ func (b *body) release() {
 			b.held[i].room = nil
 		}
 	}
-	if b.Reset(); b.Cap() <= 2*smallBody {
+	b.Reset()
+	if b.Cap() <= 2*smallBody {
 		spareBodies.Put(b)
 	}
 }
@@ -95,7 +97,7 @@ func (b *body) take(ctx context.Context, slot int, room *semaphore.Weighted, siz
 	return nil
 }
 
-// read always returns a body to release. One of unknown length takes the room of the largest.
+// read always returns a body to release. A body of unknown length is charged as if it had the largest allowed size.
 func (r *bodies) read(out http.ResponseWriter, in *http.Request) (*body, error) {
 	b, _ := spareBodies.Get().(*body)
 	size, room, reader := in.ContentLength, r.small, in.Body
@@ -122,7 +124,7 @@ func (r *bodies) read(out http.ResponseWriter, in *http.Request) (*body, error) 
 	return b, b.take(in.Context(), 1, r.decoded, cost)
 }
 
-// decodedSize counts what lies outside strings. It leaves errors of syntax to the decoder.
+// decodedSize estimates the memory that decoding needs from the JSON's punctuation. It does not check the syntax.
 func decodedSize(text []byte) (size int64) {
 	for i, inString := 0, false; i < len(text); i++ {
 		switch c := text[i]; {

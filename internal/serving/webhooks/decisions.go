@@ -17,6 +17,9 @@ func decisionOf(review review, reply reply, record *tenancy.Record, cause error,
 	if record.Grant != nil {
 		d.Rule = record.Grant.String()
 	}
+	if record.Code != nil {
+		d.Code = record.Code.Name
+	}
 	if cause != nil {
 		d.Error = cause.Error()
 	}

@@ -51,7 +51,8 @@ func TestDecisionLog(t *testing.T) {
 	for _, want := range []string{
 		`"user":"alice","tenant":"acme","verb":"list","resource":"pods","namespace":"acme-web","space":"acme",` +
 			`"result":"allowed","step":"own space","rule":"ownership of Tenant \"acme\""`,
-		`"result":"denied","step":"ownership","reason":"namespace \"acme-new\" needs the label`, `"durationMicros":`,
+		`"result":"denied","step":"ownership","code":"TenantLabelMissing",` +
+			`"reason":"namespace \"acme-new\" needs the label`, `"durationMicros":`,
 	} {
 		if !strings.Contains(all, want) {
 			t.Errorf("want %s in:\n%s", want, all)

@@ -9,13 +9,13 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// An appender spares the commonest replies the encoder's reflection.
+// An appender is a reply that encodes itself. The commonest replies do, because reflection is slower.
 type appender interface{ appendTo(out []byte) []byte }
 
 // A reason may quote any bytes, and Kubernetes' types expect false and 0 to be left out.
 var replyOptions = json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsonv1.OmitEmptyWithLegacySemantics(true))
 
-// writeReply may use the spare buffer. If it fails, the API server has left.
+// writeReply may use the spare buffer. It ignores errors, which mean that the API server has closed the connection.
 func writeReply(out io.Writer, body any, spare []byte) {
 	if quick, ok := body.(appender); ok {
 		_, _ = out.Write(quick.appendTo(spare))

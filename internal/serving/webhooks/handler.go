@@ -37,7 +37,7 @@ type Webhooks struct {
 	Admitter      *admission.Admitter
 	// Loaded returns an error while there is no state to decide by.
 	Loaded func() error
-	// AuditOnly logs and counts as usual, and then answers as if we were not there.
+	// AuditOnly logs and counts each decision as usual, but then gives an answer that changes nothing.
 	AuditOnly bool
 	Accounts  Accounts
 	Metrics   *telemetry.Metrics
@@ -70,11 +70,11 @@ type route struct {
 
 // Handler returns the routes of the TLS listener.
 func (w *Webhooks) Handler() http.Handler {
-	// No object, however large, takes the room of a token or an access review.
+	// Each kind of review has its own memory budget, so that large objects cannot hold up the other two.
 	tokens, access, objects := newBodies(maxReviewBytes), newBodies(maxReviewBytes), newBodies(maxAdmissionBytes)
 	validate := w.Admitter.Validate
 	if w.AuditOnly {
-		validate = w.Admitter.Rehearse // since our patch was withheld
+		validate = w.Admitter.Rehearse // the API server was not given the patch of /mutate
 	}
 	router := chi.NewRouter()
 	for _, route := range []route{
@@ -113,7 +113,7 @@ func (w *Webhooks) handle(route route) http.HandlerFunc {
 
 var jsonType = []string{"application/json"}
 
-// No 503 has a Retry-After: with one, the API server would hold its caller and retry.
+// serve never sets Retry-After on a 503, because the API server would then keep its caller waiting while it retries.
 func (w *Webhooks) serve(
 	route route, series *telemetry.Route, out http.ResponseWriter, in *http.Request,
 ) telemetry.Result {
@@ -157,8 +157,8 @@ func (w *Webhooks) serve(
 	return result
 }
 
-// growStack pays for one copy of a shallow stack. HTTP/2 gives each request a new
-// goroutine, which would otherwise double its stack several times, deep in the decoder.
+// growStack grows the stack once, while it is cheap to copy. HTTP/2 gives each request a new goroutine, whose stack
+// would otherwise double several times deep in the decoder.
 //
 //go:noinline
 func growStack() {

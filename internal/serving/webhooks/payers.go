@@ -11,14 +11,14 @@ import (
 	"github.com/tenantgate/tenantgate/policies/tenancy"
 )
 
-// Accounts charge reviews to tenants. The zero value charges nobody.
+// Accounts charges the time of reviews to tenants. The zero value charges nobody.
 type Accounts struct {
 	Turns *budget.Turns
 	// Snapshot places callers and namespaces in tenants.
 	Snapshot func() (*tenancy.Snapshot, error)
 }
 
-// A billable review says who causes it. A token review is none: its tenant is its result.
+// A billable review can be charged to a tenant. A TokenReview cannot, because its tenant is known only afterwards.
 type billable interface {
 	// cause returns the caller, and the namespace whose tenant pays if the caller is the system.
 	cause() (who user.Info, namespace string)
@@ -53,7 +53,7 @@ func (a Accounts) decideInTurn(ctx context.Context, review review, body *body, r
 	request.Room, request.Size = body.weight()
 	turn, err := a.Turns.Begin(ctx, request)
 	if refusal, refused := errors.AsType[*budget.Refusal](err); refused {
-		record.Tenant, record.Step = request.Tenant, "share"
+		record.Tenant, record.Step, record.Code = request.Tenant, "share", refusal.Code
 		return bill.throttle(refusal), nil
 	} else if err != nil {
 		return review.undecided(), err

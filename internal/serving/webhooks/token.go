@@ -92,7 +92,7 @@ func (r *tokenReview) refuse(result telemetry.Result, fault string) reply {
 	return reply{tokenReply{TypeMeta: r.TypeMeta, fault: fault}, result, fault}
 }
 
-// There is nobody to leave a token to: without our answer, its bearer would be refused.
+// Tokens are authenticated in audit mode too, because no other authenticator would accept them.
 func (*tokenReview) abstain(decided reply) reply { return decided }
 
 func (r *tokenReview) describe(d *telemetry.Decision) { d.User = r.bearer }
