@@ -46,8 +46,9 @@ func (s *Snapshot) Publications() iter.Seq[*Publication] { return s.published.Va
 type Template struct {
 	*v1alpha1.RoleTemplate
 	// selector is nil for a broken one, which applies nowhere but still protects its selectorKeys.
-	selector     labels.Selector
-	selectorKeys []string
+	selector labels.Selector
+	// selectorKeys is a pointer so that Template stays comparable, as it was when it was released.
+	selectorKeys *[]string
 }
 
 func (s *Snapshot) setTemplate(object *v1alpha1.RoleTemplate) {
@@ -57,14 +58,16 @@ func (s *Snapshot) setTemplate(object *v1alpha1.RoleTemplate) {
 	}
 	written := object.Spec.NamespaceSelector
 	selector, _ := metav1.LabelSelectorAsSelector(cmp.Or(written, &metav1.LabelSelector{}))
-	s.templates = s.templates.With(object.Namespace, object.Name, &Template{object, selector, selectors.Keys(written)})
+	keys := selectors.Keys(written)
+	s.templates = s.templates.With(object.Namespace, object.Name, &Template{object, selector, &keys})
 }
 
 func (s *Snapshot) setBrokenTemplate(definitions ...*v1alpha1.RoleTemplate) {
-	template := &Template{RoleTemplate: definitions[0]}
+	var keys []string
 	for _, definition := range definitions {
-		template.selectorKeys = append(template.selectorKeys, selectors.Keys(definition.Spec.NamespaceSelector)...)
+		keys = append(keys, selectors.Keys(definition.Spec.NamespaceSelector)...)
 	}
+	template := &Template{RoleTemplate: definitions[0], selectorKeys: &keys}
 	s.templates = s.templates.With(template.Namespace, template.Name, template)
 }
 

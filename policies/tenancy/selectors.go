@@ -31,7 +31,7 @@ func (s *Snapshot) KnowsSelectors() bool { return s.unknownSelectors.Len() == 0 
 
 func (s *Snapshot) homeSelectsBy(home, label string) bool {
 	for template := range s.templates.Get(home).Values() {
-		if slices.Contains(template.selectorKeys, label) {
+		if slices.Contains(*template.selectorKeys, label) {
 			return true
 		}
 	}
