@@ -7,7 +7,6 @@ package admission
 
 import (
 	"context"
-	"errors"
 	"sync"
 
 	admissionv1 "k8s.io/api/admission/v1"
@@ -65,9 +64,9 @@ func (a *Admitter) Validate(
 	if record.Tenant != "" {
 		r.annotate("tenant", record.Tenant)
 	}
-	if refused, ok := errors.AsType[*refusal.Refusal](outcome); ok {
-		record.Code = refused.Code
-		r.annotate("code", refused.Code.Name)
+	record.Code = codeOf(outcome)
+	if record.Code != nil {
+		r.annotate("code", record.Code.Name)
 	}
 	response.Warnings, response.AuditAnnotations = r.warnings[:min(len(r.warnings), maxWarnings)], r.annotations
 	if err == nil && !response.Allowed {
@@ -78,7 +77,7 @@ func (a *Admitter) Validate(
 
 func (r *request) judge() error {
 	if r.view.Caller.Tenant == nil {
-		return r.view.Caller.NoTenant
+		return refuse(r.view.Caller.NoTenant)
 	}
 	// Admit system deletes and finalizer updates, or namespace deletion hangs.
 	if r.view.Caller.IsSystem() && (r.deletes() || r.evicts()) {

@@ -45,7 +45,7 @@ func requiredPodTerms(affinity *corev1.Affinity) (terms []corev1.PodAffinityTerm
 	return terms
 }
 
-// isOwnNamespace also accepts a missing namespace that only this tenant could create.
+// isOwnNamespace reports whether a namespace is the tenant's, or is missing and only this tenant could create it.
 func (r *request) isOwnNamespace(name string) bool {
 	if place := r.view.PlaceOf(name); place.Namespace != nil {
 		return place.Space() == r.place.Tenant.Name

@@ -58,7 +58,7 @@ func fillContainer(p *patch, list string, index int, stated *corev1.ResourceRequ
 	}
 }
 
-// states also accepts a limit, because the API server copies a limit to a missing request.
+// states reports whether there is a request or a limit. The API server copies a limit to a missing request.
 func states(resources *corev1.ResourceRequirements, name corev1.ResourceName) bool {
 	if resources == nil {
 		return false

@@ -11,7 +11,7 @@ import (
 // The guards after it can therefore assume that a namespace without a usable tenant is the system's.
 func doubt(r *request) error {
 	if caller := r.view.Caller.Tenant; !caller.IsSystem() && caller.Broken != nil {
-		return caller.Inactive()
+		return refuse(caller.Inactive())
 	}
 	if r.resource == namespaces && r.creates() {
 		return doubtNewNamespace(r)
@@ -26,7 +26,7 @@ func doubt(r *request) error {
 	case r.place.Tenant == nil:
 		return refusal.TenantMissing.With(namespace.Name, namespace.Space)
 	}
-	return r.place.Tenant.Inactive()
+	return refuse(r.place.Tenant.Inactive())
 }
 
 func doubtNewNamespace(r *request) error {
@@ -36,7 +36,7 @@ func doubtNewNamespace(r *request) error {
 	}
 	tenant := r.view.Tenant(c.new.Labels[v1alpha1.TenantKey])
 	if tenant != nil && tenant.Broken != nil && c.new.Name != v1alpha1.Home(tenant.Name) {
-		return tenant.Inactive()
+		return refuse(tenant.Inactive())
 	}
 	return nil
 }

@@ -15,7 +15,7 @@ func kinds(r *request) error {
 	case namespace.IsHome():
 		return refusal.WorkloadInHome.With(namespace.Name)
 	case r.resource == pods && !r.auditing && tenant != nil && tenant.IsStopped():
-		return tenant.Inactive()
+		return refuse(tenant.Inactive())
 	}
 	return nil
 }

@@ -3,12 +3,9 @@ package admission
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"slices"
 
 	admissionv1 "k8s.io/api/admission/v1"
-
-	"github.com/tenantgate/tenantgate/api/refusal"
 )
 
 // Mutate runs the plugins' mutations, which mostly fill in defaults. It leaves it to Validate to judge the result.
@@ -21,10 +18,7 @@ func (a *Admitter) Mutate(
 		return respond(review, err)
 	}
 	fills, err := r.runMutations()
-	record := r.view.Record(ctx, r.place)
-	if refused, ok := errors.AsType[*refusal.Refusal](err); ok {
-		record.Code = refused.Code
-	}
+	r.view.Record(ctx, r.place).Code = codeOf(err)
 	if err != nil || len(fills.operations) == 0 {
 		return respond(review, err)
 	}

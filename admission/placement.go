@@ -28,7 +28,7 @@ func placementFaults(r *request, pod *podSpec) (found faults) {
 	class := r.view.RuntimeScheduling(pod.RuntimeClass)
 	defaults := namespaceScheduling(r.place.Namespace)
 	isFree := func(key string) bool {
-		// A key of the tenant's selector is harmless anywhere else, because the selector applies in any case.
+		// A pod may use the keys of the tenant's selector in other rules too, because the selector still applies.
 		_, inSelector := nodes.Selector[key]
 		return inSelector || slices.Contains(nodes.AllowedKeys, key) || slices.Contains(platformKeys, key)
 	}

@@ -20,7 +20,7 @@ func validity(r *request) error {
 	case namespaces:
 		return validOwnerList(r)
 	case pods:
-		// Decoding refuses a quantity that the leader could not add up. No other guard may decode a resize.
+		// Decoding refuses a quantity that the leader could not add up. The other guards might not decode a resize.
 		if r.SubResource == "resize" {
 			_, err := r.readWorkload()
 			return err

@@ -9,7 +9,7 @@ import (
 )
 
 // dropZeroDevices removes a request such as "nvidia.com/gpu: 0", with the toleration that the API server's
-// ExtendedResourceToleration adds for it. If that toleration were admitted, a pod could get any that way.
+// ExtendedResourceToleration adds for it. Otherwise any taint could be tolerated that way.
 // The request must go too, or the plugin would add the toleration again.
 func dropZeroDevices(r *request, p *patch, pod *podSpec) {
 	for i, toleration := range slices.Backward(pod.Tolerations) {

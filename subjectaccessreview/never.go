@@ -47,7 +47,7 @@ func aboveCeiling(r *request) *answer {
 		return nil
 	}
 	request := r.Attributes
-	// "bind" and "escalate" need not be in the ceiling. It still limits the use of the roles that they let one write.
+	// "bind" and "escalate" need not be in the ceiling. The ceiling still applies when the role is used.
 	if _, checksEscalation := r.escalatingWrite(); checksEscalation {
 		request = nil
 	}

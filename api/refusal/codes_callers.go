@@ -31,7 +31,8 @@ var (
 		`tenant "{tenant}" is suspended: ask the cluster's operator to resume it`,
 		"The operator sets the Tenant's `spec.suspended` to false.")
 	CreatorSuspended = Define("CreatorSuspended",
-		`tenant "{tenant}" is suspended with that of its creator: ask the cluster's operator`,
+		`tenant "{tenant}" is suspended because its creator's tenant is inactive or missing: ask the cluster's `+
+			"operator",
 		"The operator resumes or restores the tenant that `spec.creator` names.")
 	TenantNotReady = Define("TenantNotReady",
 		`tenant "{tenant}" is not ready: try again shortly, or see kubectl get organizations`,

@@ -6,11 +6,11 @@ var (
 		"{field} is required in a tenant's namespace: without it the controller would use its own credentials",
 		"Set that field.")
 	CloudIdentityForbidden = Define("CloudIdentityForbidden",
-		`namespace "{namespace}" may not use the identity "{identity}": name one that allows this namespace, `+
-			"of your tenant's or the operator's",
+		`namespace "{namespace}" may not use the identity "{identity}": use an identity that belongs to your `+
+			"tenant or the operator, and that allows this namespace",
 		"Name an identity that exists and allows the namespace.")
 	CloudIdentityNamesFiles = Define("CloudIdentityNamesFiles",
-		"a tenant's identity cannot name files of the controller's: put the credential in a Secret",
+		"a tenant's identity cannot name files in the controller's container: put the credential in a Secret",
 		"Remove the path, and set `spec.clientSecret`.")
 	CloudIdentityType = Define("CloudIdentityType",
 		"spec.type of a tenant's identity must be one of {types}: the others use the controller's own "+

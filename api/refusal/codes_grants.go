@@ -16,8 +16,8 @@ var (
 		`this path belongs to the cluster, not to tenant "{tenant}": ask the cluster's operator`,
 		"Only system callers can read paths such as `/metrics`.")
 	NoGrant = Define("NoGrant",
-		`you hold no grant for this in tenant "{tenant}": ask an owner for a RoleBinding; one in "{home}" `+
-			"holds in all its namespaces",
+		`you hold no grant for this in tenant "{tenant}": ask an owner for a RoleBinding; a RoleBinding in `+
+			`"{home}" applies in all of the tenant's namespaces`,
 		"An owner creates a RoleBinding for you, in the namespace or in the tenant's home.")
 	NoSystemGrant = Define("NoSystemGrant",
 		"no grant covers this system caller's request",
@@ -31,7 +31,8 @@ var (
 			"use one with more roles",
 		"Create an application credential with more roles. RoleBindings do not apply to one.")
 	OutOfScope = Define("OutOfScope",
-		"{role} does not reach here, by its annotation tenantgate.io/scope: ask the cluster's operator",
+		"{role} does not reach here, because its annotation tenantgate.io/scope excludes this request: ask the "+
+			"cluster's operator",
 		"The operator widens the ClusterRole's scope annotation, or binds another ClusterRole.")
 	AboveCeiling = Define("AboveCeiling",
 		`this is above the ceiling of tenant "{tenant}", ClusterRole "{role}": ask the cluster's operator to `+

@@ -16,10 +16,10 @@ var (
 			"annotation {annotation}",
 		"Remove the annotation.")
 	TooManyRegoPolicies = Define("TooManyRegoPolicies",
-		"a tenant can have {limit} RegoPolicies: join some, or delete one",
+		"a tenant can have {limit} RegoPolicies at most: merge some, or delete one",
 		"Put several rules in one RegoPolicy.")
 	TooManyRoleTemplates = Define("TooManyRoleTemplates",
-		"a tenant can have {limit} RoleTemplates: delete one",
+		"a tenant can have {limit} RoleTemplates at most: delete one",
 		"Delete a RoleTemplate.")
 	InventoryFull = Define("InventoryFull",
 		`tenant "{tenant}" can have {mebibytes} MiB of the kinds that policies compare, such as {kind}: delete `+

@@ -26,8 +26,8 @@ var (
 		`namespace "{namespace}" cannot have the label tenantgate.io/tenant="{tenant}": {cause}`,
 		"Remove the label, or use another namespace.")
 	HomeProtected = Define("HomeProtected",
-		`namespace "{namespace}" is the tenant's home, and goes only when the cluster's operator deletes the `+
-			"Tenant",
+		`namespace "{namespace}" is the tenant's home, and is deleted only when the cluster's operator deletes `+
+			"the Tenant",
 		"Leave the home, its finalizers and its owner references as they are.")
 	HomeMoved = Define("HomeMoved",
 		`namespace "{namespace}" is the home of tenant "{tenant}": delete the Tenant instead`,
@@ -71,11 +71,11 @@ var (
 			"accounts, their tokens and its bindings go with it"+confirmWith+"{newTenant}",
 		"Add the annotation in the update that changes the label.")
 	ConfirmStale = Define("ConfirmStale",
-		"the namespace still has the confirmation of an earlier move, which would confirm the next"+confirmWith+
-			"{tenant}",
+		"the namespace's annotation tenantgate.io/confirm is left from an earlier move, and would confirm the "+
+			"next move"+confirmWith+"{tenant}",
 		"Remove the old annotation, or set it to the new tenant's name.")
 	ConfirmPrefix = Define("ConfirmPrefix",
-		`the name "{namespace}" is one of tenant "{tenant}", but the label tenantgate.io/tenant={tenant} is `+
-			"missing"+confirmWith+"{newTenant}",
+		`the name "{namespace}" is reserved for tenant "{tenant}", but the label tenantgate.io/tenant={tenant} `+
+			"is missing"+confirmWith+"{newTenant}",
 		"Add the label, choose another name, or confirm with the annotation.")
 )

@@ -81,6 +81,6 @@ var (
 		"annotation tenantgate.io/owners: {cause}",
 		"Correct the list, or edit it with `tenantgate owner`.")
 	OwnerListTooLong = Define("OwnerListTooLong",
-		"a list of owners can take {kibibytes} KiB: name a group instead of its members",
+		"a list of owners can take {kibibytes} KiB at most: name a group instead of its members",
 		"Name a group as the owner.")
 )

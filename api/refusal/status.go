@@ -24,7 +24,9 @@ func (r *Refusal) Status() *metav1.Status {
 		Status: metav1.StatusFailure, Code: http.StatusForbidden, Reason: metav1.StatusReasonForbidden,
 		Message: r.Error(), Details: details,
 	}
-	if r.Code.Temporary {
+	if r.Code == Undecided {
+		status.Code, status.Reason = http.StatusServiceUnavailable, metav1.StatusReasonServiceUnavailable
+	} else if r.Code.Temporary {
 		// kubectl and client-go wait and retry by themselves.
 		status.Code, status.Reason = http.StatusTooManyRequests, metav1.StatusReasonTooManyRequests
 		details.RetryAfterSeconds = 1

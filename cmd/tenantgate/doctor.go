@@ -26,7 +26,7 @@ func doctorCommand() *cobra.Command {
 		"largest number of SubjectAccessReviews that are sent to find out whom the API server exempts")
 	return f.complete(command, func(ctx context.Context, state *service.State, _ []string) (inspect.Report, error) {
 		options.Inputs, options.State = f.inputs, state
-		options.Published, options.PublishedErr = f.published, f.publishedErr
+		options.Published, options.PublishedErr, options.Differences = f.published, f.publishedErr, f.differences
 		findings, err := doctor.Run(ctx, options)
 		if err != nil {
 			return nil, err

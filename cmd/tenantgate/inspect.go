@@ -29,6 +29,7 @@ type inspection struct {
 	inputs       service.Inputs
 	published    service.Published
 	publishedErr error
+	differences  []config.Difference
 }
 
 type inspectFunc func(ctx context.Context, state *service.State, args []string) (inspect.Report, error)
@@ -104,7 +105,7 @@ func (f *inspection) loadInputs(command *cobra.Command) error {
 		}
 	}
 	if f.published.Policy != nil {
-		cfg.Inherit(*f.published.Policy)
+		f.differences = cfg.Inherit(*f.published.Policy)
 	}
 	f.inputs.Policy = cfg.Policy
 	return nil
@@ -112,7 +113,10 @@ func (f *inspection) loadInputs(command *cobra.Command) error {
 
 // connect loads the kubeconfig and reads the published policy. A command can still run without that policy.
 func (f *inspection) connect(ctx context.Context, kubeconfigInFile string) (err error) {
-	f.kubeconfig.path = cmp.Or(f.kubeconfig.path, kubeconfigInFile)
+	// The file names the server's own credentials, but doctor needs an administrator's.
+	if !f.isDoctor {
+		f.kubeconfig.path = cmp.Or(f.kubeconfig.path, kubeconfigInFile)
+	}
 	if f.inputs.Cluster, err = f.kubeconfig.load(); err != nil {
 		if !f.isDoctor && f.inputs.Sources.PolicyDir == "" {
 			return fmt.Errorf("%w; --policy-dir reads files instead", err)
@@ -135,11 +139,10 @@ func (f *inspection) printWarnings(command *cobra.Command) {
 	for _, warning := range f.published.Warnings {
 		command.PrintErrln("Warning:", warning)
 	}
-	if f.published.Policy != nil {
-		for _, d := range f.inputs.Policy.Diff(*f.published.Policy) {
-			command.PrintErrf("Warning: %s is %s here, but %s on the server\n", d.Key, d.Ours, d.Theirs)
-		}
-	} else if f.inputs.Cluster != nil {
+	for _, d := range f.differences {
+		command.PrintErrf("Warning: %s is %s here, but %s on the server\n", d.Key, d.Ours, d.Theirs)
+	}
+	if f.published.Policy == nil && f.inputs.Cluster != nil {
 		command.PrintErrln("Warning: the answer is based only on your flags, --config and the defaults")
 	}
 	if f.published.Files != "" && !f.inputs.Sources.HasFiles() {

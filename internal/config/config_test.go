@@ -204,3 +204,14 @@ func TestDeploymentExampleRunsAServer(t *testing.T) {
 		t.Errorf("with --dev: got %v", err)
 	}
 }
+
+func TestAKeyRemovedFromTheFileIsADifference(t *testing.T) {
+	server := mustLoad(t, "", "--system-group=admins").Policy
+	if differences := mustLoad(t, "").Inherit(server); differences != nil {
+		t.Errorf("without a file, got %v", differences)
+	}
+	want := []Difference{{"policy.systemGroups", "[]", `["admins"]`}}
+	if differences := mustLoad(t, header).Inherit(server); !slices.Equal(differences, want) {
+		t.Errorf("with a file, got %v", differences)
+	}
+}

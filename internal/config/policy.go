@@ -41,14 +41,20 @@ func DecodePolicy(name string, content []byte) (_ *Policy, unknown, err error) {
 	return &c.Policy, unknown, nil
 }
 
-// Inherit takes from the server's policy each setting that neither the file nor a flag has set.
-func (c *Configuration) Inherit(server Policy) {
-	published := server.settings()
+// Inherit takes from the server's policy each setting that neither the file nor a flag has set. It returns the settings
+// in which a server started with this configuration would differ from that one.
+func (c *Configuration) Inherit(server Policy) []Difference {
+	own, published := c.Policy, server.settings()
 	for i, s := range c.Policy.settings() {
 		if c.origins[s.key] == fromDefault {
 			s.copyFrom(published[i])
 		}
 	}
+	// A file describes the whole policy, so a key that was removed from it is a difference too. Flags do not.
+	if c.file != nil {
+		return own.Diff(server)
+	}
+	return c.Policy.Diff(server)
 }
 
 // Difference is a setting that has different values in two policies.

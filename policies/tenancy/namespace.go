@@ -129,8 +129,8 @@ func (s *Snapshot) recheckHome(tenant string) {
 	}
 }
 
-// brokenNamespace belongs to no tenant. It stays in the snapshot, because a missing namespace would count as that of
-// the tenant that has its prefix.
+// brokenNamespace belongs to no tenant. It stays in the snapshot, because the tenant that has its prefix would
+// otherwise get access to it.
 func (s *Snapshot) brokenNamespace(cause error, definitions ...*corev1.Namespace) *Namespace {
 	first := definitions[0]
 	namespace := &Namespace{

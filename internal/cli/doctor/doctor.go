@@ -71,6 +71,8 @@ type Options struct {
 	// Published and PublishedErr are the results of service.ReadPublished.
 	Published    service.Published
 	PublishedErr error
+	// Differences are between doctor's own settings and the published ones.
+	Differences []config.Difference
 
 	CertificateFiles []string
 	// MaxProbes limits the SubjectAccessReviews of the exemptions check.

@@ -9,9 +9,11 @@ import (
 	"golang.org/x/sync/errgroup"
 	authorizationv1 "k8s.io/api/authorization/v1"
 
+	"github.com/tenantgate/tenantgate/api/refusal"
 	"github.com/tenantgate/tenantgate/internal/config"
 	"github.com/tenantgate/tenantgate/internal/install"
 	"github.com/tenantgate/tenantgate/internal/service"
+	"github.com/tenantgate/tenantgate/internal/serving/webhooks"
 	"github.com/tenantgate/tenantgate/policies/tenancy"
 )
 
@@ -54,7 +56,7 @@ func (c *checker) exemptions(ctx context.Context) error {
 		counts[level]++
 		switch {
 		case level == OK || counts[level] > maxListed:
-		case level == Warning && outcomes[i] == allowedByRBAC:
+		case level == Warning && outcomes[i] == allowedByOther:
 			c.report(level, "run doctor again after you leave audit mode", "%s", what)
 		default:
 			c.report(level, fixExemptions, "%s", what)
@@ -118,8 +120,8 @@ type outcome int
 const (
 	asked outcome = iota
 	skipped
-	// allowedByRBAC hides the answer. When an authorizer allows, the API server drops the reasons of those before it.
-	allowedByRBAC
+	// allowedByOther hides the answer. When RBAC or another authorizer allows, the API server drops earlier reasons.
+	allowedByOther
 )
 
 func (c *checker) sendProbes(ctx context.Context, probes []probe) ([]outcome, error) {
@@ -148,18 +150,23 @@ func extraOf(values map[string][]string) map[string]authorizationv1.ExtraValue {
 	return extra
 }
 
-// outcomeOf relies on tenantgate giving a reason with every answer, even with "no opinion".
+// tenantgateReasons has a part of each reason that tenantgate gives a probe without denying it.
+var tenantgateReasons = []string{webhooks.AuditPrefix, refusal.NoSystemGrant.Message}
+
+// outcomeOf relies on tenantgate giving a reason with every answer, even with "no opinion". Other authorizers give
+// reasons too, so only tenantgate's own count.
 func outcomeOf(status authorizationv1.SubjectAccessReviewStatus) outcome {
-	byRBAC := strings.HasPrefix(status.Reason, "RBAC:")
+	inReason := func(part string) bool { return strings.Contains(status.Reason, part) }
 	switch {
-	case status.Denied: // also the result of a failed call to the webhook; RBAC never denies
+	// A failed call to the webhook gives a denial or an error, depending on the mode. RBAC never denies.
+	case status.Denied, !status.Allowed && status.EvaluationError != "":
 		return asked
-	case byRBAC && status.Allowed:
-		return allowedByRBAC
-	case byRBAC || status.Reason == "" && status.EvaluationError == "":
-		return skipped
+	case strings.HasPrefix(status.Reason, "allowed by "), slices.ContainsFunc(tenantgateReasons, inReason):
+		return asked
+	case status.Allowed && status.Reason != "":
+		return allowedByOther
 	}
-	return asked
+	return skipped
 }
 
 // judge returns OK if the outcome is the one that the server's policy calls for.
@@ -182,6 +189,10 @@ func (c *checker) judge(p probe, got outcome) (Level, string) {
 // judgeNamespace is for the service accounts of a namespace that no tenant has now.
 func (c *checker) judgeNamespace(p probe, got outcome) (Level, string) {
 	exemptOnServer := slices.Contains(c.serverPolicy().ExemptNamespaces, p.namespace)
+	// In enforce mode tenantgate denies the service accounts of a missing namespace before RBAC can allow them.
+	if got == allowedByOther && !p.exists && c.authorizerMode == config.Enforce {
+		got = skipped
+	}
 	switch {
 	case got == asked && exemptOnServer:
 		return Warning, fmt.Sprintf("the server exempts namespace %q, but the API server does not, "+

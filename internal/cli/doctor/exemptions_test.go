@@ -10,6 +10,7 @@ import (
 
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
 	"github.com/tenantgate/tenantgate/internal/config"
+	"github.com/tenantgate/tenantgate/internal/serving/webhooks"
 	"github.com/tenantgate/tenantgate/policies/tenancy"
 )
 
@@ -61,7 +62,10 @@ func TestJudge(t *testing.T) {
 	}{
 		"denied":                    {member, config.Enforce, status{Denied: true, Reason: "this path"}, OK},
 		"webhook unreachable":       {member, config.Audit, status{EvaluationError: "connection refused"}, OK},
-		"audited":                   {member, config.Audit, status{Reason: "tenantgate is in audit mode"}, OK},
+		"audited":                   {member, config.Audit, status{Reason: webhooks.AuditPrefix}, OK},
+		"another authorizer":        {member, config.Enforce, status{Reason: "No policy matched."}, Failure},
+		"another authorizer allows": {member, config.Enforce, status{Allowed: true, Reason: "by IAM"}, Failure},
+		"missing, but RBAC allows":  {probe{namespace: "new"}, config.Enforce, byRBAC, Failure},
 		"no reason":                 {member, config.Audit, status{}, Failure},
 		"privileged":                {member, config.Audit, status{Allowed: true}, Failure},
 		"missing role":              {member, config.Enforce, status{Reason: "RBAC: role not found"}, Failure},

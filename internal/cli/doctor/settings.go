@@ -34,7 +34,7 @@ func (c *checker) settings(ctx context.Context) error {
 	if server == nil {
 		return nil
 	}
-	for _, d := range c.Inputs.Policy.Diff(*server) {
+	for _, d := range c.Differences {
 		c.report(Warning, "give every command the same --config file, and restart the server after changing it",
 			"%s is %s here, but %s on the server", d.Key, d.Ours, d.Theirs)
 	}

@@ -84,9 +84,7 @@ func (r *admissionReview) decide(ctx context.Context, _ *tenancy.Record) (reply,
 }
 
 func (r *admissionReview) undecided() reply {
-	return r.reply(&admissionv1.AdmissionResponse{
-		UID: r.Request.UID, Result: &metav1.Status{Code: http.StatusServiceUnavailable, Message: tenancy.Undecided},
-	})
+	return r.reply(&admissionv1.AdmissionResponse{UID: r.Request.UID, Result: refusal.Undecided.With().Status()})
 }
 
 // cause charges a tenant for what controllers create in its namespaces. The system's other writes are never throttled,

@@ -3,6 +3,7 @@ package webhooks
 import (
 	"time"
 
+	"github.com/tenantgate/tenantgate/api/refusal"
 	"github.com/tenantgate/tenantgate/internal/telemetry"
 	"github.com/tenantgate/tenantgate/policies/tenancy"
 )
@@ -22,6 +23,9 @@ func decisionOf(review review, reply reply, record *tenancy.Record, cause error,
 	}
 	if cause != nil {
 		d.Error = cause.Error()
+	}
+	if reply.reason == refusal.UndecidedMessage {
+		d.Code = refusal.Undecided.Name
 	}
 	return d
 }
