@@ -16,8 +16,6 @@ import (
 )
 
 const (
-	// DefaultWorkers leaves three workers for the other tenants while one is the quarantine.
-	DefaultWorkers = 4
 
 	// A review has up to two jobs. With these waits, both fit in the API server's 3-second timeout for authorization.
 	maxWait           = 1500 * time.Millisecond

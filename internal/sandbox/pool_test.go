@@ -123,9 +123,9 @@ func TestSpentTenantIsRefusedWithoutAChildAndCanMend(t *testing.T) {
 	if _, err := pool.RunJob(t.Context(), "wild", slow); !errors.Is(err, errTimeout) {
 		t.Fatalf("got %v", err)
 	}
-	mended := jobOf("deny := false")
-	mended.Input = nil
-	if _, err := pool.RunJob(t.Context(), "wild", mended); err != nil {
+	fixed := jobOf("deny := false")
+	fixed.Input = nil
+	if _, err := pool.RunJob(t.Context(), "wild", fixed); err != nil {
 		t.Errorf("its owner cannot have a policy compiled: %v", err)
 	}
 	hold(t, pool, residentKey{Tenant: "wild"})

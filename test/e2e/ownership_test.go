@@ -99,7 +99,7 @@ func TestWeakenedAdmissionStopsNamespaceWrites(t *testing.T) {
 			t.Cleanup(func() {
 				admin.can("delete validatingwebhookconfiguration tenantgate --ignore-not-found")
 				admin.apply(lab.Manifests)
-				owner.soonCan("label ns globex-web --overwrite mended=yes")
+				owner.soonCan("label ns globex-web --overwrite fixed=yes")
 				owner.soonCannot("cannot be changed",
 					"label ns globex-web --overwrite --dry-run=server tenantgate.io/tenant=acme")
 			})

@@ -78,7 +78,7 @@ cases:
 - {name: nor allows, as: {user: bob, tenant: acme}, access: get services, namespace: acme-web, expect: deny, message: no grant}
 
 - {name: a tenant denies its owner, as: &globex {user: alice, tenant: globex}, access: get pods, namespace: globex-web, expect: deny, message: closed}
-- {name: who can still mend it, as: *globex, access: delete regopolicies nothing, namespace: tenant-globex, expect: allow}
+- {name: who can still fix it, as: *globex, access: delete regopolicies nothing, namespace: tenant-globex, expect: allow}
 - {name: it does not judge the system, as: *ops, access: get pods, namespace: globex-web, expect: allow}
 - {name: it sees a guest without labels, as: {user: gus, tenant: guests}, access: get pods, namespace: globex-web, expect: deny, message: '"labels": {}, "name": "guests"'}
 

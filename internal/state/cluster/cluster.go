@@ -28,9 +28,6 @@ import (
 	"github.com/tenantgate/tenantgate/internal/state"
 )
 
-// DefaultMaxStaleness is how long a snapshot stays usable after the connection to the API server is lost.
-const DefaultMaxStaleness = 5 * time.Minute
-
 // Cluster is a connection to one API server. It implements state.Cluster.
 type Cluster struct {
 	// Client calls the API server. Cache reads from the informers.

@@ -21,6 +21,8 @@ import (
 	"github.com/tenantgate/tenantgate/policies/tenancy"
 )
 
+const maxStaleness = 5 * time.Minute
+
 func pass(d time.Duration) {
 	time.Sleep(d)
 	synctest.Wait()
@@ -33,7 +35,7 @@ func listed(h *kindHealth) *kindHealth {
 
 func TestStaleness(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		c := newWatchHealth(DefaultMaxStaleness)
+		c := newWatchHealth(maxStaleness)
 		tenants, roles := listed(c.add("tenants", nil)), listed(c.add("roles", nil))
 		after := func(d time.Duration, wantStale bool) {
 			t.Helper()
@@ -59,7 +61,7 @@ func TestStaleness(t *testing.T) {
 
 func TestLostWatchOnAnotherKindClosesOnlyThatKind(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		c := newWatchHealth(DefaultMaxStaleness)
+		c := newWatchHealth(maxStaleness)
 		listed(c.add("tenants", nil)).track(watch.NewFake())
 		inventory := c.add("inventory v1/Service", &tenancy.InventoryObject{})
 		if inventory.fault() == nil {
@@ -68,7 +70,7 @@ func TestLostWatchOnAnotherKindClosesOnlyThatKind(t *testing.T) {
 		open := listed(inventory).track(watch.NewFake())
 		pass(time.Hour)
 		open.Stop()
-		if pass(DefaultMaxStaleness - 1); inventory.fault() != nil {
+		if pass(maxStaleness - 1); inventory.fault() != nil {
 			t.Errorf("too early: %v", inventory.fault())
 		}
 		if pass(1); inventory.fault() == nil || c.check() != nil {
@@ -80,7 +82,7 @@ func TestLostWatchOnAnotherKindClosesOnlyThatKind(t *testing.T) {
 func TestAbsentKindIsEmptyUntilItComes(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var served atomic.Bool
-		h := listed(newWatchHealth(DefaultMaxStaleness).add("roletemplates", &tenancy.Published{}))
+		h := listed(newWatchHealth(maxStaleness).add("roletemplates", &tenancy.Published{}))
 		source := h.instrument(&toolscache.ListWatch{
 			ListWithContextFunc: func(context.Context, metav1.ListOptions) (runtime.Object, error) {
 				if served.Load() {
