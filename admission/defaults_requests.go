@@ -36,7 +36,7 @@ func fillRequests(r *request, p *patch) error {
 }
 
 // fillContainer adds as little as it can, so that it does not restore what dropZeroDevices has removed.
-func fillContainer(p *patch, list string, index int, stated *corev1.ResourceRequirements, defaults corev1.ResourceList) {
+func fillContainer(p *patch, list string, i int, stated *corev1.ResourceRequirements, defaults corev1.ResourceList) {
 	missing := corev1.ResourceList{}
 	for name, amount := range defaults {
 		if !states(stated, name) {
@@ -46,7 +46,7 @@ func fillContainer(p *patch, list string, index int, stated *corev1.ResourceRequ
 	if len(missing) == 0 {
 		return
 	}
-	switch path := fmt.Sprintf("/spec/%s/%d/resources", list, index); {
+	switch path := fmt.Sprintf("/spec/%s/%d/resources", list, i); {
 	case stated.Requests != nil:
 		for _, name := range slices.Sorted(maps.Keys(missing)) {
 			p.add(path+"/requests/"+escapePointer.Replace(string(name)), missing[name])

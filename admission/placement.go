@@ -115,8 +115,8 @@ func nodeAffinityTerms(affinity *corev1.NodeAffinity) (terms []corev1.NodeSelect
 	return terms
 }
 
-// isAddedByAPIServer recognises the tolerations that the API server's admission plugins add. They are for a node's brief
-// outage, for its memory pressure, and for an extended resource that the pod requests.
+// isAddedByAPIServer recognises the tolerations that the API server's admission plugins add. They are for a node's
+// brief outage, for its memory pressure, and for an extended resource that the pod requests.
 func isAddedByAPIServer(toleration corev1.Toleration, pod *podSpec) bool {
 	if toleration.Key == corev1.TaintNodeNotReady || toleration.Key == corev1.TaintNodeUnreachable {
 		return toleration.Effect == corev1.TaintEffectNoExecute

@@ -7,8 +7,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
-// A plugin is one rule of admission. Validate, Mutate, Audit and the rules of the mutating webhooks are all derived from
-// the table of plugins.
+// A plugin is one rule of admission. Validate, Mutate, Audit and the rules of the mutating webhooks are all derived
+// from the table of plugins.
 type plugin struct {
 	name string
 	// trigger selects the requests that validate is called for.
@@ -89,8 +89,8 @@ func (t *trigger) selects(r *request) bool {
 	if len(t.operations) > 0 && !slices.Contains(t.operations, r.Operation) {
 		return false
 	}
-	return len(t.resources) == 0 || slices.ContainsFunc(t.resources, func(resource schema.GroupResource) bool {
-		return resource.Group == r.resource.Group && (resource.Resource == r.resource.Resource || resource.Resource == "*")
+	return len(t.resources) == 0 || slices.ContainsFunc(t.resources, func(listed schema.GroupResource) bool {
+		return listed == r.resource || listed == schema.GroupResource{Group: r.resource.Group, Resource: "*"}
 	})
 }
 

@@ -29,7 +29,8 @@ var (
 // public leaves a request to the cluster's RBAC if it reveals nothing about any tenant.
 func public(r *request) *answer {
 	if isPublic(r) {
-		return &answer{decision: authorizer.DecisionNoOpinion, reason: "this is public, so the cluster's own RBAC decides"}
+		const reason = "this is public, so the cluster's own RBAC decides"
+		return &answer{decision: authorizer.DecisionNoOpinion, reason: reason}
 	}
 	return nil
 }

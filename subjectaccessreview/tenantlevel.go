@@ -40,8 +40,8 @@ func onTenant(r *request) *answer {
 		}
 		return allow("members may create a Tenant; admission checks it")
 	// A pending Tenant can be deleted too, since it may be over its creator's limit.
-	case r.verbIs("delete") && r.GetSubresource() == "" && cannotCreate == nil && owns && tenant.CreatorTenant() != "" &&
-		(tenant.Inactive() == nil || tenant.Pending):
+	case r.verbIs("delete") && r.GetSubresource() == "" && cannotCreate == nil && owns &&
+		tenant.CreatorTenant() != "" && (tenant.Inactive() == nil || tenant.Pending):
 		return allow("owners may delete a self-service Tenant")
 	case r.reads() && r.GetSubresource() == "" && owns && tenant.Pending:
 		return allow("owners may read their Tenant")

@@ -55,20 +55,19 @@ func TestEachCodeIsUsedWithItsArguments(t *testing.T) {
 		codes[code.Name] = code
 	}
 	files := token.NewFileSet()
-	check := func(node ast.Node) bool {
+	check := func(node ast.Node) {
 		if code := codes[codeNamedBy(node)]; code != nil {
 			used[code.Name] = true
 		}
 		call, isCall := node.(*ast.CallExpr)
 		if !isCall {
-			return true
+			return
 		}
 		if method, ok := call.Fun.(*ast.SelectorExpr); ok && method.Sel.Name == "With" {
 			if code := codes[codeNamedBy(method.X)]; code != nil && len(call.Args) != len(code.arguments) {
 				t.Errorf("%s: %s takes %q", files.Position(call.Pos()), code.Name, code.arguments)
 			}
 		}
-		return true
 	}
 	err := filepath.WalkDir("../..", func(path string, _ fs.DirEntry, err error) error {
 		if err != nil || !strings.HasSuffix(path, ".go") || strings.HasSuffix(path, "_test.go") {
@@ -76,7 +75,9 @@ func TestEachCodeIsUsedWithItsArguments(t *testing.T) {
 		}
 		file, err := parser.ParseFile(files, path, nil, parser.SkipObjectResolution)
 		if err == nil {
-			ast.Inspect(file, check)
+			for node := range ast.Preorder(file) {
+				check(node)
+			}
 		}
 		return err
 	})

@@ -74,7 +74,9 @@ A word in braces is an argument. Codes and the names of arguments are stable; th
 |---|---|
 | 'tenantgate explain' | the code, in the row 'Code' |
 | The decision log | the code, in the field 'code' |
-| The 'Status' of a refused write | a cause 'tenantgate.io/code', and a cause 'tenantgate.io/argument' for each argument |
+| The 'Status' of a refused write | the code and each argument, in 'details.causes' |
+
+The causes have the reasons 'tenantgate.io/code' and 'tenantgate.io/argument'.
 
 A refused token has no code. Its bearer sees only a 401, and the reason goes to the decision log.
 `

@@ -60,7 +60,7 @@ func TestInspecting(t *testing.T) {
 		"explain list deployments -n web --token-file token": `Provider local Tenant acme, by the tenant extra or ` +
 			`group Request list deployments.apps`,
 		"explain get deployments -n web --token-file token":   `by the cluster's RBAC Result allowed`,
-		"explain get pods -n web --token-file token":          `has no binding that allows it Code NoGrant Result refused`,
+		"explain get pods -n web --token-file token":          `no binding that allows it Code NoGrant Result refused`,
 		"explain get /metrics --as bob":                       "Tenant none",
 		"explain get pods --token-file s3cret":                `error: --token-file takes a file, or "-": no such file`,
 		"explain get pods --token-file a.yaml":                "error: the token is not authenticated",

@@ -82,9 +82,9 @@ var (
 
 func (e excerpt) syntaxFault(err error) error {
 	if fault, ok := errors.AsType[kubeyaml.JSONSyntaxError](err); ok {
-		return fmt.Errorf("%s:%d: %v", e.file, e.lineAt(int(fault.Offset)-1), fault.Err)
+		return fmt.Errorf("%s:%d: %w", e.file, e.lineAt(int(fault.Offset)-1), fault.Err)
 	} else if fault, ok := errors.AsType[*stdjson.SyntaxError](err); ok {
-		return fmt.Errorf("%s:%d: %v", e.file, e.lineAt(int(fault.Offset)-1), fault)
+		return fmt.Errorf("%s:%d: %w", e.file, e.lineAt(int(fault.Offset)-1), fault)
 	} else if errors.Is(err, io.ErrUnexpectedEOF) {
 		return fmt.Errorf("%s:%d: the text ends before its object does", e.file, e.lineAt(len(e.text)))
 	}

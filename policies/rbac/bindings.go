@@ -125,13 +125,13 @@ func (b bindings) all(yield func(boundSubject) bool) {
 	}
 }
 
-// forUser yields the bindings that name the user or one of its groups. It returns false as soon as yield does.
-func (b bindings) forUser(who user.Info, yield func(*Binding) bool) bool {
+// forUser yields the bindings that name the user or one of its groups. It stops when yield returns false.
+func (b bindings) forUser(who user.Info, yield func(*Binding) bool) {
 	name, groups := who.GetName(), who.GetGroups()
 	for _, named := range b.few {
 		namesUser := named.IsGroup && slices.Contains(groups, named.Name) || !named.IsGroup && named.Name == name
 		if namesUser && !yield(named.binding) {
-			return false
+			return
 		}
 	}
 	// Index -1 stands for the user's own name.
@@ -142,9 +142,8 @@ func (b bindings) forUser(who user.Info, yield func(*Binding) bool) bool {
 		}
 		for _, binding := range b.bySubject.Get(ordered(subject)) {
 			if !yield(binding) {
-				return false
+				return
 			}
 		}
 	}
-	return true
 }

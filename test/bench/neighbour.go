@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync"
 	"time"
 
@@ -75,7 +76,7 @@ func (b *bench) neighbour(ctx context.Context) error {
 			continue
 		}
 		b.targets.add("a quiet tenant's "+c.name+" beside a noisy one, p99 against idle", "3", ratio)
-		if failures := append(idle[i].failures, beside[i].failures...); len(failures) > 0 {
+		if failures := slices.Concat(idle[i].failures, beside[i].failures); len(failures) > 0 {
 			fmt.Fprintln(os.Stderr, "bench: the first refusal:", failures[0])
 			refused += len(failures)
 		}

@@ -118,9 +118,9 @@ func (c *cluster) applyFile(t *testing.T, path string) {
 }
 
 // kubectl runs as the administrator. The line is split at spaces.
-func (c *cluster) kubectl(t *testing.T, line string) string {
+func (c *cluster) kubectl(t *testing.T, line string) {
 	t.Helper()
-	return must(c.Admin.Kubectl(t.Context(), strings.Fields(line)...))(t)
+	must(c.Admin.Kubectl(t.Context(), strings.Fields(line)...))(t)
 }
 
 func (c *cluster) unique(prefix string) string {

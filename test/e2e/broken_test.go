@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -53,7 +54,7 @@ func TestKindThatCannotBeListedClosesOnlyItsReaders(t *testing.T) {
 		ok(t, lab.Gate.Start())
 		soon(t, stackWorks)
 	})
-	lab.Gate.Args = append(usual[:len(usual):len(usual)], "--inventory-kind=broken.example.com/v2/Dial")
+	lab.Gate.Args = append(slices.Clone(usual), "--inventory-kind=broken.example.com/v2/Dial")
 	ok(t, lab.Gate.Up(t.Context()))
 	soonReports(t, lab.Gate, "inventory broken.example.com/v2/Dial: it cannot be listed")
 	admin.apply(ours("RegoPolicy", "reader, namespace: tenantgate-system",

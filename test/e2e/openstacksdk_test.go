@@ -76,7 +76,7 @@ var openStackSettings = []openStackSetting{
 	{variables: "OS_AUTH_URL=$KEYSTONE OS_USERNAME=alice OS_PASSWORD=acme-alice-pw OS_USER_DOMAIN_ID=$ACME " +
 		"OS_USER_DOMAIN_NAME=globex"},
 	{variables: "OS_AUTH_URL=$KEYSTONE OS_AUTH_TYPE=token OS_TOKEN=$TOKEN OS_DOMAIN_NAME=acme"},
-	{cloud: "auth: {$ALICE, project_nmae: web}", refused: "clouds.yaml:3: project_nmae"},
+	{cloud: "auth: {$ALICE, project_nick: web}", refused: "clouds.yaml:3: project_nick"},
 	{cloud: "auth: {$CAROL, project_id: $WEB}, project_id: other", refused: "clouds.yaml:3: project_id"},
 	{cloud: "auth: {$ALICE}, auth_type: v3oidcpassword", refused: "clouds.yaml:3: auth_type"},
 	{

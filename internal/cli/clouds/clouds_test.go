@@ -61,7 +61,7 @@ func TestRefusalsNameFileAndKey(t *testing.T) {
 		"clouds:\n  c:\n    auth: s3cret": "clouds.yaml:3: bad syntax",
 		cloud(domain, "auth_type: v3oidcpassword"): `clouds.yaml:5: auth_type: "v3oidcpassword" is ` +
 			`not one of`,
-		cloud(domain+", project_nmae: p", ""): "clouds.yaml:4: project_nmae: the auth section has no such key",
+		cloud(domain+", project_nick: p", ""): "clouds.yaml:4: project_nick: the auth section has no such key",
 		cloud(domain+", project_id: p",
 			"project_id: q"): "clouds.yaml:5: project_id: the auth section has another value",
 		cloud(domain+", project_id: 010", ""): "clouds.yaml:4: project_id: YAML does not read this value as text",

@@ -180,11 +180,11 @@ func (c *fakeCluster) keepWithStaleCache(wantWrites ...string) {
 	}
 }
 
-// keepFails is keep for a run whose error must contain wantErr.
-func (c *fakeCluster) keepFails(wantErr string, wantWrites ...string) {
+// keepFails is keep for a run that writes nothing, and whose error must contain wantErr.
+func (c *fakeCluster) keepFails(wantErr string) {
 	c.t.Helper()
 	c.deliver()
-	if err := c.run(wantWrites); err == nil || !strings.Contains(err.Error(), wantErr) {
+	if err := c.run(nil); err == nil || !strings.Contains(err.Error(), wantErr) {
 		c.t.Fatalf("got the error %v, want %q", err, wantErr)
 	}
 }

@@ -140,7 +140,7 @@ func (h *kindHealth) fault() error {
 	case !now.synced() && now.failure == nil:
 		return fmt.Errorf("its first list has not finished; if this persists, %s", advice)
 	case !now.synced():
-		return fmt.Errorf("it cannot be listed: %.300v; %s", now.failure, advice)
+		return fmt.Errorf("it cannot be listed: %.300s; %s", now.failure.Error(), advice)
 	case now.open == 0 && time.Since(now.lastChange) >= h.watchHealth.limit:
 		return fmt.Errorf("it has had no watch since %s; %s", timestamp(now.lastChange), advice)
 	}

@@ -81,7 +81,7 @@ func (m match) whyUnmatched(kind schema.GroupVersionKind) (cause string, exists 
 		return "", true
 	case isSubresource && tenancy.IsBuiltIn(kind.Group) && !kinds.IsStored(resource):
 		return why, true
-	case !kinds.IsCustom(kind.Group) && !(tenancy.IsBuiltIn(kind.Group) && kinds.MayExist(kind.GroupKind())):
+	case !kinds.IsCustom(kind.Group) && (!tenancy.IsBuiltIn(kind.Group) || !kinds.MayExist(kind.GroupKind())):
 		return "none of the entry's apiGroups has such a kind", false
 	case !v1alpha1.ReachesAdmission(resource):
 		return useAuthorization, true
