@@ -59,6 +59,11 @@ func (a *Admitter) Validate(
 	}
 	outcome := r.judge()
 	response, err := respond(review, outcome)
+	// client-go waits out a Retry-After up to ten times, which would hold a worker that all tenants share.
+	// Without one, a controller retries from its queue.
+	if status := response.Result; status != nil && status.Details != nil && r.isFromController() {
+		status.Details.RetryAfterSeconds = 0
+	}
 	record := r.view.Record(ctx, r.place)
 	record.Step, record.Notable = r.annotations["guard"], r.annotations["not-enforced"] != ""
 	if record.Tenant != "" {

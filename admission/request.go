@@ -4,6 +4,7 @@ import (
 	"context"
 	"reflect"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -11,6 +12,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apiserver/pkg/authentication/serviceaccount"
 	"k8s.io/apiserver/pkg/authentication/user"
 
 	"github.com/tenantgate/tenantgate/policies/tenancy"
@@ -86,6 +88,13 @@ func userOf(review *admissionv1.AdmissionRequest) user.Info {
 // isMaster reports whether the caller is in system:masters. The API server allows that group everything.
 func (r *request) isMaster() bool {
 	return r.view.Caller.IsSystem() && slices.Contains(r.UserInfo.Groups, user.SystemPrivilegedGroup)
+}
+
+// isFromController reports whether the caller is a system program, as opposed to an operator in person.
+func (r *request) isFromController() bool {
+	name := r.UserInfo.Username
+	return r.view.Caller.IsSystem() &&
+		(name == user.KubeControllerManager || strings.HasPrefix(name, serviceaccount.ServiceAccountUsernamePrefix))
 }
 
 func (r *request) creates() bool { return r.Operation == admissionv1.Create }

@@ -131,11 +131,12 @@ func TestSpentRegoShareAsksForARetry(t *testing.T) {
 	gate := admission.New(spentWorld{testworld.New(t, tenancy.Options{}, policy)}, admission.Options{})
 	for _, s := range []scenario{
 		{who: alice, request: "CREATE configmaps in acme-web", new: object("c", "")},
+		{who: controller, request: "CREATE configmaps in acme-web", new: object("c", "")},
 		{who: alice, request: "CREATE regopolicies.tenantgate.io in tenant-acme", new: policy},
 	} {
 		response, _ := gate.Validate(t.Context(), s.review(t))
 		if got := response.Result; got == nil || got.Code != http.StatusTooManyRequests ||
-			got.Message != "the share is spent" {
+			got.Message != "the share is spent" || (got.Details.RetryAfterSeconds == 0) != (s.who == controller) {
 			t.Errorf("%s: got %v", s.request, got)
 		}
 	}

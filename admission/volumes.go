@@ -2,11 +2,8 @@ package admission
 
 import (
 	"fmt"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apiserver/pkg/authentication/serviceaccount"
-	"k8s.io/apiserver/pkg/authentication/user"
 
 	"github.com/tenantgate/tenantgate/api/refusal"
 )
@@ -45,10 +42,7 @@ func (r *request) assignsVolumes(claim *corev1.PersistentVolumeClaim) bool {
 	if r.auditing {
 		return claim.Status.Phase == corev1.ClaimBound || claim.Status.Phase == corev1.ClaimLost
 	}
-	name := r.UserInfo.Username
-	isController := name == user.KubeControllerManager ||
-		strings.HasPrefix(name, serviceaccount.ServiceAccountUsernamePrefix)
-	return r.view.Caller.IsSystem() && (r.updates() || !isController)
+	return r.view.Caller.IsSystem() && (r.updates() || !r.isFromController())
 }
 
 func volumePicks(specs []corev1.PersistentVolumeClaimSpec) (picks []string) {

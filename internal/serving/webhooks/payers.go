@@ -27,20 +27,22 @@ type billable interface {
 }
 
 // payerOf returns "" for the system's own work, and for a caller with no tenant, whose refusal costs nothing.
-func (a Accounts) payerOf(review billable) string {
+// bySystem is set if a system caller works in the payer's namespace.
+func (a Accounts) payerOf(review billable) (tenant string, bySystem bool) {
 	snapshot, err := a.Snapshot()
 	if err != nil {
-		return ""
+		return "", false
 	}
 	who, namespace := review.cause()
 	payer := snapshot.Caller(who).Tenant
-	if payer.IsSystem() {
+	bySystem = payer.IsSystem()
+	if bySystem {
 		payer = snapshot.PlaceOf(namespace).Tenant
 	}
 	if payer == nil || payer.IsSystem() {
-		return ""
+		return "", false
 	}
-	return payer.Name
+	return payer.Name, bySystem
 }
 
 // decideInTurn decides a review in its payer's turn, or refuses it before any costly work.
@@ -49,11 +51,15 @@ func (a Accounts) decideInTurn(ctx context.Context, review review, body *body, r
 	if !isBillable || a.Turns == nil {
 		return decide(ctx, review, record)
 	}
-	request := budget.Request{Tenant: a.payerOf(bill), Took: time.Since(body.arrived)}
+	payer, bySystem := a.payerOf(bill)
+	request := budget.Request{Tenant: payer, Took: time.Since(body.arrived)}
 	request.Room, request.Size = body.weight()
 	turn, err := a.Turns.Begin(ctx, request)
 	if refusal, refused := errors.AsType[*budget.Refusal](err); refused {
 		record.Tenant, record.Step, record.Code = request.Tenant, "share", refusal.Code
+		if bySystem {
+			refusal.Wait = 0 // a controller that is told to wait holds a worker that all tenants share
+		}
 		return bill.throttle(refusal), nil
 	} else if err != nil {
 		return review.undecided(), err

@@ -38,4 +38,10 @@ func TestOnlyTheSpentTenantsReviewsAreRefused(t *testing.T) {
 			t.Errorf("%s %s:\n got %s\nwant %s", c.path, c.body, got, c.want)
 		}
 	}
+	for body, wantWait := range map[string]bool{admit: true, newPod: false} {
+		got := post(w, "/validate", strings.NewReader(body)).Body.String()
+		if strings.Contains(got, "retryAfterSeconds") != wantWait {
+			t.Errorf("only a tenant's own caller is told to wait, but %s got %s", body, got)
+		}
+	}
 }
