@@ -140,7 +140,10 @@ func (f *inspection) printWarnings(command *cobra.Command) {
 		command.PrintErrln("Warning:", warning)
 	}
 	for _, d := range f.differences {
-		command.PrintErrf("Warning: %s is %s here, but %s on the server\n", d.Key, d.Ours, d.Theirs)
+		command.PrintErrln("Warning:", d)
+	}
+	if len(f.differences) > 0 {
+		command.PrintErrln("Warning: the answer uses the server's value for each setting that you did not give")
 	}
 	if f.published.Policy == nil && f.inputs.Cluster != nil {
 		command.PrintErrln("Warning: the answer is based only on your flags, --config and the defaults")

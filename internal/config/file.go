@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/agnivade/levenshtein"
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -118,14 +119,14 @@ func (c *Configuration) decodeValue(s setting, value jsontext.Value) error {
 		s.key, describeType(s.value), advice)
 }
 
-// unknownKey suggests a setting that is in another section, is spelled in another case, or has a flag of that name.
+// unknownKey suggests a setting that is in another section, is spelled almost alike, or has a flag of that name.
 func (c *Configuration) unknownKey(key string) error {
 	fold := func(name string) string {
 		return strings.TrimSuffix(strings.NewReplacer("-", "", "_", "").Replace(strings.ToLower(name)), "s")
 	}
 	path := strings.SplitN(key, ".", 2)
 	for _, s := range c.settings() {
-		if fold(s.flag) == fold(path[1]) {
+		if levenshtein.ComputeDistance(fold(s.flag), fold(path[1])) <= 1 {
 			return c.file.Errorf(path, "unknown key %q; did you mean %s?", key, s.key)
 		}
 	}

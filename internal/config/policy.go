@@ -60,6 +60,10 @@ func (c *Configuration) Inherit(server Policy) []Difference {
 // Difference is a setting that has different values in two policies.
 type Difference struct{ Key, Ours, Theirs string }
 
+func (d Difference) String() string {
+	return fmt.Sprintf("%s is %s by your flags, file and defaults, but %s on the server", d.Key, d.Ours, d.Theirs)
+}
+
 // Diff compares two policies. The order of a list does not count.
 func (p Policy) Diff(other Policy) (differences []Difference) {
 	theirs := other.settings()

@@ -16,7 +16,6 @@ import (
 )
 
 const (
-
 	// A review has up to two jobs. With these waits, both fit in the API server's 3-second timeout for authorization.
 	maxWait           = 1500 * time.Millisecond
 	maxUnenforcedWait = 250 * time.Millisecond

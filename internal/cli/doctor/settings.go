@@ -36,7 +36,7 @@ func (c *checker) settings(ctx context.Context) error {
 	}
 	for _, d := range c.Differences {
 		c.report(Warning, "give every command the same --config file, and restart the server after changing it",
-			"%s is %s here, but %s on the server", d.Key, d.Ours, d.Theirs)
+			"%s", d)
 	}
 	if c.authorizerMode != "" && c.authorizerMode != server.Mode {
 		c.report(Warning, "finish the rollout, so that all replicas have the same settings",

@@ -96,7 +96,7 @@ func (e *Explanation) Rows() [][]string {
 	}
 	rows = append(rows, []string{"Tenant", tenant}, []string{"Request", e.Request}, []string{"Place", e.Place})
 	for i, step := range e.Steps {
-		outcome := "passes it on"
+		outcome := "does not decide"
 		if i == len(e.Steps)-1 {
 			outcome = e.Decision + ": " + e.Reason
 		}
