@@ -25,7 +25,7 @@ const usualNamespaces = 50
 var policyLimits = map[schema.GroupResource]policyLimit{
 	{Resource: "namespaces"}:                            {0, 2 << 20, true},
 	{Group: rbacv1.GroupName, Resource: "roles"}:        {5_000, 4 << 20, true},
-	{Group: rbacv1.GroupName, Resource: "rolebindings"}: {10_000, 8 << 20, true},
+	{Group: rbacv1.GroupName, Resource: "rolebindings"}: {10_000, 32 << 20, true},
 	{Group: Group, Resource: "accesspolicies"}:          {500, 2 << 20, false},
 	{Group: Group, Resource: "regopolicies"}:            {MaxRegoPolicies, 4 << 20, false},
 	// Each is copied to every namespace.
