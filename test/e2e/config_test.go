@@ -113,7 +113,7 @@ func TestDoctorFindsExemptTenants(t *testing.T) {
 		`does not ask tenantgate about Group "ops"`,
 		`exempts namespace "acme-unborn", but the server does not, so a tenant could create`,
 		`the server exempts namespace "` + stack.ExemptNamespace + `", but the API server does not`,
-		`policy.exemptNamespaces is ["acme-unborn" "acme-web"] here`,
+		`policy.exemptNamespaces is ["acme-unborn" "acme-web"] by your flags`,
 	} {
 		if !strings.Contains(report, want) {
 			t.Errorf("want %s in:\n%s", want, report)
