@@ -4,10 +4,10 @@ export GOFLAGS := $(shell go env GOFLAGS) -trimpath -vet=off
 
 CONTROLLER_GEN := go run sigs.k8s.io/controller-tools/cmd/controller-gen@v0.23.0
 
-.PHONY: help build run test race fuzz lint generate e2e e2e-race compat faults soak peer bench demo dist clean
+.PHONY: help build run test race compile-race fuzz lint generate e2e e2e-race compat faults soak peer bench demo dist clean
 
 help: ## List the targets
-	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  %-9s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
+	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  %-13s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
 
 build: ## Build bin/tenantgate, and link it as a kubectl plugin
 	go build -o bin/tenantgate ./cmd/tenantgate
@@ -22,6 +22,9 @@ test: ## Run the tests that need only Go
 race: ## Run them with the race detector, which needs a C compiler
 	CGO_ENABLED=1 go test -race $(ARGS) ./...
 
+compile-race: ## Fill the build cache for "make race", without linking or running a test
+	CGO_ENABLED=1 go list -race -test -deps -export ./... >/dev/null
+
 fuzz: ## Run each fuzz target for FUZZTIME
 	grep -r --include='*_test.go' -o '^func Fuzz[A-Za-z]*' . | while IFS=': ' read -r file _ target; do \
 	  go test $$(dirname $$file) -run '^$$' -fuzz "^$$target$$" -fuzztime $(or $(FUZZTIME),2m) $(ARGS) || exit; \
@@ -29,8 +32,7 @@ fuzz: ## Run each fuzz target for FUZZTIME
 
 # Its cache holds absolute paths, which would be wrong in another checkout.
 lint: export GOLANGCI_LINT_CACHE := $(CURDIR)/bin/lint-cache
-lint: ## Run go vet and golangci-lint on all code, tests too
-	go vet -tags e2e,peer ./...
+lint: ## Run golangci-lint, which includes go vet, on all code, tests too
 	test/with-tools golangci-lint -- golangci-lint run
 
 generate: ## Regenerate the CRDs, deep copies, the chart's manifests and the reference

@@ -115,7 +115,11 @@ func TestQuotaIsExactOnThreeReplicas(t *testing.T) {
 		})
 		ok(t, err)
 	}
-	for round := range 20 {
+	rounds := 20
+	if *raceBinary != "" {
+		rounds = 3 // the race detector needs concurrent requests, not many repetitions
+	}
+	for round := range rounds {
 		if created, err := atOnce(tries, pods); created != limit || err != nil || countPods() != limit {
 			t.Fatalf("round %d: %d created, %d exist, %v", round, created, countPods(), err)
 		}

@@ -25,7 +25,7 @@ cases:
 - {name: nor the creator's tenant's owner, as: {user: alice, tenant: acme}, access: get pods, namespace: rocket-web, expect: deny}
 - {name: no credential leads to it, as: {user: ben, tenant: rocket}, access: get pods, namespace: rocket-web, expect: deny, message: does not exist}
 
-- {name: it is suspended because its creator's, as: {user: "system:serviceaccount:side-x:ci"}, access: get pods, namespace: side-x, expect: deny, message: suspended with}
+- {name: it is suspended with its creator's, as: {user: "system:serviceaccount:side-x:ci"}, access: get pods, namespace: side-x, expect: deny, message: suspended because}
 - {name: a tenant-wide grant creates projects, as: &max {user: max, tenant: acme}, create: {apiVersion: v1, kind: Namespace, metadata: {name: rocket-x}}, expect: allow}
 - {name: but none without an owner, as: *max, create: {apiVersion: v1, kind: Namespace, metadata: {name: rocket-x, annotations: {tenantgate.io/owners: "[]"}}}, expect: deny, message: no owner}
 
