@@ -2,17 +2,18 @@ package ledger
 
 import (
 	"maps"
+	"slices"
 	"strconv"
+	"strings"
 	"sync"
 	"time"
+	"unique"
 
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/tenantgate/tenantgate/admission/quota"
-	"github.com/tenantgate/tenantgate/api/v1alpha1"
 )
 
 // observer records how much quota each watched object uses, and keeps nothing else of the object. One lock guards all
@@ -24,13 +25,10 @@ type observer struct {
 	mu sync.Mutex
 	// reached holds the latest resourceVersion that was seen for each resource.
 	reached map[string]uint64
-	// namespaces holds the Namespace objects, and objects holds all others by namespace. Keeping them apart saves a map
-	// for each namespace that contains no counted object.
-	namespaces map[string]quota.Object
-	objects    map[string]map[quota.Slot]quota.Object
-	// tenants and spaces map namespaces to tenants and back.
-	tenants map[string]string
-	spaces  map[string]map[string]bool
+	// namespaces has an entry for each namespace that exists, or that still contains a counted object.
+	namespaces map[string]*namespace
+	// spaces holds the namespaces of each tenant, by name.
+	spaces map[string]map[string]*namespace
 	// shared saves memory: objects with equal usage share one map.
 	shared map[usageKey]quota.Amounts
 	// deleted and deletedEarlier hold the version of each recent deletion. They are rotated, so that an entry stays for
@@ -41,10 +39,8 @@ type observer struct {
 
 func newObserver(markDirty func(string)) *observer {
 	return &observer{
-		markDirty: markDirty, reached: map[string]uint64{}, objects: map[string]map[quota.Slot]quota.Object{},
-		namespaces: map[string]quota.Object{},
-		shared:     map[usageKey]quota.Amounts{},
-		tenants:    map[string]string{}, spaces: map[string]map[string]bool{},
+		markDirty: markDirty, reached: map[string]uint64{}, shared: map[usageKey]quota.Amounts{},
+		namespaces: map[string]*namespace{}, spaces: map[string]map[string]*namespace{},
 	}
 }
 
@@ -53,39 +49,45 @@ func version(text string) uint64 {
 	return number
 }
 
-func locate(resource schema.GroupResource, object metav1.Object) (namespace string, slot quota.Slot) {
-	slot = quota.Slot{Resource: resource.String(), Namespace: object.GetNamespace(), Name: object.GetName()}
-	if slot.Resource == quota.Namespaces {
-		return slot.Name, slot
+// locate returns the namespace that an object is counted in. A Namespace is counted in itself.
+func locate(resource schema.GroupResource, object metav1.Object) (namespace string, key objectKey) {
+	key = objectKey{unique.Make(resource.String()), object.GetName()}
+	if key.isNamespace() {
+		return key.name, key
 	}
-	return slot.Namespace, slot
+	return object.GetNamespace(), key
 }
 
 // update applies one watch event. replace must have been called for the resource before.
 func (o *observer) update(resource schema.GroupResource, object metav1.Object, exists bool) {
-	usage := quota.Usage(resource, object)
+	seen := o.summarize(resource, object)
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	namespace, slot := locate(resource, object)
-	o.reached[slot.Resource] = version(object.GetResourceVersion())
+	o.reached[resource.String()] = version(object.GetResourceVersion())
 	if exists {
-		o.put(resource, object, usage)
+		o.put(resource, seen)
 		return
 	}
-	o.drop(namespace, slot)
+	o.drop(locate(resource, object))
 	if time.Since(o.rotated) > requestDeadline {
 		o.deleted, o.deletedEarlier, o.rotated = map[types.UID]uint64{}, o.deleted, time.Now()
 	}
-	o.deleted[object.GetUID()] = o.reached[slot.Resource]
+	o.deleted[object.GetUID()] = version(object.GetResourceVersion())
 }
 
 // replace sets all objects of a resource, from a list at the given version.
 func (o *observer) replace(resource schema.GroupResource, objects []metav1.Object, at uint64) {
+	summaries := make([]*summary, len(objects))
+	for i, object := range objects {
+		summaries[i] = o.summarize(resource, object)
+	}
+	// In this order, each object is appended to its namespace's list.
+	slices.SortFunc(summaries, func(a, b *summary) int { return strings.Compare(a.Name, b.Name) })
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	o.forget(resource)
-	for _, object := range objects {
-		o.put(resource, object, quota.Usage(resource, object))
+	for _, seen := range summaries {
+		o.put(resource, seen)
 	}
 	o.reached[resource.String()] = at
 	for tenant := range o.spaces { // a tenant with no such objects needs its count of zero too
@@ -94,91 +96,55 @@ func (o *observer) replace(resource schema.GroupResource, objects []metav1.Objec
 }
 
 func (o *observer) forget(resource schema.GroupResource) {
-	name := resource.String()
-	if name == quota.Namespaces {
-		for namespace := range o.namespaces {
-			o.drop(namespace, quota.Slot{Resource: name, Name: namespace})
+	name := unique.Make(resource.String())
+	for namespaceName, in := range o.namespaces {
+		in.objects = slices.DeleteFunc(in.objects, func(object counted) bool { return object.resource == name })
+		o.changed(namespaceName, in, name.Value() == quota.Namespaces)
+	}
+}
+
+func (o *observer) put(resource schema.GroupResource, seen *summary) {
+	name, key := locate(resource, seen)
+	if key.isNamespace() {
+		o.drop(name, key) // it may have moved to another tenant
+	}
+	in := o.namespaces[name]
+	if in == nil {
+		in = &namespace{}
+		o.namespaces[name] = in
+	}
+	in.put(counted{key, quota.Object{UID: seen.UID, Version: version(seen.ResourceVersion), Usage: seen.usage}})
+	if key.isNamespace() && seen.tenant != "" {
+		in.tenant = seen.tenant
+		if o.spaces[in.tenant] == nil {
+			o.spaces[in.tenant] = map[string]*namespace{}
 		}
+		o.spaces[in.tenant][name] = in
 	}
-	for namespace, objects := range o.objects {
-		for slot := range objects {
-			if slot.Resource == name {
-				o.drop(namespace, slot)
-			}
+	o.changed(name, in, false)
+}
+
+func (o *observer) drop(name string, key objectKey) {
+	if in := o.namespaces[name]; in != nil {
+		in.drop(key)
+		o.changed(name, in, key.isNamespace())
+	}
+}
+
+// changed tells the namespace's tenant about a change, and removes the entries that are no longer needed.
+func (o *observer) changed(name string, in *namespace, isGone bool) {
+	if in.tenant != "" {
+		o.markDirty(in.tenant)
+	}
+	if isGone {
+		delete(o.spaces[in.tenant], name)
+		if len(o.spaces[in.tenant]) == 0 {
+			delete(o.spaces, in.tenant)
 		}
+		in.tenant = ""
 	}
-}
-
-func (o *observer) put(resource schema.GroupResource, object metav1.Object, usage quota.Amounts) {
-	namespace, slot := locate(resource, object)
-	o.drop(namespace, slot)
-	seen := quota.Object{
-		UID: object.GetUID(), Version: version(object.GetResourceVersion()), Usage: o.share(resource, usage),
-	}
-	if tenant, labelled := object.GetLabels()[v1alpha1.TenantKey]; labelled && slot.Resource == quota.Namespaces {
-		o.tenants[namespace] = tenant
-		if o.spaces[tenant] == nil {
-			o.spaces[tenant] = map[string]bool{}
-		}
-		o.spaces[tenant][namespace] = true
-	}
-	switch {
-	case slot.Resource == quota.Namespaces:
-		o.namespaces[namespace] = seen
-	case o.objects[namespace] == nil:
-		o.objects[namespace] = map[quota.Slot]quota.Object{slot: seen}
-	default:
-		o.objects[namespace][slot] = seen
-	}
-	if tenant, ok := o.tenants[namespace]; ok {
-		o.markDirty(tenant)
-	}
-}
-
-// usageKey identifies a usage that consists only of a count and a size. Sizes are rounded, so there are few keys.
-type usageKey struct {
-	resource schema.GroupResource
-	names    int
-	size     int64
-}
-
-func (o *observer) share(resource schema.GroupResource, usage quota.Amounts) quota.Amounts {
-	if needsFullObject(resource) && !v1alpha1.IsPolicyResource(resource) {
-		return usage
-	}
-	size := usage[corev1.ResourceName(v1alpha1.BytesPrefix+resource.String())]
-	key := usageKey{resource, len(usage), size.Value()}
-	if o.shared[key] == nil {
-		o.shared[key] = usage
-	}
-	return o.shared[key]
-}
-
-// needsFullObject reports whether the quota needs more than an object's metadata.
-func needsFullObject(resource schema.GroupResource) bool {
-	_, onlyCounted := quota.NewObject(resource).(*metav1.PartialObjectMetadata)
-	return !onlyCounted
-}
-
-func (o *observer) drop(namespace string, slot quota.Slot) {
-	delete(o.objects[namespace], slot)
-	if len(o.objects[namespace]) == 0 {
-		delete(o.objects, namespace)
-	}
-	if slot.Resource == quota.Namespaces {
-		delete(o.namespaces, namespace)
-	}
-	tenant, ok := o.tenants[namespace]
-	if !ok {
-		return
-	}
-	o.markDirty(tenant)
-	if slot.Resource == quota.Namespaces {
-		delete(o.tenants, namespace)
-		delete(o.spaces[tenant], namespace)
-		if len(o.spaces[tenant]) == 0 {
-			delete(o.spaces, tenant)
-		}
+	if len(in.objects) == 0 {
+		delete(o.namespaces, name)
 	}
 }
 
@@ -189,9 +155,10 @@ func (o *observer) observe(tenant string, reservations []quota.Reservation) quot
 	seen := quota.Observation{
 		Reached: maps.Clone(o.reached), Objects: map[quota.Slot]quota.Object{}, Deleted: map[types.UID]uint64{},
 	}
-	for namespace := range o.spaces[tenant] {
-		seen.Objects[quota.Slot{Resource: quota.Namespaces, Name: namespace}] = o.namespaces[namespace]
-		maps.Copy(seen.Objects, o.objects[namespace])
+	for name, in := range o.spaces[tenant] {
+		for _, object := range in.objects {
+			seen.Objects[object.slot(name)] = object.Object
+		}
 	}
 	for _, r := range reservations {
 		if at := max(o.deleted[r.UID], o.deletedEarlier[r.UID]); at > 0 {

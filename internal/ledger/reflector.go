@@ -24,16 +24,20 @@ func (c *cluster) watch(ctx context.Context, resource schema.GroupResource, into
 		ListWithContextFunc: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
 			options.ResourceVersion = "" // ask for a consistent list; a reflector would accept a stale one
 			list, err := source.ListWithContext(ctx, options)
-			if err != nil && ctx.Err() == nil {
+			if err == nil {
+				return into.summarizePage(resource, list)
+			}
+			if ctx.Err() == nil {
 				listed(err)
 			}
-			return list, err
+			return nil, err
 		},
 		WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
 			w, err := source.WatchWithContext(ctx, options)
 			return w, watching.RelistAfterOutage(err)
 		},
 	}, quota.NewObject(resource), forwardingStore{
+		shrink:  func(object metav1.Object) metav1.Object { return into.summarize(resource, object) },
 		changed: func(object metav1.Object, exists bool) { into.update(resource, object, exists) },
 		replaced: func(objects []metav1.Object, at uint64) {
 			into.replace(resource, objects, at)
@@ -49,7 +53,7 @@ func (c *cluster) watchLedgers(ctx context.Context, ledgerChanged func(string, b
 		}
 	}
 	cache.NewReflector(c.listWatch(corev1.Resource("configmaps"), v1alpha1.SystemHome), &metav1.PartialObjectMetadata{},
-		forwardingStore{changed, func(objects []metav1.Object, _ uint64) {
+		forwardingStore{changed: changed, replaced: func(objects []metav1.Object, _ uint64) {
 			for _, object := range objects {
 				changed(object, true)
 			}
@@ -115,6 +119,8 @@ func (c *cluster) policyListWatch(resource schema.GroupResource) *cache.ListWatc
 
 // forwardingStore is a store for a reflector. It passes each event on, and keeps no objects.
 type forwardingStore struct {
+	// shrink, if set, is applied to each object of a streamed list as it arrives.
+	shrink   func(metav1.Object) metav1.Object
 	changed  func(object metav1.Object, exists bool)
 	replaced func(objects []metav1.Object, at uint64)
 }
@@ -123,6 +129,16 @@ func (f forwardingStore) Add(item any) error    { return f.pass(item, true) }
 func (f forwardingStore) Update(item any) error { return f.pass(item, true) }
 func (f forwardingStore) Delete(item any) error { return f.pass(item, false) }
 func (forwardingStore) Resync() error           { return nil }
+
+// Transformer implements cache.TransformingStore.
+func (f forwardingStore) Transformer() cache.TransformFunc {
+	return func(item any) (any, error) {
+		if object, ok := item.(metav1.Object); ok && f.shrink != nil {
+			return f.shrink(object), nil
+		}
+		return item, nil
+	}
+}
 
 func (f forwardingStore) pass(item any, exists bool) error {
 	if object, ok := item.(metav1.Object); ok {

@@ -1,0 +1,58 @@
+package ledger
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"unique"
+
+	"github.com/tenantgate/tenantgate/admission/quota"
+)
+
+// namespace holds the counted objects of one namespace, including the Namespace object itself.
+type namespace struct {
+	// tenant is empty unless the Namespace exists and has the tenant label.
+	tenant string
+	// objects is sorted. Most namespaces hold a few objects, and a map of those would take five times the memory.
+	objects []counted
+}
+
+type counted struct {
+	objectKey
+	quota.Object
+}
+
+type objectKey struct {
+	resource unique.Handle[string]
+	name     string
+}
+
+func (k objectKey) isNamespace() bool { return k.resource.Value() == quota.Namespaces }
+
+func (k objectKey) slot(namespace string) quota.Slot {
+	if k.isNamespace() {
+		namespace = ""
+	}
+	return quota.Slot{Resource: k.resource.Value(), Namespace: namespace, Name: k.name}
+}
+
+func (n *namespace) find(key objectKey) (index int, found bool) {
+	return slices.BinarySearchFunc(n.objects, key, func(object counted, key objectKey) int {
+		return cmp.Or(strings.Compare(object.resource.Value(), key.resource.Value()),
+			strings.Compare(object.name, key.name))
+	})
+}
+
+func (n *namespace) put(object counted) {
+	if i, found := n.find(object.objectKey); found {
+		n.objects[i] = object
+	} else {
+		n.objects = slices.Insert(n.objects, i, object)
+	}
+}
+
+func (n *namespace) drop(key objectKey) {
+	if i, found := n.find(key); found {
+		n.objects = slices.Delete(n.objects, i, i+1)
+	}
+}
