@@ -11,6 +11,7 @@ const (
 		"or ask the cluster's operator for spec.allow.crossTenantAffinity"
 
 	confirmWith    = "; if that is meant, add the annotation tenantgate.io/confirm="
+	changeAllow    = ", or ask the cluster's operator to change spec.allow."
 	changeNodes    = ": leave it out, or ask the cluster's operator to change spec.nodes"
 	operatorsLabel = `only the cluster's operator can set, change or remove the label "{label}"`
 )

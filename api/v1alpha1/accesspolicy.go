@@ -18,7 +18,8 @@ type AccessPolicy struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty"`
 
-	Spec   AccessPolicySpec   `json:"spec"`
+	Spec AccessPolicySpec `json:"spec"`
+	// +kubebuilder:default={observedGeneration:-1}
 	Status AccessPolicyStatus `json:"status,omitzero"`
 }
 
@@ -49,7 +50,7 @@ type AccessPolicySpec struct {
 // +kubebuilder:pruning:PreserveUnknownFields
 type AccessRule struct {
 	// Tenant is the tenant that the user or group belongs to. The default is the tenant of the home. In an ABAC file,
-	// the default is system.
+	// the default is system. In the system's home, "*" means every tenant.
 	// +optional
 	Tenant string `json:"tenant,omitempty"`
 	// User must match, if set. "*" here or in group means everybody in the tenant.
@@ -72,6 +73,10 @@ type AccessRule struct {
 	// Resource is a plural name or "*". It covers its subresources.
 	// +optional
 	Resource string `json:"resource,omitempty"`
+	// ClusterRole grants the rules of that role, as a RoleBinding would. It takes the place of apiGroup, resource,
+	// nonResourcePath and readonly.
+	// +optional
+	ClusterRole string `json:"clusterRole,omitempty"`
 	// NonResourcePath is a path, or a prefix followed by "*".
 	// +optional
 	NonResourcePath string `json:"nonResourcePath,omitempty"`
@@ -83,6 +88,10 @@ type AccessRule struct {
 
 // AccessPolicyStatus is what the controller last saw of an AccessPolicy.
 type AccessPolicyStatus struct {
+	// ObservedGeneration is the generation that the Ready condition describes.
+	// +optional
+	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
+
 	// Conditions has Ready, with the cause when it is false.
 	// +optional
 	// +listType=map

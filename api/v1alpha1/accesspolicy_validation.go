@@ -26,6 +26,8 @@ func (p *AccessPolicy) Validate() (errs field.ErrorList) {
 		path := spec.Child("rules").Index(i)
 		if p.Namespace != SystemHome {
 			rule.Space = ""
+		} else if rule.Tenant == "*" {
+			rule.Tenant = ""
 		}
 		errs = append(errs, rule.Validate(path)...)
 		errs = append(errs, rule.validateMatches(path, p.Namespace == SystemHome)...)
@@ -50,6 +52,13 @@ func (r AccessRule) Validate(path *field.Path) (errs field.ErrorList) {
 	if r.Space != "" && r.Space != "*" {
 		errs = append(errs, validateTenantName(path.Child("space"), FoldTenantName(r.Space))...)
 	}
+	if r.ClusterRole != "" && (r.APIGroup != "" || r.Resource != "" || r.NonResourcePath != "" || r.Readonly) {
+		errs = append(errs, field.Forbidden(path.Child("clusterRole"),
+			"the role says what is granted: leave out apiGroup, resource, nonResourcePath and readonly"))
+	}
+	if r.ClusterRole != "" && r.Namespace == "" {
+		errs = append(errs, field.Required(path.Child("namespace"), `a clusterRole needs one; "*" is all of them`))
+	}
 	return errs
 }
 
@@ -64,12 +73,13 @@ func (r AccessRule) validateMatches(path *field.Path, inSystemHome bool) (errs f
 		errs = append(errs, field.TooLong(path, "", maxSubjectName))
 	}
 	switch {
+	case r.ClusterRole != "":
 	case strings.Contains(r.Resource, "/"):
 		errs = append(
 			errs, field.Invalid(path.Child("resource"), r.Resource,
 				"a resource covers its subresources, which cannot be named"))
 	case inSystemHome && r.Resource == "" && r.NonResourcePath == "":
-		errs = append(errs, field.Required(path, "a resource or a nonResourcePath"))
+		errs = append(errs, field.Required(path, "a resource or a nonResourcePath, or a clusterRole"))
 	case inSystemHome:
 	case r.NonResourcePath != "":
 		errs = append(errs, field.Forbidden(path.Child("nonResourcePath"), "paths are not in a tenant's space"))

@@ -17,7 +17,8 @@ type IdentityProvider struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty"`
 
-	Spec   IdentityProviderSpec   `json:"spec"`
+	Spec IdentityProviderSpec `json:"spec"`
+	// +kubebuilder:default={observedGeneration:-1}
 	Status IdentityProviderStatus `json:"status,omitzero"`
 }
 
@@ -183,6 +184,10 @@ type Webhook struct {
 
 // IdentityProviderStatus is what the controller last saw of an IdentityProvider.
 type IdentityProviderStatus struct {
+	// ObservedGeneration is the generation that the Ready condition describes.
+	// +optional
+	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
+
 	// Conditions has Ready, with the cause when it is false.
 	// +optional
 	// +listType=map

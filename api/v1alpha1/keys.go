@@ -24,6 +24,15 @@ const (
 	SourceAnnotation = Group + "/source"
 	// SelectorAnnotation is a label selector over the namespaces that a published object goes to.
 	SelectorAnnotation = Group + "/namespace-selector"
+	// TenantSelectorAnnotation is a label selector over the Tenants that a published object goes to.
+	TenantSelectorAnnotation = Group + "/tenant-selector"
+	// CopyLabel set to "true" on a Secret or a ConfigMap in a tenant's home keeps a copy in its other namespaces.
+	CopyLabel = Group + "/copy"
+	// DefaultClassAnnotation set to "true" on a TenantClass makes it the class of new Tenants that name none.
+	DefaultClassAnnotation = Group + "/default-class"
+	// SettingsKeysAnnotation lists the keys that spec.metadata.namespaces has put on a namespace, so that they can be
+	// removed when the settings change.
+	SettingsKeysAnnotation = Group + "/settings-keys"
 	// PublishedAnnotation has two uses. On a CRD, it lets tenants write the CRD's resources. On an object in the
 	// system's home, it makes the controller copy the object to tenants' namespaces.
 	PublishedAnnotation = "multi-tenancy.k8s.io/published"
@@ -36,6 +45,8 @@ const (
 	LedgerLabel = Group + "/ledger"
 	// NamespacesFinalizer holds a deleted Tenant until its namespaces are gone.
 	NamespacesFinalizer = Group + "/namespaces"
+	// TenantsFinalizer holds a deleted TenantClass until no Tenant uses it.
+	TenantsFinalizer = Group + "/tenants"
 )
 
 // What a TokenReview adds to a user, for the reviews that follow.
@@ -66,6 +77,8 @@ const (
 const (
 	// ConditionReady says whether an object is in effect, and if not, why.
 	ConditionReady = "Ready"
+	// ConditionStalled is true while an object cannot become ready until somebody changes it.
+	ConditionStalled = "Stalled"
 	// ConditionDistributed says whether a Tenant's namespaces have all published objects and templated Roles.
 	ConditionDistributed = "Distributed"
 	// ConditionCounted is false while a Tenant's ledger cannot be kept, so that some of its writes are refused.

@@ -27,6 +27,7 @@ var GroupVersion = schema.GroupVersion{Group: Group, Version: "v1alpha1"}
 // check and tenantgate's own RBAC rules are all derived from it.
 var resources = []Resource{
 	clusterScoped[Tenant]("tenants", &TenantList{}),
+	clusterScoped[TenantClass]("tenantclasses", &TenantClassList{}),
 	clusterScoped[IdentityProvider]("identityproviders", &IdentityProviderList{}),
 	namespaced[AccessPolicy]("accesspolicies", &AccessPolicyList{}),
 	namespaced[RegoPolicy]("regopolicies", &RegoPolicyList{}),

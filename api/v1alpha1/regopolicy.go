@@ -19,7 +19,8 @@ type RegoPolicy struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty"`
 
-	Spec   RegoPolicySpec   `json:"spec"`
+	Spec RegoPolicySpec `json:"spec"`
+	// +kubebuilder:default={observedGeneration:-1}
 	Status RegoPolicyStatus `json:"status,omitzero"`
 }
 
@@ -158,6 +159,10 @@ type KindMatch struct {
 
 // RegoPolicyStatus is what the controller last saw of a RegoPolicy.
 type RegoPolicyStatus struct {
+	// ObservedGeneration is the generation that the Ready condition describes.
+	// +optional
+	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
+
 	// Conditions has Ready, with the cause when it is false.
 	// +optional
 	// +listType=map

@@ -19,7 +19,8 @@ type RoleTemplate struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty"`
 
-	Spec   RoleTemplateSpec   `json:"spec"`
+	Spec RoleTemplateSpec `json:"spec"`
+	// +kubebuilder:default={observedGeneration:-1}
 	Status RoleTemplateStatus `json:"status,omitzero"`
 }
 
@@ -79,6 +80,10 @@ type RoleTemplateSpec struct {
 
 // RoleTemplateStatus shows the rollout.
 type RoleTemplateStatus struct {
+	// ObservedGeneration is the generation that the Ready condition describes.
+	// +optional
+	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
+
 	// Namespaces is the number of namespaces that the template applies to.
 	// +optional
 	Namespaces *int32 `json:"namespaces,omitempty"`

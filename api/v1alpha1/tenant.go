@@ -3,6 +3,7 @@ package v1alpha1
 import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 )
 
 // Tenant is one organization that shares the cluster. It owns the namespaces whose label tenantgate.io/tenant has its
@@ -17,11 +18,13 @@ import (
 // +kubebuilder:printcolumn:name=Namespaces,type=integer,JSONPath=`.status.namespaces`
 // +kubebuilder:printcolumn:name=Usage,type=string,JSONPath=`.status.fullest`
 // +kubebuilder:printcolumn:name=Age,type=date,JSONPath=`.metadata.creationTimestamp`
+// +kubebuilder:printcolumn:name=Class,type=string,JSONPath=`.spec.class`
 type Tenant struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty"`
 
-	Spec   TenantSpec   `json:"spec,omitzero"`
+	Spec TenantSpec `json:"spec,omitzero"`
+	// +kubebuilder:default={observedGeneration:-1}
 	Status TenantStatus `json:"status,omitzero"`
 }
 
@@ -37,10 +40,20 @@ type TenantList struct {
 
 // TenantSpec holds a tenant's settings. Only an operator can change them, except that owners can change spec.owners.
 type TenantSpec struct {
+	// Class names a TenantClass. The tenant gets the class's settings, except those that it sets itself. Maps are merged
+	// by key, and a list replaces the class's list.
+	// +optional
+	Class string `json:"class,omitempty"`
+
 	// Identities map users to this tenant, by their Keystone domain or by a claim. Only one tenant can list an
 	// identity.
 	// +optional
 	Identities []Identity `json:"identities,omitempty"`
+
+	// MembersFrom names the tenant that this tenant's people sign in to. This tenant then has no identities, and its
+	// owners and RoleBindings name the users and groups of that one.
+	// +optional
+	MembersFrom string `json:"membersFrom,omitempty"`
 
 	// Owners hold every right in all of the tenant's namespaces. The ceiling and the forbidden requests still apply to
 	// them.
@@ -88,7 +101,7 @@ type TenantSpec struct {
 	// +optional
 	PodSecurity PodSecurityLevel `json:"podSecurity,omitempty"`
 
-	// Allow lifts restrictions that protect other tenants from this one.
+	// Allow says what the tenant may use.
 	// +optional
 	Allow Allowances `json:"allow,omitzero"`
 
@@ -96,6 +109,22 @@ type TenantSpec struct {
 	// from the tenant's own pods.
 	// +optional
 	NetworkIsolation *NetworkIsolation `json:"networkIsolation,omitempty"`
+
+	// Defaults are filled into the tenant's pods, claims and Ingresses.
+	// +optional
+	Defaults *Defaults `json:"defaults,omitempty"`
+
+	// Metadata holds the labels and annotations that are set on the tenant's objects, and that it cannot change.
+	// +optional
+	Metadata *Metadata `json:"metadata,omitempty"`
+
+	// Objects are kept in each of the tenant's namespaces. Their strings can use $(tenant) and $(namespace).
+	// +optional
+	Objects []runtime.RawExtension `json:"objects,omitzero"`
+
+	// Secrets names Secrets in tenantgate-system. A copy of each is kept in each of the tenant's namespaces.
+	// +optional
+	Secrets []string `json:"secrets,omitzero"`
 
 	// Creator marks a self-service tenant. Such a tenant has no identities, and its bindings name the users and groups
 	// of its creator's tenant. tenantgate fills the field in, and it cannot be changed.
@@ -105,6 +134,14 @@ type TenantSpec struct {
 	// Suspended refuses the tenant's requests and its new pods. Running pods stay.
 	// +optional
 	Suspended bool `json:"suspended,omitempty"`
+
+	// ReadOnly freezes the tenant. Reads go on, and tenant callers' writes are refused. Controllers still replace pods.
+	// +optional
+	ReadOnly bool `json:"readOnly,omitempty"`
+
+	// PreventDeletion refuses the deletion of this Tenant, even by an operator.
+	// +optional
+	PreventDeletion bool `json:"preventDeletion,omitempty"`
 }
 
 // NetworkIsolation says who else may connect to a tenant's pods.
@@ -157,32 +194,6 @@ type Subject struct {
 	Tenant string `json:"tenant,omitempty"`
 }
 
-// Allowances are things that a tenant may not do unless an operator says so.
-type Allowances struct {
-	// Endpoints lets the tenant write Endpoints and EndpointSlices, with which
-	// it can point a Service at any address.
-	// +optional
-	Endpoints bool `json:"endpoints,omitempty"`
-
-	// PriorityClasses lists the classes that the tenant's pods may name, besides the cluster's default.
-	// +optional
-	PriorityClasses []string `json:"priorityClasses,omitempty"`
-
-	// ExternalIPs lists the addresses and CIDR ranges that the tenant's Services may use as external IPs.
-	// +optional
-	ExternalIPs []string `json:"externalIPs,omitempty"`
-
-	// CrossTenantAffinity lets the tenant's pods require affinity or anti-affinity to pods outside its namespaces. The
-	// tenant can then keep other tenants' pods off any node.
-	// +optional
-	CrossTenantAffinity bool `json:"crossTenantAffinity,omitempty"`
-
-	// ExistingVolumes lets the tenant's claims pick a PersistentVolume by name or by selector. That includes volumes
-	// that another tenant has used.
-	// +optional
-	ExistingVolumes bool `json:"existingVolumes,omitempty"`
-}
-
 // Nodes places a tenant's pods.
 type Nodes struct {
 	// Selector is added to the nodeSelector of each pod. The tenant cannot override it.
@@ -191,7 +202,11 @@ type Nodes struct {
 
 	// AllowedKeys lists the keys that the tenant may use in node selectors, node affinity and tolerations.
 	// +optional
-	AllowedKeys []string `json:"allowedKeys,omitempty"`
+	AllowedKeys []string `json:"allowedKeys,omitzero"`
+
+	// Tolerations are added to each pod.
+	// +optional
+	Tolerations []corev1.Toleration `json:"tolerations,omitzero"`
 }
 
 // TenantStatus is what the controller last saw of a Tenant.
@@ -201,6 +216,16 @@ type TenantStatus struct {
 	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
 
 	People `json:",inline"`
+
+	// Settings are the settings in force for a tenant that has a class. Of each object, only the kind and the name are
+	// shown. While the class is missing or broken, these are the last settings that were in force.
+	// +optional
+	Settings *Settings `json:"settings,omitempty"`
+
+	// LinkedTenants lists the other tenants that the spec names, and that have existed since it named them. If one is
+	// deleted, a new Tenant of that name needs a confirmation.
+	// +optional
+	LinkedTenants []string `json:"linkedTenants,omitempty"`
 
 	// Namespaces is the number of the tenant's namespaces, without its home.
 	// +optional
@@ -223,7 +248,7 @@ type TenantStatus struct {
 	LastThrottled *Throttling `json:"lastThrottled,omitempty"`
 
 	// Conditions has Ready and Distributed, with the cause when one is false. Counted, Effective and WithinShare are
-	// present only while they are false.
+	// present only while they are false. Stalled is present only while it is true.
 	// +optional
 	// +listType=map
 	// +listMapKey=type

@@ -2,13 +2,10 @@ package v1alpha1
 
 import (
 	"errors"
-	"net/netip"
-	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json"
 	"k8s.io/apimachinery/pkg/api/equality"
-	metavalidation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 )
@@ -37,7 +34,17 @@ func (t *Tenant) Validate() field.ErrorList {
 		seen[identity] = true
 	}
 	errs = append(errs, validateOwners(spec.Child("owners"), t.Spec.Owners)...)
-	errs = append(errs, t.Spec.validateLimits(spec)...)
+	errs = append(errs, new(t.Spec.Settings()).validate(spec)...)
+	if class := t.Spec.Class; class != "" {
+		errs = append(errs, invalid(spec.Child("class"), class, validation.IsDNS1123Subdomain(class))...)
+	}
+	if from := t.Spec.MembersFrom; from != "" {
+		errs = append(errs, validateTenantName(spec.Child("membersFrom"), from)...)
+		if len(t.Spec.Identities) > 0 || t.Spec.Creator != nil || from == SystemTenant || from == t.Name {
+			errs = append(errs, field.Forbidden(spec.Child("membersFrom"), "must name another tenant than this one or "+
+				"the system, and cannot be set together with identities or a creator"))
+		}
+	}
 	if creator := t.Spec.Creator; creator != nil {
 		errs = append(errs, validateTenantName(spec.Child("creator", "tenant"), creator.Tenant)...)
 		if len(t.Spec.Identities) > 0 || creator.Tenant == SystemTenant || creator.Tenant == t.Name {
@@ -45,54 +52,10 @@ func (t *Tenant) Validate() field.ErrorList {
 				"and its creator is of another tenant than itself or the system"))
 		}
 	}
-	if isolation := t.Spec.NetworkIsolation; isolation != nil {
-		for i, name := range isolation.SystemNamespaces {
-			if causes := validation.IsDNS1123Label(name); len(causes) > 0 {
-				errs = append(
-					errs, field.Invalid(spec.Child("networkIsolation", "systemNamespaces").Index(i), name, causes[0]))
-			}
-		}
-	}
-	errs = append(errs, oneOf(spec.Child("podSecurity"), t.Spec.PodSecurity, podSecurityLevels...)...)
 	if t.Name == SystemTenant && !equality.Semantic.DeepEqual(t.Spec, TenantSpec{Identities: t.Spec.Identities}) {
 		errs = append(errs, field.Forbidden(spec, "the system tenant has only identities"))
 	}
 	return errs
-}
-
-func (s *TenantSpec) validateLimits(path *field.Path) field.ErrorList {
-	errs := slices.Concat(
-		ValidateQuota(path.Child("quota"), s.Quota),
-		ValidateDefaultRequests(path.Child("defaultRequests"), s.DefaultRequests),
-		metavalidation.ValidateLabels(s.Nodes.Selector, path.Child("nodes", "selector")),
-	)
-	for i, key := range s.Nodes.AllowedKeys {
-		errs = append(errs, metavalidation.ValidateLabelName(key, path.Child("nodes", "allowedKeys").Index(i))...)
-	}
-	for i, network := range s.Allow.ExternalIPs {
-		if _, err := ParseNetwork(network); err != nil {
-			errs = append(
-				errs, field.Invalid(path.Child("allow", "externalIPs").Index(i), network,
-					"must be an IP address or a CIDR range"))
-		}
-	}
-	notNegative := func(name string, value int32) {
-		if value < 0 {
-			errs = append(errs, field.Invalid(path.Child(name), value, "cannot be negative"))
-		}
-	}
-	notNegative("writesPerSecond", s.WritesPerSecond)
-	notNegative("reviewMillisPerSecond", s.ReviewMillisPerSecond)
-	notNegative("regoMillisPerSecond", s.RegoMillisPerSecond)
-	return errs
-}
-
-// ParseNetwork reads an entry of allow.externalIPs.
-func ParseNetwork(text string) (netip.Prefix, error) {
-	if address, err := netip.ParseAddr(text); err == nil {
-		return address.Prefix(address.BitLen())
-	}
-	return netip.ParsePrefix(text)
 }
 
 // ParseOwners reads the value of OwnersAnnotation.

@@ -23,6 +23,9 @@ type accessIndex struct {
 	bySubject persistent.Map[authoredSubject, []*accessPolicy]
 }
 
+// everyTenant is the tenant of a system line that names the users of all tenants.
+const everyTenant = "*"
+
 type authoredSubject struct {
 	author string
 	subject
@@ -118,17 +121,26 @@ func accessGrants(s *Snapshot, caller *Caller, place Place, yield func(Grant) bo
 			continue
 		}
 		for key := range caller.subjects() {
-			for _, policy := range s.access.bySubject.Get(authoredSubject{author, key}) {
-				if !policy.grants(key, caller, place, yield) {
-					return false
-				}
+			inEveryTenant := authoredSubject{author, subject{everyTenant, key.name, key.group}}
+			if !s.subjectGrants(authoredSubject{author, key}, caller, place, yield) ||
+				author == v1alpha1.SystemTenant && !s.subjectGrants(inEveryTenant, caller, place, yield) {
+				return false
 			}
 		}
 	}
 	return true
 }
 
-func (p *accessPolicy) grants(key subject, caller *Caller, place Place, yield func(Grant) bool) bool {
+func (s *Snapshot) subjectGrants(named authoredSubject, caller *Caller, place Place, yield func(Grant) bool) bool {
+	for _, policy := range s.access.bySubject.Get(named) {
+		if !policy.grants(s, named.subject, caller, place, yield) {
+			return false
+		}
+	}
+	return true
+}
+
+func (p *accessPolicy) grants(s *Snapshot, key subject, caller *Caller, place Place, yield func(Grant) bool) bool {
 	if p.expires != nil && !time.Now().Before(*p.expires) {
 		return true
 	}
@@ -143,6 +155,10 @@ func (p *accessPolicy) grants(key subject, caller *Caller, place Place, yield fu
 			continue
 		}
 		grant := Grant{Origin: p.origin, Line: line.Number, Rules: line.Rules(namespace), subresources: allSubresources}
+		if line.ClusterRole != "" && (line.Namespace == "*" || line.Namespace == namespace) {
+			grant.Role = Object{Kind: clusterRoleKind, Name: line.ClusterRole}
+			grant.Rules, grant.subresources = s.Role("", line.ClusterRole), onlyNamed
+		}
 		grant.Lent = p.expires != nil ||
 			strings.HasPrefix(p.origin.Namespace, v1alpha1.HomePrefix) && !caller.InOwnSpace(place)
 		// "readonly" excludes exec and attach, although they are opened with a GET.

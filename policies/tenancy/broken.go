@@ -42,6 +42,8 @@ func (s *Snapshot) withBroken(cause error, definitions ...metav1.Object) *Snapsh
 	switch o := object.(type) {
 	case *v1alpha1.Tenant:
 		next.setTenant(brokenTenant(cause, each(o, definitions)...))
+	case *v1alpha1.TenantClass:
+		next.setClass(o.Name, brokenClass(cause, each(o, definitions)...))
 	case *corev1.Namespace:
 		next.setNamespace(s.brokenNamespace(cause, each(o, definitions)...))
 	case *v1alpha1.RegoPolicy:
@@ -120,7 +122,7 @@ func (s *Snapshot) WithUnreadable(sample metav1.Object, cause error) *Snapshot {
 // FaultOf says why an object is broken, or returns nil. Given only a Kind, it says why that kind cannot be read.
 func (s *Snapshot) FaultOf(object Object) error { return s.faults.Get(object) }
 
-// Fault is a broken object or a missing Tenant. A Fault without a Name is a kind that cannot be read.
+// Fault is a broken object, or a missing Tenant or class. A Fault without a Name is a kind that cannot be read.
 type Fault struct {
 	Object
 	Cause error
@@ -151,6 +153,13 @@ func (s *Snapshot) Faults() (faults []Fault) {
 			"it does not exist, so nothing can be written in its namespaces: create it, or move them; "+
 				"see kubectl get ns -l %s=%s", v1alpha1.TenantKey, name)})
 	}
+	for name, tenants := range s.classed.Sets() {
+		if s.Class(name) == nil {
+			faults = append(faults, Fault{Object{Kind: classKind, Name: name}, fmt.Errorf(
+				"it does not exist, so nothing can be written in the %d tenants that name it: create it, or change "+
+					"their spec.class", tenants.Len())})
+		}
+	}
 	slices.SortFunc(faults, func(a, b Fault) int {
 		return cmp.Or(cmp.Compare(min(len(a.Name), 1), min(len(b.Name), 1)),
 			cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
@@ -166,6 +175,8 @@ func ObjectOf(object metav1.Object) Object {
 		named.Kind = "inventory " + o.GetAPIVersion() + "/" + o.GetKind()
 	case *Published:
 		named.Kind = "published " + o.GroupVersionKind().GroupKind().String()
+	case *HomeSource:
+		named.Kind = HomeSourceKind + o.GetKind()
 	case *unstructured.Unstructured:
 		named.Kind = o.GroupVersionKind().GroupKind().String()
 	default:

@@ -51,8 +51,8 @@ func (s *Snapshot) Caller(who user.Info) *Caller {
 	if tenant == nil {
 		return &Caller{User: who, NoTenant: missing}
 	}
-	// Any user could have chosen the name of a self-service tenant, so only its service accounts belong to it.
-	if tenant.Spec.Creator != nil && !isServiceAccount(who) {
+	// A team has no identities, so only its service accounts belong to it. Any user could have chosen its name.
+	if tenant.MembersFrom() != "" && !isServiceAccount(who) {
 		return &Caller{User: who, NoTenant: errUnknownTenant}
 	}
 	return &Caller{User: who, Tenant: tenant, PlacedBy: rule, keystone: s.keystoneRolesOf(who)}

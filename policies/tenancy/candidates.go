@@ -9,6 +9,7 @@ import (
 	"k8s.io/apiserver/pkg/authentication/user"
 
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
+	"github.com/tenantgate/tenantgate/policies/abac"
 	"github.com/tenantgate/tenantgate/policies/rbac"
 )
 
@@ -40,15 +41,15 @@ func (s *Snapshot) candidatesIn(place Place, bound map[string][]rbac.Subject) (a
 	if tenant := place.Tenant; tenant != nil && !tenant.IsSystem() {
 		spaces, named = append(spaces, tenant.Name), append(named, bound[v1alpha1.Home(tenant.Name)]...)
 		add(tenant.owners)
-		if creator := tenant.CreatorTenant(); creator != "" {
-			spaces = append(spaces, creator)
+		if from := tenant.MembersFrom(); from != "" {
+			spaces = append(spaces, from)
 		}
 		add(subjects{{tenant.Name, v1alpha1.TenantGroupPrefix + tenant.Name, true}})
 	}
 	if place.Namespace != nil {
 		add(place.Namespace.owners)
-		if creator := place.Tenant.CreatorTenant(); creator != "" {
-			add(newSubjects(creator, place.Namespace.Owners()))
+		if from := place.Tenant.MembersFrom(); from != "" {
+			add(newSubjects(from, place.Namespace.Owners()))
 		}
 	}
 	for _, who := range named {
@@ -60,7 +61,7 @@ func (s *Snapshot) candidatesIn(place Place, bound map[string][]rbac.Subject) (a
 	}
 	for _, author := range s.authors(place) {
 		for policy := range s.access.byAuthor.Get(author).Values() {
-			all = append(all, policy.candidates()...)
+			all = append(all, s.policyCandidates(policy)...)
 		}
 	}
 	for _, space := range spaces {
@@ -89,18 +90,29 @@ func (key subject) candidate() Candidate {
 	return Candidate{string(v1alpha1.UserKind), key.name, who}
 }
 
-func (p *accessPolicy) candidates() (all []Candidate) {
-	for key, lines := range p.lines {
-		for _, line := range lines {
-			candidate := key.candidate()
-			if !key.group && line.Group != "" {
-				candidate.Name += " in group " + line.Group
-				candidate.User = &user.DefaultInfo{
-					Name: key.name, Groups: []string{line.Group}, Extra: candidate.User.GetExtra(),
-				}
-			}
-			all = append(all, candidate)
+func (s *Snapshot) policyCandidates(policy *accessPolicy) (all []Candidate) {
+	for key, lines := range policy.lines {
+		if key.tenant != everyTenant {
+			all = append(all, key.candidates(lines)...)
+			continue
 		}
+		for tenant := range s.Tenants() {
+			all = append(all, subject{tenant.Name, key.name, key.group}.candidates(lines)...)
+		}
+	}
+	return all
+}
+
+func (key subject) candidates(lines []abac.Line) (all []Candidate) {
+	for _, line := range lines {
+		candidate := key.candidate()
+		if !key.group && line.Group != "" {
+			candidate.Name += " in group " + line.Group
+			candidate.User = &user.DefaultInfo{
+				Name: key.name, Groups: []string{line.Group}, Extra: candidate.User.GetExtra(),
+			}
+		}
+		all = append(all, candidate)
 	}
 	return all
 }

@@ -30,13 +30,25 @@ func (p *Published) ID() string { return p.GroupVersionKind().GroupKind().String
 // Publication is a published object with the namespaces that it goes to.
 type Publication struct {
 	*Published
-	// Selector is nil if the object is broken, or its annotation cannot be read.
+	// Selector is nil if the object is broken, or one of its two selectors cannot be read.
 	Selector labels.Selector
+
+	tenants labels.Selector
+}
+
+// GoesTo reports whether a copy belongs in a tenant's namespace. Selector must not be nil.
+func (p *Publication) GoesTo(place Place) bool {
+	return p.Selector.Matches(labels.Set(place.Namespace.Labels)) &&
+		(p.tenants == nil || p.tenants.Matches(place.Tenant.labels))
 }
 
 func (s *Snapshot) setPublished(object *Published) {
 	selector, _ := labels.Parse(object.GetAnnotations()[v1alpha1.SelectorAnnotation])
-	s.published = s.published.With(object.ID(), &Publication{object, selector})
+	tenants, err := labels.Parse(object.GetAnnotations()[v1alpha1.TenantSelectorAnnotation])
+	if err != nil {
+		selector = nil
+	}
+	s.published = s.published.With(object.ID(), &Publication{object, selector, tenants})
 }
 
 // Publications yields the published objects in no fixed order.

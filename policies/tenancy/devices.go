@@ -50,3 +50,16 @@ func (s *Snapshot) SameDevices(name corev1.ResourceName) (same []corev1.Resource
 	}
 	return same
 }
+
+// DeviceClassesServing returns the classes from which a pod gets devices if it asks for an extended resource.
+func (s *Snapshot) DeviceClassesServing(resource corev1.ResourceName) (classes []string) {
+	if class, ok := strings.CutPrefix(string(resource), resourcev1.ResourceDeviceClassPrefix); ok {
+		return []string{class}
+	}
+	for class, extended := range s.deviceClasses.All() {
+		if slices.Contains(extended, corev1.DefaultResourceRequestsPrefix+resource) {
+			classes = append(classes, class)
+		}
+	}
+	return classes
+}

@@ -2,6 +2,7 @@ package tenancy
 
 import (
 	"fmt"
+	"iter"
 	"slices"
 	"strings"
 
@@ -14,29 +15,47 @@ func (s *Snapshot) NameInUse(name string) error {
 	if holder := s.PrefixOf(name); holder != "" && (holder != name || s.Tenant(name) != nil) {
 		return fmt.Errorf(`tenant %q would lose the namespace names "%s-..."`, holder, name)
 	}
+	for namespace := range s.NamespacesOf(name) {
+		return fmt.Errorf("namespace %q already has the label or the prefix of tenant %q", namespace.Name, name)
+	}
+	for tenant := range s.TenantsNaming(name) {
+		return inherits(Object{Kind: tenantKind, Name: tenant.Name}, name)
+	}
+	return s.NameNeedsConfirming(name)
+}
+
+// NameNeedsConfirming is like NameInUse, but leaves out what an operator has declared for the new tenant: the
+// namespaces with its label, and the Tenants that have named it while it did not exist. Those can come from the same
+// Git repository, in any order.
+func (s *Snapshot) NameNeedsConfirming(name string) error {
 	after, home := *s, v1alpha1.Home(name)
 	after.setTenant(&Tenant{Name: name})
 	for namespace := range s.Namespaces() {
-		if namespace.Space == name || namespace.Name == home ||
-			strings.HasPrefix(namespace.Name, name) && after.PrefixHolder(namespace.Name) == after.Tenant(name) {
-			return fmt.Errorf("namespace %q already has the label or the prefix of tenant %q", namespace.Name, name)
+		isUnderName := strings.HasPrefix(namespace.Name, name) && after.PrefixOf(namespace.Name) == name
+		if namespace.Space != name && (namespace.Name == home || isUnderName) {
+			return fmt.Errorf("namespace %q has the prefix of tenant %q, but not its label", namespace.Name, name)
 		}
 	}
-	if origin, ok := s.grantNaming(name); ok {
-		return fmt.Errorf("%s already names the tenant %q, which would inherit that", origin, name)
+	if origin, ok := s.earlierGrantNaming(name); ok {
+		return inherits(origin, name)
 	}
 	return nil
 }
 
-// grantNaming finds an object that grants something to a tenant of that name, or shares its space. It may be left
-// from an earlier tenant, or be a typing error.
-func (s *Snapshot) grantNaming(name string) (Object, bool) {
+func inherits(origin Object, name string) error {
+	return fmt.Errorf("%s already names the tenant %q, which would inherit that", origin, name)
+}
+
+// earlierGrantNaming finds an object that grants something to a tenant of that name, or shares its space. It may be
+// left from an earlier tenant, or be a typing error.
+func (s *Snapshot) earlierGrantNaming(name string) (Object, bool) {
 	for namespace := range s.namespacesByForeignOwner.Get(name).Values() {
 		return Object{Kind: namespaceKind, Name: namespace}, true
 	}
-	for tenant := range s.Tenants() {
-		if tenant.CreatorTenant() == name ||
-			slices.ContainsFunc(tenant.Spec.Owners, func(owner v1alpha1.Subject) bool { return owner.Tenant == name }) {
+	for tenant := range s.TenantsNaming(name) {
+		// A file's Tenant has no uid, and no status that could show whether the other tenant has existed.
+		if tenant.object == nil || tenant.object.UID == "" || tenant.CreatorTenant() == name ||
+			slices.Contains(tenant.object.Status.LinkedTenants, name) {
 			return Object{Kind: tenantKind, Name: tenant.Name}, true
 		}
 	}
@@ -50,3 +69,17 @@ func (s *Snapshot) grantNaming(name string) (Object, bool) {
 	}
 	return Object{}, false
 }
+
+// NamedTenants returns the other tenants that the tenant's people or owners belong to, sorted. They need not exist.
+func (t *Tenant) NamedTenants() []string {
+	names := []string{t.MembersFrom()}
+	for _, owner := range t.Spec.Owners {
+		names = append(names, owner.Tenant)
+	}
+	names = slices.DeleteFunc(names, func(name string) bool { return name == "" || name == t.Name })
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// TenantsNaming yields the tenants that have a name among their NamedTenants.
+func (s *Snapshot) TenantsNaming(name string) iter.Seq[*Tenant] { return s.naming.Get(name).Values() }

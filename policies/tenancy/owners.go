@@ -35,14 +35,14 @@ func newSubjects(tenant string, list []v1alpha1.Subject) subjects {
 
 func (list subjects) include(caller *Caller) bool { return list.includeIn(nil, caller) }
 
-// includeIn is like include for a namespace's list. In a self-service tenant, the entries without a tenant also name
-// the members of the creator's tenant.
+// includeIn is like include for a namespace's list. In a team, the entries without a tenant also name the people
+// of the tenant that they sign in to.
 func (list subjects) includeIn(tenant *Tenant, caller *Caller) bool {
 	return caller.Tenant != nil && slices.ContainsFunc(list, func(s subject) bool {
 		named := s.group && slices.Contains(caller.User.GetGroups(), s.name) ||
 			!s.group && s.name == caller.User.GetName()
 		return named && !caller.IsDelegated() &&
-			(s.tenant == caller.Tenant.Name || tenant.CreatorTenant() == caller.Tenant.Name && s.tenant == tenant.Name)
+			(s.tenant == caller.Tenant.Name || tenant.MembersFrom() == caller.Tenant.Name && s.tenant == tenant.Name)
 	})
 }
 
@@ -61,11 +61,9 @@ func (c *Caller) subjects() iter.Seq[subject] {
 }
 
 // IsMember reports whether the caller belongs to the tenant, or owns it from another tenant.
-// A caller that has a RoleBinding in the home of a self-service tenant is a member of it too.
+// Whoever owns a namespace of a team, or is bound in one, is a member of that team too.
 func (s *Snapshot) IsMember(c *Caller, tenant *Tenant) bool {
-	return tenant != nil && (c.belongsTo(tenant) || tenant.owners.include(c) ||
-		c.isNamedIn(tenant) &&
-			!homeBindingGrants(s, c, Place{Tenant: tenant}, func(Grant) bool { return c.IsDelegated() }))
+	return tenant != nil && (c.belongsTo(tenant) || tenant.owners.include(c) || s.worksInTeam(c, tenant))
 }
 
 func (c *Caller) belongsTo(tenant *Tenant) bool {
@@ -85,7 +83,7 @@ func (s *Snapshot) Memberships(caller *Caller) iter.Seq[*Tenant] {
 				}
 			}
 		}
-		for tenant := range s.SpawnedBy(caller.Tenant.Name) {
+		for tenant := range s.TeamsOf(caller.Tenant.Name) {
 			if s.IsMember(caller, tenant) && !yield(tenant) {
 				return
 			}

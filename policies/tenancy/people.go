@@ -113,7 +113,7 @@ func (s *Snapshot) tenantsNear(caller *Caller) map[string]*Tenant {
 		add(s.Tenants())
 	} else if caller.Tenant != nil {
 		add(s.Memberships(caller))
-		add(s.SpawnedBy(caller.Tenant.Name))
+		add(s.TeamsOf(caller.Tenant.Name))
 		for namespace := range s.namespacesByForeignOwner.Get(caller.Tenant.Name).Values() {
 			add(slices.Values([]*Tenant{s.PlaceOf(namespace).Tenant}))
 		}

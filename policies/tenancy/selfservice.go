@@ -7,18 +7,12 @@ import (
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
 )
 
-// CreatorTenant returns the tenant of the user who created a self-service tenant. The users and groups in a
-// self-service tenant's bindings are that tenant's. For any other tenant it returns "".
+// CreatorTenant returns the tenant of the user who created a self-service tenant. For any other tenant it returns "".
 func (t *Tenant) CreatorTenant() string {
 	if t == nil || t.Spec.Creator == nil {
 		return ""
 	}
 	return t.Spec.Creator.Tenant
-}
-
-// isNamedIn reports whether a subject without a tenant, in one of the tenant's objects, can mean this caller.
-func (c *Caller) isNamedIn(tenant *Tenant) bool {
-	return c.belongsTo(tenant) || c.Tenant != nil && !c.IsSystem() && tenant.CreatorTenant() == c.Tenant.Name
 }
 
 // SelfService returns how many Tenants each user may create.
@@ -41,48 +35,58 @@ func (s *Snapshot) MayCreateTenants(caller *Caller) error {
 	return nil
 }
 
-// SelfServiceSpec returns the settings of a Tenant that the caller creates, without the owners.
-// The new tenant inherits the limits of the caller's tenant, so that creating one does not escape them.
+// SelfServiceClass returns the class of a new self-service Tenant, or "". It returns an error if it cannot tell.
+func (s *Snapshot) SelfServiceClass() (string, error) {
+	if s.options.SelfServiceClass != "" {
+		return s.options.SelfServiceClass, nil
+	}
+	return s.DefaultClass()
+}
+
+// SelfServiceSpec returns the settings of a Tenant that the caller creates, without the owners. Check the error of
+// SelfServiceClass first. Without such a class, the new tenant inherits the limits of the caller's tenant, so that
+// creating one does not escape them.
 func (s *Snapshot) SelfServiceSpec(caller *Caller) v1alpha1.TenantSpec {
 	own := caller.Tenant.Spec
-	spec := v1alpha1.TenantSpec{
-		Creator: &v1alpha1.Creator{Tenant: caller.Tenant.Name, Name: caller.User.GetName()},
-		Quota:   s.options.DefaultQuota, DefaultRequests: s.options.DefaultRequests,
-		Ceiling: own.Ceiling, WritesPerSecond: own.WritesPerSecond, Nodes: v1alpha1.Nodes{Selector: own.Nodes.Selector},
-		NetworkIsolation: own.NetworkIsolation,
+	spec := v1alpha1.TenantSpec{Creator: &v1alpha1.Creator{Tenant: caller.Tenant.Name, Name: caller.User.GetName()}}
+	if spec.Class, _ = s.SelfServiceClass(); spec.Class != "" {
+		return spec
 	}
+	spec.SetSettings(v1alpha1.Settings{
+		Quota: s.options.DefaultQuota, DefaultRequests: s.options.DefaultRequests,
+		Ceiling: own.Ceiling, WritesPerSecond: own.WritesPerSecond, NetworkIsolation: own.NetworkIsolation,
+		Nodes:    v1alpha1.Nodes{Selector: own.Nodes.Selector, Tolerations: own.Nodes.Tolerations},
+		Allow:    restrictionsOf(&own),
+		Defaults: own.Defaults, Metadata: own.Metadata,
+	})
 	if own.PodSecurity != v1alpha1.Privileged {
 		spec.PodSecurity = own.PodSecurity
 	}
 	return spec
 }
 
-// A self-service tenant is suspended with its creator's tenant. Otherwise the members of a suspended tenant could go
-// on working through the service accounts of the tenants that they created.
-func (s *Snapshot) hasInactiveCreator(tenant *Tenant) bool {
-	if tenant.Spec.Creator == nil {
-		return false
+// restrictionsOf returns the lists of spec.allow that permit anything when they are absent.
+func restrictionsOf(spec *v1alpha1.TenantSpec) v1alpha1.Allowances {
+	own := &spec.Allow
+	kept := v1alpha1.Allowances{
+		Registries: own.Registries, Hosts: own.Hosts, ServiceTypes: own.ServiceTypes,
+		StorageClasses: own.StorageClasses, VolumeAttributesClasses: own.VolumeAttributesClasses,
+		IngressClasses: own.IngressClasses, GatewayClasses: own.GatewayClasses,
+		LoadBalancerClasses: own.LoadBalancerClasses, RuntimeClasses: own.RuntimeClasses,
+		DeviceClasses: own.DeviceClasses,
 	}
-	parent := s.Tenant(tenant.CreatorTenant())
-	return parent == nil || parent.Spec.Creator != nil || parent.Inactive() != nil
-}
-
-// recheckSpawned updates the self-service tenants that the members of a changed tenant created.
-func (s *Snapshot) recheckSpawned(name string) {
-	for tenant := range s.SpawnedBy(name) {
-		if tenant.creatorInactive != s.hasInactiveCreator(tenant) {
-			s.setTenant(new(*tenant))
-		}
+	if spec.Class != "" || own.LoadBalancerIPs != nil {
+		kept.LoadBalancerIPs = []string{}
 	}
+	return kept
 }
 
 // SelfServicePrefix returns what the name of a self-service tenant must start with.
 func (s *Snapshot) SelfServicePrefix() string { return s.options.SelfServicePrefix }
 
 // SpawnedBy yields the self-service tenants that a tenant's members created.
-func (s *Snapshot) SpawnedBy(tenant string) iter.Seq[*Tenant] { return s.spawned.Get(tenant).Values() }
-
-// IsLocal reports whether an owner entry names somebody whom the tenant's RoleBindings could name too.
-func (t *Tenant) IsLocal(entry v1alpha1.Subject) bool {
-	return entry.Tenant == "" || t != nil && (entry.Tenant == t.Name || entry.Tenant == t.CreatorTenant())
+func (s *Snapshot) SpawnedBy(tenant string) iter.Seq[*Tenant] {
+	return func(yield func(*Tenant) bool) {
+		s.teams.Get(tenant).Each(func(team *Tenant) bool { return team.Spec.Creator == nil || yield(team) })
+	}
 }

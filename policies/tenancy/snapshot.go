@@ -10,10 +10,12 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
 	nodev1 "k8s.io/api/node/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	resourcev1 "k8s.io/api/resource/v1"
 	schedulingv1 "k8s.io/api/scheduling/v1"
+	storagev1 "k8s.io/api/storage/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -44,6 +46,8 @@ type Options struct {
 	SelfService int
 	// SelfServicePrefix starts the name of each self-service Tenant, so that users cannot take the operator's names.
 	SelfServicePrefix string
+	// SelfServiceClass is the class of each self-service Tenant. If it is empty, they get the default class.
+	SelfServiceClass string
 
 	// PolicyFailed, if set, is called for each failure of the system's Rego, whether or not the policy is enforced.
 	PolicyFailed func(error)
@@ -63,11 +67,15 @@ type Snapshot struct {
 	claimants                persistent.Multi[v1alpha1.Identity, *Tenant]
 	owned                    persistent.Multi[subject, *Tenant]
 	created                  persistent.Multi[v1alpha1.Creator, *Tenant]
-	spawned                  persistent.Multi[string, *Tenant]
+	teams                    persistent.Multi[string, *Tenant]
+	naming                   persistent.Multi[string, *Tenant]
+	classes                  persistent.Map[string, *Class]
+	classed                  persistent.Multi[string, *Tenant]
 	ceilings                 persistent.Multi[string, *Tenant]
 	namespacesByForeignOwner persistent.Multi[string, string]
 	templates                persistent.Multi[string, *Template]
 	published                persistent.Map[string, *Publication]
+	homeSources              persistent.Multi[string, *HomeSource]
 	namespaces               persistent.Map[string, *Namespace]
 	labelled                 persistent.Multi[string, string]
 	stored                   persistent.Multi[reflect.Type, metav1.Object]
@@ -75,6 +83,8 @@ type Snapshot struct {
 	scopes                   persistent.Map[string, *scope]
 	runtimes                 persistent.Map[string, *nodev1.Scheduling]
 	defaultPriorities        persistent.Map[string, bool]
+	defaultStorage           clusterDefaults
+	defaultIngress           clusterDefaults
 	deviceClasses            persistent.Map[string, []corev1.ResourceName]
 	access                   accessIndex
 	rego                     rego.Index
@@ -99,8 +109,8 @@ func New(options Options) *Snapshot {
 	return s
 }
 
-// With adds or replaces an object of our kinds or RBAC's, a Namespace, a CRD,
-// a RuntimeClass, a PriorityClass, a DeviceClass, an *abac.File, an *InventoryObject or a *Published.
+// With adds or replaces an object of our kinds or RBAC's, a Namespace, a CRD, a RuntimeClass, a PriorityClass,
+// a DeviceClass, a StorageClass, an IngressClass, an *abac.File, an *InventoryObject, a *Published or a *HomeSource.
 // It ignores other kinds, and an object whose scope is not its kind's.
 func (s *Snapshot) With(object metav1.Object) *Snapshot {
 	if misplaced(object) {
@@ -110,7 +120,16 @@ func (s *Snapshot) With(object metav1.Object) *Snapshot {
 	next.forgetFault(object)
 	switch o := object.(type) {
 	case *v1alpha1.Tenant:
-		next.setTenant(newTenant(o))
+		next.setTenant(s.newTenant(o))
+	case *v1alpha1.TenantClass:
+		next.setClass(o.Name, newClass(o))
+	case *HomeSource:
+		next.homeSources = s.homeSources.With(o.GetNamespace(), o.ID(), o)
+	case *storagev1.StorageClass:
+		next.defaultStorage = s.defaultStorage.with(o,
+			"storageclass.kubernetes.io/is-default-class", "storageclass.beta.kubernetes.io/is-default-class")
+	case *networkingv1.IngressClass:
+		next.defaultIngress = s.defaultIngress.with(o, networkingv1.AnnotationIsDefaultIngressClass)
 	case *corev1.Namespace:
 		next.setNamespace(s.newNamespace(o))
 	case *rbacv1.Role:
@@ -158,6 +177,14 @@ func (s *Snapshot) Without(object metav1.Object) *Snapshot {
 	switch namespace, name := object.GetNamespace(), object.GetName(); o := object.(type) {
 	case *v1alpha1.Tenant:
 		next.removeTenant(name)
+	case *v1alpha1.TenantClass:
+		next.setClass(name, nil)
+	case *HomeSource:
+		next.homeSources = s.homeSources.Without(namespace, o.ID())
+	case *storagev1.StorageClass:
+		next.defaultStorage = s.defaultStorage.without(name)
+	case *networkingv1.IngressClass:
+		next.defaultIngress = s.defaultIngress.without(name)
 	case *corev1.Namespace:
 		next.removeNamespace(name)
 	case *rbacv1.Role:
@@ -196,7 +223,7 @@ func (s *Snapshot) Without(object metav1.Object) *Snapshot {
 // A Role without a namespace would otherwise count as a ClusterRole.
 func misplaced(object metav1.Object) bool {
 	switch o := object.(type) {
-	case *rbacv1.Role, *rbacv1.RoleBinding, *Published:
+	case *rbacv1.Role, *rbacv1.RoleBinding, *Published, *HomeSource:
 		return object.GetNamespace() == ""
 	case v1alpha1.Object:
 		return ourNamespacedKinds[reflect.TypeOf(o)] == (o.GetNamespace() == "")

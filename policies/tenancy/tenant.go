@@ -16,28 +16,33 @@ import (
 
 // Tenant is a tenant as reviews see it.
 type Tenant struct {
-	Name     string
+	Name string
+	// Spec is the spec in force. The settings of the tenant's class are merged into it, so no reader can miss them.
 	Spec     v1alpha1.TenantSpec
 	Deleting bool
 	Created  metav1.Time
 	// Pending is set for a self-service tenant until the controller finds that it is within its creator's limit.
 	Pending bool
-	// Broken says why the Tenant object cannot be used. Its Spec then has only identities and the creator.
+	// Broken says why the Tenant object cannot be used. Its Spec then has only what brokenTenant keeps.
 	Broken error
 
-	// creatorInactive is set for a self-service tenant if the tenant of its creator is inactive or missing.
-	creatorInactive bool
-	labels          labels.Set
+	// object is the Tenant as written. It is nil for a broken tenant, and for one that exists without an object.
+	object     *v1alpha1.Tenant
+	classFault error
+	// peopleInactive is set for a team if the tenant that its people sign in to is inactive or missing.
+	peopleInactive bool
+	labels         labels.Set
 	// labelsUnknown is set if the Tenant is defined twice, with different labels.
 	labelsUnknown bool
 	owners        subjects
 }
 
-func newTenant(object *v1alpha1.Tenant) *Tenant {
-	if errs := object.Validate(); len(errs) > 0 {
+func (s *Snapshot) newTenant(object *v1alpha1.Tenant) *Tenant {
+	if errs := append(object.Validate(), (&Snapshot{}).CheckObjects(object.Spec.Objects)...); len(errs) > 0 {
 		return brokenTenant(errs.ToAggregate(), object)
 	}
-	tenant := &Tenant{
+	tenant := Tenant{
+		object:   object,
 		Name:     object.Name,
 		Spec:     object.Spec,
 		Deleting: object.DeletionTimestamp != nil,
@@ -48,15 +53,15 @@ func newTenant(object *v1alpha1.Tenant) *Tenant {
 		Pending: object.Spec.Creator != nil && object.UID != "" &&
 			!slices.Contains(object.Finalizers, v1alpha1.NamespacesFinalizer),
 	}
-	if creator := tenant.CreatorTenant(); creator != "" {
-		tenant.owners = append(tenant.owners, newSubjects(creator, object.Spec.Owners)...)
+	if from := tenant.MembersFrom(); from != "" {
+		tenant.owners = append(tenant.owners, newSubjects(from, object.Spec.Owners)...)
 	}
-	return tenant
+	return s.withClass(tenant)
 }
 
-// brokenTenant keeps three things. Without its name, a tenant with a shorter name would get its namespace prefix.
+// brokenTenant keeps four things. Without its name, a tenant with a shorter name would get its namespace prefix.
 // Without its identities, another tenant that lists one of them would get it. Without its creator, it would not count
-// against the creator's limit.
+// against the creator's limit. Without its class, the class could be deleted.
 func brokenTenant(cause error, definitions ...*v1alpha1.Tenant) *Tenant {
 	first := definitions[0]
 	tenant := &Tenant{
@@ -64,6 +69,7 @@ func brokenTenant(cause error, definitions ...*v1alpha1.Tenant) *Tenant {
 	}
 	for _, definition := range definitions {
 		tenant.Spec.Creator = cmp.Or(tenant.Spec.Creator, definition.Spec.Creator)
+		tenant.Spec.Class = cmp.Or(tenant.Spec.Class, definition.Spec.Class)
 		for _, identity := range definition.Spec.Identities {
 			if !slices.Contains(tenant.Spec.Identities, identity) {
 				tenant.Spec.Identities = append(tenant.Spec.Identities, identity)
@@ -85,7 +91,9 @@ func (t *Tenant) Inactive() error {
 		return refusal.TenantBroken.With(t.Name)
 	case t.Deleting:
 		return refusal.TenantDeleting.With(t.Name)
-	case t.creatorInactive:
+	case t.peopleInactive && t.Spec.Creator == nil:
+		return refusal.MembersSuspended.With(t.Name)
+	case t.peopleInactive:
 		return refusal.CreatorSuspended.With(t.Name)
 	case t.Pending:
 		return refusal.TenantNotReady.With(t.Name)
@@ -174,65 +182,4 @@ func (s *Snapshot) PrefixOf(namespace string) string {
 }
 
 // IsStopped reports whether new pods are refused in the tenant. A tenant that is being deleted can still get pods.
-func (t *Tenant) IsStopped() bool { return t.Spec.Suspended || t.Broken != nil || t.creatorInactive }
-
-func (s *Snapshot) setTenant(tenant *Tenant) {
-	defer s.recheckSpawned(tenant.Name)
-	tenant.creatorInactive = s.hasInactiveCreator(tenant)
-	s.unindexTenant(tenant.Name)
-	s.tenants = s.tenants.With(tenant.Name, tenant)
-	for _, identity := range tenant.Spec.Identities {
-		s.claimants = s.claimants.With(identity, tenant.Name, tenant)
-	}
-	if creator := tenant.Spec.Creator; creator != nil {
-		s.created = s.created.With(*creator, tenant.Name, tenant)
-		s.spawned = s.spawned.With(creator.Tenant, tenant.Name, tenant)
-	}
-	for _, owner := range tenant.owners {
-		s.owned = s.owned.With(owner, tenant.Name, tenant)
-	}
-	if tenant.Spec.Ceiling != "" {
-		s.ceilings = s.ceilings.With(tenant.Spec.Ceiling, tenant.Name, tenant)
-	}
-	s.recheckSpace(tenant.Name)
-	s.recheckHome(tenant.Name)
-}
-
-// removeTenant leaves an empty tenant in place of the system tenant or the default tenant, which always exist.
-func (s *Snapshot) removeTenant(name string) {
-	if name != "" && (name == v1alpha1.SystemTenant || name == s.options.DefaultTenant) {
-		s.setTenant(&Tenant{Name: name})
-		return
-	}
-	s.unindexTenant(name)
-	s.tenants = s.tenants.Without(name)
-	s.recheckSpawned(name)
-	s.recheckSpace(name)
-	s.recheckHome(name)
-}
-
-// recheckSpace updates missingTenants after a change to a Tenant, or to the set of namespaces that have its label.
-func (s *Snapshot) recheckSpace(name string) {
-	if name != "" && s.Tenant(name) == nil && s.labelled.Get(name).Len() > 0 {
-		s.missingTenants = s.missingTenants.With(name, true)
-	} else {
-		s.missingTenants = s.missingTenants.Without(name)
-	}
-}
-
-func (s *Snapshot) unindexTenant(name string) {
-	old := s.Tenant(name)
-	if old == nil {
-		return
-	}
-	for _, identity := range old.Spec.Identities {
-		s.claimants = s.claimants.Without(identity, name)
-	}
-	if creator := old.Spec.Creator; creator != nil {
-		s.created, s.spawned = s.created.Without(*creator, name), s.spawned.Without(creator.Tenant, name)
-	}
-	for _, owner := range old.owners {
-		s.owned = s.owned.Without(owner, name)
-	}
-	s.ceilings = s.ceilings.Without(old.Spec.Ceiling, name)
-}
+func (t *Tenant) IsStopped() bool { return t.Spec.Suspended || t.Broken != nil || t.peopleInactive }

@@ -70,6 +70,11 @@ spec:
                       description: APIGroup is a name or "*". The default is the core
                         group.
                       type: string
+                    clusterRole:
+                      description: |-
+                        ClusterRole grants the rules of that role, as a RoleBinding would. It takes the place of apiGroup, resource,
+                        nonResourcePath and readonly.
+                      type: string
                     group:
                       description: Group must match, if set.
                       type: string
@@ -95,7 +100,7 @@ spec:
                     tenant:
                       description: |-
                         Tenant is the tenant that the user or group belongs to. The default is the tenant of the home. In an ABAC file,
-                        the default is system.
+                        the default is system. In the system's home, "*" means every tenant.
                       type: string
                     user:
                       description: User must match, if set. "*" here or in group means
@@ -109,6 +114,8 @@ spec:
             - rules
             type: object
           status:
+            default:
+              observedGeneration: -1
             description: AccessPolicyStatus is what the controller last saw of an
               AccessPolicy.
             properties:
@@ -172,6 +179,11 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              observedGeneration:
+                description: ObservedGeneration is the generation that the Ready condition
+                  describes.
+                format: int64
+                type: integer
             type: object
         required:
         - spec

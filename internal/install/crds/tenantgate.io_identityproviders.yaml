@@ -526,6 +526,8 @@ spec:
                 type: object
             type: object
           status:
+            default:
+              observedGeneration: -1
             description: IdentityProviderStatus is what the controller last saw of
               an IdentityProvider.
             properties:
@@ -589,6 +591,11 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              observedGeneration:
+                description: ObservedGeneration is the generation that the Ready condition
+                  describes.
+                format: int64
+                type: integer
             type: object
         required:
         - spec

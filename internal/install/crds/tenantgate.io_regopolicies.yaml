@@ -301,6 +301,8 @@ spec:
             - modules
             type: object
           status:
+            default:
+              observedGeneration: -1
             description: RegoPolicyStatus is what the controller last saw of a RegoPolicy.
             properties:
               conditions:
@@ -363,6 +365,11 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              observedGeneration:
+                description: ObservedGeneration is the generation that the Ready condition
+                  describes.
+                format: int64
+                type: integer
             type: object
         required:
         - spec

@@ -180,6 +180,8 @@ spec:
             type: object
             x-kubernetes-preserve-unknown-fields: true
           status:
+            default:
+              observedGeneration: -1
             description: RoleTemplateStatus shows the rollout.
             properties:
               conditions:
@@ -246,6 +248,11 @@ spec:
                 description: Namespaces is the number of namespaces that the template
                   applies to.
                 format: int32
+                type: integer
+              observedGeneration:
+                description: ObservedGeneration is the generation that the Ready condition
+                  describes.
+                format: int64
                 type: integer
               updated:
                 description: Updated is the number of those namespaces whose copies

@@ -88,6 +88,9 @@ type Multi[K comparable, V any] struct {
 // Get returns the values of key, by name.
 func (m Multi[K, V]) Get(key K) Map[string, V] { return m.sets.Get(key) }
 
+// Sets yields each key with its values, in no fixed order.
+func (m Multi[K, V]) Sets() iter.Seq2[K, Map[string, V]] { return m.sets.All() }
+
 // IsEmpty reports whether no key has a value.
 func (m Multi[K, V]) IsEmpty() bool { return m.sets.Len() == 0 }
 
