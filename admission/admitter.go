@@ -30,6 +30,8 @@ type Options struct {
 	Quota quota.Keeper
 	// Inventory has the kinds in Rego's data.inventory. The size of a tenant's objects of these kinds is limited.
 	Inventory []schema.GroupVersionKind
+	// Copied, if set, lists the kinds that the controller can keep in namespaces. spec.objects can have no others.
+	Copied []schema.GroupVersionKind
 	// Ignored, if set, describes the parts of a Tenant or a RegoPolicy that would have no effect. They become warnings.
 	Ignored func(metav1.Object) []string
 }
@@ -86,7 +88,7 @@ func (r *request) judge() error {
 	}
 	// Admit system deletes and finalizer updates, or namespace deletion hangs.
 	if r.view.Caller.IsSystem() && (r.deletes() || r.evicts()) {
-		return nil
+		return r.run(func(p *plugin) bool { return p.holdsSystem })
 	}
 	if r.evicts() {
 		if exists, err := r.becomeDeletion(); !exists {
@@ -112,7 +114,14 @@ func (r *request) runGuards() error {
 		}
 		return refusal.NamespaceUnknown.With(r.namespace)
 	}
+	return r.run(func(*plugin) bool { return true })
+}
+
+func (r *request) run(isWanted func(*plugin) bool) error {
 	for i := range plugins {
+		if !isWanted(&plugins[i]) {
+			continue
+		}
 		if err := plugins[i].guard(r); err != nil {
 			r.annotate("guard", plugins[i].name)
 			return err

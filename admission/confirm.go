@@ -2,7 +2,9 @@ package admission
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apiserver/pkg/authorization/authorizer"
@@ -46,6 +48,11 @@ func confirmNamespace(r *request) error {
 		return refusal.MoveNeedsClusterGrant.With()
 	}
 
+	if labelled && r.view.Tenant(to) == nil {
+		r.warnings = append(r.warnings,
+			fmt.Sprintf("Tenant %q does not exist, so nothing can be written in this namespace until it does", to))
+	}
+
 	newTenant := cmp.Or(to, v1alpha1.SystemTenant)
 	switch holder := r.expectedTenant(name); {
 	case wasLabelled && name == v1alpha1.HomePrefix+from && r.view.Tenant(from) != nil:
@@ -56,10 +63,16 @@ func confirmNamespace(r *request) error {
 		return unlessConfirmed(c.new.Annotations, newTenant, refusal.ConfirmMove.With(name, from, newTenant))
 	case r.updates() && c.new.Annotations[v1alpha1.ConfirmAnnotation] != "":
 		return unlessConfirmed(c.new.Annotations, newTenant, refusal.ConfirmStale.With(newTenant))
-	case r.creates() && holder != "" && holder != to:
+	case r.creates() && holder != "" && holder != to && !wouldHoldPrefix(to, holder, name):
 		return unlessConfirmed(c.new.Annotations, newTenant, refusal.ConfirmPrefix.With(name, holder, newTenant))
 	}
 	return nil
+}
+
+// wouldHoldPrefix reports whether a tenant that is yet to be created has a longer prefix of a namespace's name than
+// the tenant that holds the name now.
+func wouldHoldPrefix(tenant, holder, namespace string) bool {
+	return strings.HasPrefix(tenant, holder+"-") && strings.HasPrefix(namespace+"-", tenant+"-")
 }
 
 // mayMove requires a cluster-wide grant. Otherwise the admin of one system namespace, which may once have been a
@@ -100,8 +113,11 @@ func confirmTenant(r *request) error {
 	if r.view.Tenant(name) != nil {
 		return nil // the API server refuses a duplicate, and the system and default tenants always exist
 	}
-	if risk := r.view.NameInUse(name); risk != nil {
+	if risk := r.view.NameNeedsConfirming(name); risk != nil {
 		return unlessConfirmed(c.new.Annotations, name, refusal.ConfirmTenantName.With(risk.Error(), name))
+	}
+	if effect := r.view.NameInUse(name); effect != nil {
+		r.warnings = append(r.warnings, effect.Error())
 	}
 	return nil
 }

@@ -7,6 +7,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
 	"github.com/tenantgate/tenantgate/policies/tenancy"
@@ -49,11 +50,18 @@ func newNamespaceKeys(r *request, namespace *corev1.Namespace) (metav1.ObjectMet
 	if caller.IsSystem() || !r.view.IsMember(caller, tenant) {
 		return metav1.ObjectMeta{}, nil
 	}
+	var keys metav1.ObjectMeta
+	// With generateName, $(namespace) is not known yet. The controller adds those keys a moment later.
+	if namespace.Name != "" {
+		keys = tenant.SettingsKeys(name)
+	}
+	keys.Labels = labels.Merge(tenant.NamespaceLabels(), keys.Labels)
+	if r.createsAsDeployer(tenant) {
+		return keys, nil
+	}
 	owners, err := json.Marshal([]v1alpha1.Subject{subjectOf(caller, tenant)})
-	return metav1.ObjectMeta{
-		Labels:      tenant.NamespaceLabels(),
-		Annotations: map[string]string{v1alpha1.OwnersAnnotation: string(owners)},
-	}, err
+	metav1.SetMetaDataAnnotation(&keys, v1alpha1.OwnersAnnotation, string(owners))
+	return keys, err
 }
 
 // subjectOf names the caller in an owner list of the given tenant.
@@ -80,11 +88,20 @@ func keptKeys(r *request, c *change[corev1.Namespace]) metav1.ObjectMeta {
 		return metav1.ObjectMeta{Labels: map[string]string{v1alpha1.TenantKey: tenant}}
 	}
 	kept := metav1.ObjectMeta{Labels: maps.Clone(c.old.Labels), Annotations: maps.Clone(c.old.Annotations)}
+	settings := &v1alpha1.ObjectMetadata{}
+	if owner := r.view.Tenant(tenant); owner != nil {
+		settings = &owner.Metadata().Namespaces
+	}
 	maps.DeleteFunc(kept.Labels, func(key, _ string) bool {
-		return !r.options.protectsLabel(key) && !r.view.IsSystemSelector(key) &&
+		_, isFixed := settings.Labels[key]
+		return !isFixed && !isProtectedBy(settings.ProtectedLabels, key) &&
+			!r.options.protectsLabel(key) && !r.view.IsSystemSelector(key) &&
 			!r.isOwnersLabel(r.view.Tenant(tenant), key) &&
 			key != v1alpha1.PodSecurityEnforceLabel && key != v1alpha1.PodSecurityWarnLabel
 	})
-	maps.DeleteFunc(kept.Annotations, func(key, _ string) bool { return !isProtectedAnnotation(key) })
+	maps.DeleteFunc(kept.Annotations, func(key, _ string) bool {
+		_, isFixed := settings.Annotations[key]
+		return !isFixed && !isProtectedBy(settings.ProtectedAnnotations, key) && !isProtectedAnnotation(key)
+	})
 	return kept
 }

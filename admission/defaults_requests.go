@@ -11,15 +11,8 @@ import (
 )
 
 // fillRequests adds the tenant's default for each request that its quota limits and a new pod's container leaves out.
-func fillRequests(r *request, p *patch) error {
-	if !r.place.IsTenantNamespace() {
-		return nil
-	}
-	c, err := r.readWorkload()
-	if err != nil {
-		return err
-	}
-	pod, tenant := c.new.pod(pods), r.place.Tenant
+func fillRequests(r *request, p *patch, pod *podSpec) {
+	tenant := r.place.Tenant
 	defaults := corev1.ResourceList{}
 	for name, amount := range r.view.DefaultRequests(tenant) {
 		if quota.LimitsRequest(r.view.Quota(tenant), name) && !states(pod.Resources, name) {
@@ -32,7 +25,6 @@ func fillRequests(r *request, p *patch) error {
 	for i := range pod.Containers {
 		fillContainer(p, "containers", i, &pod.Containers[i].Resources, defaults)
 	}
-	return nil
 }
 
 // fillContainer adds as little as it can, so that it does not restore what dropZeroDevices has removed.

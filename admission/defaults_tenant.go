@@ -7,27 +7,40 @@ import (
 	"github.com/tenantgate/tenantgate/policies/tenancy"
 )
 
-// fillTenant stores the operator's defaults in a new Tenant, so that a later change to them does not affect it.
+// fillTenant gives a new Tenant the default class. A Tenant without a class gets the operator's default quota and
+// requests instead, so that a later change to those does not affect it.
 func fillTenant(r *request, p *patch) error {
 	c, err := decode[v1alpha1.Tenant](r)
 	if err != nil || c.new.Name == v1alpha1.SystemTenant {
 		return err
 	}
-	spec, tenant := c.new.Spec, &tenancy.Tenant{Spec: c.new.Spec}
-	spec.Quota, spec.DefaultRequests = r.view.Quota(tenant), r.view.DefaultRequests(tenant)
+	spec := c.new.Spec
 	if caller := r.view.Caller; caller.Tenant != nil && !caller.IsSystem() {
-		// A self-service Tenant with other settings is left as it is, for the ownership guard to refuse.
-		if !equality.Semantic.DeepEqual(c.new.Spec, v1alpha1.TenantSpec{Owners: spec.Owners}) {
-			return nil
+		spec = selfServiceSpec(r, &c.new)
+	} else if spec.Class == "" {
+		if spec.Class, err = r.view.DefaultClass(); err != nil {
+			return err
 		}
-		spec = r.view.SelfServiceSpec(caller)
-		spec.Owners = c.new.Spec.Owners
-		if len(spec.Owners) == 0 {
-			spec.Owners = []v1alpha1.Subject{subjectOf(caller, &tenancy.Tenant{Name: c.new.Name})}
+		// A setting in the Tenant would override its class for ever.
+		if tenant := (&tenancy.Tenant{Spec: spec}); spec.Class == "" {
+			spec.Quota, spec.DefaultRequests = r.view.Quota(tenant), r.view.DefaultRequests(tenant)
 		}
 	}
 	if !equality.Semantic.DeepEqual(spec, c.new.Spec) {
 		p.add("/spec", spec)
 	}
 	return nil
+}
+
+func selfServiceSpec(r *request, object *v1alpha1.Tenant) v1alpha1.TenantSpec {
+	owners := object.Spec.Owners
+	// A Tenant with other settings is left as it is, for the ownership guard to refuse.
+	if !equality.Semantic.DeepEqual(object.Spec, v1alpha1.TenantSpec{Owners: owners}) {
+		return object.Spec
+	}
+	spec := r.view.SelfServiceSpec(r.view.Caller)
+	if spec.Owners = owners; len(owners) == 0 {
+		spec.Owners = []v1alpha1.Subject{subjectOf(r.view.Caller, &tenancy.Tenant{Name: object.Name})}
+	}
+	return spec
 }

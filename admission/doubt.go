@@ -7,7 +7,7 @@ import (
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
 )
 
-// doubt refuses a write whose rules are not known, because a Tenant or a Namespace is broken or missing.
+// doubt refuses a write whose rules are not known, because a Tenant, its class or a Namespace is broken or missing.
 // The guards after it can therefore assume that a namespace without a usable tenant is the system's.
 func doubt(r *request) error {
 	if caller := r.view.Caller.Tenant; !caller.IsSystem() && caller.Broken != nil {
@@ -17,6 +17,8 @@ func doubt(r *request) error {
 		return doubtNewNamespace(r)
 	}
 	switch namespace := r.place.Namespace; {
+	case r.place.IsTenantNamespace() && r.place.Tenant.ClassFault() != nil && !r.maintainsEndpoints():
+		return r.place.Tenant.ClassFault()
 	case !r.place.InDoubt():
 		return nil
 	case namespace.Broken != nil:

@@ -27,7 +27,9 @@ func escalation(r *request) error {
 	case r.resource == namespaces && r.view.Caller.IsSystem():
 		return ownerEscalation(r)
 	case r.resource == tenants && r.view.Caller.IsSystem():
-		return tenantOwnerEscalation(r)
+		return tenantEscalation(r)
+	case r.resource == tenantClasses:
+		return classEscalation(r)
 	case !r.place.IsTenantNamespace():
 		return nil // RBAC's own escalation check applies outside tenants' namespaces
 	case r.resource == roles:
@@ -68,12 +70,16 @@ func bindingEscalation(r *request) error {
 		(!wide || isTenantWide(&c.old)) {
 		return nil
 	}
+	return r.mayBind(r.authorIn(r.reach(wide)), role)
+}
+
+// mayBind refuses a reference to a role, unless the author holds its rules or the verb "bind" on it.
+func (r *request) mayBind(author *author, role rbacv1.RoleRef) (err error) {
 	lookup := tenancy.Lookup{Payer: r.view.Caller.Tenant.Name}
 	bind := rbac.Right{Verb: "bind", APIGroup: roles.Group, Resource: "clusterroles", Name: role.Name, Named: true}
 	if role.Kind != "ClusterRole" {
 		lookup.Namespace, bind.Resource = r.namespace, roles.Resource
 	}
-	author := r.authorIn(r.reach(wide))
 	if author.holds(bind) {
 		return nil
 	}
@@ -131,10 +137,9 @@ func ownerEscalation(r *request) error {
 
 // The ownership guard has checked that a tenant caller is an owner. A system caller may only have the right to update
 // the Tenant, and must not use that to make itself an owner.
-func tenantOwnerEscalation(r *request) error {
-	c, err := decode[v1alpha1.Tenant](r)
-	if err != nil || !r.updates() || len(added(c.old.Spec.Owners, c.new.Spec.Owners)) == 0 {
-		return err
+func tenantOwnerEscalation(r *request, c *change[v1alpha1.Tenant]) error {
+	if !r.updates() || len(added(c.old.Spec.Owners, c.new.Spec.Owners)) == 0 {
+		return nil
 	}
 	author := r.lastingAuthorIn(tenancy.Place{Tenant: r.view.With(&c.old).Tenant(c.old.Name)})
 	if author.holds(everything) ||

@@ -34,7 +34,12 @@ func policyEscalation(r *request) error {
 			author = r.lastingAuthorIn(place)
 		}
 		line.Namespace = "*"
-		if err := author.mayGrant(r.withSubresources(line.Rules(""), line.Readonly)); err != nil {
+		if line.ClusterRole != "" {
+			err = r.mayBind(author, rbacv1.RoleRef{Kind: "ClusterRole", Name: line.ClusterRole})
+		} else {
+			err = author.mayGrant(r.withSubresources(line.Rules(""), line.Readonly))
+		}
+		if err != nil {
 			return err
 		}
 	}

@@ -26,7 +26,7 @@ func idleSubjects(r *request) error {
 		}
 		// A binding to a system service account does work, because the cluster's RBAC honours it.
 		if name != "" && place.Tenant != r.place.Tenant && !place.Tenant.IsSystem() &&
-			(place.Tenant == nil || place.Space() != r.place.Tenant.CreatorTenant()) {
+			(place.Tenant == nil || place.Space() != r.place.Tenant.MembersFrom()) {
 			r.warnings = append(r.warnings, fmt.Sprintf(
 				"namespace %.63q is not in tenant %q, so binding its service accounts has no effect: "+
 					"share with an AccessPolicy instead", name, r.place.Tenant.Name))

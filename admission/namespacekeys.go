@@ -13,11 +13,20 @@ import (
 
 // namespaceKeys judges all labels and annotations but the tenant label.
 func namespaceKeys(r *request, c *change[corev1.Namespace], tenant *tenancy.Tenant) error {
-	labels := changedKeys(c.old.Labels, c.new.Labels)
+	// The operator's settings may give every namespace a key that a tenant could not choose.
+	given := tenant.SettingsKeys(c.new.Name)
+	labels := chosenKeys(c.old.Labels, c.new.Labels, given.Labels)
 	for _, key := range labels {
 		if key != v1alpha1.TenantKey && r.options.protectsLabel(key) {
 			return refusal.LabelProtected.With(key)
 		}
+	}
+	// The controller gives a namespace the keys that it lacks.
+	settings := keySettings{&tenant.Metadata().Namespaces, tenant, c.new.Name, r.creates()}
+	err := settings.judge(&objectKeys{c.old.Labels, c.old.Annotations}, &objectKeys{c.new.Labels, c.new.Annotations},
+		r.creates())
+	if err != nil {
+		return err
 	}
 	// The labels that every new namespace gets are not the tenant's choice.
 	chosen := slices.DeleteFunc(slices.Clone(labels), func(key string) bool {
@@ -38,7 +47,7 @@ func namespaceKeys(r *request, c *change[corev1.Namespace], tenant *tenancy.Tena
 	} else if key != "" {
 		return refusal.LabelSelectsCloudIdentity.With(key)
 	}
-	for _, key := range changedKeys(c.old.Annotations, c.new.Annotations) {
+	for _, key := range chosenKeys(c.old.Annotations, c.new.Annotations, given.Annotations) {
 		if key != v1alpha1.OwnersAnnotation && isProtectedAnnotation(key) {
 			return refusal.AnnotationProtected.With(key)
 		}
@@ -59,6 +68,14 @@ func namespaceKeys(r *request, c *change[corev1.Namespace], tenant *tenancy.Tena
 // Otherwise the owner of one namespace could exempt it from the tenant's policies.
 func (r *request) isOwnersLabel(tenant *tenancy.Tenant, key string) bool {
 	return tenant != nil && r.view.IsTenantSelector(tenant.Name, key) && !r.ownsTenant(&r.view, tenant)
+}
+
+// chosenKeys is like changedKeys, but leaves out a key whose new value is the given one.
+func chosenKeys(before, after, given map[string]string) []string {
+	return slices.DeleteFunc(changedKeys(before, after), func(key string) bool {
+		value, isGiven := given[key]
+		return isGiven && hasPair(after, key, value)
+	})
 }
 
 // changedKeys returns the keys that were added, changed or removed, in order.

@@ -1,13 +1,9 @@
 package admission
 
 import (
-	"net/netip"
-	"slices"
-
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/tenantgate/tenantgate/api/refusal"
-	"github.com/tenantgate/tenantgate/api/v1alpha1"
 )
 
 // neighbours refuses three ways to harm other tenants. A priority class can evict their pods. Pod affinity can keep
@@ -30,11 +26,7 @@ func externalIPs(r *request) error {
 		return err
 	}
 	for _, written := range added(c.old.Spec.ExternalIPs, c.new.Spec.ExternalIPs) {
-		address, _ := netip.ParseAddr(written) // no network contains an invalid address
-		if !slices.ContainsFunc(r.place.Tenant.Spec.Allow.ExternalIPs, func(allowed string) bool {
-			network, err := v1alpha1.ParseNetwork(allowed)
-			return err == nil && network.Contains(address)
-		}) {
+		if !isInNetworks(r.place.Tenant.Spec.Allow.ExternalIPs, written) {
 			return refusal.ExternalIPForbidden.With(r.place.Tenant.Name, written)
 		}
 	}
@@ -42,8 +34,8 @@ func externalIPs(r *request) error {
 }
 
 func priorityFaults(r *request, class string) faults {
-	if class == "" || r.view.IsDefaultPriority(class) ||
-		slices.Contains(r.place.Tenant.Spec.Allow.PriorityClasses, class) {
+	if class == "" || r.view.IsDefaultPriority(class) || class == r.expand(r.place.Tenant.Defaults().PriorityClass) ||
+		r.anyMatches(r.place.Tenant.Spec.Allow.PriorityClasses, class, matchesName) {
 		return nil
 	}
 	return faults{*refusal.PriorityClassForbidden.With(r.place.Tenant.Name, class)}

@@ -50,6 +50,9 @@ func namespaceOwnership(r *request) error {
 	case c.new.Labels[v1alpha1.TenantKey] != place.Tenant.Name:
 		return refusal.TenantLabelChanged.With()
 	}
+	if err := deployerUpdate(r, c, place); err != nil {
+		return err
+	}
 	return namespaceKeys(r, c, place.Tenant)
 }
 
@@ -59,19 +62,35 @@ func newNamespace(r *request, c *change[corev1.Namespace]) error {
 	if tenant != nil {
 		aboveCeiling = r.view.CheckCeiling(tenant, rbac.Right{Verb: "create", Resource: namespaces.Resource}.Request())
 	}
-	switch granted := r.mayCreateNamespaces(tenant); {
-	case !r.view.IsMember(caller, tenant) && strings.HasPrefix(c.new.Name, caller.Tenant.Name+"-"):
-		return refusal.NamespaceNameTaken.With(c.new.Name)
+	asDeployer := r.createsAsDeployer(tenant)
+	granted := asDeployer || r.mayCreateNamespaces(tenant)
+	if err := r.existsForDeployer(c.new.Name); err != nil && !granted {
+		return err
+	}
+	switch {
 	case !r.view.IsMember(caller, tenant):
-		return refusal.NamespaceNameOutsidePrefix.With(caller.Tenant.Name, c.new.Name)
+		return r.outsidePrefix(c.new.Name)
 	case aboveCeiling != nil:
 		return aboveCeiling
 	case !granted:
 		return refusal.NamespaceNeedsGrantInTenant.With(tenant.Name)
 	case c.new.Labels[v1alpha1.TenantKey] != tenant.Name:
 		return refusal.TenantLabelMissing.With(c.new.Name, tenant.Name)
+	case asDeployer && metav1.HasAnnotation(c.new.ObjectMeta, v1alpha1.OwnersAnnotation):
+		return refusal.DeployerOnly.With(c.new.Name) // an owner holds more rights than admin
 	}
 	return namespaceKeys(r, c, tenant)
+}
+
+func (r *request) outsidePrefix(namespace string) error {
+	caller := r.view.Caller
+	if strings.HasPrefix(namespace, caller.Tenant.Name+"-") {
+		return refusal.NamespaceNameTaken.With(namespace)
+	}
+	if teams := r.view.TeamsToSuggest(caller); len(teams) > 0 {
+		return refusal.NameOutsideTeams.With(namespace, strings.Join(teams, ", "))
+	}
+	return refusal.NamespaceNameOutsidePrefix.With(caller.Tenant.Name, namespace)
 }
 
 func tenantOwnership(r *request) error {

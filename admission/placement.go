@@ -1,6 +1,7 @@
 package admission
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -8,9 +9,9 @@ import (
 	"github.com/go-json-experiment/json"
 	corev1 "k8s.io/api/core/v1"
 	nodev1 "k8s.io/api/node/v1"
-	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/labels"
 	podresource "k8s.io/component-helpers/resource"
+	"k8s.io/utils/ptr"
 
 	"github.com/tenantgate/tenantgate/api/refusal"
 	"github.com/tenantgate/tenantgate/policies/tenancy"
@@ -56,8 +57,9 @@ func placementFaults(r *request, pod *podSpec) (found faults) {
 		}
 	}
 	for _, t := range pod.Tolerations {
-		isSame := func(other corev1.Toleration) bool { return equality.Semantic.DeepEqual(other, t) }
-		isAdded := slices.ContainsFunc(class.Tolerations, isSame) || slices.ContainsFunc(defaults.Tolerations, isSame)
+		isSame := sameToleration(t)
+		isAdded := slices.ContainsFunc(class.Tolerations, isSame) || slices.ContainsFunc(defaults.Tolerations, isSame) ||
+			slices.ContainsFunc(nodes.Tolerations, isSame)
 		if !isAdded && !isFree(t.Key) && !isAddedByAPIServer(t, pod) {
 			found.add(refusal.TolerationForbidden.With(tenant, t.Key, string(t.Operator), t.Value, string(t.Effect)))
 		}
@@ -65,19 +67,29 @@ func placementFaults(r *request, pod *podSpec) (found faults) {
 	return found
 }
 
-// fillPlacement adds the tenant's node selector to a new pod, and removes its requests for zero devices.
-func fillPlacement(r *request, p *patch) error {
-	if !r.place.IsTenantNamespace() {
-		return nil
-	}
-	c, err := r.readWorkload()
-	if err != nil {
-		return err
-	}
-	pod := c.new.pod(pods)
-	p.fill("/spec/nodeSelector", pod.NodeSelector, r.place.Tenant.Spec.Nodes.Selector)
+// fillPlacement adds the tenant's node selector and tolerations to a new pod, and removes its requests for zero devices.
+func fillPlacement(r *request, p *patch, pod *podSpec) {
+	nodes := &r.place.Tenant.Spec.Nodes
+	p.fill("/spec/nodeSelector", pod.NodeSelector, nodes.Selector)
 	dropZeroDevices(r, p, pod)
-	return nil
+	if len(pod.Tolerations) == 0 && len(nodes.Tolerations) > 0 {
+		p.add("/spec/tolerations", nodes.Tolerations)
+		return
+	}
+	for _, toleration := range nodes.Tolerations {
+		if !slices.ContainsFunc(pod.Tolerations, sameToleration(toleration)) {
+			p.add("/spec/tolerations/-", toleration)
+		}
+	}
+}
+
+// sameToleration treats an empty operator as Equal, as Kubernetes does.
+func sameToleration(a corev1.Toleration) func(corev1.Toleration) bool {
+	return func(b corev1.Toleration) bool {
+		return a.Key == b.Key && a.Value == b.Value && a.Effect == b.Effect &&
+			cmp.Or(a.Operator, corev1.TolerationOpEqual) == cmp.Or(b.Operator, corev1.TolerationOpEqual) &&
+			ptr.Equal(a.TolerationSeconds, b.TolerationSeconds)
+	}
 }
 
 func hasPair(selector map[string]string, key, value string) bool {

@@ -5,6 +5,8 @@ import (
 
 	admissionv1 "k8s.io/api/admission/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/tenantgate/tenantgate/admission/hosts"
 )
 
 // A plugin is one rule of admission. Validate, Mutate, Audit and the rules of the mutating webhooks are all derived
@@ -20,6 +22,8 @@ type plugin struct {
 	mutations []mutation
 	// audits is set if the guard's answer does not depend on who wrote the object. Audit runs those guards.
 	audits bool
+	// holdsSystem is set if the guard also judges a system caller's deletions, which skip all other guards.
+	holdsSystem bool
 }
 
 // A mutation adds to the patch for one resource. It is not called for subresources.
@@ -38,22 +42,48 @@ var plugins = []plugin{
 		name: "ownership", trigger: on(writes, namespaces, tenants), validate: ownership,
 		mutations: []mutation{{namespaces, changes, fillNamespace}, {tenants, creations, fillTenant}},
 	},
+	{name: "frozen", validate: frozen},
+	{name: "deletion locks", trigger: on(deletions, tenants, tenantClasses), validate: deletionLocks, holdsSystem: true},
 	{name: "confirm", trigger: on(writes, namespaces, tenants), validate: confirm},
 	{name: "owners", trigger: on(changes, namespaces, tenants), validate: owners},
 	{name: "managed", validate: managed},
 	{name: "eviction requests", trigger: on(creations, lifecycleGroup), validate: evictionRequests},
 	{name: "rego authors", trigger: on(writes, regoPolicies), validate: regoAuthors},
 	{name: "escalation", trigger: on(changes), validate: escalation},
+	{name: "home copies", trigger: on(writes, secrets, configMaps), validate: homeCopies},
 	{name: "idle subjects", trigger: on(changes, roleBindings), validate: idleSubjects},
 	{name: "kinds", trigger: on(creations, workloads...), validate: kinds, audits: true},
 	{name: "doubt", validate: doubt},
 	{
 		name: "placement", trigger: on(changes, workloads...), validate: placement, audits: true,
-		mutations: []mutation{{pods, creations, fillPlacement}},
+		mutations: []mutation{fillPod(fillPlacement)},
 	},
 	{name: "neighbours", trigger: on(changes, workloadsAnd(services)...), validate: neighbours, audits: true},
 	{name: "pod groups", trigger: on(changes, schedulingGroup), validate: podGroups},
 	{name: "volumes", trigger: on(changes, workloadsAnd(claims)...), validate: volumes, audits: true},
+	{
+		name: "images", trigger: on(changes, workloads...), validate: images, audits: true,
+		mutations: []mutation{fillPod(fillImages)},
+	},
+	{
+		name: "pod classes", trigger: on(changes, workloads...), validate: podClasses, audits: true,
+		mutations: []mutation{fillPod(fillPodClasses)},
+	},
+	{name: "device classes", trigger: on(changes, deviceClaims, deviceTemplates), validate: deviceClasses, audits: true},
+	{
+		name: "storage classes", trigger: on(changes, workloadsAnd(claims)...), validate: storageClasses, audits: true,
+		mutations: []mutation{{claims, creations, fillStorageClass}},
+	},
+	{
+		name: "ingress classes", trigger: on(changes, ingresses, gateways), validate: ingressClasses, audits: true,
+		mutations: []mutation{{ingresses, changes, fillIngressClass}},
+	},
+	{name: "hosts", trigger: on(changes, hosts.Resources()...), validate: hostPatterns, audits: true},
+	{name: "services", trigger: on(changes, services), validate: serviceLimits, audits: true},
+	{
+		name: "metadata", trigger: on(changes, workloadsAnd(services)...), validate: metadata, audits: true,
+		mutations: []mutation{{pods, creations, fillMetadata}, {services, changes, fillMetadata}},
+	},
 	{name: "cloud identity", trigger: on(changes), validate: cloudIdentity, audits: true},
 	{name: "rego", validate: regoDenials},
 	{name: "pod security", trigger: on(changes, pods), validate: podSecurity},
@@ -64,12 +94,13 @@ var plugins = []plugin{
 	// Quota comes last, because it reserves what the write will use.
 	{
 		name: "quota", trigger: on(changes), validate: withinQuota,
-		mutations: []mutation{{pods, creations, fillRequests}},
+		mutations: []mutation{fillPod(fillRequests)},
 	},
 }
 
 var (
 	creations = []admissionv1.Operation{admissionv1.Create}
+	deletions = []admissionv1.Operation{admissionv1.Delete}
 	changes   = []admissionv1.Operation{admissionv1.Create, admissionv1.Update}
 	writes    = []admissionv1.Operation{admissionv1.Create, admissionv1.Update, admissionv1.Delete}
 )

@@ -1,6 +1,8 @@
 package admission
 
 import (
+	"slices"
+
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
@@ -9,6 +11,7 @@ import (
 // workload reads what the guards judge of a pod, or of the template of any of the built-in workloads.
 type workload struct {
 	Metadata struct {
+		objectKeys
 		Name string    `json:"name"`
 		UID  types.UID `json:"uid"`
 	} `json:"metadata"`
@@ -25,26 +28,33 @@ type workload struct {
 }
 
 type podTemplate struct {
-	Spec podSpec `json:"spec"`
+	Metadata objectKeys `json:"metadata"`
+	Spec     podSpec    `json:"spec"`
 }
 
 // podSpec has the fields of a corev1.PodSpec that the guards read. Decoding all the others would be most of a review's
 // cost. It is a type of its own, so that a guard which reads a missing field does not compile. Add the field here, or
 // use readPod if the guard seldom runs.
 type podSpec struct {
-	Containers     []container                  `json:"containers"`
-	InitContainers []container                  `json:"initContainers"`
-	Resources      *corev1.ResourceRequirements `json:"resources"`
-	Overhead       corev1.ResourceList          `json:"overhead"`
+	Containers          []container                   `json:"containers"`
+	InitContainers      []container                   `json:"initContainers"`
+	EphemeralContainers []container                   `json:"ephemeralContainers"`
+	ImagePullSecrets    []corev1.LocalObjectReference `json:"imagePullSecrets"`
+	Resources           *corev1.ResourceRequirements  `json:"resources"`
+	Overhead            corev1.ResourceList           `json:"overhead"`
 
-	NodeName      string              `json:"nodeName"`
-	NodeSelector  map[string]string   `json:"nodeSelector"`
-	Tolerations   []corev1.Toleration `json:"tolerations"`
-	Affinity      corev1.Affinity     `json:"affinity"`
-	PriorityClass string              `json:"priorityClassName"`
-	RuntimeClass  *string             `json:"runtimeClassName"`
+	NodeName         string              `json:"nodeName"`
+	NodeSelector     map[string]string   `json:"nodeSelector"`
+	Tolerations      []corev1.Toleration `json:"tolerations"`
+	Affinity         corev1.Affinity     `json:"affinity"`
+	PriorityClass    string              `json:"priorityClassName"`
+	RuntimeClass     *string             `json:"runtimeClassName"`
+	Priority         *int32              `json:"priority"`
+	PreemptionPolicy string              `json:"preemptionPolicy"`
 
 	Volumes []struct {
+		Name      string                    `json:"name"`
+		Image     *corev1.ImageVolumeSource `json:"image"`
 		Ephemeral *struct {
 			Template claimTemplate `json:"volumeClaimTemplate"`
 		} `json:"ephemeral"`
@@ -53,14 +63,18 @@ type podSpec struct {
 	sums *corev1.Pod
 }
 
+// claimTemplate is a PersistentVolumeClaim, or a template for one.
 type claimTemplate struct {
-	Spec corev1.PersistentVolumeClaimSpec `json:"spec"`
+	Metadata objectKeys                       `json:"metadata"`
+	Spec     corev1.PersistentVolumeClaimSpec `json:"spec"`
 }
 
 type container struct {
-	Name          string                         `json:"name"`
-	Resources     corev1.ResourceRequirements    `json:"resources"`
-	RestartPolicy *corev1.ContainerRestartPolicy `json:"restartPolicy"`
+	Name            string                         `json:"name"`
+	Image           string                         `json:"image"`
+	ImagePullPolicy corev1.PullPolicy              `json:"imagePullPolicy"`
+	Resources       corev1.ResourceRequirements    `json:"resources"`
+	RestartPolicy   *corev1.ContainerRestartPolicy `json:"restartPolicy"`
 }
 
 func containersOf(read []container) []corev1.Container {
@@ -82,17 +96,26 @@ func (w *workload) pod(of schema.GroupResource) *podSpec {
 	return &w.Spec.Template.Spec
 }
 
-// claims returns the PersistentVolumeClaims that controllers will create for the workload.
-func (w *workload) claims(of schema.GroupResource) (specs []corev1.PersistentVolumeClaimSpec) {
-	for _, template := range w.Spec.ClaimTemplates {
-		specs = append(specs, template.Spec)
+// podKeys returns the labels and annotations of the pod, or of the template.
+func (w *workload) podKeys(of schema.GroupResource) *objectKeys {
+	switch of {
+	case pods:
+		return &w.Metadata.objectKeys
+	case cronJobs:
+		return &w.Spec.JobTemplate.Spec.Template.Metadata
 	}
+	return &w.Spec.Template.Metadata
+}
+
+// claims returns the PersistentVolumeClaims that controllers will create for the workload.
+func (w *workload) claims(of schema.GroupResource) []claimTemplate {
+	templates := slices.Clip(w.Spec.ClaimTemplates)
 	for _, volume := range w.pod(of).Volumes {
 		if volume.Ephemeral != nil {
-			specs = append(specs, volume.Ephemeral.Template.Spec)
+			templates = append(templates, volume.Ephemeral.Template)
 		}
 	}
-	return specs
+	return templates
 }
 
 // forResourceSums returns a Pod for the libraries that add up requests and limits. Only its resources are filled in, so
@@ -127,19 +150,16 @@ func (r *request) readPod() (*corev1.Pod, error) {
 	return r.pod, nil
 }
 
-// judgePod refuses a pod or a workload's template for a fault that it did not have before.
-// Templates are judged so that their author sees the refusal, and not only the controller that creates the pods.
-func (r *request) judgePod(findFaults func(*request, *podSpec) faults) error {
-	if r.SubResource != "" || !r.place.IsTenantNamespace() {
-		return nil
-	}
-	c, err := r.readWorkload()
-	if err != nil {
+// fillPod returns a mutation that edits a new pod in a tenant's namespace.
+func fillPod(fill func(*request, *patch, *podSpec)) mutation {
+	return mutation{pods, creations, func(r *request, p *patch) error {
+		if !r.place.IsTenantNamespace() {
+			return nil
+		}
+		c, err := r.readWorkload()
+		if err == nil {
+			fill(r, p, c.new.pod(pods))
+		}
 		return err
-	}
-	found := findFaults(r, c.new.pod(r.resource))
-	if r.updates() {
-		found = added(findFaults(r, c.old.pod(r.resource)), found)
-	}
-	return found.first()
+	}}
 }

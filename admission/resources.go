@@ -15,10 +15,16 @@ import (
 var (
 	namespaces        = schema.GroupResource{Resource: "namespaces"}
 	services          = schema.GroupResource{Resource: "services"}
+	secrets           = schema.GroupResource{Resource: "secrets"}
+	configMaps        = schema.GroupResource{Resource: "configmaps"}
+	ingresses         = schema.GroupResource{Group: "networking.k8s.io", Resource: "ingresses"}
+	gateways          = schema.GroupResource{Group: "gateway.networking.k8s.io", Resource: "gateways"}
 	resourceQuotas    = schema.GroupResource{Resource: "resourcequotas"}
 	claims            = schema.GroupResource{Resource: "persistentvolumeclaims"}
 	deviceClaims      = schema.ParseGroupResource(quota.DeviceClaims)
+	deviceTemplates   = schema.GroupResource{Group: deviceClaims.Group, Resource: "resourceclaimtemplates"}
 	tenants           = schema.GroupResource{Group: v1alpha1.Group, Resource: "tenants"}
+	tenantClasses     = schema.GroupResource{Group: v1alpha1.Group, Resource: "tenantclasses"}
 	identityProviders = schema.GroupResource{Group: v1alpha1.Group, Resource: "identityproviders"}
 	accessPolicies    = schema.GroupResource{Group: v1alpha1.Group, Resource: "accesspolicies"}
 	regoPolicies      = schema.GroupResource{Group: v1alpha1.Group, Resource: "regopolicies"}

@@ -1,6 +1,7 @@
 package admission
 
 import (
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,6 +14,9 @@ import (
 
 // newOwnTenant judges a Tenant that a tenant caller creates.
 func newOwnTenant(r *request, object *v1alpha1.Tenant) error {
+	if _, err := r.view.SelfServiceClass(); err != nil {
+		return fmt.Errorf("choosing the class of a self-service Tenant: %s", err.Error()) // the caller may not see it
+	}
 	caller := r.view.Caller
 	want := v1alpha1.Tenant{Spec: r.view.SelfServiceSpec(caller)}
 	after := r.view.With(object)

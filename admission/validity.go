@@ -1,6 +1,8 @@
 package admission
 
 import (
+	"cmp"
+	"fmt"
 	"strconv"
 	"time"
 
@@ -28,6 +30,8 @@ func validity(r *request) error {
 		return nil
 	case tenants:
 		return ifSpecChanges(r, validTenant)
+	case tenantClasses:
+		return validClass(r)
 	case identityProviders:
 		if !r.view.Caller.IsSystem() {
 			return refusal.ProviderForbidden.With()
@@ -51,6 +55,12 @@ func validTenant(r *request, c change[*v1alpha1.Tenant]) error {
 	after, _ := json.Marshal(c.new.Spec.Owners)
 	if err := r.ownersFit(len(before), len(after)); err != nil {
 		return err
+	}
+	// The ownership guard refuses a tenant caller's change of these, without showing which classes exist.
+	if r.view.Caller.IsSystem() {
+		if err := cmp.Or(r.canKeep(c.new.Spec.Objects), validClassChoice(r, c)); err != nil {
+			return err
+		}
 	}
 	keepsCreator := equality.Semantic.DeepEqual(c.old.Spec.Creator, c.new.Spec.Creator)
 	if r.updates() && c.new.Spec.Creator != nil && !keepsCreator {
@@ -76,6 +86,12 @@ func validProvider(r *request, c change[*v1alpha1.IdentityProvider]) error {
 func validAccessPolicy(r *request, c change[*v1alpha1.AccessPolicy]) error {
 	if expiry, _ := c.new.Spec.Expiry(); expiry != nil && expiry.Before(time.Now()) {
 		r.warnings = append(r.warnings, "spec.expires has passed, so this policy grants nothing")
+	}
+	for i, rule := range c.new.Spec.Rules {
+		if rule.ClusterRole != "" && r.view.Role("", rule.ClusterRole) == nil {
+			r.warnings = append(r.warnings, fmt.Sprintf(
+				"spec.rules[%d] grants nothing until the ClusterRole %.253q exists", i, rule.ClusterRole))
+		}
 	}
 	return nil
 }

@@ -13,14 +13,14 @@ func volumes(r *request) error {
 	if r.SubResource != "" || !r.place.IsTenantNamespace() {
 		return nil
 	}
-	var before, after []corev1.PersistentVolumeClaimSpec
+	var before, after []claimTemplate
 	if r.resource == claims {
 		// The claim is decoded for every caller, because decoding also refuses a size that quota could not add up.
 		c, err := decode[corev1.PersistentVolumeClaim](r)
 		if err != nil || r.assignsVolumes(&c.new) {
 			return err
 		}
-		before, after = append(before, c.old.Spec), append(after, c.new.Spec)
+		before, after = []claimTemplate{{Spec: c.old.Spec}}, []claimTemplate{{Spec: c.new.Spec}}
 	} else {
 		c, err := r.readWorkload()
 		if err != nil {
@@ -45,8 +45,9 @@ func (r *request) assignsVolumes(claim *corev1.PersistentVolumeClaim) bool {
 	return r.view.Caller.IsSystem() && (r.updates() || !r.isFromController())
 }
 
-func volumePicks(specs []corev1.PersistentVolumeClaimSpec) (picks []string) {
-	for _, spec := range specs {
+func volumePicks(claims []claimTemplate) (picks []string) {
+	for i := range claims {
+		spec := &claims[i].Spec
 		if spec.VolumeName != "" {
 			picks = append(picks, fmt.Sprintf("volumeName %.253q", spec.VolumeName))
 		}

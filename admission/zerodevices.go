@@ -18,6 +18,7 @@ func dropZeroDevices(r *request, p *patch, pod *podSpec) {
 		}
 		if !hasPluginShape || !strings.Contains(toleration.Key, "/") || isAddedByAPIServer(toleration, pod) ||
 			slices.Contains(r.place.Tenant.Spec.Nodes.AllowedKeys, toleration.Key) ||
+			slices.Contains(r.place.Tenant.Spec.Nodes.Tolerations, toleration) ||
 			slices.Contains(pod.Tolerations[i+1:], toleration) {
 			continue
 		}

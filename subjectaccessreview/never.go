@@ -1,6 +1,7 @@
 package subjectaccessreview
 
 import (
+	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -35,7 +36,24 @@ func neverForTenants(r *request) *answer {
 			return deny(rule.refusal)
 		}
 	}
+	if err := frozen(r); err != nil {
+		return deny(err)
+	}
 	return aboveCeiling(r)
+}
+
+// frozen returns a refusal for a write if the caller's tenant or the target's is read-only, or has no usable class.
+func frozen(r *request) error {
+	if !r.writes() && !r.connects() {
+		return nil
+	}
+	if err := r.view.Caller.Tenant.Frozen(); err != nil {
+		return err
+	}
+	if target := r.place.Tenant; target != nil && target.Frozen() != nil && r.mayKnowOfTarget() {
+		return target.Frozen()
+	}
+	return nil
 }
 
 // aboveCeiling judges every tenant caller in a namespace by the ceiling of the namespace's tenant.
@@ -72,7 +90,8 @@ func writesNamespaceSubresource(r *request) bool {
 
 // A forged pod IP or load balancer address diverts other tenants' traffic.
 func writesBuiltInStatus(r *request) bool {
-	return r.GetSubresource() == "status" && r.writes() && tenancy.IsBuiltIn(r.resource.Group)
+	return r.GetSubresource() == "status" && r.writes() && tenancy.IsBuiltIn(r.resource.Group) &&
+		!slices.Contains(r.settings().Spec.Allow.Status, r.resource.String())
 }
 
 func writesEndpoints(r *request) bool {
@@ -103,7 +122,8 @@ func impersonatesOutsider(r *request) bool {
 
 // A custom resource's controller acts on what tenants write with its own rights, so the operator must trust it first.
 func writesUnpublished(r *request) bool {
-	return r.IsResourceRequest() && r.writes() && r.resource.Group != "*" && !r.view.IsPublished(r.resource)
+	return r.IsResourceRequest() && r.writes() && r.resource.Group != "*" && !r.view.IsPublished(r.resource) &&
+		!slices.Contains(r.settings().Spec.Allow.CustomResources, r.resource.String())
 }
 
 // Only admission sees whether a write changes the tenant label, or grants more

@@ -23,5 +23,6 @@ var (
 	localAccessReviews = schema.GroupResource{Group: "authorization.k8s.io", Resource: "localsubjectaccessreviews"}
 	storageCapacities  = schema.GroupResource{Group: "storage.k8s.io", Resource: "csistoragecapacities"}
 	regoPolicies       = schema.GroupResource{Group: v1alpha1.Group, Resource: "regopolicies"}
+	tenantClasses      = schema.GroupResource{Group: v1alpha1.Group, Resource: "tenantclasses"}
 	tenants            = schema.GroupResource{Group: v1alpha1.Group, Resource: "tenants"}
 )

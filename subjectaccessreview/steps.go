@@ -73,17 +73,28 @@ func ownSpace(r *request) *answer {
 	if answer := r.byGrantInOwnSpace(); answer != nil {
 		return answer
 	}
-	tenant := r.place.Tenant
-	if r.place.Namespace == nil {
-		return noOpinion(refusal.NamespaceMissing.With(r.namespace, tenant.Name))
+	if answer := r.byDeployer(); answer != nil {
+		return answer
 	}
-	return noOpinion(refusal.NoGrant.With(tenant.Name, v1alpha1.Home(tenant.Name)))
+	return noOpinion(r.noGrant())
+}
+
+// noGrant words the refusal for a member of the target's tenant.
+func (r *request) noGrant() *refusal.Refusal {
+	tenant := r.place.Tenant.Name
+	if r.place.Namespace == nil {
+		return refusal.NamespaceMissing.With(r.namespace, tenant)
+	}
+	return refusal.NoGrant.With(tenant, v1alpha1.Home(tenant))
 }
 
 // otherSpace answers every remaining request. It never leaves one to the cluster's RBAC, which ignores tenants.
 func otherSpace(r *request) *answer {
 	if answer := r.byGrant(); answer != nil {
 		return answer
+	}
+	if team := r.place.Tenant; team != nil && team.Spec.MembersFrom != "" && r.view.IsMember(r.view.Caller, team) {
+		return deny(r.noGrant())
 	}
 	if r.place.Namespace != nil && r.mayKnowOfTarget() {
 		return deny(refusal.ShareTooNarrow.With(r.namespace))

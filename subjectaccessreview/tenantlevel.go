@@ -2,6 +2,7 @@ package subjectaccessreview
 
 import (
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/selection"
@@ -17,6 +18,8 @@ func tenantLevel(r *request) *answer {
 	switch {
 	case r.resource == tenants:
 		return onTenant(r)
+	case r.resource == tenantClasses:
+		return onClass(r)
 	case r.resource.Group == v1alpha1.ViewsGroup && r.reads() && r.GetSubresource() == "":
 		return allow("everybody may read the organizations and projects that they are part of")
 	case r.resource != namespaces:
@@ -60,6 +63,17 @@ func onTenant(r *request) *answer {
 	return deny(refusal.NotTenantOwner.With(tenant.Name))
 }
 
+func onClass(r *request) *answer {
+	if r.reads() && r.GetSubresource() == "" && r.GetName() != "" {
+		for tenant := range r.view.Memberships(r.view.Caller) {
+			if tenant.Spec.Class == r.GetName() && tenant.Inactive() == nil {
+				return allow("members may read their tenant's class")
+			}
+		}
+	}
+	return deny(refusal.OwnClassOnly.With(r.view.Caller.Tenant.Name))
+}
+
 // createNamespace allows a caller that may create namespaces in any tenant. The review does not have the new name, so
 // admission checks the grant again for the tenant of the name's prefix.
 func createNamespace(r *request) *answer {
@@ -72,7 +86,14 @@ func createNamespace(r *request) *answer {
 	if err := r.view.CheckCeiling(caller.Tenant, r.Attributes); err != nil {
 		return deny(err)
 	}
-	return deny(refusal.NamespaceNeedsGrant.With(caller.Tenant.Name, v1alpha1.Home(caller.Tenant.Name)))
+	if grant, ok := r.view.DeploysAnywhere(caller); ok {
+		return allowDeployer(grant)
+	}
+	tenant := caller.Tenant.Name
+	if teams := r.view.TeamsToSuggest(caller); len(teams) > 0 {
+		tenant = teams[0]
+	}
+	return deny(refusal.NamespaceNeedsGrant.With(tenant, v1alpha1.Home(tenant)))
 }
 
 func listNamespaces(r *request) *answer {
@@ -80,6 +101,9 @@ func listNamespaces(r *request) *answer {
 	requirements, err := r.GetLabelSelector()
 	if err == nil && r.GetSubresource() == "" && slices.ContainsFunc(requirements, r.pinsToOwnTenants) {
 		return allow("members may list their tenant's namespaces")
+	}
+	if teams := r.view.TeamsToSuggest(r.view.Caller); len(teams) > 0 {
+		return deny(refusal.ListByTeam.With(strings.Join(teams, ",")))
 	}
 	return r.outside()
 }

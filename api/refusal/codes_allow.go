@@ -7,8 +7,8 @@ var (
 			"registries",
 		"Push the image to a listed registry, or have the operator add its registry.")
 	PullPolicyDiffers = Define("PullPolicyDiffers",
-		`tenant "{tenant}" must pull the image "{image}" with the policy {policy}: set it; kubectl debug has the `+
-			"flag --image-pull-policy",
+		`tenant "{tenant}" must pull the image "{image}" with the policy {policy}: set it for "{name}"; kubectl `+
+			"debug has the flag --image-pull-policy",
 		"Set the pull policy. tenantgate sets it only when a pod is created.")
 	ClassNotAllowed = Define("ClassNotAllowed",
 		`tenant "{tenant}" cannot use the {kind} "{class}": it may use {allowed}`+changeAllow+"{field}",

@@ -46,6 +46,7 @@ type Policy struct {
 	SystemUsers, SystemGroups []string
 	SelfService               int
 	SelfServicePrefix         string
+	SelfServiceClass          string
 
 	ProtectedLabels               []string
 	DefaultQuota, DefaultRequests corev1.ResourceList
@@ -135,7 +136,7 @@ func (p Policy) Tenancy() tenancy.Options {
 		DefaultTenant: p.DefaultTenant, SystemUsers: p.SystemUsers, SystemGroups: p.SystemGroups,
 		ExemptNamespaces: p.ExemptNamespaces, DefaultQuota: p.DefaultQuota, DefaultRequests: p.DefaultRequests,
 		PublishedGroups: p.PublishAPIGroups, PublishAll: p.PublishAllCRDs,
-		SelfService: p.SelfService, SelfServicePrefix: p.SelfServicePrefix,
+		SelfService: p.SelfService, SelfServicePrefix: p.SelfServicePrefix, SelfServiceClass: p.SelfServiceClass,
 	}
 }
 

@@ -50,6 +50,10 @@ func (p *Policy) settings() []setting {
 			"prefix that the name of a self-service Tenant must have, such as org-",
 		},
 		{
+			"policy.selfServiceClass", "self-service-class", &p.SelfServiceClass,
+			"TenantClass of each self-service Tenant; if empty, they get the default class",
+		},
+		{
 			"policy.protectedLabels", "protected-label", &p.ProtectedLabels,
 			"namespace label that tenants cannot set or change; end it with * to match a prefix",
 		},

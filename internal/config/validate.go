@@ -91,6 +91,8 @@ func (v *validator) policy() {
 	v.noCommas("policy.protectedLabels", p.ProtectedLabels)
 	v.noCommas("policy.publishAPIGroups", p.PublishAPIGroups)
 	v.require(p.SelfService >= 0, "policy.selfService", "cannot be negative")
+	v.require(p.SelfServiceClass == "" || len(validation.IsDNS1123Subdomain(p.SelfServiceClass)) == 0,
+		"policy.selfServiceClass", "must be the name of a TenantClass")
 	v.amounts("policy.defaultQuota", p.DefaultQuota, v1alpha1.ValidateQuota)
 	v.amounts("policy.defaultRequests", p.DefaultRequests, v1alpha1.ValidateDefaultRequests)
 	for i, kind := range p.PublishKinds {

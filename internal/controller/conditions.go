@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -37,11 +38,27 @@ func putEffectiveCondition(object client.Object, conditions *[]metav1.Condition,
 		notReady("PartlyIgnored", strings.Join(ignoredParts, "; ")))
 }
 
-// setCondition patches the status if the condition changed. conditions must point into object.
-func (c *Controller) setCondition(
-	ctx context.Context, object client.Object, conditions *[]metav1.Condition, kind string, condition metav1.Condition,
+// stalledReasons are the reasons for not being ready that only a change to the object can mend.
+var stalledReasons = []string{"Invalid", "DefinedTwice", "OverLimit"}
+
+// putReady sets what the health checks of GitOps tools read: observedGeneration, Ready, and Stalled while it is true.
+func putReady(
+	object client.Object, observed *int64, conditions *[]metav1.Condition, condition metav1.Condition,
+) (changed bool) {
+	changed, *observed = *observed != object.GetGeneration(), object.GetGeneration()
+	changed = putCondition(object, conditions, v1alpha1.ConditionReady, condition) || changed
+	if !slices.Contains(stalledReasons, condition.Reason) {
+		return meta.RemoveStatusCondition(conditions, v1alpha1.ConditionStalled) || changed
+	}
+	condition.Status = metav1.ConditionTrue
+	return putCondition(object, conditions, v1alpha1.ConditionStalled, condition) || changed
+}
+
+// setReady patches the status if putReady changes it. observed and conditions must point into object.
+func (c *Controller) setReady(
+	ctx context.Context, object client.Object, observed *int64, conditions *[]metav1.Condition, ready metav1.Condition,
 ) error {
-	return c.patchStatus(ctx, object, func() bool { return putCondition(object, conditions, kind, condition) })
+	return c.patchStatus(ctx, object, func() bool { return putReady(object, observed, conditions, ready) })
 }
 
 func putCondition(

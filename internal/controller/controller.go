@@ -27,7 +27,9 @@ type Controller struct {
 	// Cluster reads and writes the copies. Kinds lists the kinds that can be copied.
 	Cluster copies.Cluster
 	Kinds   []schema.GroupVersionKind
-	Sandbox rego.Sandbox
+	// ReserveCopy reserves quota for a copy that a tenant has asked for.
+	ReserveCopy copies.Reserve
+	Sandbox     rego.Sandbox
 	// Inventory lists the kinds in Rego's data.inventory.
 	Inventory []schema.GroupVersionKind
 	// IgnoredInFiles returns the parts of the policy files that have no effect.

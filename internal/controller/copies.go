@@ -3,6 +3,8 @@ package controller
 import (
 	"context"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"time"
 
@@ -37,18 +39,38 @@ func affectedNamespaces(change state.Change) (names []string) {
 	case strings.HasPrefix(key.Kind, state.PublishedKind), key.Kind == state.TemplateKind &&
 		key.Namespace == v1alpha1.SystemHome:
 		return allTenantNamespaces(after)
-	case key.Kind == state.TemplateKind:
+	case key.Kind == state.ClassKind:
+		return namespacesOf(after, change.ClassTenants()...)
+	case key.Kind == state.SecretKind:
+		return namespacesOf(after, tenantsCopying(after, key.Name)...)
+	case key.Kind == state.TemplateKind, strings.HasPrefix(key.Kind, tenancy.HomeSourceKind):
 		tenant = tenancy.Author(key.Namespace)
-	case key.Kind == state.TenantKind && !sameGeneration(change):
+	case key.Kind == state.TenantKind &&
+		(!sameGeneration(change) || !maps.Equal(change.WasInCluster.GetLabels(), change.InCluster.GetLabels())):
 		tenant = key.Name
-	// In a self-service tenant, the audience "Everyone" consists of the subjects of its RoleBindings.
-	case key.Kind == state.BindingKind && after.PlaceOf(key.Namespace).Tenant.CreatorTenant() != "":
+	// In a team, the audience "Everyone" consists of the subjects of its RoleBindings.
+	case key.Kind == state.BindingKind && after.PlaceOf(key.Namespace).Tenant.MembersFrom() != "":
 		tenant = after.PlaceOf(key.Namespace).Space()
 	default:
 		return nil
 	}
-	for namespace := range after.NamespacesOf(tenant) {
-		names = append(names, namespace.Name)
+	return append(names, namespacesOf(after, tenant)...)
+}
+
+func namespacesOf(snapshot *tenancy.Snapshot, tenants ...string) (names []string) {
+	for _, tenant := range tenants {
+		for namespace := range snapshot.NamespacesOf(tenant) {
+			names = append(names, namespace.Name)
+		}
+	}
+	return names
+}
+
+func tenantsCopying(snapshot *tenancy.Snapshot, secret string) (names []string) {
+	for tenant := range snapshot.Tenants() {
+		if slices.Contains(tenant.Spec.Secrets, secret) {
+			names = append(names, tenant.Name)
+		}
 	}
 	return names
 }
@@ -116,7 +138,7 @@ func (t *term) reconcileTemplate(
 	return requeueAfter, t.patchStatus(ctx, &template, func() bool {
 		before := template.Status.DeepCopy()
 		template.Status.Namespaces, template.Status.Updated = &namespaces, &updated
-		putCondition(&template, &template.Status.Conditions, v1alpha1.ConditionReady, condition)
+		putReady(&template, &template.Status.ObservedGeneration, &template.Status.Conditions, condition)
 		return !equality.Semantic.DeepEqual(before, &template.Status)
 	})
 }

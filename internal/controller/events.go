@@ -24,6 +24,7 @@ func allTenants(snapshot *tenancy.Snapshot) (names []string) {
 func (c *Controller) allProviders(*tenancy.Snapshot) []string { return c.Store.ProviderNames() }
 
 func affectedTenants(change state.Change) (names []string) {
+	names = change.ClassTenants()
 	role := change.Key.Name
 	if change.Key.Kind == state.ClusterRoleKind &&
 		(change.Before.Role("", role) == nil) != (change.After.Role("", role) == nil) {
@@ -56,8 +57,8 @@ func affectedTenants(change state.Change) (names []string) {
 		case state.TenantKind:
 			names = append(append(names, name), competitorsOf(snapshot, name)...)
 			if !sameGeneration(change) {
-				for spawned := range snapshot.SpawnedBy(name) {
-					names = append(names, spawned.Name)
+				for other := range snapshot.TenantsNaming(name) {
+					names = append(names, other.Name)
 				}
 			}
 		}

@@ -24,7 +24,7 @@ func (c *Controller) finalize(ctx context.Context, tenant *v1alpha1.Tenant) erro
 	}
 	// If a policy file defines a Tenant of the same name, the namespaces now belong to that one.
 	if len(remaining.Items) == 0 || c.Store.InFiles(tenant) {
-		return c.patchFinalizers(ctx, tenant, controllerutil.RemoveFinalizer)
+		return c.patchFinalizer(ctx, tenant, v1alpha1.NamespacesFinalizer, controllerutil.RemoveFinalizer)
 	}
 	if home := &remaining.Items[0]; len(remaining.Items) == 1 && home.Name == v1alpha1.Home(tenant.Name) &&
 		home.DeletionTimestamp == nil {
@@ -32,18 +32,18 @@ func (c *Controller) finalize(ctx context.Context, tenant *v1alpha1.Tenant) erro
 			return err
 		}
 	}
-	return c.setCondition(ctx, tenant, &tenant.Status.Conditions, v1alpha1.ConditionReady, notReady("Deleting",
+	return c.setReady(ctx, tenant, &tenant.Status.ObservedGeneration, &tenant.Status.Conditions, notReady("Deleting",
 		fmt.Sprintf("waiting until its namespaces are deleted or moved: kubectl get ns -l %s=%s", v1alpha1.TenantKey,
 			tenant.Name)))
 }
 
-func (c *Controller) patchFinalizers(
-	ctx context.Context, tenant *v1alpha1.Tenant, edit func(client.Object, string) bool,
+func (c *Controller) patchFinalizer(
+	ctx context.Context, object client.Object, finalizer string, edit func(client.Object, string) bool,
 ) error {
-	before := tenant.DeepCopy()
-	if !edit(tenant, v1alpha1.NamespacesFinalizer) {
+	before, _ := object.DeepCopyObject().(client.Object)
+	if !edit(object, finalizer) {
 		return nil
 	}
 	return client.IgnoreNotFound(
-		c.Client.Patch(ctx, tenant, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{})))
+		c.Client.Patch(ctx, object, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{})))
 }

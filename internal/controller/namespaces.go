@@ -3,6 +3,7 @@ package controller
 import (
 	"context"
 	"errors"
+	"maps"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -12,7 +13,7 @@ import (
 	"github.com/tenantgate/tenantgate/policies/tenancy"
 )
 
-// syncNamespaces creates the tenant's home, and raises the Pod Security level of the tenant's namespaces. It never
+// syncNamespaces creates the tenant's home, and keeps the labels and annotations of the tenant's namespaces. It never
 // adopts an existing namespace as the home, because that namespace's RoleBindings would then apply to the whole tenant.
 func (c *Controller) syncNamespaces(ctx context.Context, snapshot *tenancy.Snapshot, tenant *tenancy.Tenant) error {
 	if tenant.IsSystem() || tenant.Broken != nil {
@@ -24,25 +25,34 @@ func (c *Controller) syncNamespaces(ctx context.Context, snapshot *tenancy.Snaps
 		errs = append(errs, client.IgnoreAlreadyExists(c.Client.Create(ctx, home)))
 	}
 	for namespace := range snapshot.NamespacesOf(tenant.Name) {
-		errs = append(errs, client.IgnoreNotFound(c.syncPodSecurity(ctx, namespace.Name, tenant)))
+		errs = append(errs, client.IgnoreNotFound(c.syncKeys(ctx, namespace.Name, tenant)))
 	}
 	return errors.Join(errs...)
 }
 
-func (c *Controller) syncPodSecurity(ctx context.Context, name string, tenant *tenancy.Tenant) error {
+// syncKeys raises a namespace's Pod Security level, and gives it the keys of spec.metadata.
+func (c *Controller) syncKeys(ctx context.Context, name string, tenant *tenancy.Tenant) error {
 	var namespace corev1.Namespace
 	// Skip the deep copy: almost every namespace already complies, and is only read.
 	if err := c.Cache.Get(ctx, client.ObjectKey{Name: name}, &namespace, client.UnsafeDisableDeepCopy); err != nil {
 		return err
 	}
-	minimum, labels := tenant.PodSecurity(), namespace.Labels
-	compliant := enforces(labels, minimum) && minimum.AllowsVersion(labels[v1alpha1.PodSecurityVersionLabel])
-	if c.AuditOnly || labels[v1alpha1.TenantKey] != tenant.Name || compliant {
+	if c.AuditOnly || namespace.Labels[v1alpha1.TenantKey] != tenant.Name || tenant.ClassFault() != nil {
 		return nil
 	}
-	raised := namespace.DeepCopy()
-	raisePodSecurity(raised.Labels, minimum)
-	return c.Client.Patch(ctx, raised, client.MergeFromWithOptions(&namespace, client.MergeFromWithOptimisticLock{}))
+	next := namespace
+	next.Labels, next.Annotations = maps.Clone(namespace.Labels), maps.Clone(namespace.Annotations)
+	tenant.PutSettingsKeys(&next.ObjectMeta)
+	raisePodSecurity(next.Labels, tenant.PodSecurity())
+	if maps.Equal(next.Labels, namespace.Labels) && maps.Equal(next.Annotations, namespace.Annotations) {
+		return nil
+	}
+	// A nil or empty map would make the patch remove every annotation, including those that the cache has dropped.
+	patched, before := next.DeepCopy(), namespace.DeepCopy()
+	for _, object := range []*corev1.Namespace{patched, before} {
+		metav1.SetMetaDataAnnotation(&object.ObjectMeta, corev1.LastAppliedConfigAnnotation, "unchanged")
+	}
+	return c.Client.Patch(ctx, patched, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}))
 }
 
 func enforces(labels map[string]string, minimum v1alpha1.PodSecurityLevel) bool {

@@ -81,7 +81,7 @@ func (c *Controller) reconcilePolicy(
 	default:
 		condition = notReady("Expired", "spec.expires has passed")
 	}
-	return requeueAfter, c.setCondition(ctx, &policy, &policy.Status.Conditions, v1alpha1.ConditionReady, condition)
+	return requeueAfter, c.setReady(ctx, &policy, &policy.Status.ObservedGeneration, &policy.Status.Conditions, condition)
 }
 
 // reconcileRego compiles a RegoPolicy, and writes the result to its status.
@@ -105,7 +105,7 @@ func (c *Controller) reconcileRego(ctx context.Context, snapshot *tenancy.Snapsh
 		}
 	}
 	return requeueAfter, c.patchStatus(ctx, &policy, func() bool {
-		changed := putCondition(&policy, &policy.Status.Conditions, v1alpha1.ConditionReady, condition)
+		changed := putReady(&policy, &policy.Status.ObservedGeneration, &policy.Status.Conditions, condition)
 		return putEffectiveCondition(&policy, &policy.Status.Conditions, parts) || changed
 	})
 }

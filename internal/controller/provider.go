@@ -33,5 +33,5 @@ func (c *Controller) reconcileProvider(ctx context.Context, _ *tenancy.Snapshot,
 			condition = notReady("UpstreamFailing", err.Error())
 		}
 	}
-	return checkInterval, c.setCondition(ctx, &object, &object.Status.Conditions, v1alpha1.ConditionReady, condition)
+	return checkInterval, c.setReady(ctx, &object, &object.Status.ObservedGeneration, &object.Status.Conditions, condition)
 }

@@ -58,10 +58,10 @@ func (c *Controller) reportProvisioning(ctx context.Context, name string, condit
 	if err := c.Cache.Get(ctx, client.ObjectKey{Name: name}, &object); err != nil {
 		return client.IgnoreNotFound(err)
 	}
-	if condition != nil {
-		return c.setCondition(ctx, &object, &object.Status.Conditions, v1alpha1.ConditionProvisioned, *condition)
-	}
 	return c.patchStatus(ctx, &object, func() bool {
+		if condition != nil {
+			return putCondition(&object, &object.Status.Conditions, v1alpha1.ConditionProvisioned, *condition)
+		}
 		return meta.RemoveStatusCondition(&object.Status.Conditions, v1alpha1.ConditionProvisioned)
 	})
 }

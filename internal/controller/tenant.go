@@ -34,6 +34,9 @@ func (t *term) syncTenant(ctx context.Context, snapshot *tenancy.Snapshot, tenan
 	case t.Store.InFiles(object):
 		return t.syncNamespaces(ctx, snapshot, tenant)
 	case tenant == snapshot.DefaultTenant():
+		if object.Spec.Class, err = snapshot.DefaultClass(); err != nil {
+			return err
+		}
 		return client.IgnoreAlreadyExists(t.Client.Create(ctx, object))
 	default:
 		return nil
@@ -42,13 +45,18 @@ func (t *term) syncTenant(ctx context.Context, snapshot *tenancy.Snapshot, tenan
 	if object.DeletionTimestamp != nil {
 		return t.finalize(ctx, object)
 	}
+	// The status must describe the generation that it reports. The store is behind the cache, and its event will follow.
+	if generation, known := tenant.Generation(); known && generation != object.Generation {
+		return nil
+	}
 	if tenant.Pending && !t.selfService.mayActivate(t.Store, tenant) {
-		return t.setCondition(ctx, object, &object.Status.Conditions, v1alpha1.ConditionReady,
+		return t.setReady(ctx, object, &object.Status.ObservedGeneration, &object.Status.Conditions,
 			notReady("OverLimit", "this Tenant's creator has too many Tenants: delete this one or another"))
 	}
 	// Add the finalizer before creating the home. Otherwise, deleting the Tenant could leave the home behind.
 	if !tenant.IsSystem() && tenant.Broken == nil {
-		if err := t.patchFinalizers(ctx, object, controllerutil.AddFinalizer); err != nil {
+		err := t.patchFinalizer(ctx, object, v1alpha1.NamespacesFinalizer, controllerutil.AddFinalizer)
+		if err != nil {
 			return err
 		}
 	}

@@ -18,9 +18,10 @@ import (
 // fillStatus sets the status, and reports whether it changed. The quota fields are left to package ledger.
 func (t *term) fillStatus(snapshot *tenancy.Snapshot, tenant *tenancy.Tenant, object *v1alpha1.Tenant) bool {
 	status, before := &object.Status, object.Status.DeepCopy()
-	status.ObservedGeneration = object.Generation
-	putCondition(object, &status.Conditions, v1alpha1.ConditionReady, tenantCondition(snapshot, tenant))
+	putReady(object, &status.ObservedGeneration, &status.Conditions, tenantCondition(snapshot, tenant))
 	if !tenant.IsSystem() {
+		putSettings(status, tenant)
+		putLinkedTenants(status, snapshot, tenant)
 		status.People = snapshot.People(tenancy.Place{Tenant: tenant})
 		distributed := metav1.Condition{Status: metav1.ConditionTrue, Reason: "NoFailure"}
 		if fault := t.copiesFault(snapshot, tenant.Name); fault != nil {
@@ -50,6 +51,8 @@ func tenantCondition(snapshot *tenancy.Snapshot, tenant *tenancy.Tenant) metav1.
 				"remove it from one of the Tenants", contested))
 	case tenant.IsSystem():
 		return ready
+	case tenant.ClassFault() != nil:
+		return classCondition(snapshot, tenant)
 	case home == nil:
 		return notReady("HomePending", "its home namespace is being created")
 	case errors.Is(home.Broken, state.ErrDefinedTwice):
@@ -72,8 +75,12 @@ func tenantCondition(snapshot *tenancy.Snapshot, tenant *tenancy.Tenant) metav1.
 				tenant.Spec.Ceiling))
 	case tenant.Spec.Suspended:
 		return notReady("Suspended", "spec.suspended is set")
+	case tenant.IsStopped() && tenant.Spec.Creator == nil:
+		return notReady("Suspended", "the tenant of spec.membersFrom is missing or inactive, or has membersFrom itself")
 	case tenant.IsStopped():
 		return notReady("Suspended", "its creator's tenant is suspended or was deleted")
+	case tenant.Spec.ReadOnly:
+		return metav1.Condition{Status: metav1.ConditionTrue, Reason: "ReadOnly", Message: "spec.readOnly is set"}
 	}
 	return ready
 }

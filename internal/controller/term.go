@@ -48,6 +48,10 @@ func (t *term) loops() []loop {
 			all: allTenants, affected: affectedTenants, reconcile: t.reconcileTenant,
 		},
 		{
+			name: "classes", workers: 1,
+			all: t.allClasses, affected: affectedClasses, reconcile: t.reconcileClass,
+		},
+		{
 			name: "policies", workers: 1, namespaced: true,
 			all: t.allOf(state.PolicyKind), affected: affectedOf(state.PolicyKind), reconcile: t.reconcilePolicy,
 		},
@@ -74,6 +78,7 @@ func (t *term) loops() []loop {
 func (t *term) run(ctx context.Context) error {
 	group, ctx := errgroup.WithContext(ctx)
 	t.keeper = copies.Start(ctx, t.Cluster, t.Kinds)
+	t.keeper.SystemSecret, t.keeper.Reserve = t.Store.SystemSecret, t.ReserveCopy
 	group.Go(func() error { return t.Settle(ctx) })
 	for _, l := range t.loops() {
 		group.Go(func() error { return t.runLoop(ctx, l) })

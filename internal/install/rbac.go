@@ -31,6 +31,7 @@ var (
 		rule("", "namespaces", "get create patch delete"),
 		rule("flowcontrol.apiserver.k8s.io", "flowschemas", "create patch delete"),
 		rule(v1alpha1.Group, "tenants", "create patch"),
+		rule(v1alpha1.Group, "tenantclasses", "patch"),
 		statusRule(),
 	}
 	homeRules = []rbacv1.PolicyRule{
@@ -60,7 +61,7 @@ func statusRule() rbacv1.PolicyRule {
 
 func roles(options Options) []metav1.Object {
 	ours := slices.Clone(clusterRules)
-	for _, kind := range kinds.Publishable(options.PublishKinds) {
+	for _, kind := range kinds.Copied(options.PublishKinds) {
 		resource := cmp.Or(options.Plurals[kind], kinds.ResourceOf(kind).Resource)
 		ours = append(ours, rule(kind.Group, resource, "create update delete"))
 	}

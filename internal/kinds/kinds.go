@@ -8,10 +8,12 @@ import (
 
 	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
 	nodev1 "k8s.io/api/node/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	resourcev1 "k8s.io/api/resource/v1"
 	schedulingv1 "k8s.io/api/scheduling/v1"
+	storagev1 "k8s.io/api/storage/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -30,6 +32,8 @@ var All = append(ourRows(), []Kind{
 	row[rbacv1.ClusterRoleBinding](rbacv1.SchemeGroupVersion, Policy|Vital),
 	row[nodev1.RuntimeClass](nodev1.SchemeGroupVersion, Policy),
 	row[schedulingv1.PriorityClass](schedulingv1.SchemeGroupVersion, Policy),
+	row[storagev1.StorageClass](storagev1.SchemeGroupVersion, Policy),
+	row[networkingv1.IngressClass](networkingv1.SchemeGroupVersion, Policy),
 	row[resourcev1.DeviceClass](resourcev1.SchemeGroupVersion, Policy|Optional),
 	row[apiextensionsv1.CustomResourceDefinition](apiextensionsv1.SchemeGroupVersion, Policy),
 

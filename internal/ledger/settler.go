@@ -79,6 +79,9 @@ func (l *Ledgers) Settle(ctx context.Context) error {
 		if change.Key.Kind == state.TenantKind {
 			s.markDirty(change.Key.Name)
 		}
+		for _, tenant := range change.ClassTenants() {
+			s.markDirty(tenant)
+		}
 		if change.Key.Kind == tenancy.DeviceClassKind {
 			for tenant := range change.After.Tenants() {
 				if limit := change.After.Quota(tenant); quota.DevicesOf(limit, change.Before) != nil ||

@@ -16,6 +16,7 @@ import (
 	"github.com/tenantgate/tenantgate/admission"
 	"github.com/tenantgate/tenantgate/internal/config"
 	"github.com/tenantgate/tenantgate/internal/controller"
+	"github.com/tenantgate/tenantgate/internal/kinds"
 	"github.com/tenantgate/tenantgate/internal/ledger"
 	"github.com/tenantgate/tenantgate/internal/serving/listen"
 	"github.com/tenantgate/tenantgate/internal/serving/webhooks"
@@ -77,6 +78,7 @@ func Run(ctx context.Context, cfg Config) error {
 		Admitter: admission.New(state, admission.Options{
 			ProtectedLabels: cfg.Policy.ProtectedLabels, Inventory: cfg.Policy.InventoryKinds.GVKs(),
 			InFiles: state.InFiles, Ignored: state.IgnoredParts, Quota: pausingLedgers{ledgers},
+			Copied: kinds.Copied(cfg.Policy.PublishKinds.GVKs()),
 		}),
 		Loaded:    func() error { _, err := state.Snapshot(); return err },
 		Accounts:  webhooks.Accounts{Turns: state.accounts.reviews, Snapshot: state.Snapshot},
@@ -122,7 +124,8 @@ func (s *State) backgroundTasks(cfg Config, ledgers *ledger.Ledgers) (tasks []ta
 func (s *State) leaderTask(cfg Config, ledgers *ledger.Ledgers) func(context.Context) error {
 	leader := &controller.Controller{
 		Client: s.cluster.Client, Cache: s.cluster.Cache, Store: s.Store, CanSignLogins: s.loginKeys.Present,
-		Cluster: s.cluster, Kinds: s.cluster.Publishable, Sandbox: s.pool,
+		Cluster: s.cluster, Kinds: kinds.Copied(s.cluster.Publishable), Sandbox: s.pool,
+		ReserveCopy:   ledgers.ReserveCopy,
 		PriorityLevel: cfg.Policy.TenantPriorityLevel, Settle: ledgers.Settle, AuditOnly: cfg.Policy.AuditOnly(),
 		Inventory: s.cluster.Inventory, IgnoredInFiles: s.lastIgnored,
 	}

@@ -14,6 +14,7 @@ import (
 // These are the values of Key.Kind that callers check for.
 const (
 	TenantKind    = "Tenant"
+	ClassKind     = "TenantClass"
 	ProviderKind  = "IdentityProvider"
 	NamespaceKind = "Namespace"
 	PolicyKind    = tenancy.AccessPolicyKind
@@ -45,6 +46,17 @@ type Change struct {
 	// WasInCluster and InCluster are the cluster's object with that key before and after the change, or nil.
 	WasInCluster, InCluster metav1.Object
 	Before, After           *tenancy.Snapshot
+}
+
+// ClassTenants returns the tenants whose settings have changed with their class.
+func (c Change) ClassTenants() (names []string) {
+	name := c.Key.Name
+	if c.Key.Kind == ClassKind && !tenancy.SameSettings(c.Before.Class(name), c.After.Class(name)) {
+		for tenant := range c.After.TenantsOfClass(name) {
+			names = append(names, tenant.Name)
+		}
+	}
+	return names
 }
 
 // Watch calls notify after each change is published, until ctx ends. notify

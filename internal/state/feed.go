@@ -100,7 +100,7 @@ func affectedTenants(snapshot *tenancy.Snapshot, key Key) []string {
 	if place.Tenant == nil {
 		return nil
 	}
-	tenants := []string{v1alpha1.SystemTenant, place.Tenant.Name, place.Tenant.CreatorTenant()}
+	tenants := []string{v1alpha1.SystemTenant, place.Tenant.Name, place.Tenant.MembersFrom()}
 	for _, owner := range owners {
 		tenants = append(tenants, owner.Tenant)
 	}

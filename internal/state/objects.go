@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/tenantgate/tenantgate/api/v1alpha1"
 	"github.com/tenantgate/tenantgate/internal/kinds"
 	"github.com/tenantgate/tenantgate/policies/rbac"
 	"github.com/tenantgate/tenantgate/policies/tenancy"
@@ -98,4 +99,12 @@ func (s *Store) LookUpRole(ctx context.Context, lookup tenancy.Lookup, name stri
 		return nil, nil
 	}
 	return s.cluster.LookUpRole(ctx, lookup, name)
+}
+
+// SystemSecret returns a Secret of the system's home, or nil. It must not be changed.
+func (s *Store) SystemSecret(name string) (*corev1.Secret, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	secret, _ := s.inCluster.get(Key{SecretKind, v1alpha1.SystemHome, name}).(*corev1.Secret)
+	return secret, s.unreadable[SecretKind]
 }

@@ -26,7 +26,8 @@ type Class struct {
 	// Deleting is set while the class waits for its tenants to leave. It stays in force for them.
 	Deleting bool
 
-	isDefault bool
+	generation int64
+	isDefault  bool
 	// settings has only the ceiling if the class is broken. The ceiling limits reads, and those go on.
 	settings v1alpha1.Settings
 }
@@ -38,13 +39,14 @@ func newClass(object *v1alpha1.TenantClass) *Class {
 	}
 	return &Class{
 		Name: object.Name, Deleting: object.DeletionTimestamp != nil, isDefault: isDefaultClass(object),
-		settings: object.Spec,
+		settings: object.Spec, generation: object.Generation,
 	}
 }
 
 // brokenClass stays the default class. Otherwise a new Tenant would get no class, and so none of its limits.
 func brokenClass(cause error, definitions ...*v1alpha1.TenantClass) *Class {
-	class := &Class{Name: definitions[0].Name, Broken: cause, isDefault: slices.ContainsFunc(definitions, isDefaultClass)}
+	class := &Class{Name: definitions[0].Name, Broken: cause, generation: definitions[0].Generation}
+	class.isDefault = slices.ContainsFunc(definitions, isDefaultClass)
 	for _, definition := range definitions {
 		class.settings.Ceiling = cmp.Or(class.settings.Ceiling, definition.Spec.Ceiling)
 	}
@@ -71,6 +73,9 @@ func (s *Snapshot) CheckObjects(objects []runtime.RawExtension) (errs field.Erro
 
 // Class returns the class of that name, or nil.
 func (s *Snapshot) Class(name string) *Class { return s.classes.Get(name) }
+
+// Generation returns the generation of the TenantClass object.
+func (c *Class) Generation() int64 { return c.generation }
 
 // TenantsOfClass yields the tenants that name a class, which need not exist.
 func (s *Snapshot) TenantsOfClass(name string) iter.Seq[*Tenant] { return s.classed.Get(name).Values() }

@@ -3,6 +3,7 @@ package tenancy
 import (
 	"cmp"
 	"iter"
+	"slices"
 
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
 )
@@ -68,4 +69,16 @@ func (s *Snapshot) recheckTeams(name string) {
 			s.setTenant(new(*current))
 		}
 	}
+}
+
+// TeamsToSuggest returns up to ten tenants with spec.membersFrom that the caller is a member of, sorted. A refusal
+// names them in place of the tenant that the caller signs in to.
+func (s *Snapshot) TeamsToSuggest(caller *Caller) (names []string) {
+	for team := range s.TeamsOf(caller.Tenant.Name) {
+		if team.Spec.MembersFrom != "" && team.Inactive() == nil && s.IsMember(caller, team) {
+			names = append(names, team.Name)
+		}
+	}
+	slices.Sort(names)
+	return names[:min(len(names), 10)]
 }

@@ -79,6 +79,14 @@ func brokenTenant(cause error, definitions ...*v1alpha1.Tenant) *Tenant {
 	return tenant
 }
 
+// Generation returns the generation of the Tenant object. It is not known for a broken tenant, or one without an object.
+func (t *Tenant) Generation() (_ int64, known bool) {
+	if t.object == nil {
+		return 0, false
+	}
+	return t.object.Generation, true
+}
+
 // IsSystem reports whether t is the system tenant. A nil Tenant is not.
 func (t *Tenant) IsSystem() bool { return t != nil && t.Name == v1alpha1.SystemTenant }
 

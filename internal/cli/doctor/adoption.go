@@ -42,7 +42,7 @@ func (c *checker) subjects(binding tenancy.Object, place tenancy.Place, subjects
 			c.report(Warning, "the subject is refused unless its credential names a tenant: "+
 				"give it one, or use --system-user, --system-group or --default-tenant",
 				"%s %q of %s has no tenant", subject.Kind, subject.Name, binding)
-		case tenant != v1alpha1.SystemTenant && tenant != place.Space() && tenant != place.Tenant.CreatorTenant():
+		case tenant != v1alpha1.SystemTenant && tenant != place.Space() && tenant != place.Tenant.MembersFrom():
 			c.report(Warning, "a binding has no effect across tenants: share with an AccessPolicy, "+
 				"or leave the subject's namespace unlabelled",
 				"%s names %s %q of tenant %q, from outside it", binding, subject.Kind, subject.Name, tenant)

@@ -71,7 +71,7 @@ func tenantsIn(object *v1alpha1.Tenant) tenantResolver {
 	tenant := &tenancy.Tenant{Name: object.Name, Spec: object.Spec}
 	return func(entry v1alpha1.Subject) string {
 		if tenant.IsLocal(entry) {
-			return cmp.Or(tenant.CreatorTenant(), tenant.Name)
+			return cmp.Or(tenant.MembersFrom(), tenant.Name)
 		}
 		return entry.Tenant
 	}

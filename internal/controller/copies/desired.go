@@ -1,5 +1,6 @@
 // Package copies decides which objects each tenant namespace must contain: copies of published objects, the Roles and
-// RoleBindings of RoleTemplates, and the isolation NetworkPolicy. It creates, repairs and deletes them.
+// RoleBindings of RoleTemplates, the isolation NetworkPolicy, the objects and Secrets of the tenant's settings, and
+// what the tenant copies from its home. It creates, repairs and deletes them.
 package copies
 
 import (
@@ -25,12 +26,15 @@ const (
 	managedPublished = "published"
 	managedTemplate  = "template"
 	managedIsolation = "isolation"
+	managedSettings  = "settings"
+	managedHome      = "home"
 )
 
 var (
 	roleKind    = rbacv1.SchemeGroupVersion.WithKind("Role")
 	bindingKind = rbacv1.SchemeGroupVersion.WithKind("RoleBinding")
 	quotaKind   = corev1.SchemeGroupVersion.WithKind("ResourceQuota")
+	secretKind  = corev1.SchemeGroupVersion.WithKind("Secret")
 	policyKind  = networkingv1.SchemeGroupVersion.WithKind("NetworkPolicy")
 )
 
@@ -47,6 +51,10 @@ type desiredCopy struct {
 	// object has the preferred name. If it is nil, an existing copy is left unchanged, and fault says why.
 	object *unstructured.Unstructured
 	fault  error
+	// isGone is set with a fault if an existing copy must be deleted instead.
+	isGone bool
+	// payer is set if the tenant has asked for the copy, which must then fit in its quota.
+	payer *tenancy.Tenant
 	// role is the source of the Role that a RoleBinding refers to, if that Role is also a copy.
 	role string
 	// generation is the generation of the RoleTemplate, or 0 for any other source.
@@ -55,7 +63,7 @@ type desiredCopy struct {
 
 // desiredIn returns the copies that a namespace must contain. RoleBindings come last, because they need the final names
 // of their Roles.
-func desiredIn(snapshot *tenancy.Snapshot, place tenancy.Place) (all []desiredCopy) {
+func (k *Keeper) desiredIn(snapshot *tenancy.Snapshot, place tenancy.Place) (all []desiredCopy) {
 	if !place.IsTenantNamespace() {
 		return nil
 	}
@@ -63,7 +71,7 @@ func desiredIn(snapshot *tenancy.Snapshot, place tenancy.Place) (all []desiredCo
 		if publication.Selector == nil {
 			fault := cmp.Or(snapshot.FaultOf(tenancy.ObjectOf(publication.Published)), errNoSelector)
 			all = append(all, unchanged(publication, fault))
-		} else if publication.Selector.Matches(labels.Set(place.Namespace.Labels)) {
+		} else if publication.GoesTo(place) {
 			all = append(all, copyOf(publication))
 		}
 	}
@@ -73,6 +81,7 @@ func desiredIn(snapshot *tenancy.Snapshot, place tenancy.Place) (all []desiredCo
 	if settings := place.Tenant.Spec.NetworkIsolation; settings != nil {
 		all = append(all, isolationPolicy(place.Tenant.Name, settings))
 	}
+	all = slices.Concat(all, fromObjects(place), k.fromSecrets(place), fromHome(snapshot, place))
 	isBinding := map[schema.GroupVersionKind]int{bindingKind: 1}
 	slices.SortStableFunc(all, func(a, b desiredCopy) int { return isBinding[a.kind] - isBinding[b.kind] })
 	for _, want := range all {

@@ -10,6 +10,8 @@ import (
 	"sync"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
@@ -28,9 +30,16 @@ type Cluster interface {
 	ResourceOf(context.Context, schema.GroupVersionKind) (dynamic.NamespaceableResourceInterface, error)
 }
 
+// Reserve reserves a tenant's quota for an object that is about to be created.
+type Reserve func(context.Context, *tenancy.Tenant, schema.GroupResource, metav1.Object) error
+
 // Keeper maintains the copies during one term of leadership. It needs no handover: the next leader reads the same state
 // from the cluster.
 type Keeper struct {
+	// SystemSecret returns a Secret of the system's home, or nil. Set it and Reserve before calling Keep.
+	SystemSecret func(name string) (*corev1.Secret, error)
+	Reserve      Reserve
+
 	cluster Cluster
 	synced  map[schema.GroupVersionKind]toolscache.InformerSynced
 
@@ -63,8 +72,8 @@ func Start(ctx context.Context, api Cluster, kinds []schema.GroupVersionKind) *K
 		existing: map[string]map[types.UID]*unstructured.Unstructured{}, written: map[types.UID]writeRecord{},
 		results: map[string]result{}, changed: func(string) {},
 	}
-	selector := fmt.Sprintf("%s in (%s,%s,%s)",
-		v1alpha1.ManagedLabel, managedPublished, managedTemplate, managedIsolation)
+	selector := fmt.Sprintf("%s in (%s,%s,%s,%s,%s)",
+		v1alpha1.ManagedLabel, managedPublished, managedTemplate, managedIsolation, managedSettings, managedHome)
 	for _, kind := range kinds {
 		k.synced[kind] = api.WatchKind(ctx, cluster.KindWatch{
 			Kind: kind, LabelSelector: selector, Trim: trim, Deliver: k.observe,
@@ -126,8 +135,10 @@ func (k *Keeper) resultOf(namespace string) result {
 func (k *Keeper) Keep(ctx context.Context, snapshot *tenancy.Snapshot, namespace string) error {
 	place := snapshot.PlaceOf(namespace)
 	var outcome result
-	// If it is unclear which tenant a namespace belongs to, leave its copies alone. They may restrict it.
-	if place.Namespace != nil && !place.Namespace.Terminating && place.Tenant != nil && place.Tenant.Broken == nil {
+	// If it is unclear which tenant a namespace belongs to, or what its settings are, leave its copies alone. They may
+	// restrict it.
+	if place.Namespace != nil && !place.Namespace.Terminating && place.Tenant != nil && place.Tenant.Broken == nil &&
+		place.Tenant.ClassFault() == nil {
 		outcome = k.keep(ctx, snapshot, place)
 	}
 	k.mu.Lock()
@@ -151,6 +162,9 @@ func (k *Keeper) Templates(namespace string) (names []string) {
 // deleted, because the sources may still exist.
 func (k *Keeper) unreadableSources(snapshot *tenancy.Snapshot) map[string]error {
 	kinds := map[string]string{templatePrefix: state.TemplateKind}
+	for _, kind := range []string{"ConfigMap", secretKind.Kind} {
+		kinds[homePrefix+kind+"/"] = tenancy.HomeSourceKind + kind
+	}
 	for kind := range k.synced {
 		kinds[kind.GroupKind().String()+"/"] = state.PublishedKind + kind.GroupKind().String()
 	}
@@ -172,9 +186,9 @@ func (k *Keeper) keep(ctx context.Context, snapshot *tenancy.Snapshot, place ten
 	})
 
 	outcome, roleNames := result{generations: map[string]int64{}}, map[string]string{}
-	for _, want := range desiredIn(snapshot, place) {
+	for _, want := range k.desiredIn(snapshot, place) {
 		var current *unstructured.Unstructured
-		if i := slices.IndexFunc(unmatched, want.isCopy); i >= 0 {
+		if i := slices.IndexFunc(unmatched, want.isCopy); i >= 0 && !want.isGone {
 			current = unmatched[i]
 			unmatched = slices.Delete(unmatched, i, i+1)
 		}

@@ -21,13 +21,14 @@ var uncopiedPrefixes = []string{
 	"app.kubernetes.io/instance", "app.kubernetes.io/managed-by", "applyset.kubernetes.io/", "argocd.argoproj.io/",
 	"helm.toolkit.fluxcd.io/",
 	"kustomize.toolkit.fluxcd.io/", "meta.helm.sh/", corev1.LastAppliedConfigAnnotation, v1alpha1.PublishedAnnotation,
-	v1alpha1.SelectorAnnotation,
-	v1alpha1.HardAnnotation,
+	v1alpha1.SelectorAnnotation, v1alpha1.TenantSelectorAnnotation, v1alpha1.HardAnnotation, v1alpha1.CopyLabel,
 }
 
-var errNoSelector = fmt.Errorf("its annotation %s is not a valid label selector", v1alpha1.SelectorAnnotation)
+var errNoSelector = fmt.Errorf("its annotation %s or %s is not a valid label selector",
+	v1alpha1.SelectorAnnotation, v1alpha1.TenantSelectorAnnotation)
 
-func copyOf(publication *tenancy.Publication) desiredCopy {
+// stripped returns the part of a source that its copies get.
+func stripped(source *unstructured.Unstructured) *unstructured.Unstructured {
 	filter := func(keys map[string]string) map[string]string {
 		maps.DeleteFunc(keys, func(key, _ string) bool {
 			isPrefix := func(prefix string) bool { return strings.HasPrefix(key, prefix) }
@@ -35,20 +36,29 @@ func copyOf(publication *tenancy.Publication) desiredCopy {
 		})
 		return keys
 	}
-	object := &unstructured.Unstructured{Object: runtime.DeepCopyJSON(content(publication.Unstructured))}
-	object.SetName(publication.GetName())
-	object.SetLabels(filter(publication.GetLabels()))
-	object.SetAnnotations(filter(publication.GetAnnotations()))
+	object := &unstructured.Unstructured{Object: runtime.DeepCopyJSON(content(source))}
+	object.SetName(source.GetName())
+	object.SetLabels(filter(source.GetLabels()))
+	object.SetAnnotations(filter(source.GetAnnotations()))
+	return object
+}
+
+func copyOf(publication *tenancy.Publication) desiredCopy {
+	object := stripped(publication.Unstructured)
 	if object.GroupVersionKind() == quotaKind {
 		if err := addHard(object, publication.GetAnnotations()); err != nil {
 			return unchanged(publication, err)
 		}
 	}
-	want := mark(object, managedPublished, publication.ID())
-	if kind, _, _ := unstructured.NestedString(object.Object, "roleRef", "kind"); want.kind == bindingKind &&
+	return withRole(mark(object, managedPublished, publication.ID()), "")
+}
+
+// withRole links a RoleBinding to its Role, in case that is copied from a source with the same prefix.
+func withRole(want desiredCopy, prefix string) desiredCopy {
+	if kind, _, _ := unstructured.NestedString(want.object.Object, "roleRef", "kind"); want.kind == bindingKind &&
 		kind == roleKind.Kind {
-		name, _, _ := unstructured.NestedString(object.Object, "roleRef", "name")
-		want.role = roleKind.GroupKind().String() + "/" + name
+		name, _, _ := unstructured.NestedString(want.object.Object, "roleRef", "name")
+		want.role = prefix + roleKind.GroupKind().String() + "/" + name
 	}
 	return want
 }

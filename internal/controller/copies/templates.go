@@ -46,10 +46,10 @@ func subjectsFor(
 		named = slices.Concat(tenant.Spec.Owners, place.Namespace.Owners())
 	}
 	switch {
-	case everyone && tenant.CreatorTenant() == "":
+	case everyone && tenant.MembersFrom() == "":
 		named = []v1alpha1.Subject{{Kind: v1alpha1.GroupKind, Name: v1alpha1.TenantGroupPrefix + tenant.Name}}
-	// In a self-service tenant, "Everyone" means its members. That excludes service accounts, and the other users of
-	// the creator's tenant.
+	// In a team, "Everyone" means its members. That excludes service accounts, and the other users of the tenant that
+	// they sign in to.
 	case everyone:
 		first := snapshot.FirstMembers(tenancy.Place{Tenant: tenant}, 10*v1alpha1.MaxMembers)
 		members := slices.DeleteFunc(first, func(member v1alpha1.Subject) bool {

@@ -1,6 +1,7 @@
 package copies
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,7 +14,9 @@ import (
 	"k8s.io/client-go/dynamic"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/tenantgate/tenantgate/admission/quota"
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
+	"github.com/tenantgate/tenantgate/internal/kinds"
 )
 
 // ensure creates or repairs one copy, and returns its name. current is nil if the informer has not seen the copy.
@@ -27,7 +30,9 @@ func (k *Keeper) ensure(
 		return current.GetName(), want.fault
 	}
 	// Until the informer has synced, an existing copy could be missed and created a second time.
-	if synced := k.synced[want.kind]; synced == nil || !synced() {
+	if synced := k.synced[want.kind]; synced == nil {
+		return "", fmt.Errorf("the kind %s is not among policy.publishKinds", want.kind.Kind)
+	} else if !synced() {
 		return "", fmt.Errorf("the copies of the kind %s cannot be listed yet", want.kind.Kind)
 	}
 	if name, copied := roleNames[want.role]; copied {
@@ -66,7 +71,7 @@ func (k *Keeper) store(
 	ctx context.Context, api dynamic.ResourceInterface, want desiredCopy, current *unstructured.Unstructured,
 ) (*unstructured.Unstructured, error) {
 	if current == nil {
-		created, err := api.Create(ctx, want.object, metav1.CreateOptions{})
+		created, err := k.create(ctx, api, want, want.object)
 		if !apierrors.IsAlreadyExists(err) {
 			return created, err
 		}
@@ -80,7 +85,7 @@ func (k *Keeper) store(
 		// The tenant has its own object of this name. Leave that alone, and use a name that the tenant cannot predict.
 		next.SetGenerateName(fmt.Sprintf("%.50s-", strings.ReplaceAll(next.GetName(), ".", "-")))
 		next.SetName("")
-		return api.Create(ctx, next, metav1.CreateOptions{})
+		return k.create(ctx, api, want, next)
 	}
 	next.SetName(current.GetName())
 	next.SetResourceVersion(current.GetResourceVersion())
@@ -96,6 +101,23 @@ func (k *Keeper) store(
 		}
 	}
 	return updated, err
+}
+
+func (k *Keeper) create(
+	ctx context.Context, api dynamic.ResourceInterface, want desiredCopy, object *unstructured.Unstructured,
+) (*unstructured.Unstructured, error) {
+	if want.payer != nil {
+		resource, slot := kinds.ResourceOf(want.kind).GroupResource(), object.DeepCopy()
+		// A generated name must not share the reservation of the object that has the preferred name.
+		slot.SetName(cmp.Or(object.GetName(), object.GetGenerateName()))
+		switch err := k.Reserve(ctx, want.payer, resource, slot); {
+		case errors.Is(err, quota.ErrExists):
+			return nil, apierrors.NewAlreadyExists(resource, object.GetName())
+		case err != nil:
+			return nil, fmt.Errorf("the copy does not fit in the tenant's quota: %w", err)
+		}
+	}
+	return api.Create(ctx, object, metav1.CreateOptions{})
 }
 
 // findUncached asks the API server for the copy, first by label and then by name. It returns nil if there is none.

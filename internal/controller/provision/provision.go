@@ -147,6 +147,10 @@ func (r *Round) syncSuspensions(
 }
 
 func (r *Round) createTenant(ctx context.Context, domain providers.Entry) error {
+	class, err := r.Snapshot.DefaultClass()
+	if err != nil {
+		return err
+	}
 	for _, name := range Candidates(domain, MaxTenantName) {
 		if v1alpha1.ValidateTenantName(name) != nil || r.Snapshot.Tenant(name) != nil ||
 			r.Snapshot.NameInUse(name) != nil {
@@ -158,7 +162,7 @@ func (r *Round) createTenant(ctx context.Context, domain providers.Entry) error 
 					v1alpha1.KeystoneDomainAnnotation: r.Provider + "/" + domain.ID,
 				},
 			},
-			Spec: v1alpha1.TenantSpec{Identities: []v1alpha1.Identity{r.identity(domain.ID)}},
+			Spec: v1alpha1.TenantSpec{Class: class, Identities: []v1alpha1.Identity{r.identity(domain.ID)}},
 		})
 	}
 	return fmt.Errorf("no free name for domain %q", domain.ID)

@@ -77,7 +77,7 @@ func (q *query) list(ctx context.Context) (*wire.ViewList, error) {
 			return nil, err
 		}
 		for i := 0; !caller.IsSystem() && i < len(tenants); i++ {
-			q.tenants = append(q.tenants, tenants[i].Name, cmp.Or(tenants[i].CreatorTenant(), tenants[i].Name))
+			q.tenants = append(q.tenants, tenants[i].Name, cmp.Or(tenants[i].MembersFrom(), tenants[i].Name))
 		}
 		for i := 0; q.kind == "Organization" && i < len(tenants); i++ {
 			add(tenants[i].Name, tenants[i].Created, tenancy.Place{Tenant: tenants[i]})
@@ -94,7 +94,7 @@ func (q *query) list(ctx context.Context) (*wire.ViewList, error) {
 }
 
 func isGuest(snapshot *tenancy.Snapshot, caller *tenancy.Caller, tenant *tenancy.Tenant) bool {
-	return !caller.IsSystem() && !snapshot.IsMember(caller, tenant) && caller.Tenant.Name != tenant.CreatorTenant()
+	return !caller.IsSystem() && !snapshot.IsMember(caller, tenant)
 }
 
 func phaseOf(place tenancy.Place) string {

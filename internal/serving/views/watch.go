@@ -100,7 +100,7 @@ func (h *handler) watch(
 
 // next waits until the list may have changed, and returns it. It returns nil when the watch must end.
 func (h *handler) next(ctx context.Context, tenant string, q *query, follower *state.Follower) *wire.ViewList {
-	follower.Follow(append(q.tenants, tenant, cmp.Or(q.snapshot.Tenant(tenant).CreatorTenant(), tenant))...)
+	follower.Follow(append(q.tenants, tenant, cmp.Or(q.snapshot.Tenant(tenant).MembersFrom(), tenant))...)
 	var poll <-chan time.Time
 	if len(q.who.GetExtra()[v1alpha1.KeystoneScopeExtra])+len(q.who.GetExtra()[v1alpha1.KeystoneUserExtra]) > 0 {
 		poll = time.After(keystoneInterval)

@@ -102,6 +102,7 @@ func New(config *rest.Config, maxStaleness time.Duration, log *slog.Logger) (_ *
 func (c *Cluster) Run(ctx context.Context, store *state.Store) error {
 	c.watchInventory(ctx, store)
 	c.watchPublished(ctx, store)
+	c.watchHomeSources(ctx, store)
 	for _, kind := range watched {
 		informer, err := c.informers.GetInformer(ctx, kind.New(), ctrlcache.BlockUntilSynced(false))
 		if err != nil {

@@ -21,11 +21,17 @@ import (
 func validate(object metav1.Object, earlier *tenancy.Snapshot) field.ErrorList {
 	switch o := object.(type) {
 	case *v1alpha1.Tenant:
-		errs := o.Validate()
+		errs := append(o.Validate(), earlier.CheckObjects(o.Spec.Objects)...)
 		if i, rival := earlier.Contested(o.Name, o.Spec.Identities); rival != nil {
 			errs = append(
 				errs, field.Forbidden(field.NewPath("spec", "identities").Index(i),
 					"tenant "+rival.Name+" lists this identity too"))
+		}
+		return errs
+	case *v1alpha1.TenantClass:
+		errs := append(o.Validate(), earlier.CheckObjects(o.Spec.Objects)...)
+		if _, err := earlier.With(o).DefaultClass(); err != nil {
+			errs = append(errs, field.Forbidden(annotationsPath.Key(v1alpha1.DefaultClassAnnotation), err.Error()))
 		}
 		return errs
 	case *v1alpha1.IdentityProvider:

@@ -1,4 +1,5 @@
-// Package ignored decides which parts of a valid Tenant or RegoPolicy have no effect, so that their author can be told.
+// Package ignored decides which parts of a valid Tenant, TenantClass or RegoPolicy have no effect, so that their
+// author can be told.
 package ignored
 
 import (
@@ -21,6 +22,8 @@ import (
 func Parts(snapshot *tenancy.Snapshot, object metav1.Object, isAskedEverywhere bool) []string {
 	switch o := object.(type) {
 	case *v1alpha1.Tenant:
+		return Quota(snapshot, "spec.quota", o.Spec.Quota)
+	case *v1alpha1.TenantClass:
 		return Quota(snapshot, "spec.quota", o.Spec.Quota)
 	case *v1alpha1.RegoPolicy:
 		return match{snapshot, o, isAskedEverywhere}.parts()

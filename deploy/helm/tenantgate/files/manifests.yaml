@@ -71,6 +71,11 @@ spec:
                       description: APIGroup is a name or "*". The default is the core
                         group.
                       type: string
+                    clusterRole:
+                      description: |-
+                        ClusterRole grants the rules of that role, as a RoleBinding would. It takes the place of apiGroup, resource,
+                        nonResourcePath and readonly.
+                      type: string
                     group:
                       description: Group must match, if set.
                       type: string
@@ -96,7 +101,7 @@ spec:
                     tenant:
                       description: |-
                         Tenant is the tenant that the user or group belongs to. The default is the tenant of the home. In an ABAC file,
-                        the default is system.
+                        the default is system. In the system's home, "*" means every tenant.
                       type: string
                     user:
                       description: User must match, if set. "*" here or in group means
@@ -110,6 +115,8 @@ spec:
             - rules
             type: object
           status:
+            default:
+              observedGeneration: -1
             description: AccessPolicyStatus is what the controller last saw of an
               AccessPolicy.
             properties:
@@ -173,6 +180,11 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              observedGeneration:
+                description: ObservedGeneration is the generation that the Ready condition
+                  describes.
+                format: int64
+                type: integer
             type: object
         required:
         - spec
@@ -709,6 +721,8 @@ spec:
                 type: object
             type: object
           status:
+            default:
+              observedGeneration: -1
             description: IdentityProviderStatus is what the controller last saw of
               an IdentityProvider.
             properties:
@@ -772,6 +786,11 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              observedGeneration:
+                description: ObservedGeneration is the generation that the Ready condition
+                  describes.
+                format: int64
+                type: integer
             type: object
         required:
         - spec
@@ -1083,6 +1102,8 @@ spec:
             - modules
             type: object
           status:
+            default:
+              observedGeneration: -1
             description: RegoPolicyStatus is what the controller last saw of a RegoPolicy.
             properties:
               conditions:
@@ -1145,6 +1166,11 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              observedGeneration:
+                description: ObservedGeneration is the generation that the Ready condition
+                  describes.
+                format: int64
+                type: integer
             type: object
         required:
         - spec
@@ -1335,6 +1361,8 @@ spec:
             type: object
             x-kubernetes-preserve-unknown-fields: true
           status:
+            default:
+              observedGeneration: -1
             description: RoleTemplateStatus shows the rollout.
             properties:
               conditions:
@@ -1402,6 +1430,11 @@ spec:
                   applies to.
                 format: int32
                 type: integer
+              observedGeneration:
+                description: ObservedGeneration is the generation that the Ready condition
+                  describes.
+                format: int64
+                type: integer
               updated:
                 description: Updated is the number of those namespaces whose copies
                   are of the generation that the Ready condition observed.
@@ -1410,6 +1443,515 @@ spec:
             type: object
         required:
         - spec
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.23.0
+  name: tenantclasses.tenantgate.io
+spec:
+  group: tenantgate.io
+  names:
+    kind: TenantClass
+    listKind: TenantClassList
+    plural: tenantclasses
+    singular: tenantclass
+  scope: Cluster
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .status.conditions[?(@.type=="Ready")].status
+      name: Ready
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].reason
+      name: Reason
+      type: string
+    - jsonPath: .metadata.annotations.tenantgate\.io/default-class
+      name: Default
+      type: string
+    - jsonPath: .status.tenants
+      name: Tenants
+      type: integer
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: TenantClass holds the settings that many tenants share. A Tenant
+          names it in spec.class, and can override each field.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: Settings are the fields that a TenantClass and a Tenant both
+              have.
+            properties:
+              allow:
+                description: Allow says what a tenant may use.
+                properties:
+                  crossTenantAffinity:
+                    description: |-
+                      CrossTenantAffinity lets the tenant's pods require affinity or anti-affinity to pods outside its namespaces. The
+                      tenant can then keep other tenants' pods off any node.
+                    type: boolean
+                  customResources:
+                    description: CustomResources lists the names of CRDs whose objects
+                      the tenant may write, besides the CRDs that are open to all.
+                    items:
+                      type: string
+                    type: array
+                  deviceClasses:
+                    description: DeviceClasses lists the DeviceClasses that claims
+                      and pods may ask for. If absent, any is allowed.
+                    items:
+                      type: string
+                    type: array
+                  endpoints:
+                    description: |-
+                      Endpoints lets the tenant write Endpoints and EndpointSlices, with which
+                      it can point a Service at any address.
+                    type: boolean
+                  existingVolumes:
+                    description: |-
+                      ExistingVolumes lets the tenant's claims pick a PersistentVolume by name or by selector. That includes volumes
+                      that another tenant has used.
+                    type: boolean
+                  externalIPs:
+                    description: ExternalIPs lists the addresses and CIDR ranges that
+                      the tenant's Services may use as external IPs.
+                    items:
+                      type: string
+                    type: array
+                  gatewayClasses:
+                    description: GatewayClasses lists the classes of Gateways. If
+                      absent, any is allowed.
+                    items:
+                      type: string
+                    type: array
+                  hosts:
+                    description: |-
+                      Hosts lists the hosts of Ingresses, routes and Gateways. "*" matches within one DNS label. If absent, any host is
+                      allowed that no other tenant uses.
+                    items:
+                      type: string
+                    type: array
+                  ingressClasses:
+                    description: |-
+                      IngressClasses lists the classes of Ingresses. "" stands for an Ingress without a class. If absent, any is
+                      allowed.
+                    items:
+                      type: string
+                    type: array
+                  loadBalancerClasses:
+                    description: |-
+                      LoadBalancerClasses lists the classes of LoadBalancer Services. "" stands for a Service without a class. If
+                      absent, any is allowed.
+                    items:
+                      type: string
+                    type: array
+                  loadBalancerIPs:
+                    description: |-
+                      LoadBalancerIPs lists the addresses and CIDR ranges that a Service may ask its load balancer for. If absent, a
+                      tenant with a class may ask for none, and a tenant without a class for any.
+                    items:
+                      type: string
+                    type: array
+                  priorityClasses:
+                    description: PriorityClasses lists the classes that the tenant's
+                      pods may name, besides the default one.
+                    items:
+                      type: string
+                    type: array
+                  registries:
+                    description: |-
+                      Registries lists where images may come from, such as docker.io/library. An entry matches whole path segments.
+                      If absent, any image is allowed.
+                    items:
+                      type: string
+                    type: array
+                  runtimeClasses:
+                    description: RuntimeClasses lists the RuntimeClasses that pods
+                      may name. If absent, any is allowed.
+                    items:
+                      type: string
+                    type: array
+                  serviceTypes:
+                    description: ServiceTypes lists the types of Service. If absent,
+                      any type is allowed.
+                    items:
+                      type: string
+                    type: array
+                  status:
+                    description: Status lists built-in resources whose status the
+                      tenant may write, such as ingresses.networking.k8s.io.
+                    items:
+                      type: string
+                    type: array
+                  storageClasses:
+                    description: StorageClasses lists the classes of claims. "" stands
+                      for a claim without a class. If absent, any is allowed.
+                    items:
+                      type: string
+                    type: array
+                  volumeAttributesClasses:
+                    description: VolumeAttributesClasses lists the VolumeAttributesClasses
+                      of claims. If absent, any is allowed.
+                    items:
+                      type: string
+                    type: array
+                type: object
+              ceiling:
+                description: |-
+                  Ceiling names a ClusterRole. A tenant caller's request in the tenant's namespaces is denied unless that role
+                  covers it.
+                type: string
+              defaultRequests:
+                additionalProperties:
+                  anyOf:
+                  - type: integer
+                  - type: string
+                  pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                  x-kubernetes-int-or-string: true
+                description: |-
+                  DefaultRequests are added to a container that leaves out a request which the quota limits. They are merged over
+                  the server's defaults. An empty map removes those.
+                type: object
+              defaults:
+                description: Defaults are filled into a tenant's pods, claims and
+                  Ingresses.
+                properties:
+                  imagePullPolicy:
+                    description: |-
+                      ImagePullPolicy replaces the policy of each container and image volume. With Always, a tenant cannot run another
+                      tenant's private image from a node's cache.
+                    enum:
+                    - Always
+                    - IfNotPresent
+                    - Never
+                    type: string
+                  imagePullSecrets:
+                    description: ImagePullSecrets are added to each pod.
+                    items:
+                      type: string
+                    type: array
+                  ingressClass:
+                    description: IngressClass is for an Ingress that names none. It
+                      takes the place of the cluster's default.
+                    type: string
+                  priorityClass:
+                    description: PriorityClass is for a pod that names none. It takes
+                      the place of the cluster's default.
+                    type: string
+                  runtimeClass:
+                    description: RuntimeClass is for a pod that names none.
+                    type: string
+                  storageClass:
+                    description: StorageClass is for a claim that names none. It takes
+                      the place of the cluster's default.
+                    type: string
+                type: object
+              metadata:
+                description: Metadata holds the labels and annotations that are set
+                  on a tenant's objects, and that it cannot change.
+                properties:
+                  namespaces:
+                    description: Namespaces is for a tenant's namespaces, including
+                      those that exist already.
+                    properties:
+                      annotations:
+                        additionalProperties:
+                          type: string
+                        description: Annotations are set, and a tenant cannot change
+                          or remove them. Values can use $(tenant) and $(namespace).
+                        type: object
+                      labels:
+                        additionalProperties:
+                          type: string
+                        description: Labels are set, and a tenant cannot change or
+                          remove them. Values can use $(tenant) and $(namespace).
+                        type: object
+                      protectedAnnotations:
+                        description: ProtectedAnnotations is like protectedLabels,
+                          for annotations.
+                        items:
+                          type: string
+                        type: array
+                      protectedLabels:
+                        description: ProtectedLabels lists more keys that a tenant
+                          cannot set, change or remove. "*" matches any run of characters.
+                        items:
+                          type: string
+                        type: array
+                    type: object
+                  pods:
+                    description: Pods is for a tenant's new pods.
+                    properties:
+                      annotations:
+                        additionalProperties:
+                          type: string
+                        description: Annotations are set, and a tenant cannot change
+                          or remove them. Values can use $(tenant) and $(namespace).
+                        type: object
+                      labels:
+                        additionalProperties:
+                          type: string
+                        description: Labels are set, and a tenant cannot change or
+                          remove them. Values can use $(tenant) and $(namespace).
+                        type: object
+                      protectedAnnotations:
+                        description: ProtectedAnnotations is like protectedLabels,
+                          for annotations.
+                        items:
+                          type: string
+                        type: array
+                      protectedLabels:
+                        description: ProtectedLabels lists more keys that a tenant
+                          cannot set, change or remove. "*" matches any run of characters.
+                        items:
+                          type: string
+                        type: array
+                    type: object
+                  services:
+                    description: Services is for a tenant's Services. An existing
+                      one gets it with its next update.
+                    properties:
+                      annotations:
+                        additionalProperties:
+                          type: string
+                        description: Annotations are set, and a tenant cannot change
+                          or remove them. Values can use $(tenant) and $(namespace).
+                        type: object
+                      labels:
+                        additionalProperties:
+                          type: string
+                        description: Labels are set, and a tenant cannot change or
+                          remove them. Values can use $(tenant) and $(namespace).
+                        type: object
+                      protectedAnnotations:
+                        description: ProtectedAnnotations is like protectedLabels,
+                          for annotations.
+                        items:
+                          type: string
+                        type: array
+                      protectedLabels:
+                        description: ProtectedLabels lists more keys that a tenant
+                          cannot set, change or remove. "*" matches any run of characters.
+                        items:
+                          type: string
+                        type: array
+                    type: object
+                type: object
+              networkIsolation:
+                description: |-
+                  NetworkIsolation, if present, keeps a NetworkPolicy in each namespace. It admits traffic only from the tenant's
+                  own pods.
+                properties:
+                  systemNamespaces:
+                    description: SystemNamespaces may also connect. List those of
+                      an ingress controller and of monitoring, for example.
+                    items:
+                      type: string
+                    type: array
+                type: object
+              nodes:
+                description: Nodes says where a tenant's pods may run.
+                properties:
+                  allowedKeys:
+                    description: AllowedKeys lists the keys that the tenant may use
+                      in node selectors, node affinity and tolerations.
+                    items:
+                      type: string
+                    type: array
+                  selector:
+                    additionalProperties:
+                      type: string
+                    description: Selector is added to the nodeSelector of each pod.
+                      The tenant cannot override it.
+                    type: object
+                  tolerations:
+                    description: Tolerations are added to each pod.
+                    items:
+                      description: |-
+                        The pod this Toleration is attached to tolerates any taint that matches
+                        the triple <key,value,effect> using the matching operator <operator>.
+                      properties:
+                        effect:
+                          description: |-
+                            Effect indicates the taint effect to match. Empty means match all taint effects.
+                            When specified, allowed values are NoSchedule, PreferNoSchedule and NoExecute.
+                          type: string
+                        key:
+                          description: |-
+                            Key is the taint key that the toleration applies to. Empty means match all taint keys.
+                            If the key is empty, operator must be Exists; this combination means to match all values and all keys.
+                          type: string
+                        operator:
+                          description: |-
+                            Operator represents a key's relationship to the value.
+                            Valid operators are Exists, Equal, Lt, and Gt. Defaults to Equal.
+                            Exists is equivalent to wildcard for value, so that a pod can
+                            tolerate all taints of a particular category.
+                            Lt and Gt perform numeric comparisons (requires feature gate TaintTolerationComparisonOperators).
+                          type: string
+                        tolerationSeconds:
+                          description: |-
+                            TolerationSeconds represents the period of time the toleration (which must be
+                            of effect NoExecute, otherwise this field is ignored) tolerates the taint. By default,
+                            it is not set, which means tolerate the taint forever (do not evict). Zero and
+                            negative values will be treated as 0 (evict immediately) by the system.
+                          format: int64
+                          type: integer
+                        value:
+                          description: |-
+                            Value is the taint value the toleration matches to.
+                            If the operator is Exists, the value should be empty, otherwise just a regular string.
+                          type: string
+                      type: object
+                    type: array
+                type: object
+              objects:
+                description: Objects are kept in each of a tenant's namespaces. Their
+                  strings can use $(tenant) and $(namespace).
+                items:
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
+                type: array
+              podSecurity:
+                description: PodSecurity is the loosest Pod Security level that a
+                  tenant's namespaces may enforce. The default is baseline.
+                enum:
+                - privileged
+                - baseline
+                - restricted
+                type: string
+              quota:
+                additionalProperties:
+                  anyOf:
+                  - type: integer
+                  - type: string
+                  pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                  x-kubernetes-int-or-string: true
+                description: Quota limits all of a tenant's namespaces together. It
+                  is merged over the server's default quota.
+                type: object
+              regoMillisPerSecond:
+                description: RegoMillisPerSecond is the most time that each replica
+                  spends on a tenant's own RegoPolicies.
+                format: int32
+                type: integer
+              reviewMillisPerSecond:
+                description: ReviewMillisPerSecond is the most time that each replica
+                  spends on a tenant's access and admission reviews.
+                format: int32
+                type: integer
+              secrets:
+                description: Secrets names Secrets in tenantgate-system. A copy of
+                  each is kept in each of a tenant's namespaces.
+                items:
+                  type: string
+                type: array
+              writesPerSecond:
+                description: WritesPerSecond limits the writes of each tenant's members,
+                  on each replica.
+                format: int32
+                type: integer
+            type: object
+          status:
+            default:
+              observedGeneration: -1
+            description: TenantClassStatus is what the controller last saw of a TenantClass.
+            properties:
+              conditions:
+                description: Conditions has Ready, with the cause when it is false.
+                items:
+                  description: Condition contains details for one aspect of the current
+                    state of this API Resource.
+                  properties:
+                    lastTransitionTime:
+                      description: |-
+                        lastTransitionTime is the last time the condition transitioned from one status to another.
+                        This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
+                      format: date-time
+                      type: string
+                    message:
+                      description: |-
+                        message is a human readable message indicating details about the transition.
+                        This may be an empty string.
+                      maxLength: 32768
+                      type: string
+                    observedGeneration:
+                      description: |-
+                        observedGeneration represents the .metadata.generation that the condition was set based upon.
+                        For instance, if .metadata.generation is currently 12, but the .status.conditions[x].observedGeneration is 9, the condition is out of date
+                        with respect to the current state of the instance.
+                      format: int64
+                      minimum: 0
+                      type: integer
+                    reason:
+                      description: |-
+                        reason contains a programmatic identifier indicating the reason for the condition's last transition.
+                        Producers of specific condition types may define expected values and meanings for this field,
+                        and whether the values are considered a guaranteed API.
+                        The value should be a CamelCase string.
+                        This field may not be empty.
+                      maxLength: 1024
+                      minLength: 1
+                      pattern: ^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$
+                      type: string
+                    status:
+                      description: status of the condition, one of True, False, Unknown.
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      type: string
+                    type:
+                      description: type of condition in CamelCase or in foo.example.com/CamelCase.
+                      maxLength: 316
+                      pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])$
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              observedGeneration:
+                description: ObservedGeneration is the generation that the conditions
+                  describe.
+                format: int64
+                type: integer
+              tenants:
+                description: Tenants is the number of Tenants that name the class.
+                format: int32
+                type: integer
+            type: object
         type: object
     served: true
     storage: true
@@ -1448,6 +1990,9 @@ spec:
     - jsonPath: .metadata.creationTimestamp
       name: Age
       type: date
+    - jsonPath: .spec.class
+      name: Class
+      type: string
     name: v1alpha1
     schema:
       openAPIV3Schema:
@@ -1477,14 +2022,25 @@ spec:
               change them, except that owners can change spec.owners.
             properties:
               allow:
-                description: Allow lifts restrictions that protect other tenants from
-                  this one.
+                description: Allow says what the tenant may use.
                 properties:
                   crossTenantAffinity:
                     description: |-
                       CrossTenantAffinity lets the tenant's pods require affinity or anti-affinity to pods outside its namespaces. The
                       tenant can then keep other tenants' pods off any node.
                     type: boolean
+                  customResources:
+                    description: CustomResources lists the names of CRDs whose objects
+                      the tenant may write, besides the CRDs that are open to all.
+                    items:
+                      type: string
+                    type: array
+                  deviceClasses:
+                    description: DeviceClasses lists the DeviceClasses that claims
+                      and pods may ask for. If absent, any is allowed.
+                    items:
+                      type: string
+                    type: array
                   endpoints:
                     description: |-
                       Endpoints lets the tenant write Endpoints and EndpointSlices, with which
@@ -1501,9 +2057,80 @@ spec:
                     items:
                       type: string
                     type: array
+                  gatewayClasses:
+                    description: GatewayClasses lists the classes of Gateways. If
+                      absent, any is allowed.
+                    items:
+                      type: string
+                    type: array
+                  hosts:
+                    description: |-
+                      Hosts lists the hosts of Ingresses, routes and Gateways. "*" matches within one DNS label. If absent, any host is
+                      allowed that no other tenant uses.
+                    items:
+                      type: string
+                    type: array
+                  ingressClasses:
+                    description: |-
+                      IngressClasses lists the classes of Ingresses. "" stands for an Ingress without a class. If absent, any is
+                      allowed.
+                    items:
+                      type: string
+                    type: array
+                  loadBalancerClasses:
+                    description: |-
+                      LoadBalancerClasses lists the classes of LoadBalancer Services. "" stands for a Service without a class. If
+                      absent, any is allowed.
+                    items:
+                      type: string
+                    type: array
+                  loadBalancerIPs:
+                    description: |-
+                      LoadBalancerIPs lists the addresses and CIDR ranges that a Service may ask its load balancer for. If absent, a
+                      tenant with a class may ask for none, and a tenant without a class for any.
+                    items:
+                      type: string
+                    type: array
                   priorityClasses:
                     description: PriorityClasses lists the classes that the tenant's
-                      pods may name, besides the cluster's default.
+                      pods may name, besides the default one.
+                    items:
+                      type: string
+                    type: array
+                  registries:
+                    description: |-
+                      Registries lists where images may come from, such as docker.io/library. An entry matches whole path segments.
+                      If absent, any image is allowed.
+                    items:
+                      type: string
+                    type: array
+                  runtimeClasses:
+                    description: RuntimeClasses lists the RuntimeClasses that pods
+                      may name. If absent, any is allowed.
+                    items:
+                      type: string
+                    type: array
+                  serviceTypes:
+                    description: ServiceTypes lists the types of Service. If absent,
+                      any type is allowed.
+                    items:
+                      type: string
+                    type: array
+                  status:
+                    description: Status lists built-in resources whose status the
+                      tenant may write, such as ingresses.networking.k8s.io.
+                    items:
+                      type: string
+                    type: array
+                  storageClasses:
+                    description: StorageClasses lists the classes of claims. "" stands
+                      for a claim without a class. If absent, any is allowed.
+                    items:
+                      type: string
+                    type: array
+                  volumeAttributesClasses:
+                    description: VolumeAttributesClasses lists the VolumeAttributesClasses
+                      of claims. If absent, any is allowed.
                     items:
                       type: string
                     type: array
@@ -1512,6 +2139,11 @@ spec:
                 description: |-
                   Ceiling names a ClusterRole. A tenant caller's request in the tenant's namespaces is denied unless that role
                   covers it, even for an owner. If the role does not exist, all such requests are denied.
+                type: string
+              class:
+                description: |-
+                  Class names a TenantClass. The tenant gets the class's settings, except those that it sets itself. Maps are merged
+                  by key, and a list replaces the class's list.
                 type: string
               creator:
                 description: |-
@@ -1539,6 +2171,40 @@ spec:
                   DefaultRequests are added to a container that leaves out a request which the quota limits. If the field is
                   absent, the server's default applies.
                 type: object
+              defaults:
+                description: Defaults are filled into the tenant's pods, claims and
+                  Ingresses.
+                properties:
+                  imagePullPolicy:
+                    description: |-
+                      ImagePullPolicy replaces the policy of each container and image volume. With Always, a tenant cannot run another
+                      tenant's private image from a node's cache.
+                    enum:
+                    - Always
+                    - IfNotPresent
+                    - Never
+                    type: string
+                  imagePullSecrets:
+                    description: ImagePullSecrets are added to each pod.
+                    items:
+                      type: string
+                    type: array
+                  ingressClass:
+                    description: IngressClass is for an Ingress that names none. It
+                      takes the place of the cluster's default.
+                    type: string
+                  priorityClass:
+                    description: PriorityClass is for a pod that names none. It takes
+                      the place of the cluster's default.
+                    type: string
+                  runtimeClass:
+                    description: RuntimeClass is for a pod that names none.
+                    type: string
+                  storageClass:
+                    description: StorageClass is for a claim that names none. It takes
+                      the place of the cluster's default.
+                    type: string
+                type: object
               identities:
                 description: |-
                   Identities map users to this tenant, by their Keystone domain or by a claim. Only one tenant can list an
@@ -1560,6 +2226,102 @@ spec:
                   - value
                   type: object
                 type: array
+              membersFrom:
+                description: |-
+                  MembersFrom names the tenant that this tenant's people sign in to. This tenant then has no identities, and its
+                  owners and RoleBindings name the users and groups of that one.
+                type: string
+              metadata:
+                description: Metadata holds the labels and annotations that are set
+                  on the tenant's objects, and that it cannot change.
+                properties:
+                  namespaces:
+                    description: Namespaces is for a tenant's namespaces, including
+                      those that exist already.
+                    properties:
+                      annotations:
+                        additionalProperties:
+                          type: string
+                        description: Annotations are set, and a tenant cannot change
+                          or remove them. Values can use $(tenant) and $(namespace).
+                        type: object
+                      labels:
+                        additionalProperties:
+                          type: string
+                        description: Labels are set, and a tenant cannot change or
+                          remove them. Values can use $(tenant) and $(namespace).
+                        type: object
+                      protectedAnnotations:
+                        description: ProtectedAnnotations is like protectedLabels,
+                          for annotations.
+                        items:
+                          type: string
+                        type: array
+                      protectedLabels:
+                        description: ProtectedLabels lists more keys that a tenant
+                          cannot set, change or remove. "*" matches any run of characters.
+                        items:
+                          type: string
+                        type: array
+                    type: object
+                  pods:
+                    description: Pods is for a tenant's new pods.
+                    properties:
+                      annotations:
+                        additionalProperties:
+                          type: string
+                        description: Annotations are set, and a tenant cannot change
+                          or remove them. Values can use $(tenant) and $(namespace).
+                        type: object
+                      labels:
+                        additionalProperties:
+                          type: string
+                        description: Labels are set, and a tenant cannot change or
+                          remove them. Values can use $(tenant) and $(namespace).
+                        type: object
+                      protectedAnnotations:
+                        description: ProtectedAnnotations is like protectedLabels,
+                          for annotations.
+                        items:
+                          type: string
+                        type: array
+                      protectedLabels:
+                        description: ProtectedLabels lists more keys that a tenant
+                          cannot set, change or remove. "*" matches any run of characters.
+                        items:
+                          type: string
+                        type: array
+                    type: object
+                  services:
+                    description: Services is for a tenant's Services. An existing
+                      one gets it with its next update.
+                    properties:
+                      annotations:
+                        additionalProperties:
+                          type: string
+                        description: Annotations are set, and a tenant cannot change
+                          or remove them. Values can use $(tenant) and $(namespace).
+                        type: object
+                      labels:
+                        additionalProperties:
+                          type: string
+                        description: Labels are set, and a tenant cannot change or
+                          remove them. Values can use $(tenant) and $(namespace).
+                        type: object
+                      protectedAnnotations:
+                        description: ProtectedAnnotations is like protectedLabels,
+                          for annotations.
+                        items:
+                          type: string
+                        type: array
+                      protectedLabels:
+                        description: ProtectedLabels lists more keys that a tenant
+                          cannot set, change or remove. "*" matches any run of characters.
+                        items:
+                          type: string
+                        type: array
+                    type: object
+                type: object
               networkIsolation:
                 description: |-
                   NetworkIsolation, if present, keeps a NetworkPolicy in each of the tenant's namespaces. It admits traffic only
@@ -1587,7 +2349,54 @@ spec:
                     description: Selector is added to the nodeSelector of each pod.
                       The tenant cannot override it.
                     type: object
+                  tolerations:
+                    description: Tolerations are added to each pod.
+                    items:
+                      description: |-
+                        The pod this Toleration is attached to tolerates any taint that matches
+                        the triple <key,value,effect> using the matching operator <operator>.
+                      properties:
+                        effect:
+                          description: |-
+                            Effect indicates the taint effect to match. Empty means match all taint effects.
+                            When specified, allowed values are NoSchedule, PreferNoSchedule and NoExecute.
+                          type: string
+                        key:
+                          description: |-
+                            Key is the taint key that the toleration applies to. Empty means match all taint keys.
+                            If the key is empty, operator must be Exists; this combination means to match all values and all keys.
+                          type: string
+                        operator:
+                          description: |-
+                            Operator represents a key's relationship to the value.
+                            Valid operators are Exists, Equal, Lt, and Gt. Defaults to Equal.
+                            Exists is equivalent to wildcard for value, so that a pod can
+                            tolerate all taints of a particular category.
+                            Lt and Gt perform numeric comparisons (requires feature gate TaintTolerationComparisonOperators).
+                          type: string
+                        tolerationSeconds:
+                          description: |-
+                            TolerationSeconds represents the period of time the toleration (which must be
+                            of effect NoExecute, otherwise this field is ignored) tolerates the taint. By default,
+                            it is not set, which means tolerate the taint forever (do not evict). Zero and
+                            negative values will be treated as 0 (evict immediately) by the system.
+                          format: int64
+                          type: integer
+                        value:
+                          description: |-
+                            Value is the taint value the toleration matches to.
+                            If the operator is Exists, the value should be empty, otherwise just a regular string.
+                          type: string
+                      type: object
+                    type: array
                 type: object
+              objects:
+                description: Objects are kept in each of the tenant's namespaces.
+                  Their strings can use $(tenant) and $(namespace).
+                items:
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
+                type: array
               owners:
                 description: |-
                   Owners hold every right in all of the tenant's namespaces. The ceiling and the forbidden requests still apply to
@@ -1630,6 +2439,10 @@ spec:
                 - baseline
                 - restricted
                 type: string
+              preventDeletion:
+                description: PreventDeletion refuses the deletion of this Tenant,
+                  even by an operator.
+                type: boolean
               quota:
                 additionalProperties:
                   anyOf:
@@ -1641,6 +2454,10 @@ spec:
                   Quota limits all of the tenant's namespaces together. It takes the names that a ResourceQuota takes, and also
                   count/namespaces and bytes/<resource>. If it is empty, the server's default applies.
                 type: object
+              readOnly:
+                description: ReadOnly freezes the tenant. Reads go on, and tenant
+                  callers' writes are refused. Controllers still replace pods.
+                type: boolean
               regoMillisPerSecond:
                 description: |-
                   RegoMillisPerSecond is the most time that each replica spends on the tenant's own RegoPolicies. The default is
@@ -1655,6 +2472,12 @@ spec:
                 format: int32
                 minimum: 0
                 type: integer
+              secrets:
+                description: Secrets names Secrets in tenantgate-system. A copy of
+                  each is kept in each of the tenant's namespaces.
+                items:
+                  type: string
+                type: array
               suspended:
                 description: Suspended refuses the tenant's requests and its new pods.
                   Running pods stay.
@@ -1666,12 +2489,14 @@ spec:
                 type: integer
             type: object
           status:
+            default:
+              observedGeneration: -1
             description: TenantStatus is what the controller last saw of a Tenant.
             properties:
               conditions:
                 description: |-
                   Conditions has Ready and Distributed, with the cause when one is false. Counted, Effective and WithinShare are
-                  present only while they are false.
+                  present only while they are false. Stalled is present only while it is true.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -1749,6 +2574,13 @@ spec:
                 - share
                 - time
                 type: object
+              linkedTenants:
+                description: |-
+                  LinkedTenants lists the other tenants that the spec names, and that have existed since it named them. If one is
+                  deleted, a new Tenant of that name needs a confirmation.
+                items:
+                  type: string
+                type: array
               memberCount:
                 description: MemberCount is the number of distinct subjects, including
                   those that members leaves out.
@@ -1833,6 +2665,388 @@ spec:
                   x-kubernetes-int-or-string: true
                 description: Quota is the quota in force. A default limit on policy
                   objects is shown once half of it is used.
+                type: object
+              settings:
+                description: |-
+                  Settings are the settings in force for a tenant that has a class. Of each object, only the kind and the name are
+                  shown. While the class is missing or broken, these are the last settings that were in force.
+                properties:
+                  allow:
+                    description: Allow says what a tenant may use.
+                    properties:
+                      crossTenantAffinity:
+                        description: |-
+                          CrossTenantAffinity lets the tenant's pods require affinity or anti-affinity to pods outside its namespaces. The
+                          tenant can then keep other tenants' pods off any node.
+                        type: boolean
+                      customResources:
+                        description: CustomResources lists the names of CRDs whose
+                          objects the tenant may write, besides the CRDs that are
+                          open to all.
+                        items:
+                          type: string
+                        type: array
+                      deviceClasses:
+                        description: DeviceClasses lists the DeviceClasses that claims
+                          and pods may ask for. If absent, any is allowed.
+                        items:
+                          type: string
+                        type: array
+                      endpoints:
+                        description: |-
+                          Endpoints lets the tenant write Endpoints and EndpointSlices, with which
+                          it can point a Service at any address.
+                        type: boolean
+                      existingVolumes:
+                        description: |-
+                          ExistingVolumes lets the tenant's claims pick a PersistentVolume by name or by selector. That includes volumes
+                          that another tenant has used.
+                        type: boolean
+                      externalIPs:
+                        description: ExternalIPs lists the addresses and CIDR ranges
+                          that the tenant's Services may use as external IPs.
+                        items:
+                          type: string
+                        type: array
+                      gatewayClasses:
+                        description: GatewayClasses lists the classes of Gateways.
+                          If absent, any is allowed.
+                        items:
+                          type: string
+                        type: array
+                      hosts:
+                        description: |-
+                          Hosts lists the hosts of Ingresses, routes and Gateways. "*" matches within one DNS label. If absent, any host is
+                          allowed that no other tenant uses.
+                        items:
+                          type: string
+                        type: array
+                      ingressClasses:
+                        description: |-
+                          IngressClasses lists the classes of Ingresses. "" stands for an Ingress without a class. If absent, any is
+                          allowed.
+                        items:
+                          type: string
+                        type: array
+                      loadBalancerClasses:
+                        description: |-
+                          LoadBalancerClasses lists the classes of LoadBalancer Services. "" stands for a Service without a class. If
+                          absent, any is allowed.
+                        items:
+                          type: string
+                        type: array
+                      loadBalancerIPs:
+                        description: |-
+                          LoadBalancerIPs lists the addresses and CIDR ranges that a Service may ask its load balancer for. If absent, a
+                          tenant with a class may ask for none, and a tenant without a class for any.
+                        items:
+                          type: string
+                        type: array
+                      priorityClasses:
+                        description: PriorityClasses lists the classes that the tenant's
+                          pods may name, besides the default one.
+                        items:
+                          type: string
+                        type: array
+                      registries:
+                        description: |-
+                          Registries lists where images may come from, such as docker.io/library. An entry matches whole path segments.
+                          If absent, any image is allowed.
+                        items:
+                          type: string
+                        type: array
+                      runtimeClasses:
+                        description: RuntimeClasses lists the RuntimeClasses that
+                          pods may name. If absent, any is allowed.
+                        items:
+                          type: string
+                        type: array
+                      serviceTypes:
+                        description: ServiceTypes lists the types of Service. If absent,
+                          any type is allowed.
+                        items:
+                          type: string
+                        type: array
+                      status:
+                        description: Status lists built-in resources whose status
+                          the tenant may write, such as ingresses.networking.k8s.io.
+                        items:
+                          type: string
+                        type: array
+                      storageClasses:
+                        description: StorageClasses lists the classes of claims. ""
+                          stands for a claim without a class. If absent, any is allowed.
+                        items:
+                          type: string
+                        type: array
+                      volumeAttributesClasses:
+                        description: VolumeAttributesClasses lists the VolumeAttributesClasses
+                          of claims. If absent, any is allowed.
+                        items:
+                          type: string
+                        type: array
+                    type: object
+                  ceiling:
+                    description: |-
+                      Ceiling names a ClusterRole. A tenant caller's request in the tenant's namespaces is denied unless that role
+                      covers it.
+                    type: string
+                  defaultRequests:
+                    additionalProperties:
+                      anyOf:
+                      - type: integer
+                      - type: string
+                      pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                      x-kubernetes-int-or-string: true
+                    description: |-
+                      DefaultRequests are added to a container that leaves out a request which the quota limits. They are merged over
+                      the server's defaults. An empty map removes those.
+                    type: object
+                  defaults:
+                    description: Defaults are filled into a tenant's pods, claims
+                      and Ingresses.
+                    properties:
+                      imagePullPolicy:
+                        description: |-
+                          ImagePullPolicy replaces the policy of each container and image volume. With Always, a tenant cannot run another
+                          tenant's private image from a node's cache.
+                        enum:
+                        - Always
+                        - IfNotPresent
+                        - Never
+                        type: string
+                      imagePullSecrets:
+                        description: ImagePullSecrets are added to each pod.
+                        items:
+                          type: string
+                        type: array
+                      ingressClass:
+                        description: IngressClass is for an Ingress that names none.
+                          It takes the place of the cluster's default.
+                        type: string
+                      priorityClass:
+                        description: PriorityClass is for a pod that names none. It
+                          takes the place of the cluster's default.
+                        type: string
+                      runtimeClass:
+                        description: RuntimeClass is for a pod that names none.
+                        type: string
+                      storageClass:
+                        description: StorageClass is for a claim that names none.
+                          It takes the place of the cluster's default.
+                        type: string
+                    type: object
+                  metadata:
+                    description: Metadata holds the labels and annotations that are
+                      set on a tenant's objects, and that it cannot change.
+                    properties:
+                      namespaces:
+                        description: Namespaces is for a tenant's namespaces, including
+                          those that exist already.
+                        properties:
+                          annotations:
+                            additionalProperties:
+                              type: string
+                            description: Annotations are set, and a tenant cannot
+                              change or remove them. Values can use $(tenant) and
+                              $(namespace).
+                            type: object
+                          labels:
+                            additionalProperties:
+                              type: string
+                            description: Labels are set, and a tenant cannot change
+                              or remove them. Values can use $(tenant) and $(namespace).
+                            type: object
+                          protectedAnnotations:
+                            description: ProtectedAnnotations is like protectedLabels,
+                              for annotations.
+                            items:
+                              type: string
+                            type: array
+                          protectedLabels:
+                            description: ProtectedLabels lists more keys that a tenant
+                              cannot set, change or remove. "*" matches any run of
+                              characters.
+                            items:
+                              type: string
+                            type: array
+                        type: object
+                      pods:
+                        description: Pods is for a tenant's new pods.
+                        properties:
+                          annotations:
+                            additionalProperties:
+                              type: string
+                            description: Annotations are set, and a tenant cannot
+                              change or remove them. Values can use $(tenant) and
+                              $(namespace).
+                            type: object
+                          labels:
+                            additionalProperties:
+                              type: string
+                            description: Labels are set, and a tenant cannot change
+                              or remove them. Values can use $(tenant) and $(namespace).
+                            type: object
+                          protectedAnnotations:
+                            description: ProtectedAnnotations is like protectedLabels,
+                              for annotations.
+                            items:
+                              type: string
+                            type: array
+                          protectedLabels:
+                            description: ProtectedLabels lists more keys that a tenant
+                              cannot set, change or remove. "*" matches any run of
+                              characters.
+                            items:
+                              type: string
+                            type: array
+                        type: object
+                      services:
+                        description: Services is for a tenant's Services. An existing
+                          one gets it with its next update.
+                        properties:
+                          annotations:
+                            additionalProperties:
+                              type: string
+                            description: Annotations are set, and a tenant cannot
+                              change or remove them. Values can use $(tenant) and
+                              $(namespace).
+                            type: object
+                          labels:
+                            additionalProperties:
+                              type: string
+                            description: Labels are set, and a tenant cannot change
+                              or remove them. Values can use $(tenant) and $(namespace).
+                            type: object
+                          protectedAnnotations:
+                            description: ProtectedAnnotations is like protectedLabels,
+                              for annotations.
+                            items:
+                              type: string
+                            type: array
+                          protectedLabels:
+                            description: ProtectedLabels lists more keys that a tenant
+                              cannot set, change or remove. "*" matches any run of
+                              characters.
+                            items:
+                              type: string
+                            type: array
+                        type: object
+                    type: object
+                  networkIsolation:
+                    description: |-
+                      NetworkIsolation, if present, keeps a NetworkPolicy in each namespace. It admits traffic only from the tenant's
+                      own pods.
+                    properties:
+                      systemNamespaces:
+                        description: SystemNamespaces may also connect. List those
+                          of an ingress controller and of monitoring, for example.
+                        items:
+                          type: string
+                        type: array
+                    type: object
+                  nodes:
+                    description: Nodes says where a tenant's pods may run.
+                    properties:
+                      allowedKeys:
+                        description: AllowedKeys lists the keys that the tenant may
+                          use in node selectors, node affinity and tolerations.
+                        items:
+                          type: string
+                        type: array
+                      selector:
+                        additionalProperties:
+                          type: string
+                        description: Selector is added to the nodeSelector of each
+                          pod. The tenant cannot override it.
+                        type: object
+                      tolerations:
+                        description: Tolerations are added to each pod.
+                        items:
+                          description: |-
+                            The pod this Toleration is attached to tolerates any taint that matches
+                            the triple <key,value,effect> using the matching operator <operator>.
+                          properties:
+                            effect:
+                              description: |-
+                                Effect indicates the taint effect to match. Empty means match all taint effects.
+                                When specified, allowed values are NoSchedule, PreferNoSchedule and NoExecute.
+                              type: string
+                            key:
+                              description: |-
+                                Key is the taint key that the toleration applies to. Empty means match all taint keys.
+                                If the key is empty, operator must be Exists; this combination means to match all values and all keys.
+                              type: string
+                            operator:
+                              description: |-
+                                Operator represents a key's relationship to the value.
+                                Valid operators are Exists, Equal, Lt, and Gt. Defaults to Equal.
+                                Exists is equivalent to wildcard for value, so that a pod can
+                                tolerate all taints of a particular category.
+                                Lt and Gt perform numeric comparisons (requires feature gate TaintTolerationComparisonOperators).
+                              type: string
+                            tolerationSeconds:
+                              description: |-
+                                TolerationSeconds represents the period of time the toleration (which must be
+                                of effect NoExecute, otherwise this field is ignored) tolerates the taint. By default,
+                                it is not set, which means tolerate the taint forever (do not evict). Zero and
+                                negative values will be treated as 0 (evict immediately) by the system.
+                              format: int64
+                              type: integer
+                            value:
+                              description: |-
+                                Value is the taint value the toleration matches to.
+                                If the operator is Exists, the value should be empty, otherwise just a regular string.
+                              type: string
+                          type: object
+                        type: array
+                    type: object
+                  objects:
+                    description: Objects are kept in each of a tenant's namespaces.
+                      Their strings can use $(tenant) and $(namespace).
+                    items:
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                    type: array
+                  podSecurity:
+                    description: PodSecurity is the loosest Pod Security level that
+                      a tenant's namespaces may enforce. The default is baseline.
+                    enum:
+                    - privileged
+                    - baseline
+                    - restricted
+                    type: string
+                  quota:
+                    additionalProperties:
+                      anyOf:
+                      - type: integer
+                      - type: string
+                      pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                      x-kubernetes-int-or-string: true
+                    description: Quota limits all of a tenant's namespaces together.
+                      It is merged over the server's default quota.
+                    type: object
+                  regoMillisPerSecond:
+                    description: RegoMillisPerSecond is the most time that each replica
+                      spends on a tenant's own RegoPolicies.
+                    format: int32
+                    type: integer
+                  reviewMillisPerSecond:
+                    description: ReviewMillisPerSecond is the most time that each
+                      replica spends on a tenant's access and admission reviews.
+                    format: int32
+                    type: integer
+                  secrets:
+                    description: Secrets names Secrets in tenantgate-system. A copy
+                      of each is kept in each of a tenant's namespaces.
+                    items:
+                      type: string
+                    type: array
+                  writesPerSecond:
+                    description: WritesPerSecond limits the writes of each tenant's
+                      members, on each replica.
+                    format: int32
+                    type: integer
                 type: object
               used:
                 additionalProperties:
@@ -1924,7 +3138,14 @@ rules:
 - apiGroups:
   - tenantgate.io
   resources:
+  - tenantclasses
+  verbs:
+  - patch
+- apiGroups:
+  - tenantgate.io
+  resources:
   - tenants/status
+  - tenantclasses/status
   - identityproviders/status
   - accesspolicies/status
   - regopolicies/status
@@ -1975,6 +3196,14 @@ rules:
   - rbac.authorization.k8s.io
   resources:
   - rolebindings
+  verbs:
+  - create
+  - update
+  - delete
+- apiGroups:
+  - ""
+  resources:
+  - secrets
   verbs:
   - create
   - update
@@ -2296,6 +3525,116 @@ webhooks:
     - CREATE
     resources:
     - pods
+    scope: Namespaced
+  sideEffects: NoneOnDryRun
+  timeoutSeconds: 10
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    url: https://placeholder.invalid/mutate
+  failurePolicy: Fail
+  matchConditions:
+  - expression: '!(request.userInfo.username in [''system:tenantgate'', ''system:serviceaccount:tenantgate-system:tenantgate'',
+      ''system:apiserver'', ''system:kube-scheduler'', ''system:serviceaccount:kube-system:namespace-controller'',
+      ''system:serviceaccount:kube-system:generic-garbage-collector''])'
+    name: not-the-control-plane
+  - expression: '!(has(request.userInfo.groups) && request.userInfo.groups.exists(g,
+      g in [''system:nodes'']))'
+    name: not-a-node
+  name: persistentvolumeclaims.tenantgate.io
+  namespaceSelector:
+    matchExpressions:
+    - key: tenantgate.io/tenant
+      operator: Exists
+    - key: kubernetes.io/metadata.name
+      operator: NotIn
+      values:
+      - kube-system
+      - tenantgate-system
+  reinvocationPolicy: IfNeeded
+  rules:
+  - apiGroups:
+    - ""
+    apiVersions:
+    - '*'
+    operations:
+    - CREATE
+    resources:
+    - persistentvolumeclaims
+    scope: Namespaced
+  sideEffects: NoneOnDryRun
+  timeoutSeconds: 10
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    url: https://placeholder.invalid/mutate
+  failurePolicy: Fail
+  matchConditions:
+  - expression: '!(request.userInfo.username in [''system:tenantgate'', ''system:serviceaccount:tenantgate-system:tenantgate'',
+      ''system:apiserver'', ''system:kube-scheduler'', ''system:serviceaccount:kube-system:namespace-controller'',
+      ''system:serviceaccount:kube-system:generic-garbage-collector''])'
+    name: not-the-control-plane
+  - expression: '!(has(request.userInfo.groups) && request.userInfo.groups.exists(g,
+      g in [''system:nodes'']))'
+    name: not-a-node
+  name: ingresses.networking.k8s.io.tenantgate.io
+  namespaceSelector:
+    matchExpressions:
+    - key: tenantgate.io/tenant
+      operator: Exists
+    - key: kubernetes.io/metadata.name
+      operator: NotIn
+      values:
+      - kube-system
+      - tenantgate-system
+  reinvocationPolicy: IfNeeded
+  rules:
+  - apiGroups:
+    - networking.k8s.io
+    apiVersions:
+    - '*'
+    operations:
+    - CREATE
+    - UPDATE
+    resources:
+    - ingresses
+    scope: Namespaced
+  sideEffects: NoneOnDryRun
+  timeoutSeconds: 10
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    url: https://placeholder.invalid/mutate
+  failurePolicy: Fail
+  matchConditions:
+  - expression: '!(request.userInfo.username in [''system:tenantgate'', ''system:serviceaccount:tenantgate-system:tenantgate'',
+      ''system:apiserver'', ''system:kube-scheduler'', ''system:serviceaccount:kube-system:namespace-controller'',
+      ''system:serviceaccount:kube-system:generic-garbage-collector''])'
+    name: not-the-control-plane
+  - expression: '!(has(request.userInfo.groups) && request.userInfo.groups.exists(g,
+      g in [''system:nodes'']))'
+    name: not-a-node
+  name: services.tenantgate.io
+  namespaceSelector:
+    matchExpressions:
+    - key: tenantgate.io/tenant
+      operator: Exists
+    - key: kubernetes.io/metadata.name
+      operator: NotIn
+      values:
+      - kube-system
+      - tenantgate-system
+  reinvocationPolicy: IfNeeded
+  rules:
+  - apiGroups:
+    - ""
+    apiVersions:
+    - '*'
+    operations:
+    - CREATE
+    - UPDATE
+    resources:
+    - services
     scope: Namespaced
   sideEffects: NoneOnDryRun
   timeoutSeconds: 10
