@@ -80,6 +80,7 @@ linters:
             - {pkg: github.com/tenantgate/tenantgate/internal/dropin, desc: imports point down}
             - {pkg: github.com/tenantgate/tenantgate/internal/controller, desc: imports point down}
             - {pkg: github.com/tenantgate/tenantgate/internal/ledger, desc: imports point down}
+            - {pkg: github.com/tenantgate/tenantgate/internal/hostclaims, desc: imports point down}
         controller:
           files: ["${config-path}/internal/controller/**", "!$test"]
           deny:
@@ -88,7 +89,7 @@ linters:
             - {pkg: github.com/tenantgate/tenantgate/internal/dropin, desc: imports point down}
             - {pkg: github.com/tenantgate/tenantgate/internal/serving, desc: imports point down}
         ledger:
-          files: ["${config-path}/internal/ledger/**", "!$test"]
+          files: ["${config-path}/internal/{ledger,hostclaims}/**", "!$test"]
           deny:
             - {pkg: github.com/tenantgate/tenantgate/internal/cli, desc: imports point down}
             - {pkg: github.com/tenantgate/tenantgate/internal/service, desc: imports point down}
@@ -104,6 +105,7 @@ linters:
             - {pkg: github.com/tenantgate/tenantgate/internal/serving, desc: imports point down}
             - {pkg: github.com/tenantgate/tenantgate/internal/controller, desc: imports point down}
             - {pkg: github.com/tenantgate/tenantgate/internal/ledger, desc: imports point down}
+            - {pkg: github.com/tenantgate/tenantgate/internal/hostclaims, desc: imports point down}
         install-and-telemetry:
           files: ["${config-path}/internal/{install,telemetry}/**", "!$test"]
           deny:
@@ -113,6 +115,7 @@ linters:
             - {pkg: github.com/tenantgate/tenantgate/internal/serving, desc: imports point down}
             - {pkg: github.com/tenantgate/tenantgate/internal/controller, desc: imports point down}
             - {pkg: github.com/tenantgate/tenantgate/internal/ledger, desc: imports point down}
+            - {pkg: github.com/tenantgate/tenantgate/internal/hostclaims, desc: imports point down}
             - {pkg: github.com/tenantgate/tenantgate/internal/state, desc: imports point down}
             - {pkg: github.com/tenantgate/tenantgate/internal/sandbox, desc: imports point down}
         helpers:
@@ -124,6 +127,7 @@ linters:
             - {pkg: github.com/tenantgate/tenantgate/internal/serving, desc: imports point down}
             - {pkg: github.com/tenantgate/tenantgate/internal/controller, desc: imports point down}
             - {pkg: github.com/tenantgate/tenantgate/internal/ledger, desc: imports point down}
+            - {pkg: github.com/tenantgate/tenantgate/internal/hostclaims, desc: imports point down}
             - {pkg: github.com/tenantgate/tenantgate/internal/state, desc: imports point down}
             - {pkg: github.com/tenantgate/tenantgate/internal/sandbox, desc: imports point down}
             - {pkg: github.com/tenantgate/tenantgate/internal/install, desc: imports point down}

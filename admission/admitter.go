@@ -13,6 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/tenantgate/tenantgate/admission/hosts"
 	"github.com/tenantgate/tenantgate/admission/quota"
 	"github.com/tenantgate/tenantgate/api/refusal"
 	"github.com/tenantgate/tenantgate/policies/tenancy"
@@ -28,6 +29,8 @@ type Options struct {
 	InFiles func(metav1.Object) bool
 	// Quota records reservations in the tenants' ledgers. Without it, quota is not enforced.
 	Quota quota.Keeper
+	// Hosts gives each host to the first tenant that uses it. Without it, tenants can use each other's hosts.
+	Hosts hosts.Keeper
 	// Inventory has the kinds in Rego's data.inventory. The size of a tenant's objects of these kinds is limited.
 	Inventory []schema.GroupVersionKind
 	// Ignored, if set, describes the parts of a Tenant or a RegoPolicy that would have no effect. They become warnings.

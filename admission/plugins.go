@@ -5,6 +5,8 @@ import (
 
 	admissionv1 "k8s.io/api/admission/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/tenantgate/tenantgate/admission/hosts"
 )
 
 // A plugin is one rule of admission. Validate, Mutate, Audit and the rules of the mutating webhooks are all derived
@@ -61,6 +63,8 @@ var plugins = []plugin{
 	// This plugin has no guard, because the system's home is not sent to the validating webhooks.
 	// "tenantgate doctor" reports a published ResourceQuota that still has limits in its spec.
 	{name: "published quota", mutations: []mutation{{resourceQuotas, changes, liftPublishedQuota}}},
+	// This guard comes after those that only judge, because it claims the hosts.
+	{name: "host ownership", trigger: on(changes, hosts.Resources()...), validate: hostOwnership},
 	// Quota comes last, because it reserves what the write will use.
 	{
 		name: "quota", trigger: on(changes), validate: withinQuota,

@@ -32,7 +32,7 @@ const (
 	// CloudIdentityAnnotation set to "unchecked" on a CRD of Cluster API's lets tenants create its objects, although
 	// tenantgate cannot tell which cloud credentials they use.
 	CloudIdentityAnnotation = Group + "/cloud-identity"
-	// LedgerLabel marks the ConfigMap of a tenant's quota.
+	// LedgerLabel marks the ConfigMap of a tenant's quota, and that of the pending host claims.
 	LedgerLabel = Group + "/ledger"
 	// NamespacesFinalizer holds a deleted Tenant until its namespaces are gone.
 	NamespacesFinalizer = Group + "/namespaces"

@@ -6,6 +6,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/tenantgate/tenantgate/admission/hosts"
 	"github.com/tenantgate/tenantgate/admission/quota"
 	"github.com/tenantgate/tenantgate/internal/budget"
 	"github.com/tenantgate/tenantgate/policies/rbac"
@@ -55,4 +56,11 @@ func (l pausingLedgers) Reserve(
 ) error {
 	defer budget.Pause(ctx)()
 	return l.Keeper.Reserve(ctx, tenant, limit, r, dryRun)
+}
+
+type pausingHosts struct{ hosts.Keeper }
+
+func (h pausingHosts) Claim(ctx context.Context, claim hosts.Claim, dryRun bool) error {
+	defer budget.Pause(ctx)()
+	return h.Keeper.Claim(ctx, claim, dryRun)
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/tenantgate/tenantgate/admission"
 	"github.com/tenantgate/tenantgate/internal/config"
 	"github.com/tenantgate/tenantgate/internal/controller"
+	"github.com/tenantgate/tenantgate/internal/hostclaims"
 	"github.com/tenantgate/tenantgate/internal/ledger"
 	"github.com/tenantgate/tenantgate/internal/serving/listen"
 	"github.com/tenantgate/tenantgate/internal/serving/webhooks"
@@ -57,16 +58,19 @@ func Run(ctx context.Context, cfg Config) error {
 		return err
 	}
 	defer state.Close()
-	ledgers := ledger.InMemory(state.Store, cfg.Log)
+	ledgers, claims := ledger.InMemory(state.Store, cfg.Log), hostclaims.InMemory(state.Store, cfg.Log)
 	if state.cluster != nil {
 		if ledgers, err = ledger.InCluster(cfg.Cluster, state.cluster, state.Store, cfg.Log); err != nil {
+			return err
+		}
+		if claims, err = hostclaims.InCluster(cfg.Cluster, state.Store, cfg.Log); err != nil {
 			return err
 		}
 	}
 	state.exportMetrics(ledgers)
 	decisions := telemetry.NewDecisionLog(
 		cfg.DecisionLog, telemetry.Verbosity(cfg.Serving.LogDecisions), state.metrics, cfg.Log)
-	background, err := state.backgroundTasks(cfg, ledgers)
+	background, err := state.backgroundTasks(cfg, ledgers, claims)
 	if err != nil {
 		return err
 	}
@@ -77,6 +81,7 @@ func Run(ctx context.Context, cfg Config) error {
 		Admitter: admission.New(state, admission.Options{
 			ProtectedLabels: cfg.Policy.ProtectedLabels, Inventory: cfg.Policy.InventoryKinds.GVKs(),
 			InFiles: state.InFiles, Ignored: state.IgnoredParts, Quota: pausingLedgers{ledgers},
+			Hosts: pausingHosts{claims},
 		}),
 		Loaded:    func() error { _, err := state.Snapshot(); return err },
 		Accounts:  webhooks.Accounts{Turns: state.accounts.reviews, Snapshot: state.Snapshot},
@@ -91,15 +96,18 @@ func Run(ctx context.Context, cfg Config) error {
 }
 
 // backgroundTasks returns the tasks that keep the state and the cluster up to date.
-func (s *State) backgroundTasks(cfg Config, ledgers *ledger.Ledgers) (tasks []task, err error) {
+func (s *State) backgroundTasks(
+	cfg Config, ledgers *ledger.Ledgers, claims *hostclaims.Keeper,
+) (tasks []task, err error) {
 	tasks = append(tasks,
+		claims.Watch,
 		func(ctx context.Context) error { return s.reportThrottled(ctx, cfg.Log) },
 		func(ctx context.Context) error { return s.followIgnored(ctx, cfg.Log) },
 	)
 	if s.cluster == nil {
-		tasks = append(tasks, ledgers.Settle)
+		tasks = append(tasks, ledgers.Settle, claims.Sweep)
 	} else {
-		lead := s.leaderTask(cfg, ledgers)
+		lead := s.leaderTask(cfg, ledgers, claims)
 		tasks = append(tasks,
 			func(ctx context.Context) error { return s.cluster.Run(ctx, s.Store) },
 			func(ctx context.Context) error { return controller.WhileLeading(ctx, cfg.Cluster, cfg.Log, lead) },
@@ -119,7 +127,7 @@ func (s *State) backgroundTasks(cfg Config, ledgers *ledger.Ledgers) (tasks []ta
 }
 
 // leaderTask returns what a replica runs while it holds the Lease.
-func (s *State) leaderTask(cfg Config, ledgers *ledger.Ledgers) func(context.Context) error {
+func (s *State) leaderTask(cfg Config, ledgers *ledger.Ledgers, claims *hostclaims.Keeper) func(context.Context) error {
 	leader := &controller.Controller{
 		Client: s.cluster.Client, Cache: s.cluster.Cache, Store: s.Store, CanSignLogins: s.loginKeys.Present,
 		Cluster: s.cluster, Kinds: s.cluster.Publishable, Sandbox: s.pool,
@@ -129,6 +137,7 @@ func (s *State) leaderTask(cfg Config, ledgers *ledger.Ledgers) func(context.Con
 	return func(ctx context.Context) error {
 		group, ctx := errgroup.WithContext(ctx)
 		group.Go(func() error { return leader.Run(ctx) })
+		group.Go(func() error { return claims.Sweep(ctx) })
 		group.Go(func() error {
 			keepPublished(ctx, s.cluster.Client, cfg.Inputs)
 			return nil

@@ -22,6 +22,7 @@ import (
 	"github.com/tenantgate/tenantgate/admission"
 	"github.com/tenantgate/tenantgate/internal/cli/inspect"
 	"github.com/tenantgate/tenantgate/internal/config"
+	"github.com/tenantgate/tenantgate/internal/hostclaims"
 	"github.com/tenantgate/tenantgate/internal/kinds"
 	"github.com/tenantgate/tenantgate/internal/ledger"
 	"github.com/tenantgate/tenantgate/internal/service"
@@ -43,9 +44,12 @@ type outcome struct {
 func newPipeline(ctx context.Context, state *service.State, policy config.Policy, log *slog.Logger) *pipeline {
 	ledgers := ledger.InMemory(state.Store, log)
 	go func() { _ = ledgers.Settle(ctx) }() // it ends with ctx
+	// Each case is a dry run, so there are no claims to sweep.
+	claims := hostclaims.InMemory(state.Store, log)
+	go func() { _ = claims.Watch(ctx) }() // it ends with ctx
 	return &pipeline{
 		state, admission.New(state, admission.Options{
-			Quota: ledgers, Ignored: state.IgnoredParts,
+			Quota: ledgers, Hosts: claims, Ignored: state.IgnoredParts,
 			Inventory: policy.InventoryKinds.GVKs(), ProtectedLabels: policy.ProtectedLabels,
 		}),
 	}

@@ -1,0 +1,82 @@
+package hostclaims
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/watch"
+	"k8s.io/client-go/tools/cache"
+
+	"github.com/tenantgate/tenantgate/internal/kube"
+	watching "github.com/tenantgate/tenantgate/internal/state/cluster"
+)
+
+const (
+	// absentPoll is how often a resource that is not served is looked for.
+	absentPoll = 5 * time.Second
+	// The pause before a new list doubles with each failure in a row. It stays short, because claims wait for it.
+	minRelistPause = 500 * time.Millisecond
+	maxRelistPause = 8 * time.Second
+	// healthyAfter is how long a watch must last to end a row of failures.
+	healthyAfter = 2 * time.Minute
+)
+
+func (c *cluster) watch(ctx context.Context, resource schema.GroupResource, into *index) {
+	for failures := 0; ; {
+		pause, start := minRelistPause, time.Now()
+		err := c.listAndWatch(ctx, resource, into)
+		if err == nil || time.Since(start) > healthyAfter {
+			failures = 0
+		}
+		switch {
+		case ctx.Err() != nil:
+			return
+		case errors.Is(err, kube.ErrNotServed):
+			into.replace(resource, nil, 0)
+			failures, pause = 0, absentPoll
+		case err != nil:
+			into.fail(resource)
+			// One failure is normal when the API server restarts, or a CRD is deleted.
+			if failures++; failures == 2 {
+				c.log.Warn("cannot read the hosts in use", "resource", resource.String(), "cause", err)
+			}
+			pause = min(minRelistPause<<min(failures-1, 8), maxRelistPause)
+		}
+		select {
+		case <-time.After(pause):
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+// listAndWatch returns when the watch cannot be resumed. It uses a new reflector each time, because only a reflector's
+// first streamed list is consistent.
+func (c *cluster) listAndWatch(ctx context.Context, resource schema.GroupResource, into *index) error {
+	served, err := c.resolver.ForResource(ctx, resource)
+	if err != nil {
+		return err
+	}
+	api, store := c.untyped.Resource(served), indexStore{resource, into}
+	err = cache.NewReflector(&cache.ListWatch{
+		ListWithContextFunc: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
+			options.ResourceVersion = "" // ask for a consistent list; a reflector would accept a stale one
+			page, err := api.List(ctx, options)
+			if err != nil {
+				return nil, err
+			}
+			return store.summarizePage(page), nil
+		},
+		WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
+			w, err := api.Watch(ctx, options)
+			return w, watching.RelistAfterOutage(err)
+		},
+	}, &unstructured.Unstructured{}, store, 0).ListAndWatchWithContext(ctx)
+	c.resolver.ForgetIfNotFound(served, err)
+	return err
+}
