@@ -227,9 +227,15 @@ func TestConfirm(t *testing.T) {
 		{ops, newTenant, "", object("monitor", ""), ""},
 		{ops, newTenant, "", object("monitoring", ""), "confirm=monitoring"},
 		{ops, newTenant, "", object("left", ""), "confirm=left"},
-		{ops, newTenant, "", object("gone", ""), "confirm=gone"},
-		{ops, newTenant, "", object("gone", "", confirm("gone")), ""},
-		{ops, newTenant, "", object("globex-eu", ""), `tenant "globex" would lose`},
+		{ops, newTenant, "", object("left", "", confirm("left")), ""},
+		{ops, newTenant, "", object("acme-web", ""), `namespace "acme-web" has the prefix`},
+
+		// A repository's Tenants and labelled namespaces apply in any order.
+		{ops, newTenant, "", object("gone", ""), ""},
+		{ops, newTenant, "", object("globex-eu", ""), ""},
+		{ops, create, "", object("globex-eu-web", "T: globex-eu"), ""},
+		{ops, create, "", object("globex-europe", "T: globex-eu"), "confirm=globex-eu"},
+		{ops, create, "", object("acme-labs-y", "T: acme"), "confirm=acme"},
 	})
 }
 

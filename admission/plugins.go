@@ -91,6 +91,8 @@ var plugins = []plugin{
 	// This plugin has no guard, because the system's home is not sent to the validating webhooks.
 	// "tenantgate doctor" reports a published ResourceQuota that still has limits in its spec.
 	{name: "published quota", mutations: []mutation{{resourceQuotas, changes, liftPublishedQuota}}},
+	// This guard comes after those that only judge, because it claims the hosts.
+	{name: "host ownership", trigger: on(changes, hosts.Resources()...), validate: hostOwnership},
 	// Quota comes last, because it reserves what the write will use.
 	{
 		name: "quota", trigger: on(changes), validate: withinQuota,

@@ -61,7 +61,7 @@ func inFakeCluster(t *testing.T, options tenancy.Options, test func(*testing.T, 
 		tracker := clienttesting.NewObjectTracker(scheme, serializer.NewCodecFactory(scheme).UniversalDecoder())
 		api := fake.NewClientBuilder().WithScheme(scheme).WithObjectTracker(tracker).
 			WithStatusSubresource(&v1alpha1.Tenant{}, &v1alpha1.AccessPolicy{}, &v1alpha1.RegoPolicy{},
-				&v1alpha1.RoleTemplate{}, &v1alpha1.IdentityProvider{}).
+				&v1alpha1.RoleTemplate{}, &v1alpha1.IdentityProvider{}, &v1alpha1.TenantClass{}).
 			WithInterceptorFuncs(interceptor.Funcs{Create: createWithUID}).Build()
 		c := &fakeCluster{t: t, copies: dynamicfake.NewSimpleDynamicClient(scheme)}
 		c.Controller = &Controller{
@@ -73,7 +73,7 @@ func inFakeCluster(t *testing.T, options tenancy.Options, test func(*testing.T, 
 		}
 		for _, list := range []client.ObjectList{
 			&v1alpha1.TenantList{}, &v1alpha1.AccessPolicyList{}, &v1alpha1.RegoPolicyList{},
-			&v1alpha1.RoleTemplateList{}, &v1alpha1.IdentityProviderList{},
+			&v1alpha1.RoleTemplateList{}, &v1alpha1.IdentityProviderList{}, &v1alpha1.TenantClassList{},
 			&corev1.NamespaceList{}, &corev1.SecretList{}, &rbacv1.ClusterRoleList{},
 		} {
 			events, err := api.Watch(t.Context(), list)

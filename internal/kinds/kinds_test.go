@@ -16,8 +16,10 @@ func TestEveryPolicyKindReachesTheSnapshot(t *testing.T) {
 	empty := tenancy.New(tenancy.Options{})
 	for _, kind := range kinds.With(kinds.Policy) {
 		object := kind.New()
-		// A binding without a role or a subject is dropped. The other kinds have no such field.
-		const content = `{metadata: {name: x}, roleRef: {kind: ClusterRole}, subjects: [{kind: User, name: u}]}`
+		// A binding without a role or a subject is dropped, and so is a class that is not a default.
+		const content = `{metadata: {name: x, annotations: {storageclass.kubernetes.io/is-default-class: "true",
+			ingressclass.kubernetes.io/is-default-class: "true"}},
+			roleRef: {kind: ClusterRole}, subjects: [{kind: User, name: u}]}`
 		if err := yaml.Unmarshal([]byte(content), object); err != nil {
 			t.Fatal(err)
 		}

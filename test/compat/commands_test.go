@@ -16,6 +16,15 @@ var changedDefaults = []string{
 	`tenantgate serve --rego-workers changed its default from "3" to "4"`,
 }
 
+// statusDefaults are changes to the CRDs. Without a status, a GitOps tool takes a new object for healthy at once.
+func statusDefaults() (changes []string) {
+	for _, kind := range []string{"Tenant", "IdentityProvider", "AccessPolicy", "RegoPolicy", "RoleTemplate"} {
+		changes = append(changes,
+			"v1alpha1 "+kind+`.status changed its default from "" to "{\"observedGeneration\":-1}"`)
+	}
+	return changes
+}
+
 func TestCommandsAndFlags(t *testing.T) {
 	t.Parallel()
 	checkKept(t, flagsOf(t, baseline), flagsOf(t, current), changedDefaults...)
@@ -27,7 +36,7 @@ func TestCRDFields(t *testing.T) {
 	must(run(dir, baseline.binary, "certs"))(t)
 	checkKept(t,
 		fieldsIn(t, must(run(dir, baseline.binary, "manifests"))(t)),
-		fieldsIn(t, must(run(dir, current.binary, "manifests"))(t)))
+		fieldsIn(t, must(run(dir, current.binary, "manifests"))(t)), statusDefaults()...)
 }
 
 // flagsOf asks cobra, because --help leaves out hidden and deprecated names.

@@ -81,7 +81,8 @@ func namespaceOf(tenant, name string) *corev1.Namespace {
 func (c *fakeCluster) startTerm() {
 	c.watches, c.cached = map[schema.GroupVersionKind]cluster.KindWatch{}, nil
 	c.keeper = Start(c.t.Context(), c,
-		[]schema.GroupVersionKind{roleKind, bindingKind, policyKind, quotaKind, configMapKind})
+		[]schema.GroupVersionKind{roleKind, bindingKind, policyKind, quotaKind, configMapKind, secretKind})
+	c.keeper.SystemSecret = c.store.SystemSecret
 }
 
 func (c *fakeCluster) parse(text string) *unstructured.Unstructured {

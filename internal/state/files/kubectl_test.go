@@ -38,10 +38,10 @@ func TestWhatKubectlAppliesIsRead(t *testing.T) {
 		object("serving.knative.dev/v1", "Service", "name: a, namespace: x"): "Service.serving.knative.dev x/a",
 		object("rbacmanager.reactiveops.io/v1beta1", "RBACDefinition",
 			"name: a"): "RBACDefinition.rbacmanager.reactiveops.io a",
-		object("x.io/v1", "AllowList", "name: a"):                            "AllowList.x.io a",
-		object("v1", "Service", "name: a"):                                   "Service default/a",
-		object(rbac, "ClusterRole", "name: a, namespace: x"):                 "ClusterRole a",
-		object("storage.k8s.io/v1", "StorageClass", "name: a, namespace: x"): "StorageClass.storage.k8s.io a",
+		object("x.io/v1", "AllowList", "name: a"):                         "AllowList.x.io a",
+		object("v1", "Service", "name: a"):                                "Service default/a",
+		object(rbac, "ClusterRole", "name: a, namespace: x"):              "ClusterRole a",
+		object("storage.k8s.io/v1", "CSIDriver", "name: a, namespace: x"): "CSIDriver.storage.k8s.io a",
 		object("x.io/v1", "Dial", "name: a, namespace: x") + "\n---\n" +
 			clusterWide: "CustomResourceDefinition dials.x.io, Dial.x.io a",
 	} {
