@@ -16,6 +16,12 @@ import (
 )
 
 func importCommand() *cobra.Command {
+	command := &cobra.Command{Use: "import", Short: "Turn another program's policies into tenantgate's"}
+	command.AddCommand(importCapsuleCommand(), importGatekeeperCommand())
+	return command
+}
+
+func importGatekeeperCommand() *cobra.Command {
 	var tenant string
 	var options gatekeeper.Options
 	command := &cobra.Command{
@@ -53,9 +59,7 @@ func importCommand() *cobra.Command {
 	command.Flags().StringVar(&tenant, "tenant", v1alpha1.SystemTenant, "tenant that will own the policies")
 	command.Flags().BoolVar(&options.Deletes, "deletes", false,
 		"apply every Constraint to deletions too, like Gatekeeper's enableDeleteOperations")
-	parent := &cobra.Command{Use: "import", Short: "Turn another program's policies into tenantgate's"}
-	parent.AddCommand(command)
-	return parent
+	return command
 }
 
 func printYAML[T any](out io.Writer, objects []T) error {
