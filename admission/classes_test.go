@@ -212,3 +212,13 @@ func TestDeployerDoesOnlyWhatHelmNeeds(t *testing.T) {
 		{wide, update, stored, object("labs-x", labels, "note: x"), "cannot change it"},
 	})
 }
+
+func TestPeopleSpendTheirTeamsWriteRate(t *testing.T) {
+	const create = "CREATE configmaps in "
+	check(t, labsWorld(t, "membersFrom: acme, writesPerSecond: 1"), []scenario{
+		{"lee@acme", create + "labs-x", "", object("c", ""), ""},
+		{"lee@acme", create + "labs-x", "", object("c", ""), `tenant "labs"`},
+		{"lee@acme", create + "acme-web", "", object("c", ""), ""},
+		{"guest@acme", create + "labs-x", "", object("c", ""), ""},
+	})
+}

@@ -8,10 +8,10 @@ import (
 	"github.com/tenantgate/tenantgate/api/refusal"
 )
 
-// writeRate enforces spec.writesPerSecond. It charges the caller's tenant and not the namespace's, so that a guest
-// cannot use up its host's writes.
+// writeRate enforces spec.writesPerSecond. It charges the caller's tenant or team and not the namespace's, so that a
+// guest cannot use up its host's writes.
 func writeRate(r *request) error {
-	tenant := r.view.Caller.Tenant
+	tenant := r.view.PayerIn(r.view.Caller, r.namespace)
 	perSecond := int(tenant.Spec.WritesPerSecond)
 	if perSecond == 0 {
 		return nil

@@ -117,3 +117,22 @@ func TestDeployerMayAskForItsNamespace(t *testing.T) {
 		{"person@acme", "create namespaces", deny, ""},
 	})
 }
+
+func TestShareWithATeamNamesItsPeople(t *testing.T) {
+	const line = "tenant: red, user: '*', namespace: blue-x, clusterRole: view"
+	shares := []string{
+		team("blue", ""), namespaceOf("blue", "tenant-blue"), testworld.Policy("tenant-blue", "p", line),
+		testworld.Binding("red-x", "ClusterRole/edit", "User/pia"),
+	}
+	check(t, world(t, append(shares, team("red", ""))...), []scenario{
+		{"pia@acme", "list pods in blue-x", allow, "AccessPolicy"},
+		{"red-lead@acme", "list pods in blue-x", allow, "AccessPolicy"},
+		{"system:serviceaccount:red-x:ci", "list pods in blue-x", allow, "AccessPolicy"},
+		{"pia@acme", "list secrets in blue-x", deny, ""},
+		{alice, "list pods in blue-x", deny, "is not in tenant"},
+		{"pia@globex", "list pods in blue-x", deny, "is not in tenant"},
+	})
+	check(t, world(t, append(shares, team("red", "suspended: true"))...), []scenario{
+		{"pia@acme", "list pods in blue-x", deny, ""},
+	})
+}

@@ -97,7 +97,7 @@ type Settings struct {
 	Secrets []string `json:"secrets,omitzero"`
 }
 
-// Defaults are filled in when an object is created.
+// Defaults are filled into an object that leaves them out.
 type Defaults struct {
 	// StorageClass is for a claim that names none. It takes the place of the cluster's default.
 	// +optional

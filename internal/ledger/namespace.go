@@ -2,9 +2,12 @@ package ledger
 
 import (
 	"cmp"
+	"hash/maphash"
 	"slices"
 	"strings"
 	"unique"
+
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/tenantgate/tenantgate/admission/quota"
 )
@@ -19,8 +22,14 @@ type namespace struct {
 
 type counted struct {
 	objectKey
-	quota.Object
+	// uid is a hash, because the text would double the memory of an entry. It is only ever compared.
+	uid, version uint64
+	usage        quota.Amounts
 }
+
+var uidSeed = maphash.MakeSeed()
+
+func hashOf(uid types.UID) uint64 { return maphash.String(uidSeed, string(uid)) }
 
 type objectKey struct {
 	resource unique.Handle[string]

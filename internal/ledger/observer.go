@@ -113,7 +113,7 @@ func (o *observer) put(resource schema.GroupResource, seen *summary) {
 		in = &namespace{}
 		o.namespaces[name] = in
 	}
-	in.put(counted{key, quota.Object{UID: seen.UID, Version: version(seen.ResourceVersion), Usage: seen.usage}})
+	in.put(counted{key, hashOf(seen.UID), version(seen.ResourceVersion), seen.usage})
 	if key.isNamespace() && seen.tenant != "" {
 		in.tenant = seen.tenant
 		if o.spaces[in.tenant] == nil {
@@ -149,15 +149,22 @@ func (o *observer) changed(name string, in *namespace, isGone bool) {
 }
 
 // observe returns a tenant's objects, and the recent deletions of objects that have one of the reservations.
+// Only an object that has a reservation gets its UID.
 func (o *observer) observe(tenant string, reservations []quota.Reservation) quota.Observation {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	seen := quota.Observation{
 		Reached: maps.Clone(o.reached), Objects: map[quota.Slot]quota.Object{}, Deleted: map[types.UID]uint64{},
 	}
+	reserved := make(map[uint64]types.UID, len(reservations))
+	for _, r := range reservations {
+		reserved[hashOf(r.UID)] = r.UID
+	}
 	for name, in := range o.spaces[tenant] {
 		for _, object := range in.objects {
-			seen.Objects[object.slot(name)] = object.Object
+			seen.Objects[object.slot(name)] = quota.Object{
+				UID: reserved[object.uid], Version: object.version, Usage: object.usage,
+			}
 		}
 	}
 	for _, r := range reservations {

@@ -63,7 +63,7 @@ func TestObjectsFollowTheirNamespace(t *testing.T) {
 
 // The leader counts every namespace and RoleBinding of the cluster, so its memory depends on this figure.
 func TestObserverKeepsLittleOfASmallNamespace(t *testing.T) {
-	const namespaces, maxBytesEach = 10_000, 600
+	const namespaces, maxBytesEach = 10_000, 450
 	heap := func() int {
 		var stats runtime.MemStats
 		runtime.GC()

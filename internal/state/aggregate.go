@@ -1,6 +1,8 @@
 package state
 
 import (
+	"iter"
+	"maps"
 	"slices"
 	"strings"
 
@@ -32,10 +34,12 @@ func (s *Store) aggregate(snapshot *tenancy.Snapshot) *tenancy.Snapshot {
 		return snapshot
 	}
 	var all []*rbacv1.ClusterRole
-	for _, source := range []map[Key]metav1.Object{s.files.Objects, s.inCluster[ClusterRoleKind]} {
-		for key, object := range source {
+	for _, source := range []iter.Seq[metav1.Object]{
+		maps.Values(s.files.Objects), maps.Values(s.inCluster[ClusterRoleKind]),
+	} {
+		for object := range source {
 			if role, ok := object.(*rbacv1.ClusterRole); ok {
-				if _, fault := s.effective(key); fault == nil {
+				if _, fault := s.effective(KeyOf(role)); fault == nil {
 					all = append(all, role)
 				}
 			}

@@ -2,9 +2,7 @@ package state
 
 import (
 	"context"
-	"maps"
 	"path"
-	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -73,8 +71,11 @@ func (s *Store) Watch(ctx context.Context, notify func(Change)) {
 }
 
 // InCluster returns the keys of the cluster's objects of one kind.
-func (s *Store) InCluster(kind string) []Key {
+func (s *Store) InCluster(kind string) (keys []Key) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return slices.Collect(maps.Keys(s.inCluster[kind]))
+	for name := range s.inCluster[kind] {
+		keys = append(keys, Key{kind, name.Namespace, name.Name})
+	}
+	return keys
 }

@@ -14,6 +14,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/tenantgate/tenantgate/internal/state/providerset"
 	"github.com/tenantgate/tenantgate/policies/rbac"
@@ -74,9 +75,13 @@ type Store struct {
 }
 
 // byKind indexes objects by kind, so that listing one kind does not scan the others.
-type byKind map[string]map[Key]metav1.Object
+type byKind map[string]map[types.NamespacedName]metav1.Object
 
-func (b byKind) get(key Key) metav1.Object { return b[key.Kind][key] }
+func (b byKind) get(key Key) metav1.Object { return b[key.Kind][key.withinKind()] }
+
+func (k Key) withinKind() types.NamespacedName {
+	return types.NamespacedName{Namespace: k.Namespace, Name: k.Name}
+}
 
 // published is what readers see. It is never modified, only replaced.
 type published struct {
@@ -148,9 +153,9 @@ func (s *Store) Put(object metav1.Object) {
 	key := KeyOf(object)
 	replaced := s.inCluster.get(key)
 	if s.inCluster[key.Kind] == nil {
-		s.inCluster[key.Kind] = map[Key]metav1.Object{}
+		s.inCluster[key.Kind] = map[types.NamespacedName]metav1.Object{}
 	}
-	s.inCluster[key.Kind][key] = object
+	s.inCluster[key.Kind][key.withinKind()] = object
 	s.publish([]metav1.Object{object}, replaced, affectsProviders(object))
 }
 
@@ -159,7 +164,7 @@ func (s *Store) Remove(object metav1.Object) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	key := KeyOf(object)
-	delete(s.inCluster[key.Kind], key)
+	delete(s.inCluster[key.Kind], key.withinKind())
 	s.publish([]metav1.Object{object}, object, affectsProviders(object))
 }
 

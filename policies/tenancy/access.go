@@ -21,6 +21,16 @@ type accessPolicy struct {
 type accessIndex struct {
 	byAuthor  persistent.Multi[string, *accessPolicy]
 	bySubject persistent.Map[authoredSubject, []*accessPolicy]
+	// named has, for each author, how many of its policies' subjects belong to each tenant.
+	named persistent.Multi[string, int]
+}
+
+func (x *accessIndex) countNamed(key authoredSubject, change int) {
+	if count := x.named.Get(key.author).Get(key.tenant) + change; count > 0 {
+		x.named = x.named.With(key.author, key.tenant, count)
+	} else {
+		x.named = x.named.Without(key.author, key.tenant)
+	}
 }
 
 // everyTenant is the tenant of a system line that names the users of all tenants.
@@ -82,6 +92,7 @@ func (x accessIndex) with(author string, origin Object, expires *time.Time, line
 	for key := range policy.lines {
 		named := authoredSubject{author, key}
 		x.bySubject = x.bySubject.With(named, slices.Concat(x.bySubject.Get(named), []*accessPolicy{policy}))
+		x.countNamed(named, 1)
 	}
 	x.byAuthor = x.byAuthor.With(author, origin.String(), policy)
 	return x
@@ -94,6 +105,7 @@ func (x accessIndex) without(author string, origin Object) accessIndex {
 			rest := slices.DeleteFunc(slices.Clone(x.bySubject.Get(named)), func(other *accessPolicy) bool {
 				return other == policy
 			})
+			x.countNamed(named, -1)
 			x.bySubject = x.bySubject.Without(named)
 			if len(rest) > 0 {
 				x.bySubject = x.bySubject.With(named, rest)
@@ -102,74 +114,4 @@ func (x accessIndex) without(author string, origin Object) accessIndex {
 		x.byAuthor = x.byAuthor.Without(author, origin.String())
 	}
 	return x
-}
-
-// authors returns the tenants whose AccessPolicies can apply to a place: the system, and the tenant that owns it.
-func (s *Snapshot) authors(place Place) []string {
-	if s.home(place.Tenant) != nil {
-		return []string{v1alpha1.SystemTenant, place.Tenant.Name}
-	}
-	return []string{v1alpha1.SystemTenant}
-}
-
-func accessGrants(s *Snapshot, caller *Caller, place Place, yield func(Grant) bool) bool {
-	if s.access.byAuthor.IsEmpty() {
-		return true
-	}
-	for _, author := range s.authors(place) {
-		if s.access.byAuthor.Get(author).Len() == 0 {
-			continue
-		}
-		for key := range caller.subjects() {
-			inEveryTenant := authoredSubject{author, subject{everyTenant, key.name, key.group}}
-			if !s.subjectGrants(authoredSubject{author, key}, caller, place, yield) ||
-				author == v1alpha1.SystemTenant && !s.subjectGrants(inEveryTenant, caller, place, yield) {
-				return false
-			}
-		}
-	}
-	return true
-}
-
-func (s *Snapshot) subjectGrants(named authoredSubject, caller *Caller, place Place, yield func(Grant) bool) bool {
-	for _, policy := range s.access.bySubject.Get(named) {
-		if !policy.grants(s, named.subject, caller, place, yield) {
-			return false
-		}
-	}
-	return true
-}
-
-func (p *accessPolicy) grants(s *Snapshot, key subject, caller *Caller, place Place, yield func(Grant) bool) bool {
-	if p.expires != nil && !time.Now().Before(*p.expires) {
-		return true
-	}
-	namespace := place.Name
-	if namespace == "" && place.extent == inNamespaces {
-		namespace = "*" // all namespaces of the tenant
-	}
-	for _, line := range p.lines[key] {
-		// A tenant caller is never granted a request that spans tenants, such as a list across all namespaces.
-		reaches := line.Space == place.Space() || line.Space == "*" && (caller.IsSystem() || place.Space() != "")
-		if !reaches || !line.Names(caller.User) {
-			continue
-		}
-		grant := Grant{Origin: p.origin, Line: line.Number, Rules: line.Rules(namespace), subresources: allSubresources}
-		if line.ClusterRole != "" && (line.Namespace == "*" || line.Namespace == namespace) {
-			grant.Role = Object{Kind: clusterRoleKind, Name: line.ClusterRole}
-			grant.Rules, grant.subresources = s.Role("", line.ClusterRole), onlyNamed
-		}
-		grant.Lent = p.expires != nil ||
-			strings.HasPrefix(p.origin.Namespace, v1alpha1.HomePrefix) && !caller.InOwnSpace(place)
-		// "readonly" excludes exec and attach, although they are opened with a GET.
-		// A line of the ABAC file keeps Kubernetes' meaning for a system caller in the system space.
-		if line.Readonly && (p.origin.Kind != ABACFileKind || !caller.IsSystem() ||
-			place.Space() != v1alpha1.SystemTenant) {
-			grant.subresources = allButConnections
-		}
-		if len(grant.Rules) > 0 && !yield(grant) {
-			return false
-		}
-	}
-	return true
 }

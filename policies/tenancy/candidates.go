@@ -93,7 +93,7 @@ func (key subject) candidate() Candidate {
 func (s *Snapshot) policyCandidates(policy *accessPolicy) (all []Candidate) {
 	for key, lines := range policy.lines {
 		if key.tenant != everyTenant {
-			all = append(all, key.candidates(lines)...)
+			all = append(append(all, key.candidates(lines)...), s.teamCandidates(key, lines)...)
 			continue
 		}
 		for tenant := range s.Tenants() {
@@ -101,6 +101,19 @@ func (s *Snapshot) policyCandidates(policy *accessPolicy) (all []Candidate) {
 		}
 	}
 	return all
+}
+
+// teamCandidates returns the people whom a line for a team may name.
+func (s *Snapshot) teamCandidates(key subject, lines []abac.Line) (all []Candidate) {
+	team := s.Tenant(key.tenant)
+	if team == nil || team.Spec.MembersFrom == "" {
+		return nil
+	}
+	people := slices.Concat(team.Spec.Owners, s.Members(Place{Tenant: team}))
+	for _, member := range newSubjects(team.Spec.MembersFrom, people) {
+		all = append(all, member.candidate())
+	}
+	return append(all, subject{team.Spec.MembersFrom, key.name, key.group}.candidates(lines)...)
 }
 
 func (key subject) candidates(lines []abac.Line) (all []Candidate) {

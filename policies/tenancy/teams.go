@@ -75,10 +75,26 @@ func (s *Snapshot) recheckTeams(name string) {
 // names them in place of the tenant that the caller signs in to.
 func (s *Snapshot) TeamsToSuggest(caller *Caller) (names []string) {
 	for team := range s.TeamsOf(caller.Tenant.Name) {
-		if team.Spec.MembersFrom != "" && team.Inactive() == nil && s.IsMember(caller, team) {
+		if team.Inactive() == nil && s.isInTeam(caller, team) {
 			names = append(names, team.Name)
 		}
 	}
 	slices.Sort(names)
 	return names[:min(len(names), 10)]
+}
+
+// PayerIn returns the tenant whose write rate and share of time a caller's request in a namespace counts against. People
+// who work in a team use that team's, so that one team cannot use up those of the others.
+func (s *Snapshot) PayerIn(caller *Caller, namespace string) *Tenant {
+	if caller.Tenant != nil && s.teams.Get(caller.Tenant.Name).Len() > 0 {
+		if team := s.PlaceOf(namespace).Tenant; s.isInTeam(caller, team) {
+			return team
+		}
+	}
+	return caller.Tenant
+}
+
+// isInTeam reports whether the caller is one of the people of a tenant with spec.membersFrom.
+func (s *Snapshot) isInTeam(caller *Caller, team *Tenant) bool {
+	return team != nil && team.Spec.MembersFrom == caller.Tenant.Name && s.IsMember(caller, team)
 }

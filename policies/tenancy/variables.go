@@ -9,13 +9,17 @@ import (
 )
 
 // Expand replaces $(tenant) and $(namespace) in one string of the tenant's settings. Both values are DNS labels, so
-// they cannot add a wildcard, a separator or another variable.
+// they cannot add a wildcard, a separator or another variable. As in a container's command, "$$(" stands for "$(".
 func (t *Tenant) Expand(text, namespace string) string {
 	if !strings.Contains(text, "$(") {
 		return text
 	}
-	return strings.ReplaceAll(strings.ReplaceAll(text, v1alpha1.TenantVariable, t.Name),
-		v1alpha1.NamespaceVariable, namespace)
+	pieces := strings.Split(text, "$$(")
+	for i, piece := range pieces {
+		pieces[i] = strings.ReplaceAll(strings.ReplaceAll(piece, v1alpha1.TenantVariable, t.Name),
+			v1alpha1.NamespaceVariable, namespace)
+	}
+	return strings.Join(pieces, "$(")
 }
 
 // ExpandKeys returns the labels and annotations that the settings put on an object in a namespace.

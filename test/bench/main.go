@@ -24,6 +24,7 @@ var parts = []struct {
 }{
 	{"neighbour", (*bench).neighbour},
 	{"access", (*bench).access}, {"shapes", (*bench).shapes}, {"tokens", (*bench).tokens}, {"pods", (*bench).pods},
+	{"classes", (*bench).classes},
 	{"keystone-auth", (*bench).keystoneAuth}, {"changes", (*bench).changes}, {"apiserver", (*bench).apiServer},
 	{"cluster", (*bench).cluster},
 }

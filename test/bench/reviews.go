@@ -3,7 +3,6 @@
 package main
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -14,14 +13,10 @@ import (
 	"slices"
 	"strings"
 
-	admissionv1 "k8s.io/api/admission/v1"
-	authenticationv1 "k8s.io/api/authentication/v1"
 	authorizationv1 "k8s.io/api/authorization/v1"
 	"k8s.io/api/authorization/v1beta1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apiserver/pkg/authentication/serviceaccount"
 	"k8s.io/apiserver/pkg/authentication/user"
 	"k8s.io/apiserver/pkg/authorization/authorizer"
 
@@ -176,44 +171,6 @@ func (b *bench) tokens(ctx context.Context) error {
 	})
 	if err == nil {
 		b.targets.addRatio("cached TokenReview, CPU against null", "1.5", scores, (*score).cpuEach, 1, 0)
-	}
-	return err
-}
-
-// pods measures the admission of pods. They are dry runs, which go through every guard and quota but use no quota up.
-func (b *bench) pods(ctx context.Context) error {
-	null, nullErr := b.nullServer(ctx)
-	gate, gateErr := b.world(ctx, *large)
-	if err := errors.Join(nullErr, gateErr); err != nil {
-		return err
-	}
-	asked := questions(10_000, func(random *rand.Rand) (q question) {
-		namespace, pod := fmt.Sprint("t", random.IntN(*large), "-p", random.IntN(4)), testworld.Pod()
-		q.want.Response.Allowed = random.IntN(10) > 0
-		if !q.want.Response.Allowed {
-			pod = bytes.Replace(pod, []byte(`"restartPolicy":"Always"`), []byte(`"nodeName":"node-1"`), 1)
-		}
-		q.body = encode(admissionv1.AdmissionReview{
-			TypeMeta: metav1.TypeMeta{APIVersion: "admission.k8s.io/v1", Kind: "AdmissionReview"},
-			Request: &admissionv1.AdmissionRequest{
-				UID: "6a37722a-a9bb-4cdf-8ddb-5c33ee33c0a8", Operation: admissionv1.Create, Namespace: namespace,
-				Name: "web", DryRun: new(true),
-				Kind:     metav1.GroupVersionKind{Version: "v1", Kind: "Pod"},
-				Resource: metav1.GroupVersionResource{Version: "v1", Resource: "pods"},
-				UserInfo: authenticationv1.UserInfo{
-					Username: serviceaccount.MakeUsername(namespace, "ci"),
-					Groups:   append(serviceaccount.MakeGroupNames(namespace), user.AllAuthenticated),
-				},
-				Object: runtime.RawExtension{Raw: bytes.Replace(pod, []byte("acme-web"), []byte(namespace), 1)},
-			},
-		})
-		return q
-	})
-	scores, err := b.compare(ctx, *rounds, contender{"null", null, "/validate", asked, true}, contender{
-		fmt.Sprintf("tenantgate, %d bytes", len(asked[0].body)), gate, "/validate", asked, false,
-	})
-	if err == nil {
-		b.targets.addRatio("built-in guards on a 5 KB pod, CPU against null", "3", scores, (*score).cpuEach, 1, 0)
 	}
 	return err
 }

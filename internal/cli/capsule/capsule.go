@@ -103,8 +103,7 @@ func (c *conversion) convert() {
 		TypeMeta: ourKind("Tenant"),
 		ObjectMeta: metav1.ObjectMeta{
 			Name: c.Name, Labels: map[string]string{},
-			// Admission asks for this before a new tenant takes over namespaces that exist.
-			Annotations: map[string]string{v1alpha1.ConfirmAnnotation: c.Name},
+			Annotations: map[string]string{},
 		},
 		Spec: v1alpha1.TenantSpec{MembersFrom: c.options.MembersFrom},
 	}

@@ -148,7 +148,7 @@ metadata:
 spec: {owners: [{kind: User, name: Bo@example.com}]}
 `)
 	tenant := all[*v1alpha1.Tenant](result)[0]
-	wantYAML(t, tenant.ObjectMeta, `{name: acme, annotations: {example.com/note: kept, tenantgate.io/confirm: acme}}`)
+	wantYAML(t, tenant.ObjectMeta, `{name: acme, annotations: {example.com/note: kept}}`)
 	wantYAML(t, tenant.Spec, `{membersFrom: staff, readOnly: true, preventDeletion: true,
   quota: {count/caches.db.example: "3"},
   metadata: {namespaces: {protectedLabels: [cost, zone], protectedAnnotations: ["corp.example/*"]}}}`)

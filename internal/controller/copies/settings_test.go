@@ -38,9 +38,9 @@ func (c *fakeCluster) wantFault(want string) {
 
 func TestObjectsFollowTheClassAndOutliveItsLoss(t *testing.T) {
 	c := newFakeCluster(t)
-	class := c.useClass("{objects: [" + settings("'$(tenant) in $(namespace)'", "") + "]}")
+	class := c.useClass("{objects: [" + settings("'$(tenant) in $(namespace) $$(tenant) $$(date)'", "") + "]}")
 	c.keep("create ConfigMap/settings")
-	c.wantField("ConfigMap/settings", "data", "{color: acme in acme-web}")
+	c.wantField("ConfigMap/settings", "data", "{color: acme in acme-web $(tenant) $(date)}")
 	c.store.Remove(class)
 	c.keep()
 	c.useClass("{}")

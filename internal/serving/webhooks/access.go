@@ -99,7 +99,12 @@ func (r *accessReview) undecided() reply {
 	return reply{accessReply{r.TypeMeta, status}, telemetry.Failed, tenancy.Undecided}
 }
 
-func (r *accessReview) cause() (user.Info, string) { return &r.who, "" }
+func (r *accessReview) cause() (_ user.Info, namespace string, billsSystem bool) {
+	if r.Spec.Resource != nil {
+		namespace = r.Spec.Resource.Namespace
+	}
+	return &r.who, namespace, false
+}
 
 // A SubjectAccessReview cannot ask its caller to retry, so a throttled request is denied.
 func (r *accessReview) throttle(refusal *budget.Refusal) reply {

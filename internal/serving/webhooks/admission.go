@@ -89,16 +89,13 @@ func (r *admissionReview) undecided() reply {
 
 // cause charges a tenant for what controllers create in its namespaces. The system's other writes are never throttled,
 // because they delete namespaces, keep running pods reachable, and repair policy.
-func (r *admissionReview) cause() (_ user.Info, namespace string) {
+func (r *admissionReview) cause() (_ user.Info, namespace string, billsSystem bool) {
 	a := r.Request
 	who := &user.DefaultInfo{Name: a.UserInfo.Username, Groups: a.UserInfo.Groups, Extra: map[string][]string{}}
 	for key, values := range a.UserInfo.Extra {
 		who.Extra[key] = values
 	}
-	if a.Operation == admissionv1.Create && a.SubResource == "" && a.Resource.Group != v1alpha1.Group {
-		namespace = a.Namespace
-	}
-	return who, namespace
+	return who, a.Namespace, a.Operation == admissionv1.Create && a.SubResource == "" && a.Resource.Group != v1alpha1.Group
 }
 
 // kubectl and client-go wait and retry by themselves after a 429.

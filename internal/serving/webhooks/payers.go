@@ -20,8 +20,9 @@ type Accounts struct {
 
 // A billable review can be charged to a tenant. A TokenReview cannot, because its tenant is known only afterwards.
 type billable interface {
-	// cause returns the caller, and the namespace whose tenant pays if the caller is the system.
-	cause() (who user.Info, namespace string)
+	// cause returns the caller and the request's namespace. billsSystem is set if that namespace's tenant pays when the
+	// caller is the system.
+	cause() (who user.Info, namespace string, billsSystem bool)
 	// throttle returns the reply for a tenant that must wait.
 	throttle(*budget.Refusal) reply
 }
@@ -33,10 +34,10 @@ func (a Accounts) payerOf(review billable) (tenant string, bySystem bool) {
 	if err != nil {
 		return "", false
 	}
-	who, namespace := review.cause()
-	payer := snapshot.Caller(who).Tenant
+	who, namespace, billsSystem := review.cause()
+	payer := snapshot.PayerIn(snapshot.Caller(who), namespace)
 	bySystem = payer.IsSystem()
-	if bySystem {
+	if bySystem && billsSystem {
 		payer = snapshot.PlaceOf(namespace).Tenant
 	}
 	if payer == nil || payer.IsSystem() {

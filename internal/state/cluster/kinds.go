@@ -32,7 +32,7 @@ func cacheOptions(kind kinds.Kind) ctrlcache.ByObject {
 	case *apiextensionsv1.CustomResourceDefinition:
 		return ctrlcache.ByObject{Transform: trimCRD}
 	}
-	if kind.Is(kinds.Namespaced) || kind.Kind == state.NamespaceKind {
+	if kind.Is(kinds.Namespaced) || kind.Kind == state.NamespaceKind || kind.Kind == state.TenantKind {
 		return ctrlcache.ByObject{Transform: trimCommon}
 	}
 	return ctrlcache.ByObject{}
@@ -62,6 +62,8 @@ func trimCommon(object any) (any, error) {
 			labels[key] = value
 		}
 		o.Labels = labels
+	case *v1alpha1.Tenant:
+		trimTenant(o)
 	case *rbacv1.Role:
 		o.ManagedFields, o.Labels, o.Annotations = nil, nil, nil
 		for i := range o.Rules {
