@@ -1,7 +1,13 @@
 package admission
 
 import (
+	"cmp"
+	"maps"
+	"reflect"
+	"slices"
+
 	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
 	"github.com/tenantgate/tenantgate/policies/tenancy"
@@ -26,8 +32,27 @@ func fillTenant(r *request, p *patch) error {
 			spec.Quota, spec.DefaultRequests = r.view.Quota(tenant), r.view.DefaultRequests(tenant)
 		}
 	}
-	if !equality.Semantic.DeepEqual(spec, c.new.Spec) {
-		p.add("/spec", spec)
+	return patchSpec(r, p, &c.new.Spec, &spec)
+}
+
+// patchSpec writes only the fields that differ. Encoding the others again would turn "1024Mi" into "1Gi" and drop a
+// false, and the next apply of the same manifest would change them back.
+func patchSpec(r *request, p *patch, before, after *v1alpha1.TenantSpec) error {
+	var sent struct {
+		Spec *struct{} `json:"spec"`
+	}
+	old, oldErr := runtime.DefaultUnstructuredConverter.ToUnstructured(before)
+	filled, filledErr := runtime.DefaultUnstructuredConverter.ToUnstructured(after)
+	if err := cmp.Or(decodeSide(r.Object, &sent), oldErr, filledErr); err != nil {
+		return err
+	}
+	maps.DeleteFunc(filled, func(field string, value any) bool { return reflect.DeepEqual(old[field], value) })
+	if sent.Spec == nil && len(filled) > 0 {
+		p.add("/spec", filled)
+		return nil
+	}
+	for _, field := range slices.Sorted(maps.Keys(filled)) {
+		p.add("/spec/"+field, filled[field])
 	}
 	return nil
 }
