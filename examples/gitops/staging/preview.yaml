@@ -1,0 +1,5 @@
+apiVersion: v1
+kind: Namespace
+metadata:
+  name: checkout-preview
+  labels: {tenantgate.io/tenant: checkout}
