@@ -102,8 +102,11 @@ func TestPodGetsItsTenantsDefaults(t *testing.T) {
 }
 
 func TestPodClasses(t *testing.T) {
-	w := classWorld(t, "allow: {runtimeClasses: ['kata-*'], priorityClasses: ['$(tenant)-*'], deviceClasses: [small]}",
-		"{apiVersion: resource.k8s.io/v1, kind: DeviceClass, metadata: {name: big}, spec: {extendedResourceName: x.io/g}}")
+	w := classWorld(
+		t,
+		"allow: {runtimeClasses: ['kata-*'], priorityClasses: ['$(tenant)-*'], deviceClasses: [small]}",
+		"{apiVersion: resource.k8s.io/v1, kind: DeviceClass, metadata: {name: big}, spec: {extendedResourceName: x.io/g}}",
+	)
 	device := func(name string) string { return "{containers: [{resources: {limits: {" + name + ": 1}}}]}" }
 	checkPods(t, w, map[string]string{
 		"{}": "", "{runtimeClassName: kata-qemu}": "", "{runtimeClassName: runc}": `runtime class "runc"`,
@@ -141,7 +144,14 @@ func TestLeftOutClassIsJudgedAsTheOneItWouldGet(t *testing.T) {
 		legacy := "{metadata: {annotations: {" + kind.legacy + ": gold}}, spec: {" + field + ": ok-1}}"
 		check(t, classWorld(t, allow), []scenario{{lee, create, "", legacy, `class "gold"`}})
 
-		w, own := classWorld(t, "defaults: {"+kind.name+"Class: own}", clusters("gold")), withSpec("x", "{"+field+": own}")
+		w, own := classWorld(
+			t,
+			"defaults: {"+kind.name+"Class: own}",
+			clusters("gold"),
+		), withSpec(
+			"x",
+			"{"+field+": own}",
+		)
 		stated := "{metadata: {managedFields: [{fieldsV1: {'f:" + field + "': {}}}]}, spec: {" + field + ": gold}}"
 		checkFilled(t, w, lee, create, withSpec("x", "{}"), own)
 		checkFilled(t, w, lee, create, withSpec("x", "{"+field+": gold}"), own)
@@ -168,9 +178,15 @@ func TestHostPatternsStayWithinOneLabel(t *testing.T) {
 		"*.shop.io": refused,
 	} {
 		checkSpecs(t, w, "ingresses.networking.k8s.io", map[string]string{
-			"{rules: [{host: '" + host + "'}]}": want, "{rules: [{host: a.labs.apps.io}], tls: [{hosts: ['" + host + "']}]}": want,
+			"{rules: [{host: '" + host + "'}]}":                                   want,
+			"{rules: [{host: a.labs.apps.io}], tls: [{hosts: ['" + host + "']}]}": want,
 		})
-		checkSpecs(t, w, "httproutes.gateway.networking.k8s.io", map[string]string{"{hostnames: ['" + host + "']}": want})
+		checkSpecs(
+			t,
+			w,
+			"httproutes.gateway.networking.k8s.io",
+			map[string]string{"{hostnames: ['" + host + "']}": want},
+		)
 	}
 	checkSpecs(t, w, "ingresses.networking.k8s.io", map[string]string{
 		"{rules: [{}]}": "without a host", "{defaultBackend: {}}": "without a host",

@@ -51,8 +51,8 @@ func TestBadClassIsRefusedWithTheFieldsPath(t *testing.T) {
 		"{metadata: {namespaces: {labels: {T: other}}}}": "spec.metadata.namespaces.labels[tenantgate.io/tenant]",
 		"{secrets: [tenantgate-login]}":                  "spec.secrets[0]",
 
-		object("apiVersion: v1, kind: ConfigMap, data: {a: $(who)}"):         "spec.objects[0].data.a",
-		object("apiVersion: v1, kind: LimitRange, spec: {limts: []}"):        "spec.limts: unknown field",
+		object("apiVersion: v1, kind: ConfigMap, data: {a: $(who)}"):          "spec.objects[0].data.a",
+		object("apiVersion: v1, kind: LimitRange, spec: {limts: []}"):         "spec.limts: unknown field",
 		object("apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole"): "cluster-scoped",
 		object("apiVersion: apps/v1, kind: Deployment"):                       "policy.publishKinds",
 		object("kind: ConfigMap"):                                             "spec.objects[0].apiVersion",
@@ -93,7 +93,13 @@ func TestFreezeRefusesTenantCallersOnly(t *testing.T) {
 		{lee, "CREATE configmaps in labs-x", "", object("c", ""), frozen},
 		{alice, "CREATE configmaps in labs-x", "", object("c", ""), frozen},
 		{lee, "DELETE namespaces", object("labs-x", "T: labs"), "", frozen},
-		{lee, "UPDATE tenants.tenantgate.io", stored, withSpec("labs", "{owners: [{kind: User, name: lee}]}"), "only spec"},
+		{
+			lee,
+			"UPDATE tenants.tenantgate.io",
+			stored,
+			withSpec("labs", "{owners: [{kind: User, name: lee}]}"),
+			"only spec",
+		},
 		{controller, newPod, "", object("p", ""), ""},
 		{ops, "CREATE configmaps in labs-x", "", object("c", ""), ""},
 	})
@@ -142,7 +148,13 @@ func TestSettingsThatAreCopiedNeedEveryRight(t *testing.T) {
 	check(t, w, []scenario{
 		{editor, newClass, "", withSpec("c", "{quota: {pods: 5}}"), ""},
 		{editor, newClass, "", withSpec("c", "{secrets: [providers]}"), needs},
-		{editor, addTenant, "", withSpec("x", "{objects: [{apiVersion: v1, kind: Secret, metadata: {name: a}}]}"), needs},
+		{
+			editor,
+			addTenant,
+			"",
+			withSpec("x", "{objects: [{apiVersion: v1, kind: Secret, metadata: {name: a}}]}"),
+			needs,
+		},
 		{editor, "UPDATE tenants.tenantgate.io", withSpec("x", "{}"), withSpec("x", "{membersFrom: acme}"), needs},
 		{ops, newClass, "", withSpec("c", "{secrets: [providers]}"), ""},
 	})

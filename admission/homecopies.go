@@ -58,8 +58,16 @@ func (r *request) mayWriteInAllNamespaces() error {
 	if r.isMaster() {
 		return nil
 	}
-	rules := rbac.Rules{{
-		Verbs: []string{"create", "update", "delete"}, APIGroups: []string{""}, Resources: []string{r.resource.Resource},
-	}}
+	rules := rbac.Rules{
+		{
+			Verbs: []string{
+				"create",
+				"update",
+				"delete",
+			},
+			APIGroups: []string{""},
+			Resources: []string{r.resource.Resource},
+		},
+	}
 	return r.authorIn(r.reach(true)).mayGrant(rules)
 }

@@ -30,7 +30,12 @@ func ingressClasses(r *request) error {
 
 func ingressClassFaults(r *request, ingress *classed) (found faults) {
 	tenant := r.place.Tenant
-	list := classList{"ingress class", "ingressClasses", tenant.Spec.Allow.IngressClasses, tenant.Defaults().IngressClass}
+	list := classList{
+		"ingress class",
+		"ingressClasses",
+		tenant.Spec.Allow.IngressClasses,
+		tenant.Defaults().IngressClass,
+	}
 	// Controllers differ in which of the two they prefer, so both are judged.
 	annotated, isAnnotated := ingress.Metadata.Annotations[networkingv1beta1.AnnotationIngressClass]
 	if isAnnotated {

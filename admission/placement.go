@@ -58,7 +58,8 @@ func placementFaults(r *request, pod *podSpec) (found faults) {
 	}
 	for _, t := range pod.Tolerations {
 		isSame := sameToleration(t)
-		isAdded := slices.ContainsFunc(class.Tolerations, isSame) || slices.ContainsFunc(defaults.Tolerations, isSame) ||
+		isAdded := slices.ContainsFunc(class.Tolerations, isSame) ||
+			slices.ContainsFunc(defaults.Tolerations, isSame) ||
 			slices.ContainsFunc(nodes.Tolerations, isSame)
 		if !isAdded && !isFree(t.Key) && !isAddedByAPIServer(t, pod) {
 			found.add(refusal.TolerationForbidden.With(tenant, t.Key, string(t.Operator), t.Value, string(t.Effect)))

@@ -43,7 +43,12 @@ var plugins = []plugin{
 		mutations: []mutation{{namespaces, changes, fillNamespace}, {tenants, creations, fillTenant}},
 	},
 	{name: "frozen", validate: frozen},
-	{name: "deletion locks", trigger: on(deletions, tenants, tenantClasses), validate: deletionLocks, holdsSystem: true},
+	{
+		name:        "deletion locks",
+		trigger:     on(deletions, tenants, tenantClasses),
+		validate:    deletionLocks,
+		holdsSystem: true,
+	},
 	{name: "confirm", trigger: on(writes, namespaces, tenants), validate: confirm},
 	{name: "owners", trigger: on(changes, namespaces, tenants), validate: owners},
 	{name: "managed", validate: managed},
@@ -69,7 +74,12 @@ var plugins = []plugin{
 		name: "pod classes", trigger: on(changes, workloads...), validate: podClasses, audits: true,
 		mutations: []mutation{fillPod(fillPodClasses)},
 	},
-	{name: "device classes", trigger: on(changes, deviceClaims, deviceTemplates), validate: deviceClasses, audits: true},
+	{
+		name:     "device classes",
+		trigger:  on(changes, deviceClaims, deviceTemplates),
+		validate: deviceClasses,
+		audits:   true,
+	},
 	{
 		name: "storage classes", trigger: on(changes, workloadsAnd(claims)...), validate: storageClasses, audits: true,
 		mutations: []mutation{{claims, creations, fillStorageClass}},

@@ -18,7 +18,12 @@ func podClasses(r *request) error {
 
 func runtimeFaults(r *request, pod *podSpec) faults {
 	tenant := r.place.Tenant
-	list := classList{"runtime class", "runtimeClasses", tenant.Spec.Allow.RuntimeClasses, tenant.Defaults().RuntimeClass}
+	list := classList{
+		"runtime class",
+		"runtimeClasses",
+		tenant.Spec.Allow.RuntimeClasses,
+		tenant.Defaults().RuntimeClass,
+	}
 	switch {
 	case pod.RuntimeClass != nil && *pod.RuntimeClass != "":
 		return r.classFaults(list, *pod.RuntimeClass)
@@ -61,7 +66,8 @@ func fillPodClasses(r *request, p *patch, pod *podSpec) {
 		p.add("/spec/runtimeClassName", r.expand(defaults.RuntimeClass))
 	}
 	want := r.expand(defaults.PriorityClass)
-	isLeftOut := pod.PriorityClass == "" || r.view.IsDefaultPriority(pod.PriorityClass) && !r.states("priorityClassName")
+	isLeftOut := pod.PriorityClass == "" ||
+		r.view.IsDefaultPriority(pod.PriorityClass) && !r.states("priorityClassName")
 	if want == "" || want == pod.PriorityClass || !isLeftOut {
 		return
 	}

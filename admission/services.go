@@ -44,9 +44,14 @@ func serviceFaults(r *request, service *corev1.Service) (found faults) {
 
 // addressAnnotations replace the deprecated field loadBalancerIP in MetalLB, Cilium, kube-vip, Calico and Azure.
 var addressAnnotations = []string{
-	"metallb.io/loadBalancerIPs", "metallb.universe.tf/loadBalancerIPs", "lbipam.cilium.io/ips", "io.cilium/lb-ipam-ips",
-	"kube-vip.io/loadbalancerIPs", "projectcalico.org/loadBalancerIPs",
-	"service.beta.kubernetes.io/azure-load-balancer-ipv4", "service.beta.kubernetes.io/azure-load-balancer-ipv6",
+	"metallb.io/loadBalancerIPs",
+	"metallb.universe.tf/loadBalancerIPs",
+	"lbipam.cilium.io/ips",
+	"io.cilium/lb-ipam-ips",
+	"kube-vip.io/loadbalancerIPs",
+	"projectcalico.org/loadBalancerIPs",
+	"service.beta.kubernetes.io/azure-load-balancer-ipv4",
+	"service.beta.kubernetes.io/azure-load-balancer-ipv6",
 }
 
 func askedAddresses(service *corev1.Service) []string {

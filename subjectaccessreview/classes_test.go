@@ -15,14 +15,31 @@ func namespaceOf(tenant, name string) string {
 
 // team returns a tenant with one namespace, whose people sign in to acme.
 func team(name, settings string) string {
-	return testworld.Ours("Tenant", name, "{membersFrom: acme, owners: [{kind: User, name: "+name+"-lead}], "+settings+"}") +
-		"---\n" + namespaceOf(name, name+"-x")
+	return testworld.Ours(
+		"Tenant",
+		name,
+		"{membersFrom: acme, owners: [{kind: User, name: "+name+"-lead}], "+settings+"}",
+	) +
+		"---\n" + namespaceOf(
+		name,
+		name+"-x",
+	)
 }
 
 func TestPeopleWorkInSeveralTeams(t *testing.T) {
 	const pia = "pia@acme"
-	w := world(t, team("red", ""), team("blue", ""), team("green", ""),
-		testworld.Binding("red-x", "ClusterRole/edit", "User/pia"), testworld.Binding("blue-x", "ClusterRole/view", "User/pia"))
+	w := world(
+		t,
+		team("red", ""),
+		team("blue", ""),
+		team("green", ""),
+		testworld.Binding(
+			"red-x",
+			"ClusterRole/edit",
+			"User/pia",
+		),
+		testworld.Binding("blue-x", "ClusterRole/view", "User/pia"),
+	)
 	check(t, w, []scenario{
 		{pia, "create pods in red-x", allow, ""},
 		{pia, "list pods in blue-x", allow, ""},

@@ -112,7 +112,8 @@ func (r *request) writes() bool {
 
 // connects reports whether the request opens a connection into a pod or a Service. Even a GET can then change things.
 func (r *request) connects() bool {
-	return r.resource.Group == "" && slices.Contains([]string{"attach", "exec", "portforward", "proxy"}, r.GetSubresource())
+	return r.resource.Group == "" &&
+		slices.Contains([]string{"attach", "exec", "portforward", "proxy"}, r.GetSubresource())
 }
 
 // settings returns the tenant whose limits apply. That is the target's tenant, if the caller may know of the target.

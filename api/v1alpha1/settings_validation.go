@@ -178,7 +178,9 @@ var (
 func unknownVariables(text string) []string {
 	for _, found := range variable.FindAllString(strings.ReplaceAll(text, "$$(", "("), -1) {
 		if found != TenantVariable && found != NamespaceVariable {
-			return []string{"unknown variable " + found + ": there are only $(tenant) and $(namespace); write $$( for $("}
+			return []string{
+				"unknown variable " + found + ": there are only $(tenant) and $(namespace); write $$( for $(",
+			}
 		}
 	}
 	return nil

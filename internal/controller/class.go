@@ -40,7 +40,11 @@ func affectedClasses(change state.Change) []string {
 }
 
 // reconcileClass writes a TenantClass's status, and keeps a deleted class until no Tenant names it.
-func (c *Controller) reconcileClass(ctx context.Context, snapshot *tenancy.Snapshot, name string) (time.Duration, error) {
+func (c *Controller) reconcileClass(
+	ctx context.Context,
+	snapshot *tenancy.Snapshot,
+	name string,
+) (time.Duration, error) {
 	var object v1alpha1.TenantClass
 	if err := c.Cache.Get(ctx, client.ObjectKey{Name: name}, &object); err != nil {
 		return 0, client.IgnoreNotFound(err)

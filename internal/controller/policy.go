@@ -81,7 +81,13 @@ func (c *Controller) reconcilePolicy(
 	default:
 		condition = notReady("Expired", "spec.expires has passed")
 	}
-	return requeueAfter, c.setReady(ctx, &policy, &policy.Status.ObservedGeneration, &policy.Status.Conditions, condition)
+	return requeueAfter, c.setReady(
+		ctx,
+		&policy,
+		&policy.Status.ObservedGeneration,
+		&policy.Status.Conditions,
+		condition,
+	)
 }
 
 // reconcileRego compiles a RegoPolicy, and writes the result to its status.

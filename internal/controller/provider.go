@@ -33,5 +33,11 @@ func (c *Controller) reconcileProvider(ctx context.Context, _ *tenancy.Snapshot,
 			condition = notReady("UpstreamFailing", err.Error())
 		}
 	}
-	return checkInterval, c.setReady(ctx, &object, &object.Status.ObservedGeneration, &object.Status.Conditions, condition)
+	return checkInterval, c.setReady(
+		ctx,
+		&object,
+		&object.Status.ObservedGeneration,
+		&object.Status.Conditions,
+		condition,
+	)
 }

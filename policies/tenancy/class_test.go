@@ -45,7 +45,8 @@ func wantInForce(t *testing.T, options tenancy.Options, ofClass, ofTenant, want 
 	empty := tenancy.New(options)
 	for _, snapshot := range []*tenancy.Snapshot{empty.With(class).With(tenant), empty.With(tenant).With(class)} {
 		got := snapshot.Tenant("acme")
-		if got.Broken != nil || got.ClassFault() != nil || !equality.Semantic.DeepEqual(got.Spec.Settings(), settings(t, want)) {
+		if got.Broken != nil || got.ClassFault() != nil ||
+			!equality.Semantic.DeepEqual(got.Spec.Settings(), settings(t, want)) {
 			shown, _ := json.Marshal(got.Spec.Settings())
 			t.Errorf("got %s, %v, %v\nwant %s", shown, got.Broken, got.ClassFault(), want)
 		}
@@ -75,10 +76,13 @@ func TestEverySettingComesFromTheClassOrTheTenant(t *testing.T) {
 
 func TestMapsMergeAndListsReplace(t *testing.T) {
 	one := resource.MustParse("1")
-	wantInForce(t, tenancy.Options{DefaultQuota: corev1.ResourceList{"pods": one, "secrets": one, "services": one}},
+	wantInForce(
+		t,
+		tenancy.Options{DefaultQuota: corev1.ResourceList{"pods": one, "secrets": one, "services": one}},
 		"{quota: {secrets: 2, services: 2}, allow: {endpoints: true, existingVolumes: true, hosts: [a.io], registries: [r.io]}}",
 		"{quota: {services: 3}, allow: {endpoints: false, hosts: [b.io], registries: []}}",
-		"{quota: {pods: 1, secrets: 2, services: 3}, allow: {existingVolumes: true, hosts: [b.io], registries: []}}")
+		"{quota: {pods: 1, secrets: 2, services: 3}, allow: {existingVolumes: true, hosts: [b.io], registries: []}}",
+	)
 }
 
 func TestTeamsThatNameEachOtherAreSuspended(t *testing.T) {

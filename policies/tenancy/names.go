@@ -16,7 +16,11 @@ func (s *Snapshot) NameInUse(name string) error {
 		return fmt.Errorf(`tenant %q would lose the namespace names "%s-..."`, holder, name)
 	}
 	for namespace := range s.NamespacesOf(name) {
-		return fmt.Errorf("namespace %q already has the label of tenant %q, and becomes that tenant's", namespace.Name, name)
+		return fmt.Errorf(
+			"namespace %q already has the label of tenant %q, and becomes that tenant's",
+			namespace.Name,
+			name,
+		)
 	}
 	for tenant := range s.TenantsNaming(name) {
 		return inherits(Object{Kind: tenantKind, Name: tenant.Name}, name)

@@ -38,8 +38,9 @@ func overlay(base, top v1alpha1.Settings) v1alpha1.Settings {
 
 func overlayAllowances(base, top *v1alpha1.Allowances) v1alpha1.Allowances {
 	return v1alpha1.Allowances{
-		Endpoints:               top.Endpoints || base.Endpoints && !top.Withheld.Endpoints,
-		CrossTenantAffinity:     top.CrossTenantAffinity || base.CrossTenantAffinity && !top.Withheld.CrossTenantAffinity,
+		Endpoints: top.Endpoints || base.Endpoints && !top.Withheld.Endpoints,
+		CrossTenantAffinity: top.CrossTenantAffinity ||
+			base.CrossTenantAffinity && !top.Withheld.CrossTenantAffinity,
 		ExistingVolumes:         top.ExistingVolumes || base.ExistingVolumes && !top.Withheld.ExistingVolumes,
 		PriorityClasses:         replace(base.PriorityClasses, top.PriorityClasses),
 		ExternalIPs:             replace(base.ExternalIPs, top.ExternalIPs),

@@ -35,9 +35,14 @@ spec:
 // strictPod is the usual pod as the class admits it, with an ephemeral volume.
 func strictPod(tenant string) []byte {
 	return []byte(strings.NewReplacer(
-		"registry.example.com/team", "registry.example.com/"+tenant, "IfNotPresent", "Always",
-		`"team":"a"`, `"team":"a","tenant":"`+tenant+`"`,
-		`"tolerations":[`, `"nodeSelector":{"pool":"shared"},"runtimeClassName":"gvisor-1","priorityClassName":"batch-1",`+
+		"registry.example.com/team",
+		"registry.example.com/"+tenant,
+		"IfNotPresent",
+		"Always",
+		`"team":"a"`,
+		`"team":"a","tenant":"`+tenant+`"`,
+		`"tolerations":[`,
+		`"nodeSelector":{"pool":"shared"},"runtimeClassName":"gvisor-1","priorityClassName":"batch-1",`+
 			`"imagePullSecrets":[{"name":"pull"}],"volumes":[{"name":"v","ephemeral":{"volumeClaimTemplate":{"spec":`+
 			`{"storageClassName":"ssd-1"}}}}],"tolerations":[{"key":"pool","value":"shared"},`,
 	).Replace(string(testworld.Pod())))
@@ -78,10 +83,27 @@ func (b *bench) classes(ctx context.Context) error {
 	defer without.Kill()
 	defer with.Kill()
 	asked := podQuestions(tenants, strictPod)
-	scores, err := b.compare(ctx, *rounds,
-		contender{"no class", without, "/validate", asked, false}, contender{"every guard", with, "/validate", asked, false})
+	scores, err := b.compare(
+		ctx,
+		*rounds,
+		contender{
+			"no class",
+			without,
+			"/validate",
+			asked,
+			false,
+		},
+		contender{"every guard", with, "/validate", asked, false},
+	)
 	if err == nil {
-		b.targets.addRatio("a pod with every guard of a class, CPU against no class", "1.3", scores, (*score).cpuEach, 1, 0)
+		b.targets.addRatio(
+			"a pod with every guard of a class, CPU against no class",
+			"1.3",
+			scores,
+			(*score).cpuEach,
+			1,
+			0,
+		)
 	}
 	return err
 }

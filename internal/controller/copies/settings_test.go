@@ -51,8 +51,12 @@ func TestSecretIsCopiedUntilItIsDeleted(t *testing.T) {
 	c := newFakeCluster(t)
 	c.useClass("{secrets: [pull]}")
 	secret := &corev1.Secret{
-		ObjectMeta: metav1.ObjectMeta{Namespace: v1alpha1.SystemHome, Name: "pull", Labels: map[string]string{"a": "b"}},
-		Data:       map[string][]byte{"key": []byte("abc")},
+		ObjectMeta: metav1.ObjectMeta{
+			Namespace: v1alpha1.SystemHome,
+			Name:      "pull",
+			Labels:    map[string]string{"a": "b"},
+		},
+		Data: map[string][]byte{"key": []byte("abc")},
 	}
 	c.store.Put(secret)
 	c.keep("create Secret/pull")

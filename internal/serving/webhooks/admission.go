@@ -95,7 +95,8 @@ func (r *admissionReview) cause() (_ user.Info, namespace string, billsSystem bo
 	for key, values := range a.UserInfo.Extra {
 		who.Extra[key] = values
 	}
-	return who, a.Namespace, a.Operation == admissionv1.Create && a.SubResource == "" && a.Resource.Group != v1alpha1.Group
+	return who, a.Namespace, a.Operation == admissionv1.Create && a.SubResource == "" &&
+		a.Resource.Group != v1alpha1.Group
 }
 
 // kubectl and client-go wait and retry by themselves after a 429.

@@ -18,7 +18,12 @@ func (c *Cluster) watchHomeSources(ctx context.Context, store *state.Store) {
 		c.watchAsPolicy(ctx, KindWatch{
 			Kind: kind, LabelSelector: v1alpha1.CopyLabel,
 			Trim: func(object *unstructured.Unstructured) {
-				unstructured.RemoveNestedField(object.Object, "metadata", "annotations", corev1.LastAppliedConfigAnnotation)
+				unstructured.RemoveNestedField(
+					object.Object,
+					"metadata",
+					"annotations",
+					corev1.LastAppliedConfigAnnotation,
+				)
 			},
 			Deliver: func(object *unstructured.Unstructured, exists bool) {
 				c.deliver(store, &tenancy.HomeSource{Unstructured: object}, exists)
