@@ -69,6 +69,8 @@ func (s *Stack) defineControlPlane(webhookFlags []string) error {
 			"--secure-port=" + apiPort,
 			"--endpoint-reconciler-type=none", "--service-cluster-ip-range=10.96.0.0/16",
 			"--enable-admission-plugins=ExtendedResourceToleration",
+			// As in a real cluster, admission must refuse a privileged container. By default, validation would.
+			"--allow-privileged=true",
 			"--tls-cert-file=apiserver.crt", "--tls-private-key-file=apiserver.key", "--client-ca-file=cluster-ca.crt",
 			"--service-account-issuer=" + s.apiURL, "--service-account-key-file=service-accounts.crt",
 			"--service-account-signing-key-file=service-accounts.key",
