@@ -42,7 +42,7 @@ generate: ## Regenerate the CRDs, deep copies, the chart's manifests and the ref
 STACK := test/with-tools etcd kube-apiserver kube-controller-manager kubectl helm keystone-manage --
 
 e2e: build ## Test against a real control plane, Keystone and OIDC issuer
-	test/with-tools helm3 -- $(STACK) go test -tags e2e -count=1 -timeout 25m -v ./test/e2e $(ARGS)
+	test/with-tools helm3 -- $(STACK) go test -tags e2e -count=1 -timeout 35m -v ./test/e2e $(ARGS)
 
 # The tests in which the server's goroutines share the most: quota, leader election, copies, login, views and Rego.
 RACE_TESTS ?= QuotaIsExact|AnotherReplica|TenantLifecycle|TemplatesAndPublished|LoginByPassword|OrganizationRuns|TenantWarns

@@ -67,7 +67,7 @@ func TestRegistriesMatchWholeSegmentsOfTheNormalisedImage(t *testing.T) {
 		"localhost:5000/x": "", "r.io/labs/x@sha256:" + strings.Repeat("0", 64): "",
 
 		"bitnami/nginx": refused, "r.io/labs2/x": refused, "r.io.evil.io/labs/x": refused, "r.io:444/labs/x": refused,
-		"r.io/labs/../acme/x": refused, "evil.io/r.io/labs/x": refused, "localhost/x": refused, " nginx": refused,
+		"r.io/labs/../acme/x": refused, "evil.io/r.io/labs/x": refused, "localhost/x": refused, "ngi nx": refused,
 	} {
 		one := fmt.Sprintf("[{name: c, image: %q}]", image)
 		checkPods(t, w, map[string]string{
@@ -105,7 +105,8 @@ func TestPodClasses(t *testing.T) {
 	w := classWorld(
 		t,
 		"allow: {runtimeClasses: ['kata-*'], priorityClasses: ['$(tenant)-*'], deviceClasses: [small]}",
-		"{apiVersion: resource.k8s.io/v1, kind: DeviceClass, metadata: {name: big}, spec: {extendedResourceName: x.io/g}}",
+		"{apiVersion: resource.k8s.io/v1, kind: DeviceClass, metadata: {name: big}, "+
+			"spec: {extendedResourceName: x.io/g}}",
 	)
 	device := func(name string) string { return "{containers: [{resources: {limits: {" + name + ": 1}}}]}" }
 	checkPods(t, w, map[string]string{
@@ -115,7 +116,8 @@ func TestPodClasses(t *testing.T) {
 		device("deviceclass.resource.kubernetes.io/big"): `device class "big"`, device("x.io/g"): `device class "big"`,
 	})
 	for request, want := range map[string]string{
-		"exactly: {deviceClassName: small}": "", "exactly: {deviceClassName: big}": "big", "deviceClassName: big": "big",
+		"exactly: {deviceClassName: small}": "", "exactly: {deviceClassName: big}": "big",
+		"deviceClassName: big": "big",
 		"firstAvailable: [{deviceClassName: small}, {deviceClassName: big}]": "big",
 	} {
 		spec := "{devices: {requests: [{" + request + "}]}}"
@@ -133,7 +135,8 @@ func TestLeftOutClassIsJudgedAsTheOneItWouldGet(t *testing.T) {
 		create := "CREATE " + kind.resource + " in labs-x"
 		clusters := func(name string) string {
 			return fmt.Sprintf(`{apiVersion: %s.k8s.io/v1, kind: %s, metadata: {name: %s, `+
-				`annotations: {%sclass.kubernetes.io/is-default-class: "true"}}}`, kind.group, kind.kind, name, kind.name)
+				`annotations: {%sclass.kubernetes.io/is-default-class: "true"}}}`,
+				kind.group, kind.kind, name, kind.name)
 		}
 		checkSpecs(t, classWorld(t, allow), kind.resource, map[string]string{
 			"{" + field + ": ok-1}": "", "{" + field + ": gold}": `class "gold"`,
@@ -210,12 +213,13 @@ func TestServiceLimits(t *testing.T) {
 	const outside = `points into a namespace that is not in tenant "labs"`
 	for name, want := range map[string]string{
 		"db.example.com": "", "db.labs-x.svc.cluster.local": "", "db.labs-new.svc": "", "x.monitoring.svc": "",
-		"a.b.svc.vendor.io": "",
+		"index.svc.region.vendor.io": "", "db.labs-x": "", "db.corp": "", "db.prod.company": "", "example.dev": "",
 
+		"db.acme": outside, "db.nosuch": outside, "0.db.acme-web": outside,
 		"db.acme-web.svc.cluster.local.": outside, "db.acme-none.svc.cluster.local": outside, "db.acme-web": outside,
 		"db.missing.svc.cluster.local": outside, "0.db.ACME-web.svc.corp.io": outside, "10-0-0-1.acme-web.pod": outside,
 	} {
-		checkSpecs(t, labsWorld(t, ""), "services",
+		checkSpecs(t, labsWorld(t, "", testworld.Ours("Tenant", "dev", "{}")), "services",
 			map[string]string{"{type: ExternalName, externalName: " + name + "}": want})
 	}
 }

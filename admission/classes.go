@@ -22,6 +22,10 @@ func validClass(r *request) error {
 	}
 	err := ifSpecChanges(r, func(r *request, c change[*v1alpha1.TenantClass]) error {
 		r.warnOfIgnored(c.new)
+		if ceiling := c.new.Spec.Ceiling; ceiling != "" && r.view.Role("", ceiling) == nil {
+			r.warnings = append(r.warnings, fmt.Sprintf(
+				"every request in this class's tenants is denied until the ClusterRole %.253q exists", ceiling))
+		}
 		return r.canKeep(c.new.Spec.Objects)
 	})
 	if err != nil {
@@ -65,6 +69,10 @@ func kindName(kind schema.GroupVersionKind) string {
 // validClassChoice judges a change of a Tenant's spec.class. The class may be missing, because it can be applied later.
 func validClassChoice(r *request, c change[*v1alpha1.Tenant]) error {
 	name := c.new.Spec.Class
+	if name == "" && c.old.Spec.Class != "" {
+		r.warnings = append(r.warnings,
+			fmt.Sprintf("this update removes spec.class, so the limits of class %q no longer apply", c.old.Spec.Class))
+	}
 	if name == "" || name == c.old.Spec.Class {
 		return nil
 	}

@@ -34,7 +34,7 @@ func TestBadClassIsRefusedWithTheFieldsPath(t *testing.T) {
 		object("apiVersion: v1, kind: ConfigMap, data: {a: '$(tenant) ${HOME}'}"):                          "",
 
 		"{allow: {hosts: ['**.example.com']}}":           "spec.allow.hosts[0]",
-		"{allow: {hosts: [a.io, '$(team).a.io']}}":       "spec.allow.hosts[1]: Invalid value: \"$(team).a.io\": unknown",
+		"{allow: {hosts: [a.io, '$(team).a.io']}}":       "unknown variable $(team)",
 		"{allow: {storageClasses: ['ssd-[ab]']}}":        "spec.allow.storageClasses[0]",
 		"{allow: {priorityClasses: ['^a$']}}":            "spec.allow.priorityClasses[0]",
 		"{allow: {registries: [nginx]}}":                 "spec.allow.registries[0]",

@@ -2,6 +2,7 @@ package admission
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"reflect"
 	"slices"
@@ -26,6 +27,9 @@ func fillTenant(r *request, p *patch) error {
 	} else if spec.Class == "" {
 		if spec.Class, err = r.view.DefaultClass(); err != nil {
 			return err
+		}
+		if spec.Class != "" {
+			p.warnings = append(p.warnings, fmt.Sprintf("Tenant %q gets the default class %q", c.new.Name, spec.Class))
 		}
 		// A setting in the Tenant would override its class for ever.
 		if tenant := (&tenancy.Tenant{Spec: spec}); spec.Class == "" {

@@ -68,7 +68,8 @@ func placementFaults(r *request, pod *podSpec) (found faults) {
 	return found
 }
 
-// fillPlacement adds the tenant's node selector and tolerations to a new pod, and removes its requests for zero devices.
+// fillPlacement adds the tenant's node selector and tolerations to a new pod. It also removes the pod's requests for
+// zero devices.
 func fillPlacement(r *request, p *patch, pod *podSpec) {
 	nodes := &r.place.Tenant.Spec.Nodes
 	p.fill("/spec/nodeSelector", pod.NodeSelector, nodes.Selector)

@@ -22,7 +22,7 @@ func serviceFaults(r *request, service *corev1.Service) (found faults) {
 	if allow.ServiceTypes != nil && !slices.Contains(allow.ServiceTypes, string(kind)) {
 		return faults{*refusal.ServiceTypeForbidden.With(tenant.Name, string(kind), r.describe(allow.ServiceTypes))}
 	}
-	if name := service.Spec.ExternalName; kind == corev1.ServiceTypeExternalName && r.pointsAtOtherTenant(name) {
+	if name := service.Spec.ExternalName; kind == corev1.ServiceTypeExternalName && r.pointsOutsideTenant(name) {
 		found.add(refusal.ExternalNameOutsideTenant.With(name, tenant.Name))
 	}
 	if kind == corev1.ServiceTypeLoadBalancer {
@@ -69,34 +69,4 @@ func isInNetworks(networks []string, written string) bool {
 		network, err := v1alpha1.ParseNetwork(allowed)
 		return err == nil && network.Contains(address)
 	})
-}
-
-// pointsAtOtherTenant reports whether a DNS name leads into another tenant's namespace. An ingress controller would
-// follow it there, past that tenant's NetworkPolicies.
-func (r *request) pointsAtOtherTenant(name string) bool {
-	labels := strings.Split(strings.TrimSuffix(strings.ToLower(name), "."), ".")
-	for i := 2; i < len(labels); i++ {
-		if labels[i] != "svc" && labels[i] != "pod" {
-			continue
-		}
-		// Under the usual domain, a missing namespace is refused too, so that the answer does not show which exist.
-		domain, owner := strings.Join(labels[i+1:], "."), r.ownerOf(labels[i-1])
-		if r.isOtherTenant(owner) || owner == "" && slices.Contains([]string{"", "cluster", "cluster.local"}, domain) {
-			return true
-		}
-	}
-	// A resolver with the cluster's search path also finds "service.namespace".
-	return len(labels) > 1 && r.isOtherTenant(r.ownerOf(labels[len(labels)-1]))
-}
-
-// ownerOf returns the tenant that has a namespace, or that could create it. It returns "" if there is none.
-func (r *request) ownerOf(namespace string) string {
-	if existing := r.view.Namespace(namespace); existing != nil {
-		return existing.Space
-	}
-	return r.view.PrefixOf(namespace)
-}
-
-func (r *request) isOtherTenant(name string) bool {
-	return name != "" && name != v1alpha1.SystemTenant && name != r.place.Tenant.Name
 }

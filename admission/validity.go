@@ -61,6 +61,11 @@ func validTenant(r *request, c change[*v1alpha1.Tenant]) error {
 		if err := cmp.Or(r.canKeep(c.new.Spec.Objects), validClassChoice(r, c)); err != nil {
 			return err
 		}
+		if from := c.new.Spec.MembersFrom; from != "" &&
+			(r.view.Tenant(from) == nil || r.view.Tenant(from).MembersFrom() != "") {
+			r.warnings = append(r.warnings, fmt.Sprintf(
+				"this tenant is suspended until the Tenant %q exists and has no membersFrom itself", from))
+		}
 	}
 	keepsCreator := equality.Semantic.DeepEqual(c.old.Spec.Creator, c.new.Spec.Creator)
 	if r.updates() && c.new.Spec.Creator != nil && !keepsCreator {

@@ -10,7 +10,8 @@ import (
 )
 
 func namespaceOf(tenant, name string) string {
-	return "{apiVersion: v1, kind: Namespace, metadata: {name: " + name + ", labels: {tenantgate.io/tenant: " + tenant + "}}}"
+	return "{apiVersion: v1, kind: Namespace, metadata: {name: " + name +
+		", labels: {tenantgate.io/tenant: " + tenant + "}}}"
 }
 
 // team returns a tenant with one namespace, whose people sign in to acme.
@@ -46,7 +47,8 @@ func TestPeopleWorkInSeveralTeams(t *testing.T) {
 		{pia, "create pods in blue-x", deny, "tenant-blue"},
 		{pia, "get tenants.tenantgate.io blue", allow, ""},
 		{pia, "get tenants.tenantgate.io green", deny, ""},
-		{pia, "list pods in green-x", deny, "is not in tenant"},
+		{pia, "list pods in green-x", deny, "is not in one of your tenants"},
+		{pia, "list pods in missing", deny, "is not in one of your tenants"},
 		{pia, "list namespaces", deny, "in (blue,red)"},
 		{pia, "create namespaces", deny, "tenant-blue"},
 		{"red-lead@acme", "create namespaces", allow, ""},
@@ -148,6 +150,10 @@ func TestShareWithATeamNamesItsPeople(t *testing.T) {
 		{"pia@acme", "list secrets in blue-x", deny, ""},
 		{alice, "list pods in blue-x", deny, "is not in tenant"},
 		{"pia@globex", "list pods in blue-x", deny, "is not in tenant"},
+	})
+	editing := testworld.Policy("tenant-blue", "q", "tenant: red, user: '*', namespace: blue-x, clusterRole: edit")
+	check(t, world(t, append(shares, editing, team("red", "readOnly: true"))...), []scenario{
+		{"pia@acme", "list secrets in blue-x", allow, ""}, {"pia@acme", "create pods in blue-x", deny, ""},
 	})
 	check(t, world(t, append(shares, team("red", "suspended: true"))...), []scenario{
 		{"pia@acme", "list pods in blue-x", deny, ""},

@@ -1,6 +1,8 @@
 package subjectaccessreview
 
 import (
+	"strings"
+
 	"github.com/tenantgate/tenantgate/api/refusal"
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
 )
@@ -133,6 +135,9 @@ func (r *request) outside() *answer {
 		return deny(refusal.Undecided.With())
 	case r.namespace == "":
 		return deny(refusal.ClusterWide.With(tenant.Name))
+	}
+	if teams := r.view.TeamsToSuggest(r.view.Caller); len(teams) > 0 {
+		return deny(refusal.NotInTeams.With(r.namespace, strings.Join(teams, ",")))
 	}
 	return deny(refusal.NotInTenant.With(r.namespace, tenant.Name))
 }

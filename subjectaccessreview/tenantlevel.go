@@ -71,7 +71,7 @@ func onClass(r *request) *answer {
 			}
 		}
 	}
-	return deny(refusal.OwnClassOnly.With(r.view.Caller.Tenant.Name))
+	return deny(refusal.OwnClassOnly.With())
 }
 
 // createNamespace allows a caller that may create namespaces in any tenant. The review does not have the new name, so

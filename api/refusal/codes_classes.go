@@ -28,7 +28,7 @@ var (
 		"only the cluster's operator can write TenantClasses",
 		"Ask the operator.")
 	OwnClassOnly = Define("OwnClassOnly",
-		"you can read only your own tenant's class: kubectl get tenant {tenant} shows its name",
+		"you can read only your own tenant's class: its name is in the Tenant's spec.class",
 		"Name the class. Only the operator can list or write TenantClasses.")
 	SettingsEscalation = Define("SettingsEscalation",
 		`changing {field} needs every right in all tenants, or the verb "escalate" on this object: ask an `+
@@ -48,6 +48,10 @@ var (
 	ListByTeam = Define("ListByTeam",
 		"you can list only your tenants' namespaces: kubectl get ns -l 'tenantgate.io/tenant in ({tenants})'",
 		"Add the label selector.")
+	NotInTeams = Define("NotInTeams",
+		`namespace "{namespace}" is not in one of your tenants: list their namespaces with kubectl get ns -l `+
+			"'tenantgate.io/tenant in ({tenants})'",
+		"Use a namespace of one of your tenants, or ask an owner of the other tenant to add you.")
 	NameOutsideTeams = Define("NameOutsideTeams",
 		`the name "{namespace}" must start with the name of one of your tenants and a dash: {tenants}`,
 		"Start the name with that of the tenant that the namespace is for.")

@@ -37,7 +37,7 @@ var (
 		"The operator annotates the CRD, if its controller can be trusted with what tenants write.")
 	ObjectManaged = Define("ObjectManaged",
 		"this object is labelled tenantgate.io/managed, so it is not the tenant's to change or delete: change "+
-			"the RoleTemplate that it comes from, or ask the cluster's operator",
+			"the RoleTemplate or the object in your home that it comes from, or ask the cluster's operator",
 		"Change the source of the copy. The annotation `tenantgate.io/source` names it.")
 	ManagedLabel = Define("ManagedLabel",
 		"only the cluster's operator can set the label tenantgate.io/managed",

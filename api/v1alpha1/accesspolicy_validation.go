@@ -46,7 +46,12 @@ func (s *AccessPolicySpec) Expiry() (*time.Time, error) {
 
 // Validate checks the fields that Kubernetes' ABAC lacks.
 func (r AccessRule) Validate(path *field.Path) (errs field.ErrorList) {
-	if r.Tenant != "" {
+	if r.Tenant == "*" {
+		errs = append(
+			errs,
+			field.Forbidden(path.Child("tenant"), `only an AccessPolicy in `+SystemHome+` can name "*"`),
+		)
+	} else if r.Tenant != "" {
 		errs = append(errs, validateTenantName(path.Child("tenant"), FoldTenantName(r.Tenant))...)
 	}
 	if r.Space != "" && r.Space != "*" {

@@ -84,7 +84,7 @@ type Allowances struct {
 	// +optional
 	Status []string `json:"status,omitzero"`
 
-	// CustomResources lists the names of CRDs whose objects the tenant may write, besides the CRDs that are open to all.
+	// CustomResources lists the names of CRDs whose objects the tenant may write, besides those open to all.
 	// +optional
 	CustomResources []string `json:"customResources,omitzero"`
 

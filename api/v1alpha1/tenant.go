@@ -40,8 +40,8 @@ type TenantList struct {
 
 // TenantSpec holds a tenant's settings. Only an operator can change them, except that owners can change spec.owners.
 type TenantSpec struct {
-	// Class names a TenantClass. The tenant gets the class's settings, except those that it sets itself. Maps are merged
-	// by key, and a list replaces the class's list.
+	// Class names a TenantClass. The tenant gets the class's settings, except those that it sets itself. Maps are
+	// merged by key, and a list replaces the class's list.
 	// +optional
 	Class string `json:"class,omitempty"`
 

@@ -27,7 +27,8 @@ type Controller struct {
 	// Cluster reads and writes the copies. Kinds lists the kinds that can be copied.
 	Cluster copies.Cluster
 	Kinds   []schema.GroupVersionKind
-	// ReserveCopy reserves quota for a copy that a tenant has asked for.
+	// JudgeCopy and ReserveCopy stand in for admission, for a copy that a tenant has asked for.
+	JudgeCopy   copies.Judge
 	ReserveCopy copies.Reserve
 	Sandbox     rego.Sandbox
 	// Inventory lists the kinds in Rego's data.inventory.

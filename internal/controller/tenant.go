@@ -45,7 +45,7 @@ func (t *term) syncTenant(ctx context.Context, snapshot *tenancy.Snapshot, tenan
 	if object.DeletionTimestamp != nil {
 		return t.finalize(ctx, object)
 	}
-	// The status must describe the generation that it reports. The store is behind the cache, and its event will follow.
+	// The status must describe the generation that it reports. If the store is behind, its event will follow.
 	if generation, known := tenant.Generation(); known && generation != object.Generation {
 		return nil
 	}

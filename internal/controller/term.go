@@ -78,7 +78,7 @@ func (t *term) loops() []loop {
 func (t *term) run(ctx context.Context) error {
 	group, ctx := errgroup.WithContext(ctx)
 	t.keeper = copies.Start(ctx, t.Cluster, t.Kinds)
-	t.keeper.SystemSecret, t.keeper.Reserve = t.Store.SystemSecret, t.ReserveCopy
+	t.keeper.SystemSecret, t.keeper.Judge, t.keeper.Reserve = t.Store.SystemSecret, t.JudgeCopy, t.ReserveCopy
 	group.Go(func() error { return t.Settle(ctx) })
 	for _, l := range t.loops() {
 		group.Go(func() error { return t.runLoop(ctx, l) })

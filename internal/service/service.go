@@ -133,7 +133,7 @@ func (s *State) leaderTask(cfg Config, ledgers *ledger.Ledgers, claims *hostclai
 	leader := &controller.Controller{
 		Client: s.cluster.Client, Cache: s.cluster.Cache, Store: s.Store, CanSignLogins: s.loginKeys.Present,
 		Cluster: s.cluster, Kinds: kinds.Copied(s.cluster.Publishable), Sandbox: s.pool,
-		ReserveCopy:   ledgers.ReserveCopy,
+		ReserveCopy: ledgers.ReserveCopy, JudgeCopy: s.judgeCopy,
 		PriorityLevel: cfg.Policy.TenantPriorityLevel, Settle: ledgers.Settle, AuditOnly: cfg.Policy.AuditOnly(),
 		Inventory: s.cluster.Inventory, IgnoredInFiles: s.lastIgnored,
 	}

@@ -71,6 +71,9 @@ func (p *accessPolicy) grants(s *Snapshot, key subject, caller *Caller, place Pl
 			grant.Role = Object{Kind: clusterRoleKind, Name: line.ClusterRole}
 			grant.Rules, grant.subresources = s.Role("", line.ClusterRole), onlyNamed
 		}
+		if named := s.Tenant(key.tenant); named != nil && named != caller.Tenant {
+			grant.readsOnly = named.Frozen() != nil
+		}
 		grant.Lent = p.expires != nil ||
 			strings.HasPrefix(p.origin.Namespace, v1alpha1.HomePrefix) && !caller.InOwnSpace(place)
 		// "readonly" excludes exec and attach, although they are opened with a GET.

@@ -156,7 +156,7 @@ func (s *Snapshot) Faults() (faults []Fault) {
 	for name, tenants := range s.classed.Sets() {
 		if s.Class(name) == nil {
 			faults = append(faults, Fault{Object{Kind: classKind, Name: name}, fmt.Errorf(
-				"it does not exist, so nothing can be written in the %d tenants that name it: create it, or change "+
+				"it does not exist, so nothing can be written in the tenants that name it (%d): create it, or change "+
 					"their spec.class", tenants.Len())})
 		}
 	}

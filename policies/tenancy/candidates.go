@@ -111,7 +111,12 @@ func (s *Snapshot) teamCandidates(key subject, lines []abac.Line) (all []Candida
 	}
 	people := slices.Concat(team.Spec.Owners, s.Members(Place{Tenant: team}))
 	for _, member := range newSubjects(team.Spec.MembersFrom, people) {
-		all = append(all, member.candidate())
+		candidate := member.candidate()
+		who := candidate.User
+		candidate.User = &user.DefaultInfo{
+			Name: who.GetName(), Groups: append(who.GetGroups(), user.AllAuthenticated), Extra: who.GetExtra(),
+		}
+		all = append(all, candidate)
 	}
 	return append(all, subject{team.Spec.MembersFrom, key.name, key.group}.candidates(lines)...)
 }

@@ -54,7 +54,7 @@ func brokenClass(cause error, definitions ...*v1alpha1.TenantClass) *Class {
 }
 
 func isDefaultClass(object *v1alpha1.TenantClass) bool {
-	return object.Annotations[v1alpha1.DefaultClassAnnotation] == "true" && object.DeletionTimestamp == nil
+	return object.Annotations[v1alpha1.DefaultClassAnnotation] == "true"
 }
 
 // CheckObjects returns an error for each entry of spec.objects whose kind is cluster-scoped.
@@ -83,9 +83,11 @@ func (s *Snapshot) TenantsOfClass(name string) iter.Seq[*Tenant] { return s.clas
 // DefaultClass returns the name of the class for a new Tenant that names none, or "". It returns an error if it cannot
 // tell.
 func (s *Snapshot) DefaultClass() (string, error) {
-	var names []string
+	var names, deleting []string
 	for class := range s.classes.Values() {
-		if class.isDefault {
+		if class.isDefault && class.Deleting {
+			deleting = append(deleting, class.Name)
+		} else if class.isDefault {
 			names = append(names, class.Name)
 		}
 	}
@@ -94,6 +96,9 @@ func (s *Snapshot) DefaultClass() (string, error) {
 		return "", refusal.ClassesUnreadable.With()
 	case len(names) > 1:
 		return "", refusal.TwoDefaultClasses.With(names[0], names[1])
+	// Without this, a new Tenant would get no class at all.
+	case len(names) == 0 && len(deleting) > 0:
+		return "", refusal.ClassDeleting.With(slices.Min(deleting))
 	}
 	return cmp.Or(names...), nil
 }

@@ -79,7 +79,8 @@ func TestMapsMergeAndListsReplace(t *testing.T) {
 	wantInForce(
 		t,
 		tenancy.Options{DefaultQuota: corev1.ResourceList{"pods": one, "secrets": one, "services": one}},
-		"{quota: {secrets: 2, services: 2}, allow: {endpoints: true, existingVolumes: true, hosts: [a.io], registries: [r.io]}}",
+		"{quota: {secrets: 2, services: 2}, "+
+			"allow: {endpoints: true, existingVolumes: true, hosts: [a.io], registries: [r.io]}}",
 		"{quota: {services: 3}, allow: {endpoints: false, hosts: [b.io], registries: []}}",
 		"{quota: {pods: 1, secrets: 2, services: 3}, allow: {existingVolumes: true, hosts: [b.io], registries: []}}",
 	)

@@ -3,8 +3,8 @@ package tenancy
 // adminRole is Kubernetes' ClusterRole for a namespace's administrator. It cannot write Namespace objects.
 var adminRole = Object{Kind: clusterRoleKind, Name: "admin"}
 
-// DeploysIn returns the RoleBinding that makes the caller a deployer in a place: a service account of the place's tenant
-// that is bound to the ClusterRole admin. A deployer may make the requests of "helm install --create-namespace" there.
+// DeploysIn returns the RoleBinding that makes the caller a deployer in a place: a service account of the place's
+// tenant that is bound to the ClusterRole admin. A deployer may run "helm install --create-namespace" there.
 func (s *Snapshot) DeploysIn(caller *Caller, place Place) (found Grant, ok bool) {
 	if !isServiceAccount(caller.User) || caller.IsSystem() || !caller.InOwnSpace(place) {
 		return Grant{}, false

@@ -46,6 +46,8 @@ type Grant struct {
 	keystoneRole string
 	owner        bool
 	subresources subresources
+	// readsOnly is set for a share with a team that is frozen.
+	readsOnly bool
 }
 
 // subresources says which ones a rule for their resource covers. ABAC's rules cover more than RBAC's.
@@ -77,6 +79,9 @@ func (g Grant) String() string {
 
 // Allows reports whether the grant covers a request.
 func (g Grant) Allows(request authorizer.Attributes) bool {
+	if g.readsOnly && !isRead(request.GetVerb(), request.GetSubresource()) {
+		return false
+	}
 	if g.subresources == onlyNamed || request.GetSubresource() == "" {
 		return g.Rules.Allow(request)
 	}
@@ -88,6 +93,9 @@ func (g Grant) Allows(request authorizer.Attributes) bool {
 
 // Includes reports whether the grant has the whole of a right.
 func (g Grant) Includes(right rbac.Right) bool {
+	if g.readsOnly && (!isRead(right.Verb, right.Subresource) || right.Resource == "*") {
+		return false
+	}
 	// RBAC's "*" has every subresource.
 	if g.subresources == allButConnections &&
 		(slices.Contains(connections, right.Subresource) || right.Resource == "*" && right.Subresource == "") {
@@ -97,4 +105,8 @@ func (g Grant) Includes(right rbac.Right) bool {
 		right.Subresource = ""
 	}
 	return g.Rules.Include(right)
+}
+
+func isRead(verb, subresource string) bool {
+	return slices.Contains([]string{"get", "list", "watch"}, verb) && !slices.Contains(connections, subresource)
 }

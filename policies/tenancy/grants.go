@@ -34,7 +34,7 @@ type triedRoles struct {
 }
 
 func (t *triedRoles) repeats(grant Grant) bool {
-	if grant.Role.Name == "" || len(grant.Rules) == 0 {
+	if grant.Role.Name == "" || len(grant.Rules) == 0 || grant.readsOnly {
 		return false
 	}
 	switch role := &grant.Rules[0]; {

@@ -83,8 +83,8 @@ func (s *Snapshot) TeamsToSuggest(caller *Caller) (names []string) {
 	return names[:min(len(names), 10)]
 }
 
-// PayerIn returns the tenant whose write rate and share of time a caller's request in a namespace counts against. People
-// who work in a team use that team's, so that one team cannot use up those of the others.
+// PayerIn returns the tenant whose write rate and share of time a caller's request in a namespace counts against.
+// People who work in a team use that team's, so that one team cannot use up those of the others.
 func (s *Snapshot) PayerIn(caller *Caller, namespace string) *Tenant {
 	if caller.Tenant != nil && s.teams.Get(caller.Tenant.Name).Len() > 0 {
 		if team := s.PlaceOf(namespace).Tenant; s.isInTeam(caller, team) {

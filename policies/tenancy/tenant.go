@@ -79,7 +79,7 @@ func brokenTenant(cause error, definitions ...*v1alpha1.Tenant) *Tenant {
 	return tenant
 }
 
-// Generation returns the generation of the Tenant object. It is not known for a broken tenant, or one without an object.
+// Generation returns the generation of the Tenant object. A broken tenant, or one without an object, has none.
 func (t *Tenant) Generation() (_ int64, known bool) {
 	if t.object == nil {
 		return 0, false

@@ -7,6 +7,8 @@ import (
 	"maps"
 	"slices"
 	"testing"
+
+	"github.com/tenantgate/tenantgate/internal/testworld"
 )
 
 // companyTeams gives the class of each team. All their people sign in to the tenant "employees". A team has one owner,
@@ -88,6 +90,8 @@ func foundCompany(t *testing.T) {
 	admin.soonSees("2 2 2", "get tenantclasses sandbox standard trusted -o=jsonpath={.items[*].status.tenants}")
 }
 
+const notInTeams = "is not in one of your tenants"
+
 func personInTwoTeams(t *testing.T) {
 	const outside = `is not in tenant "employees"`
 	pat, newcomer := employee(t, "pat", "auditors"), employee(t, "newcomer")
@@ -96,7 +100,7 @@ func personInTwoTeams(t *testing.T) {
 	pat.soonCan("-n storefront-app create configmap from-pat")
 	pat.soonCan("-n payments-app get configmaps")
 	pat.cannot(noGrant, "-n payments-app create configmap from-pat")
-	pat.cannot(outside, "-n gallery-app get configmaps")
+	pat.cannot(notInTeams, "-n gallery-app get configmaps")
 	pat.cannot("in (payments,storefront)", "get namespaces")
 	pat.sees("namespace/payments-app\nnamespace/storefront-app\n", "get namespaces -o name -l",
 		"tenantgate.io/tenant in (payments,storefront)")
@@ -116,15 +120,16 @@ func personInTwoTeams(t *testing.T) {
 func shareByClusterRole(t *testing.T) {
 	const tooNarrow = "what is shared with you"
 	owner, guest := leadOf(t, "gallery"), leadOf(t, "storefront")
-	guest.cannot("is not in tenant", "-n gallery-app get deployments")
+	guest.cannot(notInTeams, "-n gallery-app get deployments")
 	owner.apply(ours("AccessPolicy", "storefront, namespace: tenant-gallery",
 		`{rules: [{tenant: storefront, user: "*", namespace: gallery-app, clusterRole: view}]}`))
 	guest.soonCan("-n gallery-app get deployments,configmaps,pods")
 	guest.cannot(tooNarrow, "-n gallery-app get secrets")
 	guest.cannot(tooNarrow, "-n gallery-app create configmap from-guest")
-	guest.cannot("is not in tenant", "-n tenant-gallery get configmaps")
+	guest.cannot(notInTeams, "-n tenant-gallery get configmaps")
 	owner.can("-n gallery-app get secrets")
-	leadOf(t, "payments").cannot("is not in tenant", "-n gallery-app get deployments")
+	as(t, "admin").sees("storefront-lead", "tenantgate who-can list pods -n gallery-app")
+	leadOf(t, "payments").cannot(notInTeams, "-n gallery-app get deployments")
 }
 
 func encodedSecret(value string) string { return base64.StdEncoding.EncodeToString([]byte(value)) }
@@ -157,4 +162,17 @@ func homeSecretIsCopied(t *testing.T) {
 	leadOf(t, "payments").cannot("not found", "-n payments-app"+read)
 	owner.can("-n tenant-research label secret api-key tenantgate.io/copy-")
 	owner.soonCannot("not found", "-n research-app"+read)
+
+	// A policy for the other namespaces judges the copy, although the controller writes it.
+	admin := as(t, "admin")
+	admin.apply(testworld.Rego("tenantgate-system", "no-keys", "match: {}", `deny contains "no keys here" if {
+  input.review.object.metadata.name == "api-key"
+  input.review.namespace == "research-app"
+}`))
+	t.Cleanup(func() { admin.can("-n tenantgate-system delete regopolicy no-keys") })
+	owner.soonCannot("no keys here", "-n research-app create secret generic api-key --dry-run=server")
+	owner.can("-n tenant-research label secret api-key tenantgate.io/copy=true")
+	owner.soonSees("no keys here", "get tenant research -o=jsonpath={.status.conditions[*].message}")
+	owner.cannot("not found", "-n research-app"+read)
+	owner.can("-n tenant-research delete secret api-key")
 }

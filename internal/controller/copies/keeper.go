@@ -33,12 +33,16 @@ type Cluster interface {
 // Reserve reserves a tenant's quota for an object that is about to be created.
 type Reserve func(context.Context, *tenancy.Tenant, schema.GroupResource, metav1.Object) error
 
+// Judge returns an error if a policy would refuse an object of that resource.
+type Judge func(ctx context.Context, resource string, object *unstructured.Unstructured) error
+
 // Keeper maintains the copies during one term of leadership. It needs no handover: the next leader reads the same state
 // from the cluster.
 type Keeper struct {
-	// SystemSecret returns a Secret of the system's home, or nil. Set it and Reserve before calling Keep.
+	// SystemSecret returns a Secret of the system's home, or nil. Set it, Reserve and Judge before calling Keep.
 	SystemSecret func(name string) (*corev1.Secret, error)
 	Reserve      Reserve
+	Judge        Judge
 
 	cluster Cluster
 	synced  map[schema.GroupVersionKind]toolscache.InformerSynced

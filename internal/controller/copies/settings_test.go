@@ -8,6 +8,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/yaml"
 
@@ -75,14 +76,17 @@ func TestSecretIsCopiedUntilItIsDeleted(t *testing.T) {
 	}
 }
 
-func TestHomeCopyMustFitTheQuota(t *testing.T) {
+func TestHomeCopyMustPassPolicyAndQuota(t *testing.T) {
 	c := newFakeCluster(t)
-	full := errors.New("full")
+	refused, full := errors.New("refused"), errors.New("full")
+	c.keeper.Judge = func(context.Context, string, *unstructured.Unstructured) error { return refused }
 	c.keeper.Reserve = func(context.Context, *tenancy.Tenant, schema.GroupResource, metav1.Object) error { return full }
 	source := &tenancy.HomeSource{
 		Unstructured: c.parse(settings("red", `, namespace: tenant-acme, labels: {tenantgate.io/copy: "true"}`)),
 	}
 	c.store.Put(source)
+	c.wantFault("refused")
+	refused = nil
 	c.wantFault("does not fit in the tenant's quota: full")
 	full = nil
 	c.keep("create ConfigMap/settings")

@@ -46,6 +46,12 @@ func (k *Keeper) ensure(
 	if current != nil && k.isCurrent(hash, current) {
 		return current.GetName(), nil
 	}
+	// The controller's writes skip admission, and a tenant must not get past a namespace's policies that way.
+	if want.payer != nil {
+		if err := k.Judge(ctx, kinds.ResourceOf(want.kind).Resource, want.object); err != nil {
+			return "", err
+		}
+	}
 	resource, err := k.cluster.ResourceOf(ctx, want.kind)
 	if err != nil {
 		return "", err

@@ -67,7 +67,7 @@ spec:
                     type: boolean
                   customResources:
                     description: CustomResources lists the names of CRDs whose objects
-                      the tenant may write, besides the CRDs that are open to all.
+                      the tenant may write, besides those open to all.
                     items:
                       type: string
                     type: array

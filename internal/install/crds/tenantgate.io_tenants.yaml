@@ -72,7 +72,7 @@ spec:
                     type: boolean
                   customResources:
                     description: CustomResources lists the names of CRDs whose objects
-                      the tenant may write, besides the CRDs that are open to all.
+                      the tenant may write, besides those open to all.
                     items:
                       type: string
                     type: array
@@ -183,8 +183,8 @@ spec:
                 type: string
               class:
                 description: |-
-                  Class names a TenantClass. The tenant gets the class's settings, except those that it sets itself. Maps are merged
-                  by key, and a list replaces the class's list.
+                  Class names a TenantClass. The tenant gets the class's settings, except those that it sets itself. Maps are
+                  merged by key, and a list replaces the class's list.
                 type: string
               creator:
                 description: |-
@@ -722,8 +722,7 @@ spec:
                         type: boolean
                       customResources:
                         description: CustomResources lists the names of CRDs whose
-                          objects the tenant may write, besides the CRDs that are
-                          open to all.
+                          objects the tenant may write, besides those open to all.
                         items:
                           type: string
                         type: array

@@ -1517,7 +1517,7 @@ spec:
                     type: boolean
                   customResources:
                     description: CustomResources lists the names of CRDs whose objects
-                      the tenant may write, besides the CRDs that are open to all.
+                      the tenant may write, besides those open to all.
                     items:
                       type: string
                     type: array
@@ -2031,7 +2031,7 @@ spec:
                     type: boolean
                   customResources:
                     description: CustomResources lists the names of CRDs whose objects
-                      the tenant may write, besides the CRDs that are open to all.
+                      the tenant may write, besides those open to all.
                     items:
                       type: string
                     type: array
@@ -2142,8 +2142,8 @@ spec:
                 type: string
               class:
                 description: |-
-                  Class names a TenantClass. The tenant gets the class's settings, except those that it sets itself. Maps are merged
-                  by key, and a list replaces the class's list.
+                  Class names a TenantClass. The tenant gets the class's settings, except those that it sets itself. Maps are
+                  merged by key, and a list replaces the class's list.
                 type: string
               creator:
                 description: |-
@@ -2681,8 +2681,7 @@ spec:
                         type: boolean
                       customResources:
                         description: CustomResources lists the names of CRDs whose
-                          objects the tenant may write, besides the CRDs that are
-                          open to all.
+                          objects the tenant may write, besides those open to all.
                         items:
                           type: string
                         type: array
