@@ -29,5 +29,5 @@ func Publishable(more []schema.GroupVersionKind) []schema.GroupVersionKind {
 // Copied returns every kind that the controller keeps in namespaces. Settings and homes can have Secrets copied even if
 // the published annotation does not work on them.
 func Copied(publishable []schema.GroupVersionKind) []schema.GroupVersionKind {
-	return Publishable(append(slices.Clone(publishable), corev1.SchemeGroupVersion.WithKind("Secret")))
+	return Publishable(append([]schema.GroupVersionKind{corev1.SchemeGroupVersion.WithKind("Secret")}, publishable...))
 }

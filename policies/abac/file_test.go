@@ -46,7 +46,7 @@ func TestBadLines(t *testing.T) {
 		versioned(`"user": "u", "user": "v"`):        "spec.user: appears twice\n",
 		versioned(`"user": "u", "readOnly": true`):   "spec.readOnly: unknown field",
 		versioned(`"user": "u", "readonly": "true"`): "spec.readonly: must be true or false",
-		versioned(`"tenant": "*"`):                   "spec.tenant: Invalid value",
+		versioned(`"tenant": "*"`):                   "spec.tenant: Forbidden",
 		versioned(`"space": "a b"`):                  "spec.space: Invalid value",
 		versioned("") + ",":                          "is not valid JSON",
 		`{"kind": "Policy", "spec": {"user": "u"}}`:  `needs "apiVersion"`,

@@ -52,13 +52,13 @@ func TestCommandsUseThePublishedPolicy(t *testing.T) {
 		admin.apply(lab.Manifests)
 		admin.soonSees("mode: enforce", publishedPolicy)
 	})
-	file := configFile(t, "policy: {mode: audit, systemUsers: [olga], publishKinds: [v1/Secret]}\n"+
+	file := configFile(t, "policy: {mode: audit, systemUsers: [olga], publishKinds: [v1/ServiceAccount]}\n"+
 		"install: {url: '"+lab.Gate.URL+"'}\n")
 	restart(append(slices.Clone(usual), file))
 	admin.soonSees("mode: audit", publishedPolicy)
 	admin.sees("- "+stack.ExemptNamespace, publishedPolicy)
 	report, _ := admin.try("tenantgate doctor")
-	if want := "does not allow it to create secrets"; !strings.Contains(report, want) {
+	if want := "does not allow it to create serviceaccounts"; !strings.Contains(report, want) {
 		t.Errorf("want %q in:\n%s", want, report)
 	}
 	admin.apply(must(lab.Tenantgate(t.Context(), "manifests", file))(t))

@@ -32,7 +32,8 @@
   {{- else if and (eq $kind "ClusterRole") (eq $object.metadata.name "tenantgate") }}
     {{- range $.Values.publishKinds }}
       {{- $group := ternary (dir .apiVersion) "" (contains "/" .apiVersion) }}
-      {{- $_ := set $object "rules" (append $object.rules (dict "apiGroups" (list $group) "resources" (list .resource) "verbs" (list "create" "update" "delete"))) }}
+      {{- $rule := dict "apiGroups" (list $group) "resources" (list .resource) "verbs" (list "create" "update" "delete") }}
+      {{- if not (has $rule $object.rules) }}{{ $_ := set $object "rules" (append $object.rules $rule) }}{{ end }}
     {{- end }}
   {{- else if and $audit (eq $kind "ClusterRoleBinding") (eq $object.metadata.name "tenantgate:public") }}
     {{- $_ := unset $object "subjects" }}
