@@ -19,7 +19,7 @@ func putSettings(status *v1alpha1.TenantStatus, tenant *tenancy.Tenant) {
 	case tenant.Spec.Class == "":
 		status.Settings = nil
 	default:
-		status.Settings = new(tenant.Spec.Settings())
+		status.Settings = new(tenant.Spec.Settings()).DeepCopy()
 		status.Settings.PodSecurity, status.Settings.Objects = tenant.PodSecurity(), onlyNames(tenant.Spec.Objects)
 	}
 }
