@@ -2,13 +2,16 @@ package admission
 
 import (
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apiserver/pkg/authentication/serviceaccount"
 	"k8s.io/apiserver/pkg/authorization/authorizer"
 
 	"github.com/tenantgate/tenantgate/api/refusal"
+	"github.com/tenantgate/tenantgate/policies/rego"
 	"github.com/tenantgate/tenantgate/policies/tenancy"
 )
 
@@ -29,9 +32,12 @@ func (r *request) existsForDeployer(name string) error {
 	return nil
 }
 
-// deployerUpdate lets a deployer add only the label "name", which Helm 4 applies to an existing namespace.
+// deployerUpdate lets a service account without a grant add only the label "name", which Helm 4 applies to an existing
+// namespace. It does not ask whether the account is a deployer: the API server may have cached an allow from when
+// it was.
 func deployerUpdate(r *request, c *change[corev1.Namespace], place tenancy.Place) error {
-	if _, deploys := r.view.DeploysIn(r.view.Caller, place); !deploys || r.mayUpdateNamespace(place) {
+	if !strings.HasPrefix(r.UserInfo.Username, serviceaccount.ServiceAccountUsernamePrefix) ||
+		r.mayUpdateNamespace(place) {
 		return nil
 	}
 	labels := slices.DeleteFunc(changedKeys(c.old.Labels, c.new.Labels), func(key string) bool {
@@ -48,13 +54,15 @@ func deployerUpdate(r *request, c *change[corev1.Namespace], place tenancy.Place
 func (r *request) mayUpdateNamespace(place tenancy.Place) bool {
 	return slices.ContainsFunc([]string{"update", "patch"}, func(verb string) bool {
 		write := authorizer.AttributesRecord{
-			ResourceRequest: true, Verb: verb, Resource: namespaces.Resource, Name: place.Name,
+			User: r.view.Caller.User, ResourceRequest: true, Verb: verb, APIVersion: "v1",
+			Resource: namespaces.Resource, Namespace: place.Name, Name: place.Name,
 		}
 		for grant := range r.view.ClusterRBAC(r.view.Caller, place) {
 			if grant.Allows(write) {
 				return true
 			}
 		}
-		return r.isGranted(place, write)
+		return r.isGranted(place, write) || r.view.Caller.InOwnSpace(place) &&
+			r.view.Judge(r.ctx, r.source, &rego.Review{Access: write}, place, false).AllowedBy != nil
 	})
 }
