@@ -35,6 +35,8 @@ type Options struct {
 	Inventory []schema.GroupVersionKind
 	// Copied, if set, lists the kinds that the controller can keep in namespaces. spec.objects can have no others.
 	Copied []schema.GroupVersionKind
+	// Gateway, if set, says where pods with v1alpha1.GatewayLabel are pointed.
+	Gateway func() Gateway
 	// Ignored, if set, describes the parts of a Tenant or a RegoPolicy that would have no effect. They become warnings.
 	Ignored func(metav1.Object) []string
 }

@@ -222,6 +222,14 @@ func TestDeployerDoesOnlyWhatHelmNeeds(t *testing.T) {
 		{narrow, update, stored, object("labs-x", labels+", name: labs-x"), ""},
 		{narrow, update, stored, object("labs-x", labels+", team: b"), "cannot change it"},
 		{wide, update, stored, object("labs-x", labels, "note: x"), "cannot change it"},
+		// The API server can have cached an allow for an account whose binding is gone.
+		{
+			"system:serviceaccount:labs-x:former",
+			update,
+			stored,
+			object("labs-x", labels+", team: b"),
+			"cannot change it",
+		},
 	})
 }
 

@@ -1,8 +1,6 @@
 package admission
 
 import (
-	"cmp"
-
 	networkingv1beta1 "k8s.io/api/networking/v1beta1"
 )
 
@@ -28,7 +26,7 @@ func ingressClasses(r *request) error {
 	return nil
 }
 
-func ingressClassFaults(r *request, ingress *classed) (found faults) {
+func ingressClassFaults(r *request, ingress *classed) faults {
 	tenant := r.place.Tenant
 	list := classList{
 		"ingress class",
@@ -36,17 +34,8 @@ func ingressClassFaults(r *request, ingress *classed) (found faults) {
 		tenant.Spec.Allow.IngressClasses,
 		tenant.Defaults().IngressClass,
 	}
-	// Controllers differ in which of the two they prefer, so both are judged.
-	annotated, isAnnotated := ingress.Metadata.Annotations[networkingv1beta1.AnnotationIngressClass]
-	if isAnnotated {
-		found = r.classFaults(list, annotated)
-	}
-	if stated := ingress.Spec.IngressClass; stated != nil {
-		return append(found, r.classFaults(list, *stated)...)
-	} else if !isAnnotated {
-		return r.classFaults(list, cmp.Or(r.expand(list.byDefault), r.view.DefaultIngressClass()))
-	}
-	return found
+	return r.statedClassFaults(list, ingress.Metadata, networkingv1beta1.AnnotationIngressClass,
+		ingress.Spec.IngressClass, r.view.DefaultIngressClass())
 }
 
 func gatewayClassFaults(r *request, gateway *classed) faults {

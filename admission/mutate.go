@@ -19,8 +19,10 @@ func (a *Admitter) Mutate(
 	}
 	fills, err := r.runMutations()
 	r.view.Record(ctx, r.place).Code = codeOf(err)
-	if err != nil || len(fills.operations) == 0 {
+	if err != nil {
 		return respond(review, err)
+	} else if len(fills.operations) == 0 {
+		return &admissionv1.AdmissionResponse{UID: review.UID, Allowed: true, Warnings: fills.warnings}, nil
 	}
 	encoded, err := json.Marshal(fills.operations)
 	if err != nil {

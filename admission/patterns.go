@@ -1,6 +1,7 @@
 package admission
 
 import (
+	"cmp"
 	"fmt"
 	"path"
 	"slices"
@@ -56,4 +57,21 @@ func (r *request) classFaults(list classList, name string) faults {
 		return faults{*refusal.ClassRequired.With(tenant, list.kind, r.describe(list.allowed), list.field)}
 	}
 	return faults{*refusal.ClassNotAllowed.With(tenant, list.kind, name, r.describe(list.allowed), list.field)}
+}
+
+// statedClassFaults judges a class that an object can name in an annotation and in a field. Controllers differ in which
+// of the two they prefer, so both are judged. With neither, the object gets the tenant's default or the cluster's.
+func (r *request) statedClassFaults(
+	list classList, keys objectKeys, annotation string, field *string, clusterDefault string,
+) (found faults) {
+	annotated, isAnnotated := keys.Annotations[annotation]
+	if isAnnotated {
+		found = r.classFaults(list, annotated)
+	}
+	if field != nil {
+		return append(found, r.classFaults(list, *field)...)
+	} else if !isAnnotated {
+		return r.classFaults(list, cmp.Or(r.expand(list.byDefault), clusterDefault))
+	}
+	return found
 }

@@ -94,6 +94,8 @@ var plugins = []plugin{
 		name: "metadata", trigger: on(changes, workloadsAnd(services)...), validate: metadata, audits: true,
 		mutations: []mutation{{pods, creations, fillMetadata}, {services, changes, fillMetadata}},
 	},
+	// This plugin follows "metadata", whose mutation writes all of a pod's annotations.
+	{name: "gateway", mutations: []mutation{{pods, creations, fillGateway}}},
 	{name: "cloud identity", trigger: on(changes), validate: cloudIdentity, audits: true},
 	{name: "rego", validate: regoDenials},
 	{name: "pod security", trigger: on(changes, pods), validate: podSecurity},

@@ -1,8 +1,6 @@
 package admission
 
 import (
-	"cmp"
-
 	corev1 "k8s.io/api/core/v1"
 )
 
@@ -29,16 +27,8 @@ func storageFaults(r *request, claim *claimTemplate) (found faults) {
 	tenant := r.place.Tenant
 	allow := &tenant.Spec.Allow
 	list := classList{"storage class", "storageClasses", allow.StorageClasses, tenant.Defaults().StorageClass}
-	// The annotation wins, but both are judged, because not every controller agrees on that.
-	annotated, isAnnotated := claim.Metadata.Annotations[corev1.BetaStorageClassAnnotation]
-	if isAnnotated {
-		found = r.classFaults(list, annotated)
-	}
-	if stated := claim.Spec.StorageClassName; stated != nil {
-		found = append(found, r.classFaults(list, *stated)...)
-	} else if !isAnnotated {
-		found = r.classFaults(list, cmp.Or(r.expand(list.byDefault), r.view.DefaultStorageClass()))
-	}
+	found = r.statedClassFaults(list, claim.Metadata, corev1.BetaStorageClassAnnotation,
+		claim.Spec.StorageClassName, r.view.DefaultStorageClass())
 	if class := claim.Spec.VolumeAttributesClassName; class != nil && *class != "" {
 		found = append(found, r.classFaults(classList{
 			kind: "volume attributes class", field: "volumeAttributesClasses", allowed: allow.VolumeAttributesClasses,

@@ -10,6 +10,7 @@ import (
 
 	"github.com/tenantgate/tenantgate/internal/state"
 	"github.com/tenantgate/tenantgate/internal/testworld"
+	"github.com/tenantgate/tenantgate/policies/tenancy"
 )
 
 const worlds = 100
@@ -51,6 +52,26 @@ func TestOneSpaceCannotChangeDecisionsInAnother(t *testing.T) {
 		for _, request := range allRequests {
 			if before.spaceOf(request.Namespace) != "b" && decide(was, request) != decide(is, request) {
 				t.Fatalf("%v became %v for %+v: %+v", decide(was, request), decide(is, request), request.User, request)
+			}
+		}
+	})
+}
+
+// The gateway asks only about the known namespaces, so a missing one would hide a caller's own objects from it.
+func TestKnownNamespacesAreAllThatACallerMayKnowOf(t *testing.T) {
+	testworld.Check(t, worlds, func(t *rapid.T) {
+		snapshot := maker{t, true}.world().snapshot()
+		for _, request := range requests() {
+			view, _ := tenancy.NewResolver(t.Context(), tenancy.NewStaticSource(snapshot), request.User, "", false)
+			known := map[string]bool{}
+			for namespace := range view.KnownNamespaces(t.Context(), view.Caller, func(string) bool { return true }) {
+				known[namespace.Name] = true
+			}
+			for namespace := range snapshot.Namespaces() {
+				want := snapshot.MayKnowOf(view.Caller, snapshot.PlaceOf(namespace.Name))
+				if known[namespace.Name] != want && !view.Caller.IsSystem() {
+					t.Fatalf("%s is known to %+v: got %t", namespace.Name, request.User, !want)
+				}
 			}
 		}
 	})

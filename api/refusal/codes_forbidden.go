@@ -4,7 +4,7 @@ package refusal
 var (
 	NodeAccess = Define("NodeAccess",
 		"tenants have no access to nodes, which they share: ask the cluster's operator",
-		"Only system callers can read or write nodes.")
+		"Only system callers can write nodes. With `spec.nodes.visible`, a tenant can read its own at the gateway.")
 	DaemonSetForbidden = Define("DaemonSetForbidden",
 		"tenants cannot create DaemonSets, which run on every node: use a Deployment",
 		"Use a Deployment.")

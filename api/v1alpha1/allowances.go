@@ -88,6 +88,11 @@ type Allowances struct {
 	// +optional
 	CustomResources []string `json:"customResources,omitzero"`
 
+	// ShowSharesFrom lists the tenants whose shared namespaces the gateway adds to this tenant's lists and watches. If
+	// absent, it adds those of any tenant.
+	// +optional
+	ShowSharesFrom []string `json:"showSharesFrom,omitzero"`
+
 	// Withheld records which switches are written as false. On a Tenant, such a switch overrides the class.
 	Withheld Switches `json:"-"`
 }

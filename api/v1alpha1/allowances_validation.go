@@ -27,6 +27,7 @@ func (a *Allowances) validate(path *field.Path) field.ErrorList {
 		validateEach(path.Child("loadBalancerIPs"), a.LoadBalancerIPs, isNetwork),
 		validateEach(path.Child("status"), a.Status, hasWritableStatus),
 		validateEach(path.Child("customResources"), a.CustomResources, isCRDName),
+		validateEach(path.Child("showSharesFrom"), a.ShowSharesFrom, validation.IsDNS1123Label),
 	)
 	// priorityClasses and externalIPs were released with fewer checks, and a stored Tenant must stay valid.
 	for i, network := range a.ExternalIPs {

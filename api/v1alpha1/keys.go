@@ -41,6 +41,10 @@ const (
 	// CloudIdentityAnnotation set to "unchecked" on a CRD of Cluster API's lets tenants create its objects, although
 	// tenantgate cannot tell which cloud credentials they use.
 	CloudIdentityAnnotation = Group + "/cloud-identity"
+	// GatewayLabel set to "true" on a pod points its in-cluster clients at the gateway.
+	GatewayLabel = Group + "/gateway"
+	// GatewayCAAnnotation holds the gateway's CA in such a pod, whose token volume reads it.
+	GatewayCAAnnotation = Group + "/gateway-ca"
 	// LedgerLabel marks the ConfigMap of a tenant's quota, and that of the pending host claims.
 	LedgerLabel = Group + "/ledger"
 	// NamespacesFinalizer holds a deleted Tenant until its namespaces are gone.

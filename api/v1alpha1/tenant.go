@@ -207,6 +207,11 @@ type Nodes struct {
 	// Tolerations are added to each pod.
 	// +optional
 	Tolerations []corev1.Toleration `json:"tolerations,omitzero"`
+
+	// Visible lets the tenant read the nodes of its selector through the gateway. Without a selector, that is all
+	// nodes.
+	// +optional
+	Visible *bool `json:"visible,omitempty"`
 }
 
 // TenantStatus is what the controller last saw of a Tenant.

@@ -205,6 +205,11 @@ func (in *Allowances) DeepCopyInto(out *Allowances) {
 		*out = make([]string, len(*in))
 		copy(*out, *in)
 	}
+	if in.ShowSharesFrom != nil {
+		in, out := &in.ShowSharesFrom, &out.ShowSharesFrom
+		*out = make([]string, len(*in))
+		copy(*out, *in)
+	}
 	out.Withheld = in.Withheld
 }
 
@@ -627,6 +632,11 @@ func (in *Nodes) DeepCopyInto(out *Nodes) {
 		for i := range *in {
 			(*in)[i].DeepCopyInto(&(*out)[i])
 		}
+	}
+	if in.Visible != nil {
+		in, out := &in.Visible, &out.Visible
+		*out = new(bool)
+		**out = **in
 	}
 }
 

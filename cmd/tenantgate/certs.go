@@ -39,7 +39,7 @@ func certsCommand() *cobra.Command {
 			if renew {
 				return pki.Renew(dir, validity)
 			}
-			if err := pki.WriteSet(dir, append(hosts, install.ViewsHost), validity); err != nil {
+			if err := pki.WriteSet(dir, append(hosts, install.ViewsHost, install.GatewayHost), validity); err != nil {
 				return err
 			}
 			_, err := fmt.Fprintf(command.OutOrStdout(),
@@ -49,7 +49,7 @@ func certsCommand() *cobra.Command {
 	}
 	command.Flags().StringVar(&dir, "out", "pki", "directory to write to; only --renew overwrites")
 	command.Flags().StringSliceVar(&hosts, "host", []string{"127.0.0.1", "localhost"},
-		"name or IP address by which the API server reaches tenantgate (repeatable)")
+		"name or IP address by which the API server or the gateway's clients reach tenantgate (repeatable)")
 	command.Flags().IntVar(&days, "days", 365,
 		"lifetime of the serving and client certificates; the CA lasts ten years")
 	command.Flags().BoolVar(&renew, "renew", false, "replace the two certificates in --out, with the same CA and hosts")

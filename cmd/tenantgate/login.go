@@ -15,6 +15,8 @@ import (
 	"github.com/tenantgate/tenantgate/internal/cli/credential"
 )
 
+const cacheDirUsage = "where tokens are kept (default ~/.kube/cache/tenantgate)"
+
 type loginFlags struct {
 	plugin       credential.Plugin
 	gate         credential.Gate
@@ -31,8 +33,7 @@ func loginCommand() *cobra.Command {
 			return errors.New("say how to sign in: login password, login certificate or login keystone")
 		},
 	}
-	command.PersistentFlags().StringVar(&f.plugin.CacheDir, "cache-dir", "",
-		"where tokens are kept (default ~/.kube/cache/tenantgate)")
+	command.PersistentFlags().StringVar(&f.plugin.CacheDir, "cache-dir", "", cacheDirUsage)
 	command.PersistentFlags().BoolVar(&f.plugin.Refresh, "refresh", false, "sign in even if a token is cached")
 	command.AddCommand(f.passwordCommand(), f.certificateCommand(), f.keystoneCommand())
 	return command

@@ -36,7 +36,7 @@ func rootCommand() *cobra.Command {
 		SilenceErrors: true,
 	}
 	root.AddCommand(serveCommand(), manifestsCommand(), apiServerConfigCommand(), certsCommand(), loginCommand(),
-		explainCommand(), whoCanCommand(), accessCommand(), usageCommand(),
+		kubeconfigCommand(), explainCommand(), whoCanCommand(), accessCommand(), usageCommand(),
 		testCommand(), auditCommand(), importCommand(), ownerCommand(), projectCommand(), keystoneAuthCommand(),
 		migrateCommand(), doctorCommand(), versionCommand())
 	// kubectl runs a binary of this name for "kubectl tenantgate".

@@ -1,14 +1,13 @@
 package main
 
 import (
-	"encoding/pem"
 	"os"
 
 	"github.com/spf13/cobra"
-	"k8s.io/client-go/util/cert"
 
 	"github.com/tenantgate/tenantgate/internal/config"
 	"github.com/tenantgate/tenantgate/internal/install"
+	"github.com/tenantgate/tenantgate/internal/pki"
 )
 
 func manifestsCommand() *cobra.Command {
@@ -46,19 +45,14 @@ func manifestsCommand() *cobra.Command {
 	return command
 }
 
-// loadEndpoint copies only the certificates from the CA file, which may also hold the CA's private key.
 func loadEndpoint(cfg *config.Configuration) (install.Endpoint, error) {
 	content, err := os.ReadFile(cfg.Install.CAFile)
 	if err != nil {
 		return install.Endpoint{}, cfg.Errorf("install.caFile", `%w; "tenantgate certs" makes one`, err)
 	}
-	certificates, err := cert.ParseCertsPEM(content)
+	bundle, err := pki.CertificatesOnly(content)
 	if err != nil {
 		return install.Endpoint{}, cfg.Errorf("install.caFile", "%s: %w", cfg.Install.CAFile, err)
-	}
-	var bundle []byte
-	for _, certificate := range certificates {
-		bundle = append(bundle, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate.Raw})...)
 	}
 	endpoint, err := install.NewEndpoint(cfg.Install.URL, bundle)
 	if err != nil {

@@ -34,6 +34,7 @@ spec:
     gatewayClasses: []
     runtimeClasses: []
     deviceClasses: []
+    showSharesFrom: []
   defaults:
     storageClass: scratch
     ingressClass: internal

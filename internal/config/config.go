@@ -80,6 +80,9 @@ type Serving struct {
 	AllowAnyCaller                                         bool
 	LoginTLSCertFile, LoginTLSPrivateKeyFile, LoginKeyFile string
 
+	GatewayListen, GatewayTLSCertFile, GatewayTLSPrivateKeyFile string
+	GatewayURL, GatewayPodURL, GatewayCAFile                    string
+
 	RegoWorkers   int
 	ShutdownDelay time.Duration
 

@@ -135,7 +135,10 @@ func (s *Sources) settings() []setting {
 
 func (s *Serving) settings() []setting {
 	return []setting{
-		{"serving.listen", "listen", &s.Listen, "address of the webhooks (TLS)"},
+		{
+			"serving.listen", "listen", &s.Listen,
+			"address of the webhooks (TLS); make it empty to serve only the gateway",
+		},
 		{"serving.opsListen", "ops-listen", &s.OpsListen, "address of /livez, /readyz and /metrics (plain HTTP)"},
 		{"serving.tlsCertFile", "tls-cert-file", (*path)(&s.TLSCertFile), "serving certificate"},
 		{
@@ -170,6 +173,30 @@ func (s *Serving) settings() []setting {
 		{
 			"serving.viewsListen", "views-listen", &s.ViewsListen,
 			"address of the aggregated API of organizations and projects (TLS); off by default",
+		},
+		{
+			"serving.gatewayListen", "gateway-listen", &s.GatewayListen,
+			"address of the gateway (TLS), through which tenants can read across their namespaces; off by default",
+		},
+		{
+			"serving.gatewayTLSCertFile", "gateway-tls-cert-file", (*path)(&s.GatewayTLSCertFile),
+			"serving certificate of the gateway; by default that of the webhooks",
+		},
+		{
+			"serving.gatewayTLSPrivateKeyFile", "gateway-tls-private-key-file", (*path)(&s.GatewayTLSPrivateKeyFile),
+			"private key of the gateway's serving certificate",
+		},
+		{
+			"serving.gatewayURL", "gateway-url", &s.GatewayURL,
+			"URL at which people reach the gateway, which refusals name; by default the address that it listens on",
+		},
+		{
+			"serving.gatewayPodURL", "gateway-pod-url", &s.GatewayPodURL,
+			"URL at which pods with the label tenantgate.io/gateway reach the gateway; by default the one for people",
+		},
+		{
+			"serving.gatewayCAFile", "gateway-ca-file", (*path)(&s.GatewayCAFile),
+			"CA of the gateway's certificate, which those pods are given; by default the client CA",
 		},
 		{
 			"serving.regoWorkers", "rego-workers", &s.RegoWorkers,

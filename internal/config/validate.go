@@ -68,6 +68,7 @@ func (c *Configuration) validate() error {
 	v.policy()
 	v.sources()
 	v.serving()
+	v.gateway()
 	v.require(c.Install.MountPath == "" || strings.HasPrefix(c.Install.MountPath, "/"),
 		"install.mountPath", "must be absolute")
 	return errors.Join(v.errs...)
@@ -169,6 +170,7 @@ func (c *Configuration) ValidateForServer(development bool) error {
 	v.require((serving.LoginTLSCertFile == "") == (serving.LoginTLSPrivateKeyFile == ""), "serving.loginTLSCertFile",
 		"must be given together with --login-tls-private-key-file")
 	v.require(serving.ViewsListen == "" || hasCluster, "serving.viewsListen", "needs a cluster")
+	v.gatewayForServer()
 	if development {
 		const conflict = "cannot be combined with --dev"
 		v.require(sources.Kubeconfig == "", "sources.kubeconfig", conflict)
@@ -180,9 +182,11 @@ func (c *Configuration) ValidateForServer(development bool) error {
 		return errors.Join(v.errs...)
 	}
 	const required = `is required; "tenantgate certs" makes one, and --dev needs none`
-	v.require(serving.TLSCertFile != "", "serving.tlsCertFile", required)
-	v.require(serving.TLSPrivateKeyFile != "", "serving.tlsPrivateKeyFile", required)
-	v.require((serving.ClientCAFile != "") != serving.AllowAnyCaller, "serving.clientCAFile",
+	isAlone := serving.IsGatewayAlone()
+	hasOwnCertificate := isAlone && serving.GatewayTLSCertFile != ""
+	v.require(serving.TLSCertFile != "" || hasOwnCertificate, "serving.tlsCertFile", required)
+	v.require(serving.TLSPrivateKeyFile != "" || hasOwnCertificate, "serving.tlsPrivateKeyFile", required)
+	v.require(isAlone || (serving.ClientCAFile != "") != serving.AllowAnyCaller, "serving.clientCAFile",
 		"give either --client-ca-file or --allow-any-caller")
 	v.require(!hasCluster || !sources.AssumeAdmission, "sources.assumeAdmission",
 		"is for running without a cluster; with a cluster, the webhook configuration is checked")

@@ -77,6 +77,7 @@ func Manifests(endpoint Endpoint, options Options) ([]byte, error) {
 		},
 	}
 	objects = append(objects, roles(options)...)
+	objects = append(objects, gatewayAccount()...)
 	objects = append(objects, ownFlowSchema())
 	if options.Views != "" {
 		aggregated, err := views(options.Views, endpoint)

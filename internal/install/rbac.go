@@ -39,6 +39,7 @@ var (
 		rule("", "configmaps", "get"),
 		rule("coordination.k8s.io", "leases", "create"),
 		rule("coordination.k8s.io", "leases", "get update", Name),
+		rule("", "serviceaccounts/token", "create", Gateway),
 	}
 )
 
@@ -66,12 +67,6 @@ func roles(options Options) []metav1.Object {
 		ours = append(ours, rule(kind.Group, resource, "create update delete"))
 	}
 	const public = Name + ":public"
-	kind := func(kind string) metav1.TypeMeta {
-		return metav1.TypeMeta{APIVersion: rbacv1.SchemeGroupVersion.String(), Kind: kind}
-	}
-	ref := func(kind, name string) rbacv1.RoleRef {
-		return rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: kind, Name: name}
-	}
 	us := []rbacv1.Subject{
 		{Kind: rbacv1.ServiceAccountKind, Namespace: v1alpha1.SystemHome, Name: Name},
 		{APIGroup: rbacv1.GroupName, Kind: rbacv1.UserKind, Name: User},
@@ -82,19 +77,33 @@ func roles(options Options) []metav1.Object {
 	}
 	inHome := objectMeta(v1alpha1.SystemHome, Name)
 	return []metav1.Object{
-		&rbacv1.ClusterRole{TypeMeta: kind("ClusterRole"), ObjectMeta: objectMeta("", Name), Rules: ours},
+		&rbacv1.ClusterRole{TypeMeta: rbacKind("ClusterRole"), ObjectMeta: objectMeta("", Name), Rules: ours},
 		&rbacv1.ClusterRoleBinding{
-			TypeMeta: kind("ClusterRoleBinding"), ObjectMeta: objectMeta("", Name), RoleRef: ref("ClusterRole", Name),
-			Subjects: us,
+			TypeMeta:   rbacKind("ClusterRoleBinding"),
+			ObjectMeta: objectMeta("", Name),
+			RoleRef:    roleRef("ClusterRole", Name),
+			Subjects:   us,
 		},
-		&rbacv1.Role{TypeMeta: kind("Role"), ObjectMeta: inHome, Rules: homeRules},
+		&rbacv1.Role{TypeMeta: rbacKind("Role"), ObjectMeta: inHome, Rules: homeRules},
 		&rbacv1.RoleBinding{
-			TypeMeta: kind("RoleBinding"), ObjectMeta: inHome, RoleRef: ref("Role", Name), Subjects: us,
+			TypeMeta: rbacKind("RoleBinding"), ObjectMeta: inHome, RoleRef: roleRef("Role", Name), Subjects: us,
 		},
-		&rbacv1.ClusterRole{TypeMeta: kind("ClusterRole"), ObjectMeta: objectMeta("", public), Rules: publicRules()},
+		&rbacv1.ClusterRole{
+			TypeMeta:   rbacKind("ClusterRole"),
+			ObjectMeta: objectMeta("", public),
+			Rules:      publicRules(),
+		},
 		&rbacv1.ClusterRoleBinding{
-			TypeMeta: kind("ClusterRoleBinding"), ObjectMeta: objectMeta("", public),
-			RoleRef: ref("ClusterRole", public), Subjects: everybody,
+			TypeMeta: rbacKind("ClusterRoleBinding"), ObjectMeta: objectMeta("", public),
+			RoleRef: roleRef("ClusterRole", public), Subjects: everybody,
 		},
 	}
+}
+
+func rbacKind(kind string) metav1.TypeMeta {
+	return metav1.TypeMeta{APIVersion: rbacv1.SchemeGroupVersion.String(), Kind: kind}
+}
+
+func roleRef(kind, name string) rbacv1.RoleRef {
+	return rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: kind, Name: name}
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"log/slog"
 	"runtime"
 	"time"
 
@@ -22,8 +21,9 @@ import (
 
 // accounts holds the tenants' time budgets on this replica.
 type accounts struct {
-	reviews, views *budget.Turns
-	rego           sandbox.Meters
+	reviews, views, gateway, gatewayBulk *budget.Turns
+	gatewayTime                          *budget.Meter
+	rego                                 sandbox.Meters
 	// throttled queues notices for reportThrottled. A notice is dropped if the queue is full; the meter repeats it.
 	throttled chan notice
 }
@@ -65,6 +65,10 @@ func newAccounts(store *state.Store, policy config.Policy) *accounts {
 	}
 	a.reviews = budget.NewTurns(meter(reviews, "reviews", 20), max(1, runtime.GOMAXPROCS(0)/2))
 	a.views = a.reviews.ChargedTo(meter(reviews, "organizations and projects", 8))
+	// The gateway has slots of its own, so that a tenant's reads never delay its reviews.
+	a.gatewayTime = meter(reviews, "the gateway", 20)
+	a.gateway = budget.NewTurns(a.gatewayTime, max(1, runtime.GOMAXPROCS(0)/2))
+	a.gatewayBulk = budget.NewTurns(nil, 4)
 	a.rego = sandbox.Meters{
 		Enforcing: meter(rego, "Rego", 8), Unenforced: meter(rego, "Rego that is not enforced", 8),
 		// This burst is enough to compile a home full of the largest policies at once.
@@ -76,6 +80,8 @@ func newAccounts(store *state.Store, policy config.Policy) *accounts {
 func (a *accounts) forget(tenant string) {
 	a.reviews.Forget(tenant)
 	a.views.Forget(tenant)
+	a.gateway.Forget(tenant)
+	a.gatewayBulk.Forget(tenant)
 	for _, meter := range []*budget.Meter{a.rego.Enforcing, a.rego.Unenforced, a.rego.Compiling} {
 		meter.Forget(tenant)
 	}
@@ -107,7 +113,8 @@ func (s *State) followTenants(ctx context.Context) {
 
 // reportThrottled records in a Tenant's status that this replica has throttled it. The leader turns that record into
 // a condition.
-func (s *State) reportThrottled(ctx context.Context, log *slog.Logger) error {
+func (s *State) reportThrottled(ctx context.Context, cfg Config) error {
+	log := cfg.Log
 	for {
 		var n notice
 		select {
@@ -116,7 +123,7 @@ func (s *State) reportThrottled(ctx context.Context, log *slog.Logger) error {
 		case n = <-s.accounts.throttled:
 		}
 		log.Warn("a tenant has used up a time budget, and is throttled", "tenant", n.tenant, "share", n.share)
-		if s.cluster == nil {
+		if s.cluster == nil || cfg.Serving.IsGatewayAlone() {
 			continue
 		}
 		tenant := &v1alpha1.Tenant{ObjectMeta: metav1.ObjectMeta{Name: n.tenant}}

@@ -22,19 +22,17 @@ func listenAll(ctx context.Context, cfg Config, hooks *webhooks.Webhooks, state 
 	if err != nil {
 		return nil, err
 	}
-	ready := func() error {
-		if ctx.Err() != nil {
-			return errors.New("shutting down")
-		}
-		return hooks.Loaded()
-	}
 	tasks := []task{certificates.Follow}
 	endpoints := []listen.Endpoint{
 		{Flag: "--listen", Address: serving.Listen, TLS: certificates.Config(), Handler: hooks.Handler()},
-		{
-			Flag: "--ops-listen", Address: serving.OpsListen,
-			Handler: listen.OpsHandler(ready, hooks.Metrics, state.details),
-		},
+		state.opsEndpoint(ctx, cfg),
+	}
+	if serving.GatewayListen != "" {
+		endpoint, follow, err := state.gatewayEndpoint(ctx, cfg, hooks.Decisions)
+		if err != nil {
+			return nil, err
+		}
+		endpoints, tasks = append(endpoints, endpoint), append(tasks, follow)
 	}
 	if serving.ViewsListen != "" {
 		// The handler verifies the client certificate, against the front-proxy CA that it reads from the cluster.
@@ -65,6 +63,24 @@ func listenAll(ctx context.Context, cfg Config, hooks *webhooks.Webhooks, state 
 		cfg.Listening(address)
 	}
 	return append(tasks, servers...), err
+}
+
+func (s *State) opsEndpoint(ctx context.Context, cfg Config) listen.Endpoint {
+	ready := func() error {
+		if ctx.Err() != nil {
+			return errors.New("shutting down")
+		}
+		_, err := s.Snapshot()
+		return err
+	}
+	details := s.details
+	if cfg.Serving.IsGatewayAlone() {
+		// The details name any tenant's objects, and tenants' pods can reach this replica.
+		details = func() []string { return nil }
+	}
+	return listen.Endpoint{
+		Flag: "--ops-listen", Address: cfg.Serving.OpsListen, Handler: listen.OpsHandler(ready, s.metrics, details),
+	}
 }
 
 // details returns the lines of /readyz?verbose: problems and absent kinds that do not make the replica unready.

@@ -7,8 +7,7 @@ import (
 	"github.com/tenantgate/tenantgate/internal/telemetry"
 )
 
-func (s *State) exportMetrics(ledgers *ledger.Ledgers) {
-	s.metrics.ExportQuota(ledgers.Writes, quotaSamples(ledgers))
+func (s *State) exportMetrics() {
 	s.metrics.ExportCache("tokens", s.Authenticator.CacheStats)
 	s.metrics.ExportCache("roles", s.roles.CacheStats)
 	boolGauge := func(name, help string, holds func() bool) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"os"
 	"strings"
 	"time"
 
@@ -16,6 +17,7 @@ import (
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
 	"github.com/tenantgate/tenantgate/internal/config"
 	"github.com/tenantgate/tenantgate/internal/install"
+	"github.com/tenantgate/tenantgate/internal/pki"
 )
 
 // The leader publishes its policy settings in a ConfigMap, so that commands such as explain can decide as it does.
@@ -28,6 +30,9 @@ const (
 	leaderKey = "leader"
 	// filesKey names the policy files that the leader reads besides the cluster. It is absent if there are none.
 	filesKey = "files"
+	// These keys say where the leader sends people who need the gateway. They are absent if there is none.
+	gatewayURLKey = "gatewayURL"
+	gatewayCAKey  = "gatewayCA"
 
 	publishInterval = 10 * time.Second
 	// abandonedAfter is far longer than the Lease lasts, because the reader's clock may differ from the leader's.
@@ -41,15 +46,15 @@ var (
 
 // keepPublished publishes the policy until ctx ends, and restores it when somebody edits or deletes it. Call it at
 // the start of a term as leader. A failure is only logged, because reviews and the controller do not depend on it.
-func keepPublished(ctx context.Context, api client.Client, inputs Inputs) {
-	p := &publisher{api: api, inputs: inputs}
+func keepPublished(ctx context.Context, api client.Client, cfg Config) {
+	p := &publisher{api: api, inputs: cfg.Inputs, serving: cfg.Serving}
 	var failing bool
 	wait.UntilWithContext(ctx, func(ctx context.Context) {
 		call, cancel := context.WithTimeout(ctx, publishInterval)
 		defer cancel()
 		err := p.publish(call)
 		if err != nil && !failing && ctx.Err() == nil {
-			inputs.Log.Warn("cannot publish the policy settings, so explain and doctor need --config; will retry",
+			cfg.Log.Warn("cannot publish the policy settings, so explain and doctor need --config; will retry",
 				"configMap", policyConfigMap.String(), "cause", err)
 		}
 		failing = err != nil
@@ -57,8 +62,9 @@ func keepPublished(ctx context.Context, api client.Client, inputs Inputs) {
 }
 
 type publisher struct {
-	api    client.Client
-	inputs Inputs
+	api     client.Client
+	inputs  Inputs
+	serving config.Serving
 	// leader is read once. A replica that has just lost the Lease must not publish under its successor's name.
 	leader string
 }
@@ -93,6 +99,11 @@ func (p *publisher) data(ctx context.Context) (map[string]string, error) {
 	if sources := p.inputs.Sources; sources.HasFiles() {
 		data[filesKey] = strings.TrimSpace(sources.PolicyDir + " " + sources.ABACPolicyFile)
 	}
+	if address := p.serving.GatewayAddress(); address != "" {
+		content, _ := os.ReadFile(p.serving.GatewayCA()) // without a CA, doctor relies on the host's
+		ca, _ := pki.CertificatesOnly(content)
+		data[gatewayURLKey], data[gatewayCAKey] = address, string(ca)
+	}
 	return data, err
 }
 
@@ -109,6 +120,8 @@ type Published struct {
 	Policy *config.Policy
 	// Files names the policy files that the leader reads besides the cluster, if there are any.
 	Files string
+	// GatewayURL is empty if the leader knows of no gateway. GatewayCA is PEM.
+	GatewayURL, GatewayCA string
 	// Warnings has a sentence for each reason why Policy may not be the one in force.
 	Warnings []string
 }
@@ -128,7 +141,10 @@ func ReadPublished(ctx context.Context, api client.Reader) (Published, error) {
 		return Published{}, fmt.Errorf("the server's policy settings in ConfigMap %s are invalid: %w",
 			policyConfigMap, err)
 	}
-	published := Published{Policy: policy, Files: stored.Data[filesKey]}
+	published := Published{
+		Policy: policy, Files: stored.Data[filesKey],
+		GatewayURL: stored.Data[gatewayURLKey], GatewayCA: stored.Data[gatewayCAKey],
+	}
 	if unknown != nil {
 		published.Warnings = append(published.Warnings,
 			"the server has settings that this release of the command does not know: "+

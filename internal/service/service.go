@@ -59,6 +59,17 @@ func Run(ctx context.Context, cfg Config) error {
 		return err
 	}
 	defer state.Close()
+	state.exportMetrics()
+	state.followTenants(ctx)
+	decisions := telemetry.NewDecisionLog(
+		cfg.DecisionLog, telemetry.Verbosity(cfg.Serving.LogDecisions), state.metrics, cfg.Log)
+	if cfg.Serving.IsGatewayAlone() {
+		return runGatewayAlone(ctx, cfg, state, decisions)
+	}
+	return runWebhooks(ctx, cfg, state, decisions)
+}
+
+func runWebhooks(ctx context.Context, cfg Config, state *State, decisions *telemetry.DecisionLog) (err error) {
 	ledgers, claims := ledger.InMemory(state.Store, cfg.Log), hostclaims.InMemory(state.Store, cfg.Log)
 	if state.cluster != nil {
 		if ledgers, err = ledger.InCluster(cfg.Cluster, state.cluster, state.Store, cfg.Log); err != nil {
@@ -68,14 +79,15 @@ func Run(ctx context.Context, cfg Config) error {
 			return err
 		}
 	}
-	state.exportMetrics(ledgers)
-	decisions := telemetry.NewDecisionLog(
-		cfg.DecisionLog, telemetry.Verbosity(cfg.Serving.LogDecisions), state.metrics, cfg.Log)
+	state.metrics.ExportQuota(ledgers.Writes, quotaSamples(ledgers))
 	background, err := state.backgroundTasks(cfg, ledgers, claims)
 	if err != nil {
 		return err
 	}
-	state.followTenants(ctx)
+	podGateway, reloading, err := gatewayForPods(cfg)
+	if err != nil {
+		return err
+	}
 	servers, err := listenAll(ctx, cfg, &webhooks.Webhooks{
 		Authenticator: state.Authenticator,
 		Authorizer:    subjectaccessreview.New(state),
@@ -83,8 +95,9 @@ func Run(ctx context.Context, cfg Config) error {
 			ProtectedLabels: cfg.Policy.ProtectedLabels, Inventory: cfg.Policy.InventoryKinds.GVKs(),
 			InFiles: state.InFiles, Ignored: state.IgnoredParts, Quota: pausingLedgers{ledgers},
 			Copied: kinds.Copied(cfg.Policy.PublishKinds.GVKs()),
-			Hosts:  pausingHosts{claims},
+			Hosts:  pausingHosts{claims}, Gateway: podGateway,
 		}),
+		Advice:    state.gatewayAdvice(cfg),
 		Loaded:    func() error { _, err := state.Snapshot(); return err },
 		Accounts:  webhooks.Accounts{Turns: state.accounts.reviews, Snapshot: state.Snapshot},
 		Metrics:   state.metrics,
@@ -94,31 +107,36 @@ func Run(ctx context.Context, cfg Config) error {
 	if err != nil {
 		return err
 	}
-	return listen.RunAll(ctx, cfg.Serving.ShutdownDelay, slices.Concat(background, servers, []task{decisions.Run}))
+	return listen.RunAll(ctx, cfg.Serving.ShutdownDelay,
+		slices.Concat(state.sourceTasks(cfg), background, reloading, servers, []task{decisions.Run}))
 }
 
-// backgroundTasks returns the tasks that keep the state and the cluster up to date.
-func (s *State) backgroundTasks(
-	cfg Config, ledgers *ledger.Ledgers, claims *hostclaims.Keeper,
-) (tasks []task, err error) {
-	tasks = append(tasks,
-		claims.Watch,
-		func(ctx context.Context) error { return s.reportThrottled(ctx, cfg.Log) },
-		func(ctx context.Context) error { return s.followIgnored(ctx, cfg.Log) },
-	)
-	if s.cluster == nil {
-		tasks = append(tasks, ledgers.Settle, claims.Sweep)
-	} else {
-		lead := s.leaderTask(cfg, ledgers, claims)
-		tasks = append(tasks,
-			func(ctx context.Context) error { return s.cluster.Run(ctx, s.Store) },
-			func(ctx context.Context) error { return controller.WhileLeading(ctx, cfg.Cluster, cfg.Log, lead) },
-		)
+// sourceTasks returns the tasks that every replica runs. They keep the state up to date.
+func (s *State) sourceTasks(cfg Config) []task {
+	tasks := []task{func(ctx context.Context) error { return s.reportThrottled(ctx, cfg) }}
+	if s.cluster != nil {
+		tasks = append(tasks, func(ctx context.Context) error { return s.cluster.Run(ctx, s.Store) })
 	}
 	if s.files != nil {
 		tasks = append(tasks, func(ctx context.Context) error {
 			s.files.Watch(ctx, s.SetFiles, cfg.Log)
 			return nil
+		})
+	}
+	return tasks
+}
+
+// backgroundTasks returns the further tasks of a replica that serves the webhooks.
+func (s *State) backgroundTasks(
+	cfg Config, ledgers *ledger.Ledgers, claims *hostclaims.Keeper,
+) (tasks []task, err error) {
+	tasks = append(tasks, claims.Watch, func(ctx context.Context) error { return s.followIgnored(ctx, cfg.Log) })
+	if s.cluster == nil {
+		tasks = append(tasks, ledgers.Settle, claims.Sweep)
+	} else {
+		lead := s.leaderTask(cfg, ledgers, claims)
+		tasks = append(tasks, func(ctx context.Context) error {
+			return controller.WhileLeading(ctx, cfg.Cluster, cfg.Log, lead)
 		})
 	}
 	if cfg.Serving.LoginKeyFile == "" {
@@ -142,7 +160,7 @@ func (s *State) leaderTask(cfg Config, ledgers *ledger.Ledgers, claims *hostclai
 		group.Go(func() error { return leader.Run(ctx) })
 		group.Go(func() error { return claims.Sweep(ctx) })
 		group.Go(func() error {
-			keepPublished(ctx, s.cluster.Client, cfg.Inputs)
+			keepPublished(ctx, s.cluster.Client, cfg)
 			return nil
 		})
 		return group.Wait()

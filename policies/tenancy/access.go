@@ -23,13 +23,17 @@ type accessIndex struct {
 	bySubject persistent.Map[authoredSubject, []*accessPolicy]
 	// named has, for each author, how many of its policies' subjects belong to each tenant.
 	named persistent.Multi[string, int]
+	// authorsNaming has, for each tenant, the authors that name one of its subjects.
+	authorsNaming persistent.Multi[string, string]
 }
 
 func (x *accessIndex) countNamed(key authoredSubject, change int) {
 	if count := x.named.Get(key.author).Get(key.tenant) + change; count > 0 {
 		x.named = x.named.With(key.author, key.tenant, count)
+		x.authorsNaming = x.authorsNaming.With(key.tenant, key.author, key.author)
 	} else {
 		x.named = x.named.Without(key.author, key.tenant)
+		x.authorsNaming = x.authorsNaming.Without(key.tenant, key.author)
 	}
 }
 

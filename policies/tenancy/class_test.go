@@ -17,11 +17,11 @@ import (
 
 const everySetting = `{quota: {pods: "1"}, defaultRequests: {cpu: "1"}, writesPerSecond: 1, reviewMillisPerSecond: 2,
 regoMillisPerSecond: 3, ceiling: c, podSecurity: restricted, networkIsolation: {systemNamespaces: [a]},
-nodes: {selector: {a: b}, allowedKeys: [k], tolerations: [{key: t}]},
+nodes: {selector: {a: b}, allowedKeys: [k], tolerations: [{key: t}], visible: true},
 allow: {endpoints: true, crossTenantAffinity: true, existingVolumes: true, priorityClasses: [a], externalIPs: ["::1"],
   registries: [r.io], hosts: [h.io], serviceTypes: [NodePort], storageClasses: [b], volumeAttributesClasses: [c],
   ingressClasses: [d], gatewayClasses: [e], loadBalancerClasses: [f], runtimeClasses: [g], deviceClasses: [h],
-  loadBalancerIPs: ["::2"], status: [services], customResources: [a.x.io]},
+  loadBalancerIPs: ["::2"], status: [services], customResources: [a.x.io], showSharesFrom: [i]},
 defaults: {storageClass: a, ingressClass: b, runtimeClass: c, priorityClass: d, imagePullSecrets: [e],
   imagePullPolicy: Always},
 metadata: {namespaces: &keys {labels: {a: b}, annotations: {c: d}, protectedLabels: [e], protectedAnnotations: [f]},

@@ -20,6 +20,7 @@ func overlay(base, top v1alpha1.Settings) v1alpha1.Settings {
 			Selector:    mergeKeys(base.Nodes.Selector, top.Nodes.Selector),
 			AllowedKeys: replace(base.Nodes.AllowedKeys, top.Nodes.AllowedKeys),
 			Tolerations: replace(base.Nodes.Tolerations, top.Nodes.Tolerations),
+			Visible:     cmp.Or(top.Nodes.Visible, base.Nodes.Visible),
 		},
 		Ceiling:          cmp.Or(top.Ceiling, base.Ceiling),
 		PodSecurity:      cmp.Or(top.PodSecurity, base.PodSecurity),
@@ -57,6 +58,7 @@ func overlayAllowances(base, top *v1alpha1.Allowances) v1alpha1.Allowances {
 		LoadBalancerIPs:         replace(base.LoadBalancerIPs, top.LoadBalancerIPs),
 		Status:                  replace(base.Status, top.Status),
 		CustomResources:         replace(base.CustomResources, top.CustomResources),
+		ShowSharesFrom:          replace(base.ShowSharesFrom, top.ShowSharesFrom),
 	}
 }
 

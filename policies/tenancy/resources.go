@@ -1,6 +1,7 @@
 package tenancy
 
 import (
+	"iter"
 	"reflect"
 	"slices"
 
@@ -86,6 +87,17 @@ func IsBuiltIn(group string) bool {
 // IsCustom reports whether a CRD defines the resource.
 func (s *Snapshot) IsCustom(resource schema.GroupResource) bool {
 	return s.crds.Get(resource.String()) != nil
+}
+
+// CustomResources yields the resource of each CRD, in no fixed order.
+func (s *Snapshot) CustomResources() iter.Seq[schema.GroupResource] {
+	return func(yield func(schema.GroupResource) bool) {
+		for name := range s.crds.All() {
+			if !yield(schema.ParseGroupResource(name)) {
+				return
+			}
+		}
+	}
 }
 
 // IsClusterScoped is false for a resource that it does not know, such as an aggregated API's.

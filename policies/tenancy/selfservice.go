@@ -73,7 +73,7 @@ func restrictionsOf(spec *v1alpha1.TenantSpec) v1alpha1.Allowances {
 		StorageClasses: own.StorageClasses, VolumeAttributesClasses: own.VolumeAttributesClasses,
 		IngressClasses: own.IngressClasses, GatewayClasses: own.GatewayClasses,
 		LoadBalancerClasses: own.LoadBalancerClasses, RuntimeClasses: own.RuntimeClasses,
-		DeviceClasses: own.DeviceClasses,
+		DeviceClasses: own.DeviceClasses, ShowSharesFrom: own.ShowSharesFrom,
 	}
 	if spec.Class != "" || own.LoadBalancerIPs != nil {
 		kept.LoadBalancerIPs = []string{}

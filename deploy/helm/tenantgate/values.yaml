@@ -28,6 +28,22 @@ exemptNamespaces: []
 admitEverywhere: false
 # The aggregated API of organizations and projects.
 views: {enabled: false, port: 8445}
+# The gateway, through which tenants can list namespaces and read across them.
+gateway:
+  enabled: false
+  replicas: 2
+  # Where people reach the Service, such as https://gateway.example.com. Refusals name this address.
+  url: ""
+  # A watch can resume only at the replica that served its list. Some load balancers accept only sessionAffinity: None.
+  service: {type: ClusterIP, annotations: {}, sessionAffinity: ClientIP}
+  # A Secret with tls.crt and tls.key, and their CA as PEM. By default the gateway uses those of tls above.
+  # The certificate needs the host of url, and tenantgate-gateway.tenantgate-system.svc.
+  tlsSecretName: ""
+  ca: ""
+  nodeSelector: {}
+  tolerations: []
+  resources:
+    requests: {cpu: 100m, memory: 256Mi}
 # Additional kinds that can be copied into tenants' namespaces,
 # such as {apiVersion: v1, kind: Secret, resource: secrets}.
 publishKinds: []

@@ -1,6 +1,7 @@
 package credential
 
 import (
+	"bytes"
 	"context"
 	"crypto/tls"
 	"encoding/json"
@@ -88,7 +89,9 @@ func (g Gate) send(request *http.Request, identities ...tls.Certificate) (token 
 	}
 	defer func() { _ = reply.Body.Close() }()
 	body, err := io.ReadAll(io.LimitReader(reply.Body, 1<<20))
-	if err == nil && reply.StatusCode != http.StatusOK {
+	if err == nil && bytes.Contains(body, []byte(`"kind":"Status"`)) {
+		return token, errors.New("signing in: --url must name the login listener, not the gateway or the API server")
+	} else if err == nil && reply.StatusCode != http.StatusOK {
 		reason := strings.Join(strings.FieldsFunc(string(body), unicode.IsControl), " ")
 		return token, fmt.Errorf("signing in: HTTP %d: %.300s", reply.StatusCode, reason)
 	}

@@ -111,6 +111,7 @@ var checks = []struct {
 		"certificates", "none expires within 30 days; the API server's client certificate needs --cert-file",
 		(*checker).certificates,
 	},
+	{"gateway", "it answers at serving.gatewayURL, and its service account can only read", (*checker).gateway},
 	{"state", "every kind can be read, and no object is broken or defined twice", (*checker).faults},
 	{"home", "nothing in " + v1alpha1.SystemHome + " limits tenantgate's own ledgers or pods", (*checker).home},
 	{"objects", "all providers, Tenants and policies are ready", (*checker).conditions},

@@ -152,6 +152,13 @@ spec:
                     items:
                       type: string
                     type: array
+                  showSharesFrom:
+                    description: |-
+                      ShowSharesFrom lists the tenants whose shared namespaces the gateway adds to this tenant's lists and watches. If
+                      absent, it adds those of any tenant.
+                    items:
+                      type: string
+                    type: array
                   status:
                     description: Status lists built-in resources whose status the
                       tenant may write, such as ingresses.networking.k8s.io.
@@ -379,6 +386,11 @@ spec:
                           type: string
                       type: object
                     type: array
+                  visible:
+                    description: |-
+                      Visible lets the tenant read the nodes of its selector through the gateway. Without a selector, that is all
+                      nodes.
+                    type: boolean
                 type: object
               objects:
                 description: Objects are kept in each of a tenant's namespaces. Their

@@ -37,6 +37,8 @@ func Serve(
 		HTTP2: &http.HTTP2Config{
 			MaxConcurrentStreams: maxStreams, MaxReceiveBufferPerStream: StreamWindow,
 			MaxReceiveBufferPerConnection: (maxStreams + 1) * StreamWindow,
+			// Close a connection whose client has stopped reading. A stream's own deadline cannot.
+			WriteByteTimeout: 30 * time.Second,
 		},
 		WriteTimeout: 30 * time.Second,
 		// This is longer than the API server's 90 seconds, so that the API server closes idle connections first.

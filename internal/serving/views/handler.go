@@ -5,11 +5,8 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"maps"
 	"net/http"
-	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/go-chi/chi/v5"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -36,37 +33,29 @@ type handler struct {
 	watches watchCounts
 }
 
-// Handler returns the routes of the views' listener.
+// Handler returns the routes of the views' listener, which only the API server's front proxy may call.
 func Handler(
 	ctx context.Context, source tenancy.Source, feed *state.Feed, turns *budget.Turns, proxy *Proxy,
 ) http.Handler {
+	return proxy.authenticate(Routes(ctx, source, feed, turns))
+}
+
+// Routes serves the views to the user in each request's context.
+func Routes(ctx context.Context, source tenancy.Source, feed *state.Feed, turns *budget.Turns) http.Handler {
 	h := &handler{lifetime: ctx, source: source, lists: budget.New(20, 100), turns: turns, feed: feed}
-	version := metav1.GroupVersionForDiscovery{GroupVersion: groupVersion.String(), Version: groupVersion.Version}
-	group := metav1.APIGroup{
-		TypeMeta: metaType("APIGroup"), Name: groupVersion.Group, Versions: []metav1.GroupVersionForDiscovery{version},
-		PreferredVersion: version,
-	}
-	resources := metav1.APIResourceList{TypeMeta: metaType("APIResourceList"), GroupVersion: version.GroupVersion}
-	for _, name := range slices.Sorted(maps.Keys(kinds)) {
-		resources.APIResources = append(resources.APIResources, metav1.APIResource{
-			Name: name, SingularName: strings.ToLower(kinds[name]), Kind: kinds[name],
-			Verbs: []string{"get", "list", "watch"},
-		})
-	}
+	group, prefix := Group(), "/apis/"+groupVersion.String()
+	group.TypeMeta = metaType("APIGroup")
 	router := chi.NewRouter()
-	router.Use(proxy.authenticate)
 	router.Get("/apis/"+group.Name, func(out http.ResponseWriter, _ *http.Request) { send(out, http.StatusOK, group) })
-	router.Get("/apis/"+version.GroupVersion, func(out http.ResponseWriter, _ *http.Request) {
-		send(out, http.StatusOK, resources)
-	})
+	router.Get(prefix, func(out http.ResponseWriter, _ *http.Request) { send(out, http.StatusOK, resourceList()) })
 	for resource := range kinds {
 		serve := func(out http.ResponseWriter, in *http.Request) {
 			if err := h.serve(resource, out, in); err != nil {
 				fail(out, err)
 			}
 		}
-		router.Get("/apis/"+version.GroupVersion+"/"+resource, serve)
-		router.Get("/apis/"+version.GroupVersion+"/"+resource+"/{name}", serve)
+		router.Get(prefix+"/"+resource, serve)
+		router.Get(prefix+"/"+resource+"/{name}", serve)
 	}
 	return router
 }

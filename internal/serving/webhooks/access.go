@@ -31,8 +31,8 @@ type accessReview struct {
 		Extra       map[string][]string                    `json:"extra"`
 	} `json:"spec"`
 
-	authorizer authorizer.UnconditionalAuthorizer
-	who        user.DefaultInfo
+	webhooks *Webhooks
+	who      user.DefaultInfo
 }
 
 // AuditPrefix starts every reason in audit mode.
@@ -52,32 +52,34 @@ func (r accessReply) appendTo(out []byte) []byte {
 	return append(appendOptional(out, `,"evaluationError":`, r.Status.EvaluationError), "}}"...)
 }
 
-func accessDecoder(authorizer authorizer.UnconditionalAuthorizer) func([]byte) (review, error) {
-	return func(body []byte) (review, error) {
-		r := &accessReview{authorizer: authorizer}
-		if err := decodeReview(body, r, &r.TypeMeta, authorizationv1.GroupName, "SubjectAccessReview"); err != nil {
-			return nil, err
-		}
-		spec := &r.Spec
-		if strings.HasSuffix(r.APIVersion, "/v1beta1") {
-			spec.Groups, spec.BetaGroups = spec.BetaGroups, spec.Groups
-		}
-		switch {
-		// Ignoring the other version's key would drop the group that names the tenant.
-		case len(spec.BetaGroups) > 0:
-			return nil, errors.New(`the groups are "spec.groups" in v1 and "spec.group" in v1beta1`)
-		case (spec.Resource == nil) == (spec.NonResource == nil):
-			return nil, errors.New("spec needs exactly one of resourceAttributes and nonResourceAttributes")
-		case spec.User == "" && len(spec.Groups) == 0:
-			return nil, errors.New("spec needs a user or a group")
-		}
-		r.who = user.DefaultInfo{Name: spec.User, UID: spec.UID, Groups: spec.Groups, Extra: spec.Extra}
-		return r, nil
+func (w *Webhooks) decodeAccess(body []byte) (review, error) {
+	r := &accessReview{webhooks: w}
+	if err := decodeReview(body, r, &r.TypeMeta, authorizationv1.GroupName, "SubjectAccessReview"); err != nil {
+		return nil, err
 	}
+	spec := &r.Spec
+	if strings.HasSuffix(r.APIVersion, "/v1beta1") {
+		spec.Groups, spec.BetaGroups = spec.BetaGroups, spec.Groups
+	}
+	switch {
+	// Ignoring the other version's key would drop the group that names the tenant.
+	case len(spec.BetaGroups) > 0:
+		return nil, errors.New(`the groups are "spec.groups" in v1 and "spec.group" in v1beta1`)
+	case (spec.Resource == nil) == (spec.NonResource == nil):
+		return nil, errors.New("spec needs exactly one of resourceAttributes and nonResourceAttributes")
+	case spec.User == "" && len(spec.Groups) == 0:
+		return nil, errors.New("spec needs a user or a group")
+	}
+	r.who = user.DefaultInfo{Name: spec.User, UID: spec.UID, Groups: spec.Groups, Extra: spec.Extra}
+	return r, nil
 }
 
-func (r *accessReview) decide(ctx context.Context, _ *tenancy.Record) (reply, error) {
-	decision, reason, err := r.authorizer.Authorize(ctx, r.attributes())
+func (r *accessReview) decide(ctx context.Context, record *tenancy.Record) (reply, error) {
+	attributes := r.attributes()
+	decision, reason, err := r.webhooks.Authorizer.Authorize(ctx, attributes)
+	if record.Code != nil && r.webhooks.Advice != nil {
+		reason += r.webhooks.Advice(attributes, record.Code)
+	}
 	status, result := authorizationv1.SubjectAccessReviewStatus{Reason: reason}, telemetry.NoOpinion
 	switch decision {
 	case authorizer.DecisionAllow:

@@ -19,6 +19,7 @@ import (
 	"k8s.io/apiserver/pkg/authorization/authorizer"
 
 	"github.com/tenantgate/tenantgate/admission"
+	"github.com/tenantgate/tenantgate/api/refusal"
 	"github.com/tenantgate/tenantgate/internal/serving/listen"
 	"github.com/tenantgate/tenantgate/internal/telemetry"
 	"github.com/tenantgate/tenantgate/policies/tenancy"
@@ -35,6 +36,8 @@ type Webhooks struct {
 	Authenticator authenticator.Token
 	Authorizer    authorizer.UnconditionalAuthorizer
 	Admitter      *admission.Admitter
+	// Advice, if set, returns more for the reason of a refused access review. It must not reveal another tenant.
+	Advice func(authorizer.Attributes, *refusal.Code) string
 	// Loaded returns an error while there is no state to decide by.
 	Loaded func() error
 	// AuditOnly logs and counts each decision as usual, but then gives an answer that changes nothing.
@@ -79,7 +82,7 @@ func (w *Webhooks) Handler() http.Handler {
 	router := chi.NewRouter()
 	for _, route := range []route{
 		{"/authenticate", tokens, tokenDecoder(w.Authenticator)},
-		{"/authorize", access, accessDecoder(w.Authorizer)},
+		{"/authorize", access, w.decodeAccess},
 		{"/validate", objects, admissionDecoder(validate)},
 		{"/mutate", objects, admissionDecoder(w.Admitter.Mutate)},
 	} {
@@ -90,7 +93,7 @@ func (w *Webhooks) Handler() http.Handler {
 
 // OneRoute answers TokenReviews and SubjectAccessReviews at /webhook, by any method, as k8s-keystone-auth does.
 func (w *Webhooks) OneRoute() http.Handler {
-	token, access := tokenDecoder(w.Authenticator), accessDecoder(w.Authorizer)
+	token, access := tokenDecoder(w.Authenticator), w.decodeAccess
 	router := chi.NewRouter()
 	router.Handle("/webhook", w.handle(route{"/webhook", newBodies(maxReviewBytes), func(body []byte) (review, error) {
 		review, err := access(body)

@@ -1602,6 +1602,13 @@ spec:
                     items:
                       type: string
                     type: array
+                  showSharesFrom:
+                    description: |-
+                      ShowSharesFrom lists the tenants whose shared namespaces the gateway adds to this tenant's lists and watches. If
+                      absent, it adds those of any tenant.
+                    items:
+                      type: string
+                    type: array
                   status:
                     description: Status lists built-in resources whose status the
                       tenant may write, such as ingresses.networking.k8s.io.
@@ -1829,6 +1836,11 @@ spec:
                           type: string
                       type: object
                     type: array
+                  visible:
+                    description: |-
+                      Visible lets the tenant read the nodes of its selector through the gateway. Without a selector, that is all
+                      nodes.
+                    type: boolean
                 type: object
               objects:
                 description: Objects are kept in each of a tenant's namespaces. Their
@@ -2116,6 +2128,13 @@ spec:
                     items:
                       type: string
                     type: array
+                  showSharesFrom:
+                    description: |-
+                      ShowSharesFrom lists the tenants whose shared namespaces the gateway adds to this tenant's lists and watches. If
+                      absent, it adds those of any tenant.
+                    items:
+                      type: string
+                    type: array
                   status:
                     description: Status lists built-in resources whose status the
                       tenant may write, such as ingresses.networking.k8s.io.
@@ -2389,6 +2408,11 @@ spec:
                           type: string
                       type: object
                     type: array
+                  visible:
+                    description: |-
+                      Visible lets the tenant read the nodes of its selector through the gateway. Without a selector, that is all
+                      nodes.
+                    type: boolean
                 type: object
               objects:
                 description: Objects are kept in each of the tenant's namespaces.
@@ -2766,6 +2790,13 @@ spec:
                         items:
                           type: string
                         type: array
+                      showSharesFrom:
+                        description: |-
+                          ShowSharesFrom lists the tenants whose shared namespaces the gateway adds to this tenant's lists and watches. If
+                          absent, it adds those of any tenant.
+                        items:
+                          type: string
+                        type: array
                       status:
                         description: Status lists built-in resources whose status
                           the tenant may write, such as ingresses.networking.k8s.io.
@@ -2999,6 +3030,11 @@ spec:
                               type: string
                           type: object
                         type: array
+                      visible:
+                        description: |-
+                          Visible lets the tenant read the nodes of its selector through the gateway. Without a selector, that is all
+                          nodes.
+                        type: boolean
                     type: object
                   objects:
                     description: Objects are kept in each of a tenant's namespaces.
@@ -3255,6 +3291,14 @@ rules:
   verbs:
   - get
   - update
+- apiGroups:
+  - ""
+  resourceNames:
+  - tenantgate-gateway
+  resources:
+  - serviceaccounts/token
+  verbs:
+  - create
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
@@ -3363,6 +3407,50 @@ subjects:
 - apiGroup: rbac.authorization.k8s.io
   kind: Group
   name: system:authenticated
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  labels:
+    app.kubernetes.io/name: tenantgate
+  name: tenantgate-gateway
+  namespace: tenantgate-system
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  labels:
+    app.kubernetes.io/name: tenantgate
+  name: tenantgate-gateway
+rules:
+- apiGroups:
+  - '*'
+  resources:
+  - '*'
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - ""
+  resources:
+  - namespaces
+  verbs:
+  - get
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  labels:
+    app.kubernetes.io/name: tenantgate
+  name: tenantgate-gateway
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: tenantgate-gateway
+subjects:
+- kind: ServiceAccount
+  name: tenantgate-gateway
+  namespace: tenantgate-system
 ---
 apiVersion: flowcontrol.apiserver.k8s.io/v1
 kind: FlowSchema

@@ -24,6 +24,12 @@
       "admitEverywhere" .Values.admitEverywhere
       "views" (ternary (printf "localhost:%v" $views.port) "" (not (not $views.enabled))))
   }}
+  {{- if .Values.gateway.enabled }}
+    {{- $inCluster := "https://tenantgate-gateway.tenantgate-system.svc" }}
+    {{- $_ := set $file.serving "gatewayURL" (.Values.gateway.url | default $inCluster) }}
+    {{- $_ := set $file.serving "gatewayPodURL" $inCluster }}
+    {{- if .Values.gateway.ca }}{{ $_ := set $file.serving "gatewayCAFile" "/etc/tenantgate-config/gateway-ca.crt" }}{{ end }}
+  {{- end }}
   {{- range $name, $settings := .Values.config }}
     {{- $section := get $file $name }}
     {{- range $key, $value := $settings }}

@@ -25,10 +25,18 @@ apiVersion: cert-manager.io/v1
 kind: Certificate
 metadata: {name: tenantgate, namespace: tenantgate-system}
 spec:
-  {{- $host := (urlParse .Values.url).hostname }}
-  {{- $isAddress := regexMatch "^[0-9.]+$|:" $host }}
-  dnsNames: [tenantgate.tenantgate-system.svc{{ if not $isAddress }}, {{ quote $host }}{{ end }}]
-  ipAddresses: [{{ if $isAddress }}{{ quote $host }}{{ end }}]
+  {{- $names := list "tenantgate.tenantgate-system.svc" "tenantgate-gateway.tenantgate-system.svc" }}
+  {{- $addresses := list }}
+  {{- range compact (list .Values.url .Values.gateway.url) }}
+    {{- $host := (urlParse .).hostname }}
+    {{- if regexMatch "^[0-9.]+$|:" $host }}
+      {{- $addresses = append $addresses $host }}
+    {{- else }}
+      {{- $names = append $names $host }}
+    {{- end }}
+  {{- end }}
+  dnsNames: {{ toJson $names }}
+  ipAddresses: {{ toJson $addresses }}
   usages: [digital signature, server auth]
   secretName: {{ .Values.tls.secretName }}
   privateKey: {algorithm: ECDSA}

@@ -7,3 +7,6 @@ metadata:
 data:
   tenantgate.yaml: |
     {{- include "tenantgate.configuration" . | nindent 4 }}
+  {{- with .Values.gateway.ca }}
+  gateway-ca.crt: {{ quote . }}
+  {{- end }}

@@ -22,35 +22,12 @@ spec:
       priorityClassName: system-node-critical
       nodeSelector: {{ toJson .Values.nodeSelector }}
       tolerations: {{ toJson .Values.tolerations }}
-      imagePullSecrets: {{ toJson .Values.image.pullSecrets }}
-      securityContext:
-        runAsNonRoot: true
-        runAsUser: 65532
-        runAsGroup: 65532
-        fsGroup: 65532
-        seccompProfile: {type: RuntimeDefault}
+      {{- include "tenantgate.pod" . | nindent 6 }}
       containers:
       - name: tenantgate
-        image: {{ printf "%s:%s" .Values.image.repository (.Values.image.tag | default .Chart.AppVersion | toString) | quote }}
-        imagePullPolicy: {{ .Values.image.pullPolicy }}
+        {{- include "tenantgate.container" . | nindent 8 }}
         args:
-        - serve
-        - --config=/etc/tenantgate-config/tenantgate.yaml
-        {{- /* A flag replaces the file's list. Repeat that list as flags, so that extraArgs adds to it. */}}
-        {{- $extraArgs := join " " .Values.extraArgs }}
-        {{- if contains "--exempt-namespace" $extraArgs }}
-        {{- range .Values.exemptNamespaces }}
-        - --exempt-namespace={{ . }}
-        {{- end }}
-        {{- end }}
-        {{- if contains "--publish-kind" $extraArgs }}
-        {{- range .Values.publishKinds }}
-        - --publish-kind={{ .apiVersion }}/{{ .kind }}
-        {{- end }}
-        {{- end }}
-        {{- range .Values.extraArgs }}
-        - {{ quote . }}
-        {{- end }}
+        {{- include "tenantgate.args" . | nindent 8 }}
         env:
         {{- range .Values.extraEnv }}
         - {{ toJson . }}
@@ -68,21 +45,7 @@ spec:
           httpGet: {host: {{ quote $host }}, port: {{ .Values.ops.port }}, path: /readyz}
           periodSeconds: 2
         resources: {{ toJson .Values.resources }}
-        securityContext:
-          allowPrivilegeEscalation: false
-          capabilities: {drop: [ALL]}
-          readOnlyRootFilesystem: true
-        volumeMounts:
-        - {name: tls, mountPath: /tls, readOnly: true}
-        - {name: tenantgate-config, mountPath: /etc/tenantgate-config, readOnly: true}
-        {{- range .Values.extraVolumeMounts }}
-        - {{ toJson . }}
-        {{- end }}
       volumes:
       - name: tls
         secret: {secretName: {{ .Values.tls.secretName }}, defaultMode: 288}
-      - name: tenantgate-config
-        configMap: {name: tenantgate-config}
-      {{- range .Values.extraVolumes }}
-      - {{ toJson . }}
-      {{- end }}
+      {{- include "tenantgate.volumes" . | nindent 6 }}

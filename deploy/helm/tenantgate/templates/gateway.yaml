@@ -1,0 +1,76 @@
+{{- with .Values.gateway }}
+{{- if .enabled }}
+{{- if and .tlsSecretName (not .ca) }}
+{{- fail "gateway.tlsSecretName needs gateway.ca, which pods use to verify the gateway's certificate" }}
+{{- end }}
+# The gateway has pods of its own, so that its traffic cannot delay the webhooks.
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: tenantgate-gateway
+  namespace: tenantgate-system
+  labels: {app.kubernetes.io/name: tenantgate-gateway}
+spec:
+  replicas: {{ .replicas }}
+  selector:
+    matchLabels: {app.kubernetes.io/name: tenantgate-gateway}
+  template:
+    metadata:
+      labels: {app.kubernetes.io/name: tenantgate-gateway}
+      annotations:
+        checksum/config: {{ include "tenantgate.configuration" $ | sha256sum | quote }}
+    spec:
+      # This account can only read.
+      serviceAccountName: tenantgate-gateway
+      nodeSelector: {{ toJson .nodeSelector }}
+      tolerations: {{ toJson .tolerations }}
+      topologySpreadConstraints:
+      - topologyKey: kubernetes.io/hostname
+        maxSkew: 1
+        whenUnsatisfiable: ScheduleAnyway
+        labelSelector:
+          matchLabels: {app.kubernetes.io/name: tenantgate-gateway}
+      {{- include "tenantgate.pod" $ | nindent 6 }}
+      containers:
+      - name: gateway
+        {{- include "tenantgate.container" $ | nindent 8 }}
+        args:
+        {{- include "tenantgate.args" $ | nindent 8 }}
+        - --listen=
+        - --login-listen=
+        - --views-listen=
+        - --gateway-listen=:8446
+        - --ops-listen=:8444
+        - --shutdown-delay=5s
+        env: {{ toJson $.Values.extraEnv }}
+        ports:
+        - {name: https, containerPort: 8446}
+        - {name: ops, containerPort: 8444}
+        livenessProbe:
+          httpGet: {port: ops, path: /livez}
+          timeoutSeconds: 5
+          failureThreshold: 6
+        readinessProbe:
+          httpGet: {port: ops, path: /readyz}
+          periodSeconds: 2
+        resources: {{ toJson .resources }}
+      volumes:
+      - name: tls
+        secret: {secretName: {{ .tlsSecretName | default $.Values.tls.secretName }}, defaultMode: 288}
+      {{- include "tenantgate.volumes" $ | nindent 6 }}
+---
+apiVersion: v1
+kind: Service
+metadata:
+  name: tenantgate-gateway
+  namespace: tenantgate-system
+  labels: {app.kubernetes.io/name: tenantgate-gateway}
+  annotations: {{ toJson .service.annotations }}
+spec:
+  type: {{ .service.type }}
+  selector: {app.kubernetes.io/name: tenantgate-gateway}
+  sessionAffinity: {{ .service.sessionAffinity }}
+  ports:
+  - {name: https, port: 443, targetPort: https}
+{{- end }}
+{{- end }}

@@ -1,0 +1,68 @@
+package gateway
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"k8s.io/apiserver/pkg/authorization/authorizer"
+
+	"github.com/tenantgate/tenantgate/api/refusal"
+	"github.com/tenantgate/tenantgate/policies/tenancy"
+)
+
+// decide returns the refusal that the API server would give, or nil. It runs the webhooks' own decision order, and
+// then the cluster's RBAC. An error means that it cannot tell.
+func (g *Gateway) decide(ctx context.Context, attributes authorizer.AttributesRecord) (*refusal.Refusal, error) {
+	e, err := g.authorizer.Explain(ctx, attributes)
+	switch {
+	case e == nil:
+		return nil, err
+	case e.Decision == authorizer.DecisionAllow, e.Decision == authorizer.DecisionNoOpinion && e.Grant != nil:
+		return nil, nil
+	case e.Refusal == nil:
+		return refusal.NoPublicGrant.With(), nil
+	case e.Refusal.Code == refusal.Undecided, e.Refusal.Code == refusal.RolesUnavailable:
+		return nil, errors.Join(errors.New(e.Refusal.Error()), err)
+	}
+	return e.Refusal, nil
+}
+
+// checkAllowed is like decide, for a caller that treats a refusal as an error.
+func (g *Gateway) checkAllowed(ctx context.Context, attributes authorizer.AttributesRecord) error {
+	refused, err := g.decide(ctx, attributes)
+	if refused != nil {
+		return refused
+	}
+	return err
+}
+
+// isFilterable reports whether a request reads a resource of which the gateway can show a part.
+func isFilterable(snapshot *tenancy.Snapshot, attributes authorizer.Attributes) bool {
+	resource := resourceOf(attributes)
+	switch {
+	case !attributes.IsResourceRequest(), !attributes.IsReadOnly(), attributes.GetSubresource() != "":
+		return false
+	case snapshot.IsClusterScoped(resource), filters[resource] != nil:
+		return filters[resource] != nil
+	}
+	return attributes.GetNamespace() == "" && attributes.GetVerb() != "get"
+}
+
+// isTooWide reports whether a read is refused only because its answer could include other tenants' objects.
+// Any other refusal, such as a suspension or a RegoPolicy's, holds at the gateway too.
+func isTooWide(attributes authorizer.Attributes, code *refusal.Code) bool {
+	// A caller may get each Namespace that it would see in a list.
+	if resourceOf(attributes) == namespaces && (code == refusal.NoGrant || code == refusal.ShareTooNarrow) {
+		return true
+	}
+	return slices.Contains([]*refusal.Code{refusal.ClusterWide, refusal.ListByTeam, refusal.NodeAccess}, code)
+}
+
+// WouldAnswer reports whether the gateway serves a request that the authorization webhook has refused with this code.
+func WouldAnswer(snapshot *tenancy.Snapshot, attributes authorizer.Attributes, code *refusal.Code) bool {
+	if !isTooWide(attributes, code) || !isFilterable(snapshot, attributes) {
+		return false
+	}
+	return code != refusal.NodeAccess || len(nodeSelectors(snapshot, snapshot.Caller(attributes.GetUser()))) > 0
+}

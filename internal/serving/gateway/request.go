@@ -1,0 +1,95 @@
+package gateway
+
+import (
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/apiserver/pkg/authorization/authorizer"
+	apirequest "k8s.io/apiserver/pkg/endpoints/request"
+
+	"github.com/tenantgate/tenantgate/policies/tenancy"
+)
+
+// request is one client's request, with what the gateway has learned about it.
+type request struct {
+	in    *http.Request
+	out   *reply
+	began time.Time
+
+	credential credential
+	// attributes are those that the API server would authorize.
+	attributes authorizer.AttributesRecord
+	// namedInPath tells a request for one object from a list that selects it by name.
+	namedInPath bool
+	// view is the state when the request arrived. It is dropped when a stream begins, so that the stream does not keep
+	// an old snapshot in memory.
+	view tenancy.Resolver
+	// tenant is the caller's, and payer is the one that is charged. Both are empty for a system caller, and for a
+	// caller without a tenant.
+	tenant, payer string
+
+	// These fields are for the metrics and the decision log.
+	route   string
+	failure error
+	logged  bool
+}
+
+var requestInfos = &apirequest.RequestInfoFactory{
+	APIPrefixes: sets.NewString("api", "apis"), GrouplessAPIPrefixes: sets.NewString("api"),
+}
+
+var errOddPath = apierrors.NewBadRequest(
+	`the path must not have an empty segment, ".", "..", a backslash or an encoded slash`)
+
+func (r *request) parse() (err error) {
+	if isOddPath(r.in) {
+		return errOddPath
+	}
+	info, err := requestInfos.NewRequestInfo(r.in)
+	if err != nil {
+		return apierrors.NewBadRequest(err.Error())
+	}
+	r.namedInPath = len(info.Parts) > 1
+	r.attributes = authorizer.AttributesRecord{
+		ResourceRequest: info.IsResourceRequest, Verb: info.Verb, Path: info.Path,
+		APIGroup: info.APIGroup, APIVersion: info.APIVersion, Resource: info.Resource, Subresource: info.Subresource,
+		Namespace: info.Namespace, Name: info.Name,
+	}
+	// Like the API server, authorize a request with a broken selector as if it had none.
+	r.attributes.LabelSelectorRequirements, _ = labels.ParseToRequirements(info.LabelSelector)
+	r.credential, err = credentialOf(r.in)
+	return err
+}
+
+// isOddPath reports whether the gateway and the API server could read the path in different ways.
+func isOddPath(in *http.Request) bool {
+	path := in.URL.Path
+	if !strings.HasPrefix(path, "/") || strings.Contains(path, "//") || strings.Contains(path, `\`) ||
+		strings.Contains(strings.ToLower(in.URL.RawPath), "%2f") {
+		return true
+	}
+	return slices.ContainsFunc(strings.Split(path, "/"), func(part string) bool { return part == "." || part == ".." })
+}
+
+func resourceOf(attributes authorizer.Attributes) schema.GroupResource {
+	return schema.GroupResource{Group: attributes.GetAPIGroup(), Resource: attributes.GetResource()}
+}
+
+// isPath reports whether the request is a GET of this path, which names no resource.
+func (r *request) isPath(path string) bool {
+	return r.in.Method == http.MethodGet && strings.TrimSuffix(r.in.URL.Path, "/") == path
+}
+
+func (r *request) upgrades() bool { return r.in.Header.Get("Upgrade") != "" }
+
+// isStream reports whether the request can stay open without a time limit.
+func (r *request) isStream() bool {
+	return r.upgrades() || r.attributes.Verb == "watch" ||
+		slices.Contains([]string{"attach", "exec", "log", "portforward", "proxy"}, r.attributes.Subresource)
+}

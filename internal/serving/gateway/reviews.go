@@ -1,0 +1,73 @@
+package gateway
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"net/http"
+
+	authorizationv1 "k8s.io/api/authorization/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apiserver/pkg/authorization/authorizer"
+	"k8s.io/client-go/kubernetes/scheme"
+
+	"github.com/tenantgate/tenantgate/api/refusal"
+)
+
+const maxReviewSize = 1 << 20
+
+// readReview decodes a self review of the given resource, from JSON or protobuf. It leaves the body to be forwarded.
+func readReview(r *request, resource string, review runtime.Object) error {
+	a, version := &r.attributes, authorizationv1.SchemeGroupVersion
+	if a.Verb != "create" || a.APIGroup != version.Group || a.APIVersion != version.Version || a.Resource != resource ||
+		a.Namespace != "" || r.namedInPath || r.view.Caller.Tenant == nil {
+		return errNotMine
+	}
+	body, err := io.ReadAll(http.MaxBytesReader(nil, r.in.Body, maxReviewSize))
+	if err != nil {
+		return apierrors.NewBadRequest("the review could not be read: " + err.Error())
+	}
+	r.in.Body = io.NopCloser(bytes.NewReader(body))
+	decoded, kind, err := scheme.Codecs.UniversalDeserializer().Decode(body, nil, review)
+	if err != nil || decoded != review {
+		return errNotMine // the API server says what is wrong
+	}
+	review.GetObjectKind().SetGroupVersionKind(*kind)
+	return nil
+}
+
+// serveAccessReview answers a SelfSubjectAccessReview about a read that the gateway would answer.
+func (g *Gateway) serveAccessReview(r *request) error {
+	var review authorizationv1.SelfSubjectAccessReview
+	if err := readReview(r, "selfsubjectaccessreviews", &review); err != nil {
+		return err
+	}
+	asked := review.Spec.ResourceAttributes
+	if asked == nil || review.Spec.NonResourceAttributes != nil {
+		return errNotMine
+	}
+	question := authorizer.AttributesRecord{
+		User: r.attributes.User, ResourceRequest: true, Verb: asked.Verb, Namespace: asked.Namespace, Name: asked.Name,
+		APIGroup: asked.Group, APIVersion: asked.Version, Resource: asked.Resource, Subresource: asked.Subresource,
+	}
+	if !isFilterable(r.view.Snapshot, question) {
+		return errNotMine
+	}
+	err := g.inTurn(r.in.Context(), r.payer, func(ctx context.Context) error {
+		_, err := g.scopeOf(ctx, question)
+		return err
+	})
+	if refused, ok := errors.AsType[*refusal.Refusal](err); ok {
+		review.Status = authorizationv1.SubjectAccessReviewStatus{Denied: true, Reason: refused.Error()}
+	} else if err != nil {
+		return err
+	} else {
+		review.Status = authorizationv1.SubjectAccessReviewStatus{
+			Allowed: true, Reason: "the gateway answers with the objects that you may see",
+		}
+	}
+	r.out.sendJSON(http.StatusCreated, &review)
+	return nil
+}
