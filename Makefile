@@ -42,7 +42,7 @@ generate: ## Regenerate the CRDs, deep copies, the chart's manifests and the ref
 STACK := test/with-tools etcd kube-apiserver kube-controller-manager kubectl helm keystone-manage --
 
 e2e: build ## Test against a real control plane, Keystone and OIDC issuer
-	test/with-tools helm3 -- $(STACK) go test -tags e2e -count=1 -timeout 35m -v ./test/e2e $(ARGS)
+	test/with-tools helm3 k9s kustomize stern tmux -- $(STACK) go test -tags e2e -count=1 -timeout 35m -v ./test/e2e $(ARGS)
 
 # The tests in which the server's goroutines share the most: quota, leader election, copies, login, views and Rego.
 RACE_TESTS ?= QuotaIsExact|AnotherReplica|TenantLifecycle|TemplatesAndPublished|LoginByPassword|OrganizationRuns|TenantWarns
@@ -67,7 +67,7 @@ soak: build ## Churn objects for 10 minutes, and watch memory and goroutines
 peer: build ## Compare keystone-auth with the k8s-keystone-auth that KEYSTONE_AUTH names
 	$(STACK) go test -tags e2e,peer -count=1 -v ./test/e2e -run Peer
 
-bench: build bin/opa ## Measure the cost beside a null handler, OPA and KEYSTONE_AUTH; about 20 minutes
+bench: build bin/opa ## Measure the cost beside a null handler, OPA and KEYSTONE_AUTH; about 25 minutes
 	go build -tags e2e -o bin/bench ./test/bench
 	$(STACK) bin/bench $(ARGS)
 

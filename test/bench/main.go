@@ -26,7 +26,7 @@ var parts = []struct {
 	{"access", (*bench).access}, {"shapes", (*bench).shapes}, {"tokens", (*bench).tokens}, {"pods", (*bench).pods},
 	{"classes", (*bench).classes},
 	{"keystone-auth", (*bench).keystoneAuth}, {"changes", (*bench).changes}, {"apiserver", (*bench).apiServer},
-	{"cluster", (*bench).cluster},
+	{"gateway", (*bench).gatewayPart}, {"cluster", (*bench).cluster},
 }
 
 type bench struct {

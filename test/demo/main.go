@@ -17,6 +17,8 @@ import (
 )
 
 const instructions = `
+The gateway is at %[5]s. With the kubeconfig of a user that has a token, this prints one for it:
+  tenantgate kubeconfig --server %[5]s --certificate-authority %[3]s/pki/ca.crt
 For examples/login, POST /login is at %[4]s. The CA of its certificate is pki/ca.crt.
 Logs and certificates are in %[3]s.
 There are no nodes, so pods stay Pending. Ctrl-C stops everything and removes that directory.
@@ -58,7 +60,7 @@ func demo() error {
 	if err != nil {
 		return err
 	}
-	reader, err := s.TutorialUser()
+	reader, err := s.TutorialUser(ctx)
 	if err != nil {
 		return err
 	}
@@ -69,7 +71,8 @@ func demo() error {
 	fmt.Printf(
 		"\nKeystone is at %s. The password of NAME in DOMAIN is domain-name-pw, as in %s for its administrator.\n",
 		s.Keystone.URL, stack.Password("Default/admin"))
-	fmt.Printf(instructions, filepath.Dir(binary)+":"+filepath.Dir(kubectl), reader.Kubeconfig, dir, s.Gate.LoginURL)
+	fmt.Printf(instructions, filepath.Dir(binary)+":"+filepath.Dir(kubectl), reader.Kubeconfig, dir, s.Gate.LoginURL,
+		s.GatewayURL)
 	<-ctx.Done()
 	return nil
 }

@@ -99,6 +99,11 @@ func TestChartEqualsManifests(t *testing.T) {
 		len(got["ValidatingWebhookConfiguration/tenantgate"].GetAnnotations()) != 1 {
 		t.Error("cert-manager is not asked for certificates")
 	}
+	withGateway := helm("template", `{gateway: {enabled: true, url: "https://gateway.example.com", ca: PEM}}`)
+	rendered := objectsOf(t, withGateway)
+	acceptsArgs(t, rendered["Deployment/tenantgate-gateway"], "spec", "template", "spec")
+	must(lab.Tenantgate(t.Context(), "manifests", chartConfig(t, rendered)))(t)
+	admin.sending(withGateway).sees("service/tenantgate-gateway created", "apply --dry-run=server -f -")
 	admin.sees("true", "-n tenantgate-system get daemonset tenantgate -o=jsonpath={.spec.template.spec.hostNetwork}")
 	static := string(must(os.ReadFile("../../deploy/static-pod.yaml"))(t))
 	admin.sending(static).soonCan("create --dry-run=server -f -")

@@ -21,9 +21,10 @@ func TestTutorial(t *testing.T) {
 	if len(steps) == 0 {
 		t.Fatalf("%s has no commands", tutorialPage)
 	}
-	reader := must(lab.TutorialUser())(t)
+	reader := must(lab.TutorialUser(t.Context()))(t)
 	t.Cleanup(func() {
 		admin := as(t, "admin")
+		admin.can("delete identityprovider certificates --ignore-not-found")
 		admin.can("delete tenant bakery --ignore-not-found --wait=false")
 		admin.can("delete namespaces -l tenantgate.io/tenant=bakery")
 		admin.can("delete tenant bakery --ignore-not-found")

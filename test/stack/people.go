@@ -29,7 +29,7 @@ func (s *Stack) People(ctx context.Context) ([]Person, error) {
 	add("admin", "the cluster's administrator", s.Admin, nil)
 	bearer("acme-alice", "Keystone; admin of domain acme, and so its owner")(
 		s.Keystone.Token(ctx, "acme/alice", "domain:acme"))
-	bearer("acme-bob", "Keystone; member of the project behind acme-data")(
+	bearer("acme-bob", "Keystone; has Keystone roles in acme's projects, and no binding")(
 		s.Keystone.Token(ctx, "acme/bob", "project:acme/data"))
 	bearer("globex-alice", "Keystone; admin of the project behind globex-web")(
 		s.Keystone.Token(ctx, "globex/alice", "project:globex/web"))

@@ -165,25 +165,33 @@ func poll(ctx context.Context, limit, pause time.Duration, check func() error) e
 // run returns a program's standard output. An error holds all that it printed.
 func run(ctx context.Context, dir, stdin string, env []string, args ...string) (string, error) {
 	command := exec.CommandContext(ctx, args[0], args[1:]...)
-	var stdout, stderr strings.Builder
 	command.Dir, command.Env = dir, append(os.Environ(), env...)
+	return output(command, stdin)
+}
+
+func output(command *exec.Cmd, stdin string) (string, error) {
+	var stdout, stderr strings.Builder
 	command.Stdin, command.Stdout, command.Stderr = strings.NewReader(stdin), &stdout, &stderr
 	if err := command.Run(); err != nil {
-		return stdout.String(), fmt.Errorf("%s: %w: %s%s", strings.Join(args, " "), err, &stdout, &stderr)
+		return stdout.String(), fmt.Errorf("%s: %w: %s%s", strings.Join(command.Args, " "), err, &stdout, &stderr)
 	}
 	return stdout.String(), nil
 }
 
-var handedOut sync.Map
+// reservations keeps a UDP socket open on each port that was handed out, so that no other stack picks that port while
+// its program is down.
+var reservations sync.Map
 
 // FreeAddress returns a loopback address below the ephemeral ports, so that no
 // outgoing connection takes it while its program is down.
 func FreeAddress() string {
 	for {
 		address := fmt.Sprintf("127.0.0.1:%d", 20000+rand.IntN(10000))
-		if _, taken := handedOut.LoadOrStore(address, true); taken {
+		reservation, err := net.ListenPacket("udp", address)
+		if err != nil {
 			continue
 		}
+		reservations.Store(address, reservation)
 		if listener, err := net.Listen("tcp", address); err == nil && listener.Close() == nil {
 			return address
 		}

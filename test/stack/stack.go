@@ -37,6 +37,8 @@ type Stack struct {
 	Manifests string
 	// Views is where Gate serves organizations and projects. RegisterViews tells the API server.
 	Views string
+	// GatewayURL is where Gate serves the gateway.
+	GatewayURL string
 
 	authority *pki.Authority
 	apiURL    string
@@ -117,9 +119,15 @@ func (s *Stack) install(ctx context.Context) error {
 		return err
 	}
 	var err error
-	s.Views = FreeAddress()
-	if s.Gate, err = s.NewGate("tenantgate", "--kubeconfig=account.kubeconfig", "--views-listen="+s.Views,
-		"--inventory-kind=networking.k8s.io/v1/Ingress,example.com/v1/Absent"); err != nil {
+	gateway := FreeAddress()
+	s.Views, s.GatewayURL = FreeAddress(), "https://"+gateway
+	if s.Gate, err = s.NewGate(
+		"tenantgate",
+		"--kubeconfig=account.kubeconfig",
+		"--views-listen="+s.Views,
+		"--gateway-listen="+gateway,
+		"--inventory-kind=networking.k8s.io/v1/Ingress,example.com/v1/Absent",
+	); err != nil {
 		return err
 	}
 	flags, err := s.Tenantgate(ctx, "apiserver-config", "--url="+s.Gate.URL, "--exempt-namespace="+ExemptNamespace)

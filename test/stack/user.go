@@ -6,6 +6,7 @@ import (
 	"context"
 	"crypto/x509/pkix"
 	"os"
+	"os/exec"
 	"path/filepath"
 
 	"k8s.io/client-go/tools/clientcmd"
@@ -51,16 +52,21 @@ func (s *Stack) CertificateUser(name, commonName string, organizations ...string
 	return s.NewUser(name, &clientcmdapi.AuthInfo{ClientCertificateData: pair.Cert, ClientKeyData: pair.Key})
 }
 
-// Run runs a program in the stack's directory, and returns its standard output.
-func (u User) Run(ctx context.Context, stdin string, args ...string) (string, error) {
-	dir := filepath.Dir(u.Kubeconfig)
+// Command prepares a program that runs in the stack's directory.
+func (u User) Command(ctx context.Context, args ...string) *exec.Cmd {
+	command := exec.CommandContext(ctx, args[0], args[1:]...)
+	command.Dir = filepath.Dir(u.Kubeconfig)
 	// Caches go to the stack's directory, not to the home of whoever runs the tests.
-	env := []string{
-		"KUBECONFIG=" + u.Kubeconfig, "HOME=" + dir, "XDG_CACHE_HOME=" + filepath.Join(dir, "cache"),
-		"XDG_CONFIG_HOME=" + filepath.Join(dir, "config"),
-	}
-	env = append(env, "PATH="+u.plugins+string(os.PathListSeparator)+os.Getenv("PATH"))
-	return run(ctx, dir, stdin, env, args...)
+	command.Env = append(os.Environ(),
+		"KUBECONFIG="+u.Kubeconfig, "HOME="+command.Dir, "XDG_CACHE_HOME="+filepath.Join(command.Dir, "cache"),
+		"XDG_CONFIG_HOME="+filepath.Join(command.Dir, "config"),
+		"PATH="+u.plugins+string(os.PathListSeparator)+os.Getenv("PATH"))
+	return command
+}
+
+// Run runs a program, and returns its standard output.
+func (u User) Run(ctx context.Context, stdin string, args ...string) (string, error) {
+	return output(u.Command(ctx, args...), stdin)
 }
 
 // Kubectl runs kubectl.
