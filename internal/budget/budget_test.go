@@ -147,3 +147,15 @@ func TestTenantsTakeTurnsInAQueue(t *testing.T) {
 		t.Errorf("got %s", got)
 	}
 }
+
+func TestTurnsNeedNoMeter(t *testing.T) {
+	turns := budget.NewTurns(nil, 1)
+	for range 2 {
+		turn, err := turns.Begin(t.Context(), budget.Request{Tenant: "acme"})
+		if err != nil {
+			t.Fatal(err)
+		}
+		turn.End()
+		turns.Forget("acme")
+	}
+}

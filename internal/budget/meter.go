@@ -97,7 +97,11 @@ func (m *Meter) Charge(tenant string, took time.Duration) {
 }
 
 // Forget drops the account of a tenant that is gone.
-func (m *Meter) Forget(tenant string) { m.accounts.Delete(tenant) }
+func (m *Meter) Forget(tenant string) {
+	if m != nil {
+		m.accounts.Delete(tenant)
+	}
+}
 
 func (m *Meter) resumeAt(perSecond time.Duration) time.Duration {
 	return perSecond * time.Duration(m.share.Burst-resumeAfter)
