@@ -12,6 +12,7 @@ import (
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/tenantgate/tenantgate/internal/config"
+	"github.com/tenantgate/tenantgate/internal/telemetry"
 )
 
 // openDecisionLog leaves the file open until the process ends.
@@ -37,7 +38,7 @@ func newLogger(out io.Writer, format string, level slog.Level) *slog.Logger {
 		}
 		return slog.NewTextHandler(out, &slog.HandlerOptions{Level: level})
 	}
-	libraries := logr.FromSlogHandler(handler(max(level, slog.LevelInfo)))
+	libraries := logr.FromSlogHandler(telemetry.WithoutRepeats(handler(max(level, slog.LevelInfo))))
 	klog.SetLogger(libraries)
 	ctrllog.SetLogger(libraries)
 	return slog.New(handler(level))

@@ -3,6 +3,7 @@ package telemetry
 import (
 	"fmt"
 	"net/http"
+	"strings"
 	"sync"
 	"time"
 
@@ -22,7 +23,7 @@ type Metrics struct {
 
 	reviews, tenantReviews *prometheus.CounterVec
 	duration, upstreams    *prometheus.HistogramVec
-	expiry                 *prometheus.GaugeVec
+	expiry, clientExpiry   *prometheus.GaugeVec
 	dropped                prometheus.Counter
 
 	mu sync.Mutex
@@ -64,6 +65,10 @@ func NewMetrics() *Metrics {
 			Name: "tenantgate_certificate_expiry_timestamp_seconds",
 			Help: "When the certificate in use from a file expires.",
 		}, []string{"file"}),
+		clientExpiry: add.NewGaugeVec(prometheus.GaugeOpts{
+			Name: "tenantgate_client_certificate_expiry_timestamp_seconds",
+			Help: "When the certificate expires that a caller of the webhooks last presented, by its common name.",
+		}, []string{"name"}),
 		dropped: add.NewCounter(prometheus.CounterOpts{
 			Name: "tenantgate_decision_log_dropped_total", Help: "Decisions that the log's sink did not take.",
 		}),
@@ -78,6 +83,11 @@ func (m *Metrics) Handler() http.Handler {
 // SetExpiry records when the certificate in a file expires.
 func (m *Metrics) SetExpiry(file string, at time.Time) {
 	m.expiry.WithLabelValues(file).Set(float64(at.Unix()))
+}
+
+// SetClientExpiry records when the certificate of a caller, such as the API server, expires.
+func (m *Metrics) SetClientExpiry(name string, at time.Time) {
+	m.clientExpiry.WithLabelValues(strings.ToValidUTF8(name, "?")).Set(float64(at.Unix()))
 }
 
 // ObserveUpstream records one call. status is 0 if there was no reply.

@@ -3,8 +3,10 @@ package cluster
 import (
 	"context"
 	"errors"
+	"net/url"
 	"strconv"
 	"sync/atomic"
+	"syscall"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -143,4 +145,31 @@ func TestLookupsAreCachedAndBounded(t *testing.T) {
 			t.Errorf("on the fake clock, acme's flood took %v and globex then waited %v", flood, time.Since(spent))
 		}
 	})
+}
+
+func TestListIsRepeatedThroughAnOutage(t *testing.T) {
+	away, forbidden := &url.Error{Err: syscall.ECONNREFUSED}, apierrors.NewForbidden(schema.GroupResource{}, "", nil)
+	for name, c := range map[string]struct {
+		outage, refusal, longest time.Duration
+		want                     error
+	}{
+		"an hour away, and then starting": {time.Hour, 3 * time.Second, time.Hour + 4*time.Second, nil},
+		"a refusal without an outage":     {0, time.Hour, 0, forbidden},
+		"a refusal that outlasts a start": {time.Minute, time.Hour, time.Minute + startUpTime + time.Second, forbidden},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			began := time.Now()
+			_, err := throughOutage(t.Context(), func() (int, error) {
+				if time.Since(began) < c.outage {
+					return 0, away
+				} else if time.Since(began) < c.outage+c.refusal {
+					return 0, forbidden
+				}
+				return 0, nil
+			})
+			if !errors.Is(err, c.want) || time.Since(began) > c.longest {
+				t.Errorf("%s: got %v after %s on the fake clock", name, err, time.Since(began))
+			}
+		})
+	}
 }

@@ -23,26 +23,44 @@ func (h *kindHealth) instrument(
 ) *toolscache.ListWatch {
 	return &toolscache.ListWatch{
 		ListWithContextFunc: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
-			list, err := source.ListWithContext(ctx, options)
-			absent := err != nil && isAbsent(ctx, err)
-			if absent {
-				list, err = &metav1.List{}, nil
-			}
-			h.update(func() { h.absent, h.failure = absent, err })
-			return list, err
+			return throughOutage(ctx, func() (runtime.Object, error) {
+				list, err := source.ListWithContext(ctx, options)
+				absent := err != nil && isAbsent(ctx, err)
+				if absent {
+					list, err = &metav1.List{}, nil
+				}
+				h.update(func() { h.absent, h.failure = absent, err })
+				return list, err
+			})
 		},
 		WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
 			if h.read().absent && options.SendInitialEvents == nil {
 				return h.track(placeholderWatch(ctx, source, isAbsent)), nil
 			}
-			w, err := source.WatchWithContext(ctx, options)
+			w, err := h.openWatch(ctx, source, options)
 			if err != nil {
 				return nil, RelistAfterOutage(err)
 			}
-			h.update(func() { h.absent = false })
+			h.update(func() { h.absent, h.failure = false, nil })
 			return h.track(w), nil
 		},
 	}
+}
+
+// openWatch waits for the end of an outage only if the watch begins with a list. Any other watch must fail.
+func (h *kindHealth) openWatch(
+	ctx context.Context, source toolscache.WatcherWithContext, options metav1.ListOptions,
+) (watch.Interface, error) {
+	if options.SendInitialEvents == nil {
+		return source.WatchWithContext(ctx, options)
+	}
+	return throughOutage(ctx, func() (watch.Interface, error) {
+		w, err := source.WatchWithContext(ctx, options)
+		if isAway(err) {
+			h.update(func() { h.failure = err })
+		}
+		return w, err
+	})
 }
 
 // RelistAfterOutage hides a "connection refused" error from a reflector, which then lists again instead of resuming its

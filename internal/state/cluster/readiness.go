@@ -49,7 +49,11 @@ func (c *Cluster) supervise(ctx context.Context, store *state.Store) {
 	c.synced.Store(true)
 	c.log.Info("read the cluster", "admissionActive", store.Latest().AdmissionActive())
 	debug.FreeOSMemory() // the first lists take far more memory than the trimmed objects
-	wait.UntilWithContext(ctx, func(context.Context) { c.reportFaults(store, reported) }, time.Second/2)
+	logOutage := c.outageLogger()
+	wait.UntilWithContext(ctx, func(context.Context) {
+		c.reportFaults(store, reported)
+		logOutage()
+	}, time.Second/2)
 }
 
 func (c *Cluster) reportFaults(store *state.Store, reported map[*kindHealth]string) {
