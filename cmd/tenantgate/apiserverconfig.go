@@ -32,7 +32,7 @@ func apiServerConfigCommand() *cobra.Command {
 		Args:    cobra.NoArgs,
 	}
 	out := command.Flags().String("out", "apiserver", "directory to write to")
-	settings := config.AddFlags(command.Flags(), "policy.mode", "policy.exemptNamespaces",
+	settings := config.AddFlags(command.Flags(), "policy.mode", "policy.exemptNamespaces", "policy.exemptUsers",
 		"install.url", "install.caFile", "install.clientCertFile", "install.clientKeyFile", "install.mountPath")
 	command.RunE = func(command *cobra.Command, _ []string) error {
 		cfg, err := settings.Load()
@@ -47,7 +47,8 @@ func apiServerConfigCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if err := writeFiles(*out, files); err != nil {
+		// A running API server reloads these files.
+		if err := secretfile.WriteFiles(*out, files); err != nil {
 			return err
 		}
 		command.PrintErrf(apiServerAdvice, len(files), *out, strings.Join(apiServer.LegacyFlags(), "\n  "))
@@ -59,6 +60,7 @@ func apiServerConfigCommand() *cobra.Command {
 
 func loadAPIServer(cfg *config.Configuration, out string) (a install.APIServer, err error) {
 	a.ExemptNamespaces, a.AuditOnly = cfg.Policy.ExemptNamespaces, cfg.Policy.AuditOnly()
+	a.ExemptUsers = cfg.Policy.ExemptUsers
 	if a.Endpoint, err = loadEndpoint(cfg); err != nil {
 		return a, err
 	}
@@ -75,17 +77,4 @@ func loadAPIServer(cfg *config.Configuration, out string) (a install.APIServer, 
 	absolute, err := filepath.Abs(out)
 	a.Dir = cmp.Or(cfg.Install.MountPath, absolute)
 	return a, err
-}
-
-// writeFiles replaces each file atomically, because a running API server reloads them.
-func writeFiles(dir string, files map[string][]byte) error {
-	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return err
-	}
-	for name, content := range files {
-		if err := secretfile.WriteFile(filepath.Join(dir, name), content); err != nil {
-			return err
-		}
-	}
-	return nil
 }

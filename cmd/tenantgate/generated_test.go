@@ -30,6 +30,7 @@ func TestGeneratedFilesAreCurrent(t *testing.T) {
 	}
 	manifests, err := install.Manifests(endpoint, install.Options{
 		Everywhere: true, ExemptNamespaces: []string{"placeholder"}, Views: "localhost:8445",
+		ExemptUsers: []string{"placeholder"},
 	})
 	if err != nil {
 		t.Fatal(err)

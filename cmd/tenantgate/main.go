@@ -38,7 +38,7 @@ func rootCommand() *cobra.Command {
 	root.AddCommand(serveCommand(), manifestsCommand(), apiServerConfigCommand(), certsCommand(), loginCommand(),
 		kubeconfigCommand(), explainCommand(), whoCanCommand(), accessCommand(), usageCommand(),
 		testCommand(), auditCommand(), importCommand(), ownerCommand(), projectCommand(), keystoneAuthCommand(),
-		migrateCommand(), doctorCommand(), versionCommand())
+		migrateCommand(), doctorCommand(), installCommand(), uninstallCommand(), startedCommand(), versionCommand())
 	// kubectl runs a binary of this name for "kubectl tenantgate".
 	if strings.HasPrefix(filepath.Base(os.Args[0]), "kubectl-") {
 		root.Annotations = map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl tenantgate"}

@@ -17,8 +17,8 @@ func manifestsCommand() *cobra.Command {
 		Example: "  tenantgate manifests --config tenantgate.yaml | kubectl apply -f -",
 		Args:    cobra.NoArgs,
 	}
-	settings := config.AddFlags(command.Flags(), "policy.mode", "policy.exemptNamespaces", "policy.publishKinds",
-		"install.url", "install.caFile", "install.views", "install.admitEverywhere")
+	settings := config.AddFlags(command.Flags(), "policy.mode", "policy.exemptNamespaces", "policy.exemptUsers",
+		"policy.publishKinds", "install.url", "install.caFile", "install.views", "install.admitEverywhere")
 	command.RunE = func(command *cobra.Command, _ []string) error {
 		cfg, err := settings.Load()
 		if err != nil {
@@ -34,7 +34,7 @@ func manifestsCommand() *cobra.Command {
 		manifests, err := install.Manifests(endpoint, install.Options{
 			AuditOnly: cfg.Policy.AuditOnly(), ExemptNamespaces: cfg.Policy.ExemptNamespaces,
 			PublishKinds: cfg.Policy.PublishKinds.GVKs(), Plurals: cfg.Policy.PublishKinds.Plurals(),
-			Everywhere: cfg.Install.AdmitEverywhere, Views: cfg.Install.Views,
+			Everywhere: cfg.Install.AdmitEverywhere, Views: cfg.Install.Views, ExemptUsers: cfg.Policy.ExemptUsers,
 		})
 		if err != nil {
 			return err

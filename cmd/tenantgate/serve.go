@@ -8,6 +8,7 @@ import (
 
 	"github.com/tenantgate/tenantgate/internal/cli/dev"
 	"github.com/tenantgate/tenantgate/internal/config"
+	"github.com/tenantgate/tenantgate/internal/kube"
 	"github.com/tenantgate/tenantgate/internal/service"
 )
 
@@ -62,6 +63,9 @@ func serverConfig(command *cobra.Command, cfg *config.Configuration) (server ser
 		}
 	case cfg.Sources.Kubeconfig != "":
 		server.Cluster, err = (&kubeconfigFlags{path: cfg.Sources.Kubeconfig}).load()
+	}
+	if err == nil && cfg.Sources.LocalAPIServer != "" {
+		kube.PreferLocal(server.Cluster, cfg.Sources.LocalAPIServer)
 	}
 	return server, err
 }

@@ -6,6 +6,16 @@ groups:
     for: 1m
     labels: {severity: critical}
     annotations: {summary: "A replica answers nothing, so the tenants of its API server are refused."}
+  - alert: TenantgateMissing
+    expr: absent(up{job="tenantgate"})
+    for: 1m
+    labels: {severity: critical}
+    annotations: {summary: "Prometheus finds no replica. Either none runs, or the scrape job is not named tenantgate."}
+  - alert: TenantgateGatewayDown
+    expr: up{job="tenantgate-gateway"} == 0
+    for: 1m
+    labels: {severity: warning}
+    annotations: {summary: "A replica of the gateway answers nothing."}
   - alert: TenantgateSnapshotStale
     expr: tenantgate_snapshot_age_seconds > 60
     for: 0m
@@ -36,6 +46,11 @@ groups:
     for: 1h
     labels: {severity: warning}
     annotations: {summary: "A certificate expires within two weeks."}
+  - alert: TenantgateClientCertificateExpiring
+    expr: tenantgate_client_certificate_expiry_timestamp_seconds - time() < 14 * 86400
+    for: 1h
+    labels: {severity: warning}
+    annotations: {summary: "The API server's client certificate expires within two weeks. All tenants are then refused."}
   - alert: TenantgatePolicyFilesBroken
     expr: tenantgate_policy_files_broken == 1
     for: 5m

@@ -7,6 +7,7 @@ package config
 
 import (
 	"log/slog"
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -39,8 +40,8 @@ const (
 
 // Policy holds the settings that change decisions. The leader publishes it, so it must never hold a secret.
 type Policy struct {
-	Mode             Mode
-	ExemptNamespaces []string
+	Mode                          Mode
+	ExemptNamespaces, ExemptUsers []string
 
 	DefaultTenant             string
 	SystemUsers, SystemGroups []string
@@ -64,10 +65,10 @@ type Policy struct {
 
 // Sources says where tenants, policies and identities are read from, and for how long they are trusted.
 type Sources struct {
-	Kubeconfig                string
-	InCluster                 bool
-	PolicyDir, ABACPolicyFile string
-	AssumeAdmission           bool
+	Kubeconfig, LocalAPIServer string
+	InCluster                  bool
+	PolicyDir, ABACPolicyFile  string
+	AssumeAdmission            bool
 
 	MaxStaleness, TokenCacheTTL, RoleCacheTTL time.Duration
 }
@@ -85,6 +86,8 @@ type Serving struct {
 
 	RegoWorkers   int
 	ShutdownDelay time.Duration
+	HandOver      bool
+	StartedSocket string
 
 	LogFormat                 string
 	LogLevel                  slog.Level
@@ -136,7 +139,8 @@ func (p Policy) AuditOnly() bool { return p.Mode == Audit }
 // Tenancy returns the part of the policy that a snapshot needs.
 func (p Policy) Tenancy() tenancy.Options {
 	return tenancy.Options{
-		DefaultTenant: p.DefaultTenant, SystemUsers: p.SystemUsers, SystemGroups: p.SystemGroups,
+		DefaultTenant: p.DefaultTenant,
+		SystemUsers:   slices.Concat(p.SystemUsers, p.ExemptUsers), SystemGroups: p.SystemGroups,
 		ExemptNamespaces: p.ExemptNamespaces, DefaultQuota: p.DefaultQuota, DefaultRequests: p.DefaultRequests,
 		PublishedGroups: p.PublishAPIGroups, PublishAll: p.PublishAllCRDs,
 		SelfService: p.SelfService, SelfServicePrefix: p.SelfServicePrefix, SelfServiceClass: p.SelfServiceClass,

@@ -148,3 +148,12 @@ func (s setting) resolvePath(dir string) {
 		}
 	}
 }
+
+// Parse reads the content of a configuration file that belongs to another host. Its paths stay as they are written.
+func Parse(name string, content []byte) (*Configuration, error) {
+	c := Default()
+	if err := errors.Join(c.decode(name, content)); err != nil {
+		return nil, err
+	}
+	return c, c.validate()
+}

@@ -33,6 +33,10 @@ func (p *Policy) settings() []setting {
 			"namespace that never belongs to a tenant, and whose service accounts work while tenantgate is down",
 		},
 		{
+			"policy.exemptUsers", "exempt-user", (*names)(&p.ExemptUsers),
+			"user of the system tenant about whom the API server never asks, so that it works while tenantgate is down",
+		},
+		{
 			"policy.defaultTenant", "default-tenant", &p.DefaultTenant,
 			"tenant of authenticated callers that have no other tenant",
 		},
@@ -105,6 +109,10 @@ func (s *Sources) settings() []setting {
 	return []setting{
 		{"sources.kubeconfig", "kubeconfig", (*path)(&s.Kubeconfig), "kubeconfig of the cluster to read policy from"},
 		{"sources.inCluster", "in-cluster", &s.InCluster, "read policy from the cluster that this pod runs in"},
+		{
+			"sources.localAPIServer", "local-api-server", &s.LocalAPIServer,
+			"host:port of the cluster's API server on this host, which is tried before its configured address",
+		},
 		{
 			"sources.policyDir", "policy-dir", (*path)(&s.PolicyDir),
 			"directory of *.yaml, *.yml and *.json objects, and *.rego policies",
@@ -205,6 +213,16 @@ func (s *Serving) settings() []setting {
 		{
 			"serving.shutdownDelay", "shutdown-delay", (*duration)(&s.ShutdownDelay),
 			"after SIGTERM, keep answering reviews for this long while /readyz fails",
+		},
+		{
+			"serving.handOver", "hand-over", &s.HandOver,
+			"share the ports with the replica that this one replaces on the same host, and open them only when ready",
+		},
+		{
+			"serving.startedSocket",
+			"started-socket",
+			(*path)(&s.StartedSocket),
+			`Unix socket to open once the old replica can be stopped; "tenantgate started" checks it`,
 		},
 		{"serving.logFormat", "log-format", &s.LogFormat, "format of the log: text or json"},
 		{"serving.logLevel", "log-level", &s.LogLevel, "lowest level that is logged: debug, info, warn or error"},

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"net"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,6 +14,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
+	"k8s.io/apiserver/pkg/authentication/serviceaccount"
 	"k8s.io/apiserver/pkg/authentication/user"
 
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
@@ -74,6 +76,9 @@ func (c *Configuration) validate() error {
 	return errors.Join(v.errs...)
 }
 
+// plainName needs no escaping in a CEL string.
+var plainName = regexp.MustCompile(`^[-\w.:@/]*$`)
+
 func (v *validator) policy() {
 	p := v.Policy
 	v.oneOf("policy.mode", string(p.Mode), string(Enforce), string(Audit))
@@ -86,6 +91,13 @@ func (v *validator) policy() {
 	} else if p.DefaultTenant != "" {
 		err := v1alpha1.ValidateTenantName(p.DefaultTenant)
 		v.require(err == nil, "policy.defaultTenant", "%q: %w", p.DefaultTenant, err)
+	}
+	v.systemNames("policy.exemptUsers", p.ExemptUsers)
+	for i, name := range p.ExemptUsers {
+		v.require(plainName.MatchString(name), element("policy.exemptUsers", i),
+			"%q must have only letters, digits and the characters - _ . : @ /", name)
+		v.require(!strings.HasPrefix(name, serviceaccount.ServiceAccountUsernamePrefix),
+			element("policy.exemptUsers", i), "%q is a service account: exempt its namespace instead", name)
 	}
 	v.systemNames("policy.systemUsers", p.SystemUsers)
 	v.systemNames("policy.systemGroups", p.SystemGroups)
@@ -137,6 +149,7 @@ func (v *validator) millis(key string, value int) {
 func (v *validator) sources() {
 	s := v.Sources
 	v.require(!s.InCluster || s.Kubeconfig == "", "sources.inCluster", "cannot be combined with a kubeconfig")
+	v.address("sources.localAPIServer", s.LocalAPIServer)
 	v.require(s.MaxStaleness >= 5*time.Second, "sources.maxStaleness",
 		"must be at least 5s, because watches reconnect routinely")
 	v.require(s.TokenCacheTTL >= 0, "sources.tokenCacheTTL", "cannot be negative")
@@ -170,9 +183,13 @@ func (c *Configuration) ValidateForServer(development bool) error {
 	v.require((serving.LoginTLSCertFile == "") == (serving.LoginTLSPrivateKeyFile == ""), "serving.loginTLSCertFile",
 		"must be given together with --login-tls-private-key-file")
 	v.require(serving.ViewsListen == "" || hasCluster, "serving.viewsListen", "needs a cluster")
+	v.require(sources.LocalAPIServer == "" || hasCluster, "sources.localAPIServer", "needs a cluster")
+	v.require(serving.StartedSocket == "" || serving.HandOver, "serving.startedSocket", "needs --hand-over")
+	v.require(!serving.HandOver || !serving.IsGatewayAlone(), "serving.handOver", "needs --listen")
 	v.gatewayForServer()
 	if development {
 		const conflict = "cannot be combined with --dev"
+		v.require(!serving.HandOver, "serving.handOver", conflict)
 		v.require(sources.Kubeconfig == "", "sources.kubeconfig", conflict)
 		v.require(!sources.InCluster, "sources.inCluster", conflict)
 		v.require(serving.TLSCertFile == "", "serving.tlsCertFile", conflict)

@@ -3,6 +3,7 @@ package install
 import (
 	"fmt"
 	"path"
+	"slices"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -16,10 +17,14 @@ const (
 	authenticationKubeconfig = "authentication.kubeconfig"
 	authorizationKubeconfig  = "authorization.kubeconfig"
 	admissionKubeconfig      = "admission.kubeconfig"
-	authorizationConfig      = "authorization-config.yaml"
-	admissionConfig          = "admission-config.yaml"
 
 	allowTTL = 10 * time.Second
+)
+
+// These two of the API server's files hold no key.
+const (
+	AuthorizationConfig = "authorization-config.yaml"
+	AdmissionConfig     = "admission-config.yaml"
 )
 
 // APIServer describes the API server's side of the three webhooks.
@@ -31,8 +36,10 @@ type APIServer struct {
 	AuditOnly bool
 	// Dir is the absolute path at which the API server will find the files.
 	Dir string
-	// The service accounts of ExemptNamespaces are left to RBAC alone.
-	ExemptNamespaces []string
+	// ExemptUsers and the service accounts of ExemptNamespaces are left to RBAC alone.
+	ExemptNamespaces, ExemptUsers []string
+	// Existing is merged into the files.
+	Existing Existing
 }
 
 // Files returns the content of each file, by name. The kubeconfigs hold the client key.
@@ -40,14 +47,18 @@ func (a APIServer) Files() (map[string][]byte, error) {
 	if err := checkNamespaces(a.ExemptNamespaces); err != nil {
 		return nil, err
 	}
-	files := map[string][]byte{}
-	for name, content := range map[string]any{
+	contents := map[string]any{
 		authenticationKubeconfig: a.kubeconfig("/authenticate"),
 		authorizationKubeconfig:  a.kubeconfig("/authorize"),
 		admissionKubeconfig:      a.admissionKubeconfig(),
-		authorizationConfig:      a.authorizationConfig(),
-		admissionConfig:          a.admissionConfig(),
-	} {
+		AuthorizationConfig:      a.authorizationConfig(),
+		AdmissionConfig:          a.admissionConfig(),
+	}
+	for plugin, existing := range a.Existing.WebhookKubeconfigs {
+		contents[a.kubeconfigOf(plugin)] = a.withOwnUser(existing)
+	}
+	files := map[string][]byte{}
+	for name, content := range contents {
 		encoded, err := yaml.Marshal(content)
 		if err != nil {
 			return nil, fmt.Errorf("encoding %s: %w", name, err)
@@ -64,8 +75,8 @@ func (a APIServer) Flags() []string {
 		"--authentication-token-webhook-version=v1",
 		// The API server's cache ignores a token's expiry. tenantgate's cache respects it.
 		"--authentication-token-webhook-cache-ttl=0s",
-		"--authorization-config=" + path.Join(a.Dir, authorizationConfig),
-		"--admission-control-config-file=" + path.Join(a.Dir, admissionConfig),
+		"--authorization-config=" + path.Join(a.Dir, AuthorizationConfig),
+		"--admission-control-config-file=" + path.Join(a.Dir, AdmissionConfig),
 	}
 }
 
@@ -122,31 +133,30 @@ func (a APIServer) authorizationConfig() *apiserverv1.AuthorizationConfiguration
 	if a.AuditOnly {
 		webhook.FailurePolicy = apiserverv1.FailurePolicyNoOpinion
 	}
-	for _, expression := range authorizationConditions(a.ExemptNamespaces) {
+	for _, expression := range authorizationConditions(a.ExemptNamespaces, a.ExemptUsers) {
 		webhook.MatchConditions = append(webhook.MatchConditions,
 			apiserverv1.WebhookMatchCondition{Expression: expression})
 	}
 	return &apiserverv1.AuthorizationConfiguration{
 		TypeMeta: configKind("AuthorizationConfiguration"),
-		// The webhook must come before RBAC. Otherwise it is never asked about a request that RBAC allows.
-		Authorizers: []apiserverv1.AuthorizerConfiguration{
-			{Type: "Node", Name: "node"}, {Type: "Webhook", Name: Name, Webhook: webhook}, {Type: "RBAC", Name: "rbac"},
-		},
+		Authorizers: a.Existing.authorizersWith(
+			apiserverv1.AuthorizerConfiguration{Type: "Webhook", Name: Name, Webhook: webhook}),
 	}
 }
 
 // Each plugin needs an entry of its own, or that plugin presents no client certificate.
 func (a APIServer) admissionConfig() *apiserverv1.AdmissionConfiguration {
-	settings := &runtime.Unknown{ContentType: runtime.ContentTypeJSON, Raw: fmt.Appendf(nil,
-		`{"apiVersion": "apiserver.config.k8s.io/v1", "kind": "WebhookAdmissionConfiguration", `+
-			`"kubeConfigFile": %q}`, path.Join(a.Dir, admissionKubeconfig))}
-	return &apiserverv1.AdmissionConfiguration{
-		TypeMeta: configKind("AdmissionConfiguration"),
-		Plugins: []apiserverv1.AdmissionPluginConfiguration{
-			{Name: "MutatingAdmissionWebhook", Configuration: settings},
-			{Name: "ValidatingAdmissionWebhook", Configuration: settings},
-		},
+	config := &apiserverv1.AdmissionConfiguration{
+		TypeMeta: configKind("AdmissionConfiguration"), Plugins: slices.Clone(a.Existing.AdmissionPlugins),
 	}
+	for _, plugin := range WebhookPlugins {
+		settings := &runtime.Unknown{ContentType: runtime.ContentTypeJSON, Raw: fmt.Appendf(nil,
+			`{"apiVersion": "apiserver.config.k8s.io/v1", "kind": "WebhookAdmissionConfiguration", `+
+				`"kubeConfigFile": %q}`, path.Join(a.Dir, a.kubeconfigOf(plugin)))}
+		config.Plugins = append(config.Plugins,
+			apiserverv1.AdmissionPluginConfiguration{Name: plugin, Configuration: settings})
+	}
+	return config
 }
 
 func configKind(kind string) metav1.TypeMeta {

@@ -38,9 +38,9 @@ var (
 )
 
 // authorizationConditions must all hold for the API server to ask tenantgate.
-func authorizationConditions(exemptNamespaces []string) []string {
+func authorizationConditions(exemptNamespaces, exemptUsers []string) []string {
 	return []string{
-		fmt.Sprintf("!(request.user in %s)", celList(usersExemptFromAuthorization...)),
+		fmt.Sprintf("!(request.user in %s)", celList(slices.Concat(usersExemptFromAuthorization, exemptUsers)...)),
 		inNoGroup("request.groups", groupsExemptFromAuthorization...),
 		"!" + isAccountOf("request.user", append([]string{metav1.NamespaceSystem}, exemptNamespaces...)),
 		"!(has(request.nonResourceAttributes) && request.nonResourceAttributes.path in ['/healthz', '/livez', " +

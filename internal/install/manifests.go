@@ -41,6 +41,8 @@ type Options struct {
 	// Everywhere also sends objects outside tenants' namespaces to admission, except those in ExemptNamespaces.
 	Everywhere       bool
 	ExemptNamespaces []string
+	// ExemptUsers can write those objects while tenantgate is down.
+	ExemptUsers []string
 	// Views is the host and port at which the API server reaches the aggregated API, if there is one.
 	Views string
 	// PublishKinds can be copied into tenants' namespaces, in addition to the built-in list.

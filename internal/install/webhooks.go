@@ -80,7 +80,7 @@ var evictions = hook{
 
 // everywhere sends writes outside tenants' namespaces to the system's Rego. It leaves out what the cluster needs in
 // order to start tenantgate. Administrators' writes are sent only while tenantgate is up.
-func everywhere(exempt []string) []hook {
+func everywhere(exempt []string, exemptUsers ...string) []hook {
 	exempt = append([]string{metav1.NamespaceSystem, corev1.NamespaceNodeLease, v1alpha1.SystemHome}, exempt...)
 	others := hook{
 		name:  "everywhere",
@@ -94,6 +94,9 @@ func everywhere(exempt []string) []hook {
 	trusted := others
 	trusted.name, trusted.optional = "everywhere-while-up", true
 	needed := neededWhileDown(exempt)
+	if len(exemptUsers) > 0 {
+		needed += " || request.userInfo.username in " + celList(exemptUsers...)
+	}
 	trusted.conditions = append(slices.Clone(others.conditions),
 		condition{Name: "needed-while-down", Expression: needed})
 	others.conditions = append(others.conditions, condition{
@@ -167,7 +170,7 @@ func validatingWebhooks(endpoint Endpoint, options Options) *registration.Valida
 	}
 	hooks := append(slices.Clone(validating), evictions)
 	if options.Everywhere {
-		hooks = slices.Concat(hooks, everywhere(options.ExemptNamespaces))
+		hooks = slices.Concat(hooks, everywhere(options.ExemptNamespaces, options.ExemptUsers...))
 	}
 	for _, hook := range hooks {
 		hook.optional = hook.optional || options.AuditOnly

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/tls"
 	"errors"
+	"slices"
 
 	"github.com/tenantgate/tenantgate/internal/serving/listen"
 	"github.com/tenantgate/tenantgate/internal/serving/login"
@@ -25,7 +26,6 @@ func listenAll(ctx context.Context, cfg Config, hooks *webhooks.Webhooks, state 
 	tasks := []task{certificates.Follow}
 	endpoints := []listen.Endpoint{
 		{Flag: "--listen", Address: serving.Listen, TLS: certificates.Config(), Handler: hooks.Handler()},
-		state.opsEndpoint(ctx, cfg),
 	}
 	if serving.GatewayListen != "" {
 		endpoint, follow, err := state.gatewayEndpoint(ctx, cfg, hooks.Decisions)
@@ -58,7 +58,13 @@ func listenAll(ctx context.Context, cfg Config, hooks *webhooks.Webhooks, state 
 			Handler: login.Handler(state.Authenticator.LogIn, hooks.Metrics, cfg.Log),
 		})
 	}
-	servers, address, err := listen.All(ctx, endpoints, cfg.Log)
+	ops := state.opsEndpoint(ctx, cfg)
+	if serving.HandOver {
+		handOver := listen.HandOver{Ready: hooks.Loaded, StartedSocket: serving.StartedSocket, Log: cfg.Log}
+		slices.Reverse(endpoints) // so that no review arrives before every other port is open
+		return append(tasks, handOver.Serve(ops, endpoints...)), nil
+	}
+	servers, address, err := listen.All(ctx, append(endpoints, ops), cfg.Log)
 	if err == nil && cfg.Listening != nil {
 		cfg.Listening(address)
 	}
@@ -73,14 +79,23 @@ func (s *State) opsEndpoint(ctx context.Context, cfg Config) listen.Endpoint {
 		_, err := s.Snapshot()
 		return err
 	}
-	details := s.details
-	if cfg.Serving.IsGatewayAlone() {
-		// The details name any tenant's objects, and tenants' pods can reach this replica.
-		details = func() []string { return nil }
+	details := []func() []string{s.lag}
+	// The other details name any tenant's objects, and tenants' pods can reach a replica of the gateway.
+	if !cfg.Serving.IsGatewayAlone() {
+		details = append(details, s.details)
 	}
 	return listen.Endpoint{
-		Flag: "--ops-listen", Address: cfg.Serving.OpsListen, Handler: listen.OpsHandler(ready, s.metrics, details),
+		Flag: "--ops-listen", Address: cfg.Serving.OpsListen, Handler: listen.OpsHandler(ready, s.metrics, details...),
 	}
+}
+
+func (s *State) lag() []string {
+	if s.cluster != nil {
+		if err := s.cluster.Behind(); err != nil {
+			return []string{"[-]behind: " + err.Error()}
+		}
+	}
+	return nil
 }
 
 // details returns the lines of /readyz?verbose: problems and absent kinds that do not make the replica unready.

@@ -72,10 +72,11 @@ func Run(ctx context.Context, cfg Config) error {
 func runWebhooks(ctx context.Context, cfg Config, state *State, decisions *telemetry.DecisionLog) (err error) {
 	ledgers, claims := ledger.InMemory(state.Store, cfg.Log), hostclaims.InMemory(state.Store, cfg.Log)
 	if state.cluster != nil {
-		if ledgers, err = ledger.InCluster(cfg.Cluster, state.cluster, state.Store, cfg.Log); err != nil {
+		log := slog.New(telemetry.WithoutRepeats(cfg.Log.Handler()))
+		if ledgers, err = ledger.InCluster(cfg.Cluster, state.cluster, state.Store, log); err != nil {
 			return err
 		}
-		if claims, err = hostclaims.InCluster(cfg.Cluster, state.Store, cfg.Log); err != nil {
+		if claims, err = hostclaims.InCluster(cfg.Cluster, state.Store, log); err != nil {
 			return err
 		}
 	}
@@ -107,8 +108,11 @@ func runWebhooks(ctx context.Context, cfg Config, state *State, decisions *telem
 	if err != nil {
 		return err
 	}
-	return listen.RunAll(ctx, cfg.Serving.ShutdownDelay,
-		slices.Concat(state.sourceTasks(cfg), background, reloading, servers, []task{decisions.Run}))
+	supporting := slices.Concat(state.sourceTasks(cfg), background, reloading, []task{decisions.Run})
+	if cfg.Serving.HandOver {
+		supporting = []task{listen.WhileClientsMove(supporting)}
+	}
+	return listen.RunAll(ctx, cfg.Serving.ShutdownDelay, append(supporting, servers...))
 }
 
 // sourceTasks returns the tasks that every replica runs. They keep the state up to date.

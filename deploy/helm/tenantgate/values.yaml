@@ -1,4 +1,4 @@
-# Build the image from the Dockerfile, and push it where your nodes can pull it.
+# Build the image with "make image", and push it where your nodes can pull it.
 image:
   repository: tenantgate
   tag: ""  # the default is the chart's appVersion
@@ -13,6 +13,8 @@ listen: 127.0.0.1:8443
 url: https://127.0.0.1:8443
 # Probes and metrics. Use 0.0.0.0 to let Prometheus scrape it.
 ops: {host: 127.0.0.1, port: 8444}
+# PodMonitors for the Prometheus Operator. Give them the labels that your Prometheus selects.
+podMonitor: {enabled: false, labels: {}}
 
 tls:
   # The Secret that has tls.crt, tls.key and ca.crt. That CA must also sign the API server's client certificate.
@@ -24,6 +26,8 @@ tls:
 
 # Namespaces that never belong to a tenant, and whose service accounts work while tenantgate is down.
 exemptNamespaces: []
+# Users of the system who work while tenantgate is down. The files in profiles/ list those of each distribution.
+exemptUsers: []
 # Send objects outside tenants' namespaces to admission too, so that the system's Rego applies to them.
 admitEverywhere: false
 # The aggregated API of organizations and projects.
@@ -63,10 +67,12 @@ extraEnv: []
 # ClusterFirstWithHostNet lets a provider be a Service, and makes signing in depend on the cluster's DNS.
 dnsPolicy: Default
 
-# The API server's own address, such as {host: 10.0.0.1, port: 6443}.
-# By default its Service is used, which needs kube-proxy.
+# The API server on the pod's own host. If it does not answer, the Service "kubernetes" is used, which needs kube-proxy.
+localAPIServer: 127.0.0.1:6443
+# One address to use instead of both, such as {host: 10.0.0.1, port: 6443}.
 apiServer: {}
 
+# For the control-plane label, an empty value matches any value.
 nodeSelector:
   node-role.kubernetes.io/control-plane: ""
 tolerations: [{operator: Exists}]

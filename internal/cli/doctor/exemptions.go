@@ -26,7 +26,7 @@ const (
 	maxListed = 20
 
 	fixExemptions = `give serve, "tenantgate apiserver-config" and "tenantgate manifests" the same --config file; ` +
-		"a caller that must stay exempt belongs in its exemptNamespaces, systemUsers or systemGroups"
+		"a caller that must stay exempt belongs in its exemptNamespaces, exemptUsers or systemGroups"
 )
 
 // exemptions looks for callers that bypass tenantgate although the server treats them as a tenant's. The API server's

@@ -9,6 +9,7 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -27,9 +28,20 @@ const StreamWindow = 64 << 10
 func Serve(
 	ctx context.Context, listener net.Listener, config *tls.Config, handler http.Handler, log *slog.Logger,
 ) error {
+	return serve(ctx, listener, Endpoint{TLS: config, Handler: handler}, 0, log)
+}
+
+// serve first gives clients some time to move to another replica, if moveTime is not zero.
+func serve(ctx context.Context, listener net.Listener, e Endpoint, moveTime time.Duration, log *slog.Logger) error {
+	var isLeaving atomic.Bool
 	server := &http.Server{
-		Handler:           handler,
-		TLSConfig:         config,
+		Handler: http.HandlerFunc(func(out http.ResponseWriter, in *http.Request) {
+			if isLeaving.Load() {
+				out.Header().Set("Connection", "close") // over HTTP/2, this sends GOAWAY
+			}
+			e.Handler.ServeHTTP(out, in)
+		}),
+		TLSConfig:         e.TLS,
 		ReadHeaderTimeout: 5 * time.Second,
 		ReadTimeout:       8 * time.Second,
 		// The connection's window covers every stream's window. Otherwise requests that wait with unread bodies could
@@ -48,7 +60,7 @@ func Serve(
 	}
 	stopped := make(chan error, 1)
 	go func() {
-		if config != nil {
+		if e.TLS != nil {
 			stopped <- server.ServeTLS(listener, "", "")
 		} else {
 			stopped <- server.Serve(listener)
@@ -58,6 +70,13 @@ func Serve(
 	case err := <-stopped:
 		return fmt.Errorf("serving on %s: %w", listener.Addr(), err)
 	case <-ctx.Done():
+	}
+	if moveTime > 0 {
+		// Closing an idle HTTP/1.1 connection fails a request that is just being sent. Closing it with a reply
+		// does not.
+		_ = listener.Close()
+		isLeaving.Store(true)
+		time.Sleep(moveTime)
 	}
 	drain, cancel := context.WithTimeout(context.WithoutCancel(ctx), drainTimeout)
 	defer cancel()
@@ -85,9 +104,7 @@ func All(ctx context.Context, endpoints []Endpoint, log *slog.Logger) (tasks []T
 	for _, e := range endpoints {
 		listener, err := new(net.ListenConfig).Listen(ctx, "tcp", e.Address)
 		if err != nil {
-			for _, opened := range listeners {
-				err = errors.Join(err, opened.Close())
-			}
+			closeAll(listeners)
 			return nil, nil, fmt.Errorf("%s: %w", e.Flag, err)
 		}
 		log.Info("listening", "flag", e.Flag, "address", listener.Addr().String())

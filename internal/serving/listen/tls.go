@@ -26,13 +26,14 @@ type Certificates struct {
 	// Follow reloads the files when they change.
 	Follow Task
 
+	metrics *telemetry.Metrics
 	pair    atomic.Pointer[tls.Certificate]
 	clients atomic.Pointer[x509.CertPool]
 }
 
 // Load reads the files, and exports the expiry times of their certificates as metrics.
 func (f TLSFiles) Load(metrics *telemetry.Metrics, log *slog.Logger) (*Certificates, error) {
-	c := &Certificates{}
+	c := &Certificates{metrics: metrics}
 	followPair, err := reload.Files(log, func(contents [][]byte) error {
 		pair, err := tls.X509KeyPair(contents[0], contents[1])
 		if err = cmp.Or(err, wholePEM(contents[0])); err == nil {
@@ -98,9 +99,16 @@ func (c *Certificates) ConfigWith(clientAuth tls.ClientAuthType) *tls.Config {
 				SessionTicketsDisabled: true, // a resumed session would still be trusted after its CA was removed
 			}
 			if clientAuth == tls.RequireAndVerifyClientCert {
-				config.ClientCAs = c.clients.Load()
+				config.ClientCAs, config.VerifyConnection = c.clients.Load(), c.recordClient
 			}
 			return config, nil
 		},
 	}
+}
+
+// recordClient runs after the client's certificate has been verified, so only the client CA can add series.
+func (c *Certificates) recordClient(connection tls.ConnectionState) error {
+	leaf := connection.PeerCertificates[0]
+	c.metrics.SetClientExpiry(leaf.Subject.CommonName, leaf.NotAfter)
+	return nil
 }

@@ -3951,7 +3951,8 @@ webhooks:
       g in [''system:masters'', ''kubeadm:cluster-admins''])) || request.userInfo.username
       == ''system:kube-controller-manager'' || [''system:serviceaccount:kube-system:'',
       ''system:serviceaccount:kube-node-lease:'', ''system:serviceaccount:tenantgate-system:'',
-      ''system:serviceaccount:placeholder:''].exists(prefix, request.userInfo.username.startsWith(prefix)))'
+      ''system:serviceaccount:placeholder:''].exists(prefix, request.userInfo.username.startsWith(prefix))
+      || request.userInfo.username in [''placeholder''])'
     name: not-needed-while-down
   name: everywhere.tenantgate.io
   namespaceSelector:
@@ -4026,7 +4027,8 @@ webhooks:
       g in [''system:masters'', ''kubeadm:cluster-admins''])) || request.userInfo.username
       == ''system:kube-controller-manager'' || [''system:serviceaccount:kube-system:'',
       ''system:serviceaccount:kube-node-lease:'', ''system:serviceaccount:tenantgate-system:'',
-      ''system:serviceaccount:placeholder:''].exists(prefix, request.userInfo.username.startsWith(prefix))'
+      ''system:serviceaccount:placeholder:''].exists(prefix, request.userInfo.username.startsWith(prefix))
+      || request.userInfo.username in [''placeholder'']'
     name: needed-while-down
   name: everywhere-while-up.tenantgate.io
   namespaceSelector:

@@ -24,6 +24,10 @@
       "admitEverywhere" .Values.admitEverywhere
       "views" (ternary (printf "localhost:%v" $views.port) "" (not (not $views.enabled))))
   }}
+  {{- with .Values.exemptUsers }}{{ $_ := set $file.policy "exemptUsers" . }}{{ end }}
+  {{- if hasKey (.Values.config.policy | default dict) "exemptUsers" }}
+    {{- fail "config.policy.exemptUsers cannot be set: use the value exemptUsers" }}
+  {{- end }}
   {{- if .Values.gateway.enabled }}
     {{- $inCluster := "https://tenantgate-gateway.tenantgate-system.svc" }}
     {{- $_ := set $file.serving "gatewayURL" (.Values.gateway.url | default $inCluster) }}

@@ -35,6 +35,11 @@ volumeMounts:
 - --exempt-namespace={{ . }}
 {{- end }}
 {{- end }}
+{{- if contains "--exempt-user" $extraArgs }}
+{{- range .Values.exemptUsers }}
+- --exempt-user={{ . }}
+{{- end }}
+{{- end }}
 {{- if contains "--publish-kind" $extraArgs }}
 {{- range .Values.publishKinds }}
 - --publish-kind={{ .apiVersion }}/{{ .kind }}

@@ -45,13 +45,12 @@ spec:
         env: {{ toJson $.Values.extraEnv }}
         ports:
         - {name: https, containerPort: 8446}
-        - {name: ops, containerPort: 8444}
         livenessProbe:
-          httpGet: {port: ops, path: /livez}
+          httpGet: {port: 8444, path: /livez}
           timeoutSeconds: 5
           failureThreshold: 6
         readinessProbe:
-          httpGet: {port: ops, path: /readyz}
+          httpGet: {port: 8444, path: /readyz}
           periodSeconds: 2
         resources: {{ toJson .resources }}
       volumes:

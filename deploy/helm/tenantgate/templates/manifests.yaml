@@ -8,9 +8,11 @@
   {{- $names = printf "%s,%q" $names . }}
   {{- $accounts = printf "%s, 'system:serviceaccount:%s:'" $accounts . }}
 {{- end }}
+{{- $users := "" }}
+{{- with .Values.exemptUsers }}{{ $users = printf " || request.userInfo.username in ['%s']" (join "', '" .) }}{{ end }}
 
 {{- range splitList "\n---\n" (.Files.Get "files/manifests.yaml") }}
-  {{- $object := fromYaml . | toJson | replace "https://placeholder.invalid" $.Values.url | replace ",\"placeholder\"" $names | replace ", 'system:serviceaccount:placeholder:'" $accounts | fromJson }}
+  {{- $object := fromYaml . | toJson | replace "https://placeholder.invalid" $.Values.url | replace ",\"placeholder\"" $names | replace ", 'system:serviceaccount:placeholder:'" $accounts | replace " || request.userInfo.username in ['placeholder']" $users | fromJson }}
   {{- $kind := $object.kind | default "" }}
   {{- $callers := list }}
 
