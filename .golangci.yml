@@ -2,7 +2,7 @@ version: "2"
 
 run:
   build-tags: [e2e, peer]
-  timeout: 15m
+  timeout: 30m
 
 linters:
   default: standard

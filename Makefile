@@ -4,7 +4,7 @@ export GOFLAGS := $(shell go env GOFLAGS) -trimpath -vet=off
 
 CONTROLLER_GEN := go run sigs.k8s.io/controller-tools/cmd/controller-gen@v0.23.0
 
-.PHONY: help build run test race compile-race fuzz lint generate e2e e2e-race compat faults soak peer bench demo dist clean
+.PHONY: help build run test race compile-race fuzz lint generate e2e e2e-race compat faults soak peer bench demo node image dist clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  %-13s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -32,8 +32,9 @@ fuzz: ## Run each fuzz target for FUZZTIME
 
 # Its cache holds absolute paths, which would be wrong in another checkout.
 lint: export GOLANGCI_LINT_CACHE := $(CURDIR)/bin/lint-cache
-lint: ## Run golangci-lint, which includes go vet, on all code, tests too
+lint: ## Run golangci-lint, which includes go vet, on all code, tests too, and actionlint
 	test/with-tools golangci-lint -- golangci-lint run
+	test/with-tools actionlint -- actionlint
 
 generate: ## Regenerate the CRDs, deep copies, the chart's manifests and the reference
 	$(CONTROLLER_GEN) object crd paths=./api/v1alpha1 output:crd:dir=internal/install/crds
@@ -42,7 +43,7 @@ generate: ## Regenerate the CRDs, deep copies, the chart's manifests and the ref
 STACK := test/with-tools etcd kube-apiserver kube-controller-manager kubectl helm keystone-manage --
 
 e2e: build ## Test against a real control plane, Keystone and OIDC issuer
-	test/with-tools helm3 k9s kustomize stern tmux -- $(STACK) go test -tags e2e -count=1 -timeout 35m -v ./test/e2e $(ARGS)
+	test/with-tools helm3 prometheus k9s kustomize stern tmux -- $(STACK) go test -tags e2e -count=1 -timeout 35m -v ./test/e2e $(ARGS)
 
 # The tests in which the server's goroutines share the most: quota, leader election, copies, login, views and Rego.
 RACE_TESTS ?= QuotaIsExact|AnotherReplica|TenantLifecycle|TemplatesAndPublished|LoginByPassword|OrganizationRuns|TenantWarns
@@ -60,6 +61,13 @@ compat: build ## Compare the API with the BASELINE release, and upgrade a cluste
 
 faults: build ## Run load through every fault, at full length
 	$(STACK) go test -tags e2e -count=1 -v ./test/e2e -run Faults -long
+
+node: ## Install, upgrade and uninstall on a kubeadm node in QEMU, as root; about 30 minutes
+	rm -rf bin/node && mkdir -p bin/node/baseline && git archive $(BASELINE) | tar -xC bin/node/baseline
+	go build -C bin/node/baseline -buildvcs=false -ldflags '-s -w' -o ../tenantgate-baseline ./cmd/tenantgate
+	for v in v1 v2; do go build -ldflags "-s -w -X main.version=$$v" -o bin/node/tenantgate-$$v ./cmd/tenantgate || exit; done
+	test/with-tools etcd kubeadm kubectl helm qemu-system-x86_64 mmdebstrap mke2fs ssh -- \
+	  go test -tags e2e -count=1 -timeout 2h -v ./test/node $(ARGS)
 
 soak: build ## Churn objects for 10 minutes, and watch memory and goroutines
 	$(STACK) go test -tags e2e -count=1 -timeout 20m -v ./test/e2e -run Soak -long
@@ -81,14 +89,30 @@ demo: build ## Leave that stack up, with a kubeconfig for each example user
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/arm64 windows/amd64
 
-dist: ## Build static binaries for PLATFORMS, with checksums; a few minutes each
-	rm -rf dist
-	for platform in $(PLATFORMS); do \
-	  os=$${platform%/*} arch=$${platform#*/}; \
+ARCHITECTURES ?= amd64 arm64
+IMAGE ?= tenantgate:$(VERSION)
+CA_BUNDLE ?= /etc/ssl/certs/ca-certificates.crt
+# A chart's version must be a semantic version.
+CHART_VERSION = $(shell echo '$(VERSION)' | sed -nE 's/^v?([0-9]+\.[0-9]+\.[0-9]+.*)/\1/p' | grep . || echo '0.0.0-g$(VERSION)')
+
+# $(call release_binaries,PLATFORMS)
+release_binaries = for platform in $(1); do \
+	  os=$${platform%/*} arch=$${platform\#*/}; \
 	  GOOS=$$os GOARCH=$$arch go build -ldflags '-s -w -X main.version=$(VERSION)' -o dist/tenantgate-$$os-$$arch$$(GOOS=$$os go env GOEXE) ./cmd/tenantgate || exit; \
 	done
-	cd dist && $$(command -v sha256sum || echo shasum -a 256) tenantgate-* > SHA256SUMS
+checksums = cd dist && $$(command -v sha256sum || echo shasum -a 256) tenantgate-* > SHA256SUMS
+
+dist: ## Build static binaries for PLATFORMS and the chart, with checksums; a few minutes for each platform
+	rm -rf dist
+	$(call release_binaries,$(PLATFORMS))
+	test/with-tools helm -- helm package deploy/helm/tenantgate -d dist --version $(CHART_VERSION) --app-version $(VERSION)
+	$(checksums)
 	@host=tenantgate-$$(go env GOOS)-$$(go env GOARCH); [ ! -e dist/$$host ] || ln dist/$$host dist/tenantgate
+
+image: ## Build dist/tenantgate-image.tar, an OCI archive of IMAGE for ARCHITECTURES, without a container engine
+	$(call release_binaries,$(ARCHITECTURES:%=linux/%))
+	go run ./deploy/image -name $(IMAGE) -ca-bundle $(CA_BUNDLE) -out dist/tenantgate-image.tar $(ARCHITECTURES:%=dist/tenantgate-linux-%)
+	$(checksums)
 
 clean: ## Remove what the other targets built
 	rm -rf bin dist

@@ -95,27 +95,28 @@ func serve(t *testing.T, until time.Time, replicas ...*stack.Gate) {
 	}
 }
 
-func TestFaults(t *testing.T) {
-	hold, calm := time.Second, time.Second
-	if *long {
-		hold, calm = 20*time.Second, 5*time.Second // past every cache
-	}
+// stopGate leaves its address to the test's own replicas, and gives the users of the load a mistaken binding.
+func stopGate(t *testing.T) {
 	admin := as(t, "admin")
 	admin.can(
 		"create clusterrolebinding faults --clusterrole=cluster-admin --user=keystone:acme:bob --user=corp:globex:gina")
-	policy := testworld.Dir(t)
 	lab.Gate.Terminate()
 	t.Cleanup(func() { ok(t, lab.Gate.Start()); soon(t, stackWorks); admin.can("delete clusterrolebinding faults") })
+}
+
+func TestFaults(t *testing.T) {
+	hold := time.Second
+	if *long {
+		hold = 20 * time.Second // past every cache
+	}
+	policy := testworld.Dir(t)
+	stopGate(t)
 	flags := []string{
 		"--kubeconfig=account.kubeconfig", "--policy-dir=" + policy, "--shutdown-delay=1s", "--token-cache-ttl=2s",
 		"--role-cache-ttl=2s",
 	}
 	replicas := []*stack.Gate{startReplica(t, flags...), startReplica(t, flags...)}
 	t.Cleanup(must(lab.Balance(replicas))(t))
-	// bob's token is for no project, so his rights are looked up in Keystone.
-	users := map[string]actor{"acme": withToken(t, keystoneToken(t, "acme/bob", "")), "globex": as(t, "globex-gina")}
-	users["acme"].soonCan("-n acme-data create configmap x --dry-run=server")
-	users["globex"].soonCan("-n globex-web create configmap x --dry-run=server")
 
 	during := func(begin, end func()) func() {
 		return func() { begin(); time.Sleep(hold); end() }
@@ -123,15 +124,7 @@ func TestFaults(t *testing.T) {
 	issuer := func(fault http.HandlerFunc) func() {
 		return during(func() { lab.Issuer.Fault.Store(&fault) }, func() { lab.Issuer.Fault.Store(nil) })
 	}
-	var current atomic.Pointer[tally]
-	current.Store(&tally{failed: map[string]int{}})
-	defer steadyLoad(t, users, &current)()
-	for _, fault := range []struct {
-		name string
-		// mayFail has the tenants whose requests may fail.
-		mayFail string
-		run     func()
-	}{
+	runFaults(t, []fault{
 		{"kill a replica", "acme globex", during(replicas[0].Kill, func() { ok(t, replicas[0].Up(t.Context())) })},
 		{"roll both replicas", "", func() {
 			for _, replica := range replicas {
@@ -160,7 +153,30 @@ func TestFaults(t *testing.T) {
 			lab.APIServer.Kill()
 			ok(t, lab.APIServer.Up(t.Context()))
 		}},
-	} {
+	})
+}
+
+type fault struct {
+	name string
+	// mayFail has the tenants whose requests may fail.
+	mayFail string
+	run     func()
+}
+
+// runFaults causes each fault under load, and logs its row of the table in docs/reference/failures.md.
+func runFaults(t *testing.T, faults []fault) {
+	calm := time.Second
+	if *long {
+		calm = 5 * time.Second
+	}
+	// bob's token is for no project, so his rights are looked up in Keystone.
+	users := map[string]actor{"acme": withToken(t, keystoneToken(t, "acme/bob", "")), "globex": as(t, "globex-gina")}
+	users["acme"].soonCan("-n acme-data create configmap x --dry-run=server")
+	users["globex"].soonCan("-n globex-web create configmap x --dry-run=server")
+	var current atomic.Pointer[tally]
+	current.Store(&tally{failed: map[string]int{}})
+	defer steadyLoad(t, users, &current)()
+	for _, fault := range faults {
 		counts := &tally{failed: map[string]int{}}
 		current.Store(counts)
 		fault.run()

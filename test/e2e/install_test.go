@@ -66,8 +66,10 @@ func TestChartEqualsManifests(t *testing.T) {
 	for flags, values := range map[string]string{
 		"": "{}", "--mode=audit --admit-everywhere": "{mode: audit, admitEverywhere: true}",
 		"--url=https://gate.example.com:443 --admit-everywhere --exempt-namespace=a,b --views=localhost:9000 " +
+			"--exempt-user=x --exempt-user=y:z " +
 			"--publish-kind=v1/Secret,x.io/v1/Widget": `{url: "https://gate.example.com:443",
  admitEverywhere: true, exemptNamespaces: [a, b], views: {enabled: true, port: 9000}, apiServer: {host: 192.0.2.1},
+ exemptUsers: [x, "y:z"],
  publishKinds: [{apiVersion: v1, kind: Secret, resource: secrets}, {apiVersion: x.io/v1, kind: Widget,
     resource: widgets}]}`,
 	} {

@@ -15,6 +15,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -55,6 +56,25 @@ func (s *Stack) NewGate(name string, flags ...string) (*Gate, error) {
 		},
 	}, errors.Join(caErr, certErr, keyErr)
 }
+
+// Successor defines a replica with the same addresses and flags, which takes the ports over. Like the chart's pod, it
+// counts as ready when "tenantgate started" succeeds.
+func (g *Gate) Successor(name string, flags ...string) *Gate {
+	next, socket := *g, name+".socket"
+	next.Process = &Process{
+		Name: name,
+		dir:  g.dir,
+		Args: slices.Concat(g.Args, []string{"--hand-over", "--started-socket=" + socket}, flags),
+		ready: func(ctx context.Context) error {
+			_, err := run(ctx, g.dir, "", nil, g.Args[0], "started", socket)
+			return err
+		},
+	}
+	return &next
+}
+
+// OpsAddress returns the host and the port of the probes and the metrics.
+func (g *Gate) OpsAddress() string { return strings.TrimPrefix(g.ops, "http://") }
 
 // Metric returns the value of the first series whose line has the given text.
 func (g *Gate) Metric(ctx context.Context, text string) (float64, error) {

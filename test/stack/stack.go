@@ -113,7 +113,7 @@ func (s *Stack) RegisterViews(ctx context.Context) error {
 	return err
 }
 
-// install follows docs/how-to/install.md.
+// install follows docs/how-to/install-by-hand.md.
 func (s *Stack) install(ctx context.Context) error {
 	if _, err := s.Tenantgate(ctx, "certs"); err != nil {
 		return err
