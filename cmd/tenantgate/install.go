@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"log/slog"
 	"os/signal"
 	"path/filepath"
 	"strings"
@@ -86,6 +87,7 @@ func onNode(command *cobra.Command, run func(kubeadm.Options) error) *cobra.Comm
 	command.RunE = func(*cobra.Command, []string) (err error) {
 		// A lost SSH connection must not end the command before it can roll the API server back.
 		signal.Ignore(syscall.SIGHUP, syscall.SIGPIPE)
+		newLogger(command.ErrOrStderr(), "text", slog.LevelError) // without one, controller-runtime prints a stack
 		options.Out = command.OutOrStdout()
 		if options.Dir, err = filepath.Abs(options.Dir); err != nil {
 			return err
