@@ -59,8 +59,7 @@ func apiServerConfigCommand() *cobra.Command {
 }
 
 func loadAPIServer(cfg *config.Configuration, out string) (a install.APIServer, err error) {
-	a.ExemptNamespaces, a.AuditOnly = cfg.Policy.ExemptNamespaces, cfg.Policy.AuditOnly()
-	a.ExemptUsers = cfg.Policy.ExemptUsers
+	a.FollowPolicy(cfg.Policy)
 	if a.Endpoint, err = loadEndpoint(cfg); err != nil {
 		return a, err
 	}

@@ -11,6 +11,8 @@ import (
 	apiserverv1 "k8s.io/apiserver/pkg/apis/apiserver/v1"
 	kubeconfigv1 "k8s.io/client-go/tools/clientcmd/api/v1"
 	"sigs.k8s.io/yaml"
+
+	"github.com/tenantgate/tenantgate/internal/config"
 )
 
 const (
@@ -40,6 +42,11 @@ type APIServer struct {
 	ExemptNamespaces, ExemptUsers []string
 	// Existing is merged into the files.
 	Existing Existing
+}
+
+// FollowPolicy takes the settings on which the API server and tenantgate must agree.
+func (a *APIServer) FollowPolicy(policy config.Policy) {
+	a.AuditOnly, a.ExemptNamespaces, a.ExemptUsers = policy.AuditOnly(), policy.ExemptNamespaces, policy.ExemptUsers
 }
 
 // Files returns the content of each file, by name. The kubeconfigs hold the client key.

@@ -75,8 +75,7 @@ func (i *installation) plan(ctx context.Context) (err error) {
 		return err
 	}
 	apiServer.ClientCert, apiServer.ClientKey = i.certificates["client.crt"], i.certificates["client.key"]
-	apiServer.AuditOnly = i.Policy.AuditOnly()
-	apiServer.ExemptNamespaces, apiServer.ExemptUsers = i.Policy.ExemptNamespaces, i.Policy.ExemptUsers
+	apiServer.FollowPolicy(i.Policy)
 	if i.next.files, err = apiServer.Files(); err != nil {
 		return err
 	}
