@@ -48,7 +48,7 @@ e2e: build ## Test against a real control plane, Keystone and OIDC issuer
 	$(E2E) -skip TestManaged $(ARGS)
 
 # The stories that hold on both kinds of cluster, and the tests of what only a managed cluster has.
-MANAGED_TESTS ?= TestManaged|Organization|OwnersWhoLeave|SelfServiceLimit|OwnerDeploys|NamespacesNeed|ThreeClasses|QuotaIsExact|TestGateway|SharingAnd|GrantsWhatTheyHold|TenantWarns|OneLoginWorks
+MANAGED_TESTS ?= TestManaged|Organization|OwnersWhoLeave|SelfServiceLimit|OwnerDeploys|NamespacesNeed|ThreeClasses|QuotaIsExact|TestGateway|TestSpaces|SharingAnd|GrantsWhatTheyHold|TenantWarns|OneLoginWorks
 
 e2e-managed: build ## Run some of those tests on a managed cluster, whose API server has only Node and RBAC
 	$(E2E) -managed -run '$(MANAGED_TESTS)' $(ARGS)

@@ -36,6 +36,8 @@ type Options struct {
 	Inventory []schema.GroupVersionKind
 	// Copied, if set, lists the kinds that the controller can keep in namespaces. spec.objects can have no others.
 	Copied []schema.GroupVersionKind
+	// MaxCRDs is how many CRDs the cluster may have before tenants can create no more. Zero means 500.
+	MaxCRDs int
 	// Gateway, if set, says where pods with v1alpha1.GatewayLabel are pointed.
 	Gateway func() Gateway
 	// Authorize, if set, decides a request as the authorization webhook and then the cluster's RBAC would. Set it if

@@ -12,6 +12,7 @@ import (
 
 	"github.com/tenantgate/tenantgate/api/refusal"
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
+	"github.com/tenantgate/tenantgate/policies/tenancy"
 )
 
 // affinityFaults finds required terms that reach other tenants' pods. The scheduler applies anti-affinity in
@@ -45,12 +46,14 @@ func requiredPodTerms(affinity *corev1.Affinity) (terms []corev1.PodAffinityTerm
 	return terms
 }
 
-// isOwnNamespace reports whether a namespace is the tenant's, or is missing and only this tenant could create it.
-func (r *request) isOwnNamespace(name string) bool {
+func (r *request) isOwnNamespace(name string) bool { return r.isNamespaceOf(r.place.Tenant, name) }
+
+// isNamespaceOf reports whether a namespace is the tenant's, or is missing and only this tenant could create it.
+func (r *request) isNamespaceOf(tenant *tenancy.Tenant, name string) bool {
 	if place := r.view.PlaceOf(name); place.Namespace != nil {
-		return place.Space() == r.place.Tenant.Name
+		return place.Space() == tenant.Name
 	}
-	return r.view.PrefixOf(name) == r.place.Tenant.Name
+	return r.view.PrefixOf(name) == tenant.Name
 }
 
 // Requirements are ANDed, so one that pins the selector is enough.

@@ -83,6 +83,10 @@ func (r *request) mayBind(author *author, role rbacv1.RoleRef) (err error) {
 	if author.holds(bind) {
 		return nil
 	}
+	if own, isOwn := r.view.OwnRole(r.namespace, role.Name); isOwn && role.Kind == "ClusterRole" &&
+		r.view.Role("", role.Name) == nil {
+		lookup.Namespace, role.Kind, role.Name = own.Namespace, own.Kind, own.Name
+	}
 	if r.view.FaultOf(tenancy.Object{Kind: role.Kind, Namespace: lookup.Namespace, Name: role.Name}) != nil {
 		return refusal.RoleDefinedTwice.With(role.Kind, role.Name)
 	}

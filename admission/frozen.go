@@ -1,6 +1,8 @@
 package admission
 
 import (
+	"cmp"
+
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
@@ -27,7 +29,8 @@ func frozen(r *request) error {
 // tenant caller cannot have chosen the label of a namespace.
 func (r *request) tenantOfObject() (*tenancy.Tenant, error) {
 	if r.resource != namespaces && r.resource != tenants {
-		return r.place.Tenant, nil
+		_, owner, err := r.ownerOfObject()
+		return cmp.Or(r.place.Tenant, owner), err
 	}
 	c, err := decode[metav1.PartialObjectMetadata](r)
 	if err != nil {

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/tenantgate/tenantgate/api/refusal"
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
@@ -16,6 +17,14 @@ func namespaceKeys(r *request, c *change[corev1.Namespace], tenant *tenancy.Tena
 	// The operator's settings may give every namespace a key that a tenant could not choose.
 	given := tenant.SettingsKeys(c.new.Name)
 	labels := chosenKeys(c.old.Labels, c.new.Labels, given.Labels)
+	// A namespace's own name is chosen once, like its real name.
+	if name, isNamed := c.new.Labels[v1alpha1.NameLabel]; isNamed && r.creates() {
+		holder := r.view.NamespaceCalled(tenant.Name, name)
+		if len(validation.IsDNS1123Label(name)) > 0 || holder != nil && holder.Name != c.new.Name {
+			return refusal.ChosenNameInvalid.With(name)
+		}
+		labels = slices.DeleteFunc(labels, func(key string) bool { return key == v1alpha1.NameLabel })
+	}
 	for _, key := range labels {
 		if key != v1alpha1.TenantKey && r.options.protectsLabel(key) {
 			return refusal.LabelProtected.With(key)

@@ -42,7 +42,10 @@ var plugins = []plugin{
 		name: "ownership", trigger: on(writes, namespaces, tenants), validate: ownership,
 		mutations: []mutation{{namespaces, changes, fillNamespace}, {tenants, creations, fillTenant}},
 	},
+	{name: "own objects", trigger: on(changes, crds, persistentVolumes), validate: ownObjects},
 	{name: "frozen", validate: frozen},
+	{name: "own CRDs", trigger: on(changes, crds), validate: ownCRDs},
+	{name: "own volumes", trigger: on(changes, persistentVolumes), validate: ownVolumes},
 	{
 		name:        "deletion locks",
 		trigger:     on(deletions, tenants, tenantClasses),

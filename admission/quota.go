@@ -60,7 +60,9 @@ func (r *request) mayUseMore() bool {
 // limits returns the tenant's quota. It adds the default limits on policy objects only for those, to save a pod's
 // review from copying the map.
 func (r *request) limits(tenant *tenancy.Tenant) quota.Amounts {
-	if v1alpha1.IsPolicyResource(r.resource) {
+	if limit, isOwn := r.view.OwnLimit(tenant, r.resource); isOwn {
+		return quota.Amounts{corev1.ResourceName("count/" + r.resource.String()): limit}
+	} else if v1alpha1.IsPolicyResource(r.resource) {
 		return v1alpha1.WithPolicyLimits(r.view.Quota(tenant))
 	}
 	return r.view.Quota(tenant)
@@ -68,8 +70,12 @@ func (r *request) limits(tenant *tenancy.Tenant) quota.Amounts {
 
 // charge returns the tenant that pays, and a reservation whose Extra is empty if nothing is due.
 func (r *request) charge() (tenant *tenancy.Tenant, reservation quota.Reservation, err error) {
-	tenant = r.place.Tenant
-	if r.resource != namespaces && (!r.place.IsTenantNamespace() || !r.isLimited(tenant)) {
+	if r.place.IsTenantNamespace() {
+		tenant = r.place.Tenant
+	} else if _, tenant, err = r.ownerOfObject(); err != nil {
+		return nil, reservation, err
+	}
+	if r.resource != namespaces && (tenant == nil || !r.isLimited(tenant)) {
 		return nil, reservation, nil
 	}
 	object, err := r.counted()
@@ -135,7 +141,8 @@ func (r *request) counted() (metav1.Object, error) {
 }
 
 func (r *request) isLimited(tenant *tenancy.Tenant) bool {
-	if v1alpha1.IsPolicyResource(r.resource) || r.resource == deviceClaims {
+	if _, isOwn := r.view.OwnLimit(tenant, r.resource); isOwn || v1alpha1.IsPolicyResource(r.resource) ||
+		r.resource == deviceClaims {
 		return true
 	}
 	for name := range r.view.Quota(tenant) {

@@ -19,6 +19,8 @@ var (
 	configMaps        = schema.GroupResource{Resource: "configmaps"}
 	ingresses         = schema.GroupResource{Group: "networking.k8s.io", Resource: "ingresses"}
 	gateways          = schema.GroupResource{Group: "gateway.networking.k8s.io", Resource: "gateways"}
+	crds              = schema.GroupResource{Group: "apiextensions.k8s.io", Resource: "customresourcedefinitions"}
+	persistentVolumes = schema.GroupResource{Resource: "persistentvolumes"}
 	resourceQuotas    = schema.GroupResource{Resource: "resourcequotas"}
 	claims            = schema.GroupResource{Resource: "persistentvolumeclaims"}
 	deviceClaims      = schema.ParseGroupResource(quota.DeviceClaims)

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/tenantgate/tenantgate/api/refusal"
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
@@ -19,8 +20,14 @@ func newOwnTenant(r *request, object *v1alpha1.Tenant) error {
 	}
 	caller := r.view.Caller
 	want := v1alpha1.Tenant{Spec: r.view.SelfServiceSpec(caller)}
+	chosen, isNamed := object.Labels[v1alpha1.NameLabel]
+	if isNamed {
+		want.Labels = map[string]string{v1alpha1.NameLabel: chosen}
+	}
 	after := r.view.With(object)
 	switch {
+	case isNamed && (chosen == "all" || len(validation.IsDNS1123Label(chosen)) > 0):
+		return refusal.ChosenNameInvalid.With(chosen)
 	case !equality.Semantic.DeepEqual(operatorsPart(object), operatorsPart(&want)):
 		return refusal.SelfServiceSettings.With()
 	case !r.ownsTenant(after, after.Tenant(object.Name)):

@@ -6,6 +6,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/tenantgate/tenantgate/api/refusal"
+	"github.com/tenantgate/tenantgate/policies/tenancy"
 )
 
 // volumes refuses a claim that picks an existing PersistentVolume, which may hold another tenant's data.
@@ -17,8 +18,15 @@ func volumes(r *request) error {
 	if r.resource == claims {
 		// The claim is decoded for every caller, because decoding also refuses a size that quota could not add up.
 		c, err := decode[corev1.PersistentVolumeClaim](r)
-		if err != nil || r.assignsVolumes(&c.new) {
+		if err != nil {
 			return err
+		}
+		// That volume was reserved before the namespace was this tenant's. Even the binder must not hand it over.
+		owner := tenancy.OwnerOf(persistentVolumes, c.new.Spec.VolumeName)
+		if owner != "" && owner != r.place.Tenant.Name && c.old.Spec.VolumeName == "" {
+			return refusal.VolumeOfAnotherTenant.With()
+		} else if r.assignsVolumes(&c.new) {
+			return nil
 		}
 		before, after = []claimTemplate{{Spec: c.old.Spec}}, []claimTemplate{{Spec: c.new.Spec}}
 	} else {
@@ -28,7 +36,7 @@ func volumes(r *request) error {
 		}
 		before, after = c.old.claims(r.resource), c.new.claims(r.resource)
 	}
-	picks := added(volumePicks(before), volumePicks(after))
+	picks := added(volumePicks(before, r.place.Tenant.Name), volumePicks(after, r.place.Tenant.Name))
 	if len(picks) > 0 && !r.place.Tenant.Spec.Allow.ExistingVolumes {
 		return refusal.ExistingVolume.With(r.place.Tenant.Name, picks[0])
 	}
@@ -45,10 +53,11 @@ func (r *request) assignsVolumes(claim *corev1.PersistentVolumeClaim) bool {
 	return r.view.Caller.IsSystem() && (r.updates() || !r.isFromController())
 }
 
-func volumePicks(claims []claimTemplate) (picks []string) {
+// volumePicks leaves out the tenant's own volumes.
+func volumePicks(claims []claimTemplate, tenant string) (picks []string) {
 	for i := range claims {
 		spec := &claims[i].Spec
-		if spec.VolumeName != "" {
+		if spec.VolumeName != "" && tenancy.OwnerOf(persistentVolumes, spec.VolumeName) != tenant {
 			picks = append(picks, fmt.Sprintf("volumeName %.253q", spec.VolumeName))
 		}
 		if spec.Selector != nil {

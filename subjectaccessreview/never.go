@@ -28,6 +28,7 @@ var forbidden = []struct {
 	{writesUnpublished, refusal.KindNotPublished.With()},
 	{needsInactiveAdmission, refusal.AdmissionInactive.With()},
 	{evictsUnseen, refusal.EvictionsUnchecked.With()},
+	{writesOwnObjectUnseen, refusal.OwnObjectsUnchecked.With()},
 }
 
 func neverForTenants(r *request) *answer {
@@ -121,8 +122,14 @@ func impersonatesOutsider(r *request) bool {
 }
 
 // A custom resource's controller acts on what tenants write with its own rights, so the operator must trust it first.
+// A tenant's own API group has no such controller. It is open to that tenant, and to no other.
 func writesUnpublished(r *request) bool {
-	return r.IsResourceRequest() && r.writes() && r.resource.Group != "*" && !r.view.IsPublished(r.resource) &&
+	if !r.IsResourceRequest() || !r.writes() || r.resource.Group == "*" {
+		return false
+	} else if _, owner := v1alpha1.Unqualify(r.resource.Group); owner != "" {
+		return owner != r.settings().Name
+	}
+	return !r.view.IsPublished(r.resource) &&
 		!slices.Contains(r.settings().Spec.Allow.CustomResources, r.resource.String())
 }
 

@@ -59,6 +59,8 @@ func (r *request) locate() tenancy.Place {
 		return place
 	case !r.IsResourceRequest(), r.resource == namespaces && r.verbIs("create"):
 		return tenancy.Cluster()
+	case r.view.Tenant(r.ownerOfTarget()) != nil:
+		return tenancy.Place{Tenant: r.view.Tenant(r.ownerOfTarget())}
 	// A resource counts as namespaced unless it is known to be cluster-scoped.
 	case r.resource == namespaces, !r.view.IsClusterScoped(r.resource):
 		return tenancy.AllNamespaces()

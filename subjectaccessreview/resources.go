@@ -25,4 +25,7 @@ var (
 	regoPolicies       = schema.GroupResource{Group: v1alpha1.Group, Resource: "regopolicies"}
 	tenantClasses      = schema.GroupResource{Group: v1alpha1.Group, Resource: "tenantclasses"}
 	tenants            = schema.GroupResource{Group: v1alpha1.Group, Resource: "tenants"}
+
+	// extensionGroups have the webhook configurations, the admission policies and the APIServices.
+	extensionGroups = []string{"admissionregistration.k8s.io", "apiregistration.k8s.io"}
 )

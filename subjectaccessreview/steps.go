@@ -1,6 +1,7 @@
 package subjectaccessreview
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/tenantgate/tenantgate/api/refusal"
@@ -84,7 +85,7 @@ func ownSpace(r *request) *answer {
 // noGrant words the refusal for a member of the target's tenant.
 func (r *request) noGrant() *refusal.Refusal {
 	tenant := r.place.Tenant.Name
-	if r.place.Namespace == nil {
+	if r.namespace != "" && r.place.Namespace == nil {
 		return refusal.NamespaceMissing.With(r.namespace, tenant)
 	}
 	return refusal.NoGrant.With(tenant, v1alpha1.Home(tenant))
@@ -133,6 +134,8 @@ func (r *request) outside() *answer {
 		return deny(refusal.ClusterPath.With(tenant.Name))
 	case r.view.Unsure != nil && r.view.IsMember(r.view.Caller, r.view.PrefixHolder(r.namespace)):
 		return deny(refusal.Undecided.With())
+	case r.writes() && slices.Contains(extensionGroups, r.resource.Group):
+		return deny(refusal.ExtendsTheAPIServer.With(r.resource.Resource))
 	case r.namespace == "":
 		return deny(refusal.ClusterWide.With(tenant.Name))
 	}

@@ -22,6 +22,8 @@ func tenantLevel(r *request) *answer {
 		return onClass(r)
 	case r.resource.Group == v1alpha1.ViewsGroup && r.reads() && r.GetSubresource() == "":
 		return allow("everybody may read the organizations and projects that they are part of")
+	case tenancy.IsOwnedByName(r.resource) && r.writes():
+		return writeOwnObject(r)
 	case r.resource != namespaces:
 		return nil
 	case r.verbIs("create"):

@@ -88,6 +88,16 @@ type Allowances struct {
 	// +optional
 	CustomResources []string `json:"customResources,omitzero"`
 
+	// CustomResourceDefinitions is how many CRDs of its own the tenant may create through the gateway. If absent, none.
+	// +optional
+	// +kubebuilder:validation:Minimum=0
+	CustomResourceDefinitions *int32 `json:"customResourceDefinitions,omitempty"`
+
+	// VolumeSources lists the storage for which the tenant may create PersistentVolumes through the gateway. If absent,
+	// it may create none.
+	// +optional
+	VolumeSources []VolumeSource `json:"volumeSources,omitzero"`
+
 	// ShowSharesFrom lists the tenants whose shared namespaces the gateway adds to this tenant's lists and watches. If
 	// absent, it adds those of any tenant.
 	// +optional

@@ -29,6 +29,12 @@ func (a *Allowances) validate(path *field.Path) field.ErrorList {
 		validateEach(path.Child("customResources"), a.CustomResources, isCRDName),
 		validateEach(path.Child("showSharesFrom"), a.ShowSharesFrom, validation.IsDNS1123Label),
 	)
+	if count := a.CustomResourceDefinitions; count != nil && *count < 0 {
+		errs = append(errs, field.Invalid(path.Child("customResourceDefinitions"), *count, "cannot be negative"))
+	}
+	for i := range a.VolumeSources {
+		errs = append(errs, a.VolumeSources[i].validate(path.Child("volumeSources").Index(i))...)
+	}
 	// priorityClasses and externalIPs were released with fewer checks, and a stored Tenant must stay valid.
 	for i, network := range a.ExternalIPs {
 		errs = append(errs, invalid(path.Child("externalIPs").Index(i), network, isNetwork(network))...)

@@ -45,6 +45,12 @@ const (
 	GatewayLabel = Group + "/gateway"
 	// GatewayCAAnnotation holds the gateway's CA in such a pod, whose token volume reads it.
 	GatewayCAAnnotation = Group + "/gateway-ca"
+	// NameLabel holds the name that a user chose. On a Namespace, that is its name in the tenant's space. On a Tenant,
+	// it is the organization's name.
+	NameLabel = Group + "/name"
+	// ShortNamesAnnotation and CategoriesAnnotation hold those of a tenant's own CRD, separated by commas.
+	ShortNamesAnnotation = Group + "/short-names"
+	CategoriesAnnotation = Group + "/categories"
 	// LedgerLabel marks the ConfigMap of a tenant's quota, and that of the pending host claims.
 	LedgerLabel = Group + "/ledger"
 	// NamespacesFinalizer holds a deleted Tenant until its namespaces are gone.

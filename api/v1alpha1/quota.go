@@ -32,8 +32,8 @@ func ReachesAdmission(resource schema.GroupResource) bool {
 
 // Any other name without a group, such as "deployments", is a mistake.
 var countedInCore = []string{
-	"configmaps", "endpoints", "limitranges", "namespaces", "persistentvolumeclaims", "pods", "podtemplates",
-	"replicationcontrollers", "resourcequotas", "secrets", "serviceaccounts", "services",
+	"configmaps", "endpoints", "limitranges", "namespaces", "persistentvolumeclaims", "persistentvolumes", "pods",
+	"podtemplates", "replicationcontrollers", "resourcequotas", "secrets", "serviceaccounts", "services",
 }
 
 // QuotaResource returns the resource whose objects count against a quota name. It returns false for an unknown name.

@@ -18,10 +18,16 @@ type View struct {
 	metav1.TypeMeta
 	metav1.ObjectMeta `json:"metadata"`
 
+	Spec   ViewSpec   `json:"spec,omitzero"`
 	Status ViewStatus `json:"status"`
 }
 
-// ViewStatus is the content of a View. A View has no spec.
+// ViewSpec is what a client can set through the gateway, besides labels and annotations.
+type ViewSpec struct {
+	Owners []v1alpha1.Subject `json:"owners,omitzero"`
+}
+
+// ViewStatus is what tenantgate knows of an organization or a project.
 type ViewStatus struct {
 	// Organization is set for a Project.
 	Organization string `json:"organization,omitempty"`

@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
+	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
@@ -18,7 +19,11 @@ import (
 )
 
 // contextFlags describe the one context of the kubeconfig that is printed.
-type contextFlags struct{ server, caFile, name, namespace, out string }
+type contextFlags struct {
+	server, caFile, name, namespace, out string
+	space                                bool
+	tenant                               string
+}
 
 func kubeconfigCommand() *cobra.Command {
 	var (
@@ -29,6 +34,7 @@ func kubeconfigCommand() *cobra.Command {
 		Use:   "kubeconfig",
 		Short: "Print a kubeconfig for the gateway, with the user of your current context",
 		Example: "  tenantgate kubeconfig --server https://gateway.example.com -n acme-web --out acme.kubeconfig\n" +
+			"  tenantgate kubeconfig --server https://gateway.example.com --space --out space.kubeconfig\n" +
 			"  tenantgate kubeconfig keystone --os-cloud acme --server https://gateway.example.com",
 		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
@@ -36,7 +42,7 @@ func kubeconfigCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if f.namespace == "" {
+			if f.namespace == "" && f.base() == "" { // in a space, the real name would mean another namespace
 				f.namespace = namespace
 			}
 			return f.print(command, credential)
@@ -50,6 +56,8 @@ func kubeconfigCommand() *cobra.Command {
 	flags.StringVar(&f.name, "name", "tenantgate", "name of the context, its cluster and its user")
 	flags.StringVarP(&f.namespace, "namespace", "n", "", "namespace of the context; tools such as k9s start in it")
 	flags.StringVar(&f.out, "out", "", "file to write, readable only by you (by default, standard output)")
+	flags.BoolVar(&f.space, "space", false, "use your tenant's own names, such as web in place of acme-web")
+	flags.StringVar(&f.tenant, "tenant", "", "like --space, for the tenant or the organization of this name")
 	cobra.CheckErr(command.MarkPersistentFlagRequired("server"))
 
 	var login loginFlags
@@ -87,11 +95,28 @@ func (f *contextFlags) printWithLogin(method *cobra.Command, _ []string) error {
 	}})
 }
 
+// base returns the path of the space that the flags ask for, or "".
+func (f *contextFlags) base() string {
+	switch {
+	case f.tenant != "":
+		return "/tenants/" + f.tenant
+	case f.space:
+		return "/space"
+	}
+	return ""
+}
+
 func (f *contextFlags) print(command *cobra.Command, credential *clientcmdapi.AuthInfo) error {
 	if parsed, err := url.Parse(f.server); err != nil || parsed.Scheme != "https" || parsed.Hostname() == "" {
 		return fmt.Errorf("--server %q is not an address like https://gateway.example.com", f.server)
 	}
+	if f.tenant != "" && len(validation.IsDNS1123Label(f.tenant)) > 0 {
+		return fmt.Errorf("--tenant %q is not the name of a tenant or an organization", f.tenant)
+	}
 	cluster := &clientcmdapi.Cluster{Server: f.server}
+	if f.base() != "" {
+		cluster.Server = strings.TrimSuffix(f.server, "/") + f.base()
+	}
 	if f.caFile != "" {
 		content, err := os.ReadFile(f.caFile)
 		if err == nil {

@@ -26,6 +26,8 @@ spec:
     status: [ingresses.networking.k8s.io]
     # This CRD is open to this class alone.
     customResources: [clusters.postgresql.cnpg.io]
+    # The team installs operators, with CRDs of its own.
+    customResourceDefinitions: 20
   metadata:
     namespaces:
       labels: {example.com/tier: trusted}

@@ -56,6 +56,7 @@ type Policy struct {
 	PublishKinds     Kinds
 	PublishAPIGroups []string
 	PublishAllCRDs   bool
+	MaxCRDs          int
 
 	InventoryKinds    Kinds
 	GatekeeperDeletes bool
@@ -119,7 +120,7 @@ func Default() *Configuration {
 				"services": amount("100"), "services.loadbalancers": amount("2"), "services.nodeports": amount("10"),
 			},
 			DefaultRequests:    corev1.ResourceList{"cpu": amount("100m"), "memory": amount("128Mi")},
-			TenantReviewMillis: 250, TenantRegoMillis: 250,
+			TenantReviewMillis: 250, TenantRegoMillis: 250, MaxCRDs: 500,
 		},
 		Sources: Sources{MaxStaleness: 5 * time.Minute, TokenCacheTTL: time.Minute, RoleCacheTTL: time.Minute},
 		Serving: Serving{

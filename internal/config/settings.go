@@ -63,6 +63,10 @@ func (p *Policy) settings() []setting {
 			"TenantClass of each self-service Tenant; if empty, they get the default class",
 		},
 		{
+			"policy.maxCRDs", "max-crds", &p.MaxCRDs,
+			"number of CRDs in the cluster from which tenants can create no more of their own",
+		},
+		{
 			"policy.protectedLabels", "protected-label", &p.ProtectedLabels,
 			"namespace label that tenants cannot set or change; end it with * to match a prefix",
 		},

@@ -104,6 +104,7 @@ func (v *validator) policy() {
 	v.systemNames("policy.systemGroups", p.SystemGroups)
 	v.noCommas("policy.protectedLabels", p.ProtectedLabels)
 	v.noCommas("policy.publishAPIGroups", p.PublishAPIGroups)
+	v.require(p.MaxCRDs > 0, "policy.maxCRDs", "must be at least 1")
 	v.require(p.SelfService >= 0, "policy.selfService", "cannot be negative")
 	v.require(p.SelfServiceClass == "" || len(validation.IsDNS1123Subdomain(p.SelfServiceClass)) == 0,
 		"policy.selfServiceClass", "must be the name of a TenantClass")

@@ -40,6 +40,13 @@ func affectedTenants(change state.Change) (names []string) {
 			}
 		}
 	}
+	if _, owner := v1alpha1.Unqualify(change.Key.Name); change.Key.Kind == state.CRDKind && owner != "" {
+		names = append(names, owner)
+	}
+	if tenant, isFence := strings.CutPrefix(role, v1alpha1.AllowedGroupPrefix); isFence &&
+		change.Key.Kind == state.ClusterRoleKind && v1alpha1.ValidateTenantName(tenant) == nil {
+		names = append(names, tenant)
+	}
 	for _, snapshot := range []*tenancy.Snapshot{change.Before, change.After} {
 		switch name := change.Key.Name; change.Key.Kind {
 		case state.NamespaceKind:

@@ -7,9 +7,7 @@ import (
 	"strings"
 
 	flowcontrolv1 "k8s.io/api/flowcontrol/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
@@ -51,10 +49,7 @@ func (t *term) syncFlowSchema(ctx context.Context, snapshot *tenancy.Snapshot, n
 	if written, _ := t.flowSchemas.Load(name); err != nil || written == string(wanted) {
 		return err
 	}
-	if err = t.Client.Patch(ctx, schema, client.RawPatch(types.MergePatchType, wanted)); apierrors.IsNotFound(err) {
-		err = t.Client.Create(ctx, schema)
-	}
-	if err == nil {
+	if err = t.put(ctx, schema); err == nil {
 		t.flowSchemas.Store(name, string(wanted))
 	}
 	return err

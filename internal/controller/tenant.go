@@ -17,9 +17,13 @@ import (
 func (t *term) reconcileTenant(
 	ctx context.Context, snapshot *tenancy.Snapshot, name string,
 ) (time.Duration, error) {
-	err := t.syncFlowSchema(ctx, snapshot, name)
+	err := errors.Join(t.syncFlowSchema(ctx, snapshot, name), t.syncOwnFence(ctx, snapshot, name))
 	if tenant := snapshot.Tenant(name); tenant != nil {
-		err = errors.Join(err, t.syncTenant(ctx, snapshot, tenant))
+		synced := t.syncTenant(ctx, snapshot, tenant)
+		if errors.Is(synced, errOwnObjectsRemain) {
+			return 5 * time.Second, err // no event tells of a PersistentVolume's deletion
+		}
+		err = errors.Join(err, synced)
 	}
 	return 0, err
 }

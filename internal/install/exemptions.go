@@ -66,6 +66,9 @@ var (
 		Name:       "not-an-administrator",
 		Expression: inNoGroup("request.userInfo.groups", user.SystemPrivilegedGroup, kubeadmAdmins),
 	}
+	notNeededWhileDown = condition{
+		Name: "not-needed-while-down", Expression: "!(" + neededWhileDown([]string{metav1.NamespaceSystem}) + ")",
+	}
 	notOurKinds = condition{Name: "not-sent-already", Expression: "request.resource.group != '" + v1alpha1.Group + "'"}
 	notPlumbing = condition{
 		Name: "not-plumbing",

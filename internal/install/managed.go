@@ -20,14 +20,14 @@ const (
 	// FenceRole allows everything. In each tenant's namespace, a RoleBinding of this name gives it to the group that
 	// the gateway adds for that tenant.
 	FenceRole = Name + ":allowed"
-	// TenantLevelGroup is the group that the gateway adds for a request about Tenants, classes or Namespaces. It is
-	// also the name of its ClusterRole. No Tenant can be called "tenant-level".
+	// TenantLevelGroup is the group that the gateway adds for a request about Tenants, classes, Namespaces, CRDs or
+	// PersistentVolumes. It is also the name of its ClusterRole.
+	// No Tenant can be called "tenant-level".
 	TenantLevelGroup = v1alpha1.AllowedGroupPrefix + "tenant-level"
 )
 
 func managedObjects() []metav1.Object {
 	account := rbacv1.Subject{Kind: rbacv1.ServiceAccountKind, Namespace: v1alpha1.SystemHome, Name: Impersonator}
-	group := rbacv1.Subject{APIGroup: rbacv1.GroupName, Kind: rbacv1.GroupKind, Name: TenantLevelGroup}
 	const own = Name + ":managed"
 	return slices.Concat(
 		[]metav1.Object{serviceAccount(Impersonator), clusterRole(FenceRole, rule("*", "*", "*"))},
@@ -35,14 +35,17 @@ func managedObjects() []metav1.Object {
 			rule("", "users groups serviceaccounts", "impersonate"),
 			rule("authentication.k8s.io", "*", "impersonate"), // the UID, and each key of an extra
 		),
-		boundInCluster(TenantLevelGroup, []rbacv1.Subject{group},
+		boundInCluster(TenantLevelGroup, groupSubject(TenantLevelGroup),
 			rule("", "namespaces", "get list watch create patch"), // an apply that creates is a patch
 			rule(v1alpha1.Group, "tenants", "get list watch create update patch delete"),
 			rule(v1alpha1.Group, "tenantclasses", "get list watch"),
+			rule("apiextensions.k8s.io", "customresourcedefinitions", "get list watch create update patch delete"),
+			rule("", "persistentvolumes", "get list watch create update patch delete"),
 		),
 		boundInCluster(own, ownSubjects,
 			rule(registration.GroupName, "mutatingwebhookconfigurations validatingwebhookconfigurations",
 				"get update", Name),
+			rule(rbacv1.GroupName, "clusterroles clusterrolebindings", "create patch delete"), // for OwnFence
 		),
 		boundInHome(own,
 			rule("", "serviceaccounts/token", "create", Impersonator),

@@ -30,6 +30,9 @@ var (
 		// Copied Roles and RoleBindings grant permissions that tenantgate itself does not have.
 		rule(rbacv1.GroupName, "roles clusterroles", "bind escalate"),
 		rule("", "namespaces", "get create patch delete"),
+		// A tenant's own are deleted with it.
+		rule("apiextensions.k8s.io", "customresourcedefinitions", "delete"),
+		rule("", "persistentvolumes", "delete"),
 		rule("flowcontrol.apiserver.k8s.io", "flowschemas", "create patch delete"),
 		rule(v1alpha1.Group, "tenants", "create patch"),
 		rule(v1alpha1.Group, "tenantclasses", "patch"),
@@ -67,7 +70,7 @@ func roles(options Options) []metav1.Object {
 		resource := cmp.Or(options.Plurals[kind], kinds.ResourceOf(kind).Resource)
 		ours = append(ours, rule(kind.Group, resource, "create update delete"))
 	}
-	everybody := []rbacv1.Subject{{APIGroup: rbacv1.GroupName, Kind: rbacv1.GroupKind, Name: user.AllAuthenticated}}
+	everybody := groupSubject(user.AllAuthenticated)
 	if options.AuditOnly {
 		everybody = nil
 	}
@@ -81,6 +84,10 @@ func roles(options Options) []metav1.Object {
 var ownSubjects = []rbacv1.Subject{
 	{Kind: rbacv1.ServiceAccountKind, Namespace: v1alpha1.SystemHome, Name: Name},
 	{APIGroup: rbacv1.GroupName, Kind: rbacv1.UserKind, Name: User},
+}
+
+func groupSubject(name string) []rbacv1.Subject {
+	return []rbacv1.Subject{{APIGroup: rbacv1.GroupName, Kind: rbacv1.GroupKind, Name: name}}
 }
 
 func serviceAccount(name string) *corev1.ServiceAccount {

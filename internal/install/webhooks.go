@@ -75,10 +75,8 @@ var evictions = hook{
 	name:       "evictions",
 	rules:      on(creates, registration.NamespacedScope, "", "pods/eviction"),
 	namespaces: inTenantNamespaces,
-	conditions: []condition{notControlPlane, notNodes, {
-		Name: "not-needed-while-down", Expression: "!(" + neededWhileDown([]string{metav1.NamespaceSystem}) + ")",
-	}},
-	system: skipped,
+	conditions: []condition{notControlPlane, notNodes, notNeededWhileDown},
+	system:     skipped,
 }
 
 // everywhere sends writes outside tenants' namespaces to the system's Rego. It leaves out what the cluster needs in
@@ -188,7 +186,7 @@ func validatingWebhooks(endpoint Endpoint, options Options) *registration.Valida
 		},
 		ObjectMeta: options.configurationMeta(),
 	}
-	hooks := append(options.requiredHooks(), evictions)
+	hooks := slices.Concat(options.requiredHooks(), []hook{evictions}, options.ownObjects())
 	if options.Everywhere {
 		hooks = slices.Concat(hooks, everywhere(options.ExemptNamespaces, options.ExemptUsers...))
 	}

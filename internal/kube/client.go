@@ -46,6 +46,7 @@ func staticMapper() meta.RESTMapper {
 	mapper.Add(flowcontrolv1.SchemeGroupVersion.WithKind("FlowSchema"), meta.RESTScopeRoot)
 	mapper.Add(admissionregistrationv1.SchemeGroupVersion.WithKind("MutatingWebhookConfiguration"), meta.RESTScopeRoot)
 	mapper.Add(corev1.SchemeGroupVersion.WithKind("ConfigMap"), meta.RESTScopeNamespace)
+	mapper.Add(corev1.SchemeGroupVersion.WithKind("PersistentVolume"), meta.RESTScopeRoot)
 	mapper.Add(coordinationv1.SchemeGroupVersion.WithKind("Lease"), meta.RESTScopeNamespace)
 	for _, kind := range kinds.All {
 		resource, scope := kind.GroupVersion().WithResource(kind.Resource), meta.RESTScopeRoot

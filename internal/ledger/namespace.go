@@ -20,6 +20,9 @@ type namespace struct {
 	objects []counted
 }
 
+// clusterScoped followed by a tenant's name is the made-up namespace of that tenant's cluster-scoped objects.
+const clusterScoped = "/"
+
 type counted struct {
 	objectKey
 	// uid is a hash, because the text would double the memory of an entry. It is only ever compared.
@@ -39,7 +42,7 @@ type objectKey struct {
 func (k objectKey) isNamespace() bool { return k.resource.Value() == quota.Namespaces }
 
 func (k objectKey) slot(namespace string) quota.Slot {
-	if k.isNamespace() {
+	if k.isNamespace() || strings.HasPrefix(namespace, clusterScoped) {
 		namespace = ""
 	}
 	return quota.Slot{Resource: k.resource.Value(), Namespace: namespace, Name: k.name}

@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/tenantgate/tenantgate/admission/quota"
+	"github.com/tenantgate/tenantgate/policies/tenancy"
 )
 
 // observer records how much quota each watched object uses, and keeps nothing else of the object. One lock guards all
@@ -49,11 +50,15 @@ func version(text string) uint64 {
 	return number
 }
 
-// locate returns the namespace that an object is counted in. A Namespace is counted in itself.
+// locate returns the namespace that an object is counted in. A Namespace is counted in itself, and a tenant's own
+// cluster-scoped object in a made-up namespace of that tenant's.
 func locate(resource schema.GroupResource, object metav1.Object) (namespace string, key objectKey) {
 	key = objectKey{unique.Make(resource.String()), object.GetName()}
 	if key.isNamespace() {
 		return key.name, key
+	}
+	if owner := tenancy.OwnerOf(resource, key.name); owner != "" && object.GetNamespace() == "" {
+		return clusterScoped + owner, key
 	}
 	return object.GetNamespace(), key
 }
@@ -90,6 +95,10 @@ func (o *observer) replace(resource schema.GroupResource, objects []metav1.Objec
 		o.put(resource, seen)
 	}
 	o.reached[resource.String()] = at
+	if owner := tenancy.OwnerOf(resource, ""); owner != "" {
+		o.markDirty(owner) // one tenant's new CRD must not cause work for all
+		return
+	}
 	for tenant := range o.spaces { // a tenant with no such objects needs its count of zero too
 		o.markDirty(tenant)
 	}
@@ -98,14 +107,27 @@ func (o *observer) replace(resource schema.GroupResource, objects []metav1.Objec
 func (o *observer) forget(resource schema.GroupResource) {
 	name := unique.Make(resource.String())
 	for namespaceName, in := range o.namespaces {
+		before := len(in.objects)
 		in.objects = slices.DeleteFunc(in.objects, func(object counted) bool { return object.resource == name })
-		o.changed(namespaceName, in, name.Value() == quota.Namespaces)
+		if len(in.objects) < before {
+			o.changed(namespaceName, in, name.Value() == quota.Namespaces)
+		}
 	}
+}
+
+// end forgets a resource that is no longer watched.
+func (o *observer) end(resource schema.GroupResource) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.forget(resource)
+	delete(o.reached, resource.String())
 }
 
 func (o *observer) put(resource schema.GroupResource, seen *summary) {
 	name, key := locate(resource, seen)
-	if key.isNamespace() {
+	if name == "" {
+		return // the cluster's own CRDs and volumes count for nobody
+	} else if key.isNamespace() {
 		o.drop(name, key) // it may have moved to another tenant
 	}
 	in := o.namespaces[name]
@@ -114,8 +136,12 @@ func (o *observer) put(resource schema.GroupResource, seen *summary) {
 		o.namespaces[name] = in
 	}
 	in.put(counted{key, hashOf(seen.UID), version(seen.ResourceVersion), seen.usage})
-	if key.isNamespace() && seen.tenant != "" {
-		in.tenant = seen.tenant
+	tenant, isOwn := strings.CutPrefix(name, clusterScoped)
+	if !isOwn {
+		tenant = seen.tenant
+	}
+	if (isOwn || key.isNamespace()) && tenant != "" {
+		in.tenant = tenant
 		if o.spaces[in.tenant] == nil {
 			o.spaces[in.tenant] = map[string]*namespace{}
 		}
@@ -136,7 +162,7 @@ func (o *observer) changed(name string, in *namespace, isGone bool) {
 	if in.tenant != "" {
 		o.markDirty(in.tenant)
 	}
-	if isGone {
+	if isGone || len(in.objects) == 0 {
 		delete(o.spaces[in.tenant], name)
 		if len(o.spaces[in.tenant]) == 0 {
 			delete(o.spaces, in.tenant)

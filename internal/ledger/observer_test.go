@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/uuid"
 
 	"github.com/tenantgate/tenantgate/admission/quota"
@@ -82,5 +83,29 @@ func TestObserverKeepsLittleOfASmallNamespace(t *testing.T) {
 	}
 	if _, known := o.observe("t0", nil).Objects[quota.Slot{Resource: quota.Namespaces, Name: "namespace-0"}]; !known {
 		t.Error("the first namespace is not counted")
+	}
+}
+
+func TestClusterScopedObjectsCountForTheirOwner(t *testing.T) {
+	var dirty []string
+	o := newObserver(func(tenant string) { dirty = append(dirty, tenant) })
+	o.replace(namespaceResource, []metav1.Object{namespaceOf("globex", "web")}, 1)
+	named := func(name string) metav1.Object { return &metav1.ObjectMeta{Name: name} }
+	volumes := corev1.Resource("persistentvolumes")
+	o.replace(volumes, []metav1.Object{named("a.acme.t.tenantgate.io"), named("pvc-1")}, 2)
+
+	dirty = nil
+	plans := schema.GroupResource{Group: "example.com.acme.t.tenantgate.io", Resource: "plans"}
+	o.replace(plans, []metav1.Object{named("b")}, 3)
+	objects := o.observe("acme", nil).Objects
+	if _, counted := objects[quota.Slot{Resource: plans.String(), Name: "b"}]; !counted || len(objects) != 2 {
+		t.Errorf("acme has %v", objects)
+	}
+	if o.end(plans); slices.Contains(dirty, "globex") {
+		t.Error("acme's CRD has caused work for globex")
+	}
+	o.update(volumes, named("a.acme.t.tenantgate.io"), false)
+	if len(o.namespaces) != 1 || len(o.spaces) != 1 || len(o.reached) != 2 {
+		t.Errorf("entries are left: %v, %v, %v", o.namespaces, o.spaces, o.reached)
 	}
 }

@@ -8,7 +8,9 @@ import (
 	"sync"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/util/workqueue"
 
 	"github.com/tenantgate/tenantgate/admission/quota"
@@ -71,7 +73,7 @@ func (l *Ledgers) Settle(ctx context.Context) error {
 	s.observer = newObserver(s.markDirty)
 	s.watches = &watches{
 		term: ctx, backend: l.backend, observer: s.observer, running: &s.running,
-		byResource: map[string]*resourceWatch{},
+		byResource: map[string]*resourceWatch{}, own: map[string][]schema.GroupResource{},
 	}
 	defer s.running.Wait()
 	defer s.queue.ShutDown()
@@ -81,6 +83,9 @@ func (l *Ledgers) Settle(ctx context.Context) error {
 		}
 		for _, tenant := range change.ClassTenants() {
 			s.markDirty(tenant)
+		}
+		if _, owner := v1alpha1.Unqualify(change.Key.Name); change.Key.Kind == state.CRDKind && owner != "" {
+			s.markDirty(owner)
 		}
 		if change.Key.Kind == tenancy.DeviceClassKind {
 			for tenant := range change.After.Tenants() {
@@ -152,11 +157,14 @@ func (s *settler) settle(term context.Context, name string) error {
 		delete(s.firstSeen, name)
 		delete(s.anomalies, name)
 		s.stateMu.Unlock()
+		s.watches.endUnused(name, nil)
 		return s.storage.remove(ctx, name)
 	} else if tenant.IsSystem() {
 		return nil
 	}
 	limit := v1alpha1.WithPolicyLimits(snapshot.Quota(tenant))
+	maps.Copy(limit, snapshot.OwnLimits(tenant))
+	s.watches.endUnused(name, limit)
 	devices := quota.DevicesOf(limit, snapshot)
 	if !s.watches.start(limit, devices) {
 		return errRetry
@@ -188,6 +196,12 @@ func (s *settler) count(
 	}
 	listed := s.watches.listed() // read before observing, so that the observation includes those lists
 	before, seen := ledger.Clone(), s.observer.observe(name, ledger.Reservations)
+	// The ledger must not grow with every CRD that the tenant has ever had.
+	maps.DeleteFunc(ledger.Seen, func(resource string, _ uint64) bool {
+		_, owner := v1alpha1.Unqualify(resource)
+		_, isLimited := limit[corev1.ResourceName("count/"+resource)]
+		return owner != "" && !isLimited
+	})
 	if err := s.catchUp(name, ledger.Ledger, listed, seen); err != nil {
 		return nil, err
 	}

@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -14,6 +15,7 @@ import (
 	"github.com/tenantgate/tenantgate/admission/quota"
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
 	"github.com/tenantgate/tenantgate/internal/kube"
+	"github.com/tenantgate/tenantgate/policies/tenancy"
 )
 
 // maxFirstList is how long settling waits for a resource's first list. Settling without the list leaves the resource
@@ -29,6 +31,8 @@ type watches struct {
 
 	mu         sync.Mutex
 	byResource map[string]*resourceWatch
+	// own has the watched resources of each tenant's own CRDs.
+	own map[string][]schema.GroupResource
 }
 
 // resourceWatch is a series of runs. Each run is a consistent list, followed by a watch.
@@ -39,6 +43,9 @@ type resourceWatch struct {
 	// listed is the start time of the latest run whose list has reached the observer.
 	listed  time.Time
 	failure error
+	// end stops the whole series. ended is closed after that.
+	end   context.CancelFunc
+	ended chan struct{}
 }
 
 // start watches the quota's resources, unless they are watched already. It reports whether the first list of each has
@@ -50,13 +57,42 @@ func (w *watches) start(limit quota.Amounts, devices quota.Devices) (ready bool)
 	for _, resource := range resourcesOf(devices, slices.Collect(maps.Keys(limit))...) {
 		watch := w.byResource[resource.String()]
 		if watch == nil {
-			watch = &resourceWatch{began: time.Now(), stop: func() {}}
+			series, end := context.WithCancel(w.term) // endUnused or the end of the term cancels it
+			watch = &resourceWatch{began: time.Now(), stop: func() {}, end: end, ended: make(chan struct{})}
 			w.byResource[resource.String()] = watch
-			w.running.Go(func() { w.run(resource, watch) })
+			if owner := tenancy.OwnerOf(resource, ""); owner != "" {
+				w.own[owner] = append(w.own[owner], resource)
+			}
+			w.running.Go(func() { w.run(series, resource, watch) })
 		}
 		ready = ready && (!watch.listed.IsZero() || watch.failure != nil || time.Since(watch.began) > maxFirstList)
 	}
 	return ready
+}
+
+// endUnused ends the watches of a tenant's own resources that its limits no longer name. A tenant can create and delete
+// any number of CRDs.
+func (w *watches) endUnused(tenant string, limit quota.Amounts) {
+	unused := map[schema.GroupResource]*resourceWatch{}
+	w.mu.Lock()
+	w.own[tenant] = slices.DeleteFunc(w.own[tenant], func(resource schema.GroupResource) bool {
+		if _, isLimited := limit[corev1.ResourceName("count/"+resource.String())]; !isLimited {
+			unused[resource] = w.byResource[resource.String()]
+		}
+		return unused[resource] != nil
+	})
+	if len(w.own[tenant]) == 0 {
+		delete(w.own, tenant)
+	}
+	w.mu.Unlock()
+	for resource, watch := range unused {
+		watch.end()
+		<-watch.ended
+		w.observer.end(resource)
+		w.mu.Lock()
+		delete(w.byResource, resource.String())
+		w.mu.Unlock()
+	}
 }
 
 // resourcesOf returns the resources whose objects count against those quota names. It may return duplicates.
@@ -91,9 +127,10 @@ func withDevices(limit quota.Amounts, devices quota.Devices, seen quota.Observat
 	return countable
 }
 
-func (w *watches) run(resource schema.GroupResource, watch *resourceWatch) {
-	for w.term.Err() == nil {
-		ctx, stop := context.WithCancel(w.term)
+func (w *watches) run(series context.Context, resource schema.GroupResource, watch *resourceWatch) {
+	defer close(watch.ended)
+	for series.Err() == nil {
+		ctx, stop := context.WithCancel(series)
 		began := time.Now()
 		w.mu.Lock()
 		watch.began, watch.stop = began, stop
@@ -114,7 +151,7 @@ func (w *watches) run(resource schema.GroupResource, watch *resourceWatch) {
 func (w *watches) relist(resource string, since time.Time) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if watch := w.byResource[resource]; watch.listed.Equal(watch.began) && !watch.began.After(since) {
+	if watch := w.byResource[resource]; watch != nil && watch.listed.Equal(watch.began) && !watch.began.After(since) {
 		watch.stop()
 	}
 }
@@ -136,7 +173,8 @@ func (w *watches) problem(limit quota.Amounts, devices quota.Devices) error {
 	defer w.mu.Unlock()
 	for _, name := range slices.Sorted(maps.Keys(limit)) {
 		for _, resource := range resourcesOf(devices, name) {
-			if failure := w.byResource[resource.String()].failure; failure != nil && !kube.IsAbsent(failure) {
+			watch := cmp.Or(w.byResource[resource.String()], &resourceWatch{})
+			if failure := watch.failure; failure != nil && !kube.IsAbsent(failure) {
 				return &problem{"CannotCount", fmt.Sprintf(
 					"%s cannot be listed, so %s is not counted: %.500v; "+
 						"ask the cluster's operator to repair the API that serves them",

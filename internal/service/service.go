@@ -94,9 +94,15 @@ func runWebhooks(ctx context.Context, cfg Config, state *State, decisions *telem
 		return err
 	}
 	guards := admission.Options{
-		ProtectedLabels: cfg.Policy.ProtectedLabels, Inventory: cfg.Policy.InventoryKinds.GVKs(),
-		InFiles: state.InFiles, Ignored: state.IgnoredParts, Quota: pausingLedgers{ledgers},
-		Copied: kinds.Copied(cfg.Policy.PublishKinds.GVKs()), Hosts: pausingHosts{claims}, Gateway: podGateway,
+		ProtectedLabels: cfg.Policy.ProtectedLabels,
+		Inventory:       cfg.Policy.InventoryKinds.GVKs(),
+		MaxCRDs:         cfg.Policy.MaxCRDs,
+		InFiles:         state.InFiles,
+		Ignored:         state.IgnoredParts,
+		Quota:           pausingLedgers{ledgers},
+		Copied:          kinds.Copied(cfg.Policy.PublishKinds.GVKs()),
+		Hosts:           pausingHosts{claims},
+		Gateway:         podGateway,
 	}
 	if cfg.Policy.Managed {
 		guards.Authorize = gateway.AuthorizeWrites(state)

@@ -188,6 +188,13 @@ func (s *Store) SetEvictionsUnseen(unseen bool) {
 	s.setSnapshot(s.published.Load().snapshot.WithEvictionsUnseen(unseen))
 }
 
+// SetOwnObjectsUnseen records whether tenants' cluster-scoped objects bypass tenantgate's admission webhooks.
+func (s *Store) SetOwnObjectsUnseen(unseen bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.setSnapshot(s.published.Load().snapshot.WithOwnObjectsUnseen(unseen))
+}
+
 func (s *Store) setSnapshot(snapshot *tenancy.Snapshot) {
 	next := *s.published.Load()
 	next.snapshot = snapshot

@@ -8,6 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apiserver/pkg/authorization/authorizer"
 
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
 	"github.com/tenantgate/tenantgate/policies/rbac"
@@ -64,7 +65,7 @@ func (m *matcher) matches(r *Review) bool {
 	if r.Access != nil {
 		// A list request has no name and returns every object, so it matches any name.
 		name := r.Access.GetName()
-		return (m.requests == nil || m.requests.Allow(r.Access)) && m.matchesNamespaceOf(r) &&
+		return m.matchesRequest(r.Access) && m.matchesNamespaceOf(r) &&
 			(name == "" || m.matchesName(name, ""))
 	}
 	if !listed(m.Operations, string(r.Admission.Operation)) || !m.matchesKind(r.kind()) {
@@ -79,13 +80,31 @@ func (m *matcher) matches(r *Review) bool {
 		(m.Name == "" && m.object == nil || slices.ContainsFunc(r.metadata(), m.matchesObject))
 }
 
+// matchesRequest also matches a tenant's own API group by the name that the tenant uses.
+func (m *matcher) matchesRequest(request authorizer.Attributes) bool {
+	if m.requests == nil || m.requests.Allow(request) {
+		return true
+	}
+	group, tenant := v1alpha1.Unqualify(request.GetAPIGroup())
+	return tenant != "" && m.requests.Allow(inGroup{request, group})
+}
+
+type inGroup struct {
+	authorizer.Attributes
+	group string
+}
+
+func (g inGroup) GetAPIGroup() string { return g.group }
+
 func (m *matcher) matchesObject(object metadata) bool {
 	return selects(m.object, object.Labels) && m.matchesName(object.Name, object.GenerateName)
 }
 
 func (m *matcher) matchesKind(kind schema.GroupKind) bool {
+	ownGroup, _ := v1alpha1.Unqualify(kind.Group)
 	return len(m.Kinds) == 0 || slices.ContainsFunc(m.Kinds, func(entry v1alpha1.KindMatch) bool {
-		return listed(entry.APIGroups, kind.Group) && listed(entry.Kinds, kind.Kind)
+		return (listed(entry.APIGroups, kind.Group) || listed(entry.APIGroups, ownGroup)) &&
+			listed(entry.Kinds, kind.Kind)
 	})
 }
 

@@ -61,7 +61,7 @@ func (s *Snapshot) withBroken(cause error, definitions ...metav1.Object) *Snapsh
 		item.Broken = true
 		next.inventory = s.inventory.With(item)
 	case *apiextensionsv1.CustomResourceDefinition:
-		next.crds = s.crds.With(o.Name, brokenCustomResource(each(o, definitions)...))
+		next.setCRD(o.Name, brokenCustomResource(each(o, definitions)...))
 	// The API server's own RBAC still honours these objects, so a scope annotation must still limit them.
 	case *rbacv1.ClusterRole:
 		next.rbac = s.rbac.WithBrokenRole("", o.Name, o.Rules)

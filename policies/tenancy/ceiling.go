@@ -22,6 +22,8 @@ func (s *Snapshot) CheckCeiling(tenant *Tenant, request authorizer.Attributes) e
 		return refusal.CeilingMissing.With(tenant.Name, name)
 	case request == nil || ceiling.Allow(request):
 		return nil
+	case underOwnNames(request, tenant) != nil && ceiling.Allow(underOwnNames(request, tenant)):
+		return nil
 	}
 	return refusal.AboveCeiling.With(tenant.Name, name)
 }

@@ -78,7 +78,7 @@ func homeBindingGrants(s *Snapshot, caller *Caller, place Place, yield func(Gran
 		return true
 	}
 	for binding, rules := range s.rbac.Bound(v1alpha1.Home(place.Tenant.Name), caller.User) {
-		if !binding.Local && s.home(place.Tenant) != nil && !yield(bindingGrant(binding, rules)) {
+		if !binding.Local && s.home(place.Tenant) != nil && !yield(s.withOwnRole(bindingGrant(binding, rules))) {
 			return false
 		}
 	}
@@ -105,11 +105,21 @@ func (s *Snapshot) ClusterRBAC(caller *Caller, place Place) iter.Seq[Grant] {
 
 func (s *Snapshot) bindingGrants(namespace string, caller *Caller, yield func(Grant) bool) bool {
 	for binding, rules := range s.rbac.Bound(namespace, caller.User) {
-		if !yield(bindingGrant(binding, rules)) {
+		if !yield(s.withOwnRole(bindingGrant(binding, rules))) {
 			return false
 		}
 	}
 	return true
+}
+
+// withOwnRole fills in the rules of a RoleBinding to one of its tenant's own ClusterRoles.
+func (s *Snapshot) withOwnRole(grant Grant) Grant {
+	if grant.Rules == nil && grant.Role.Kind == clusterRoleKind {
+		if role, isOwn := s.OwnRole(grant.Origin.Namespace, grant.Role.Name); isOwn {
+			grant.Role, grant.Rules = role, s.Role(role.Namespace, role.Name)
+		}
+	}
+	return grant
 }
 
 func bindingGrant(binding *rbac.Binding, rules rbac.Rules) Grant {

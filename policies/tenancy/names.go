@@ -22,6 +22,9 @@ func (s *Snapshot) NameInUse(name string) error {
 			name,
 		)
 	}
+	for resource := range s.OwnResources(name) {
+		return inherits(Object{Kind: "CustomResourceDefinition", Name: resource.String()}, name)
+	}
 	for tenant := range s.TenantsNaming(name) {
 		return inherits(Object{Kind: tenantKind, Name: tenant.Name}, name)
 	}

@@ -155,6 +155,7 @@ func (s *Snapshot) setNamespace(namespace *Namespace) {
 		s.removeNamespace(namespace.Name)
 		s.indexNamespace(namespace)
 	}
+	s.rename(s.Namespace(namespace.Name), namespace)
 	s.namespaces = s.namespaces.With(namespace.Name, namespace)
 }
 
@@ -170,6 +171,7 @@ func (s *Snapshot) indexNamespace(namespace *Namespace) {
 
 func (s *Snapshot) removeNamespace(name string) {
 	if old := s.Namespace(name); old != nil {
+		s.rename(old, nil)
 		s.namespaces = s.namespaces.Without(name)
 		s.labelled = s.labelled.Without(old.Space, name)
 		s.recheckSpace(old.Space)

@@ -133,8 +133,9 @@ func (r *Resolver) Granted(
 	ctx context.Context, caller *Caller, place Place, request authorizer.Attributes,
 ) (Grant, bool, error) {
 	var tried triedRoles
+	reworded := underOwnNames(request, place.Tenant)
 	return r.firstGrant(ctx, caller, place, func(grant Grant) bool {
-		return !tried.repeats(grant) && grant.Allows(request)
+		return !tried.repeats(grant) && (grant.Allows(request) || reworded != nil && grant.Allows(reworded))
 	})
 }
 

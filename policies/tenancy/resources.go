@@ -4,6 +4,7 @@ import (
 	"iter"
 	"reflect"
 	"slices"
+	"strings"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -59,14 +60,54 @@ var ourClusterScoped, ourNamespacedKinds = func() (clusterScoped []string, names
 	return clusterScoped, namespaced
 }()
 
-type customResource struct{ clusterScoped, published, cloudUnchecked bool }
+type customResource struct {
+	clusterScoped, published, cloudUnchecked, established bool
+	// shortNames and categories are those in the annotations. inKubectl has the short names in the spec.
+	shortNames, categories, inKubectl []string
+}
 
 func newCustomResource(crd *apiextensionsv1.CustomResourceDefinition) *customResource {
+	listIn := func(annotation string) []string {
+		return strings.FieldsFunc(crd.Annotations[annotation], func(r rune) bool { return r == ',' })
+	}
 	return &customResource{
-		crd.Spec.Scope == apiextensionsv1.ClusterScoped, IsAnnotatedPublished(crd),
-		crd.Annotations[v1alpha1.CloudIdentityAnnotation] == "unchecked",
+		clusterScoped: crd.Spec.Scope == apiextensionsv1.ClusterScoped, published: IsAnnotatedPublished(crd),
+		cloudUnchecked: crd.Annotations[v1alpha1.CloudIdentityAnnotation] == "unchecked",
+		established: slices.ContainsFunc(crd.Status.Conditions,
+			func(c apiextensionsv1.CustomResourceDefinitionCondition) bool {
+				return c.Type == apiextensionsv1.Established && c.Status == apiextensionsv1.ConditionTrue
+			}),
+		inKubectl:  crd.Spec.Names.ShortNames,
+		shortNames: listIn(v1alpha1.ShortNamesAnnotation), categories: listIn(v1alpha1.CategoriesAnnotation),
 	}
 }
+
+func (s *Snapshot) setCRD(name string, crd *customResource) {
+	s.crds = s.crds.With(name, crd)
+	if resource := schema.ParseGroupResource(name); OwnerOf(resource, "") != "" {
+		s.ownCRDs = s.ownCRDs.With(OwnerOf(resource, ""), name, resource)
+	}
+}
+
+func (s *Snapshot) removeCRD(name string) {
+	s.crds, s.ownCRDs = s.crds.Without(name), s.ownCRDs.Without(OwnerOf(crds, name), name)
+}
+
+var builtInShortNames = strings.Fields("cj cm crd crds cs csr deploy ds ep ev hpa ing ip limits netpol no ns pc pdb " +
+	"po pv pvc quota rc rs sa sc sts svc vac")
+
+// IsShortName reports whether kubectl takes a word for one of the cluster's resources, other than one of that plural.
+func (s *Snapshot) IsShortName(word, plural string) bool {
+	for name, crd := range s.crds.All() {
+		if slices.Contains(crd.inKubectl, word) && !strings.HasPrefix(name, plural+".") {
+			return true
+		}
+	}
+	return slices.Contains(builtInShortNames, word)
+}
+
+// CountCRDs returns how many CRDs the cluster has.
+func (s *Snapshot) CountCRDs() int { return s.crds.Len() }
 
 // brokenCustomResource is not published. If a definition is cluster-scoped it stays so, because otherwise a grant in
 // any namespace would cover it.

@@ -18,6 +18,7 @@ import (
 	storagev1 "k8s.io/api/storage/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
 	"github.com/tenantgate/tenantgate/policies/abac"
@@ -63,9 +64,10 @@ type Options struct {
 // without locks; With and Without return a new one that shares the rest.
 // Objects given to it must not be changed afterwards.
 type Snapshot struct {
-	options         *Options
-	admissionActive bool
-	evictionsUnseen bool
+	options          *Options
+	admissionActive  bool
+	evictionsUnseen  bool
+	ownObjectsUnseen bool
 
 	tenants                  persistent.Map[string, *Tenant]
 	claimants                persistent.Multi[v1alpha1.Identity, *Tenant]
@@ -73,6 +75,7 @@ type Snapshot struct {
 	created                  persistent.Multi[v1alpha1.Creator, *Tenant]
 	teams                    persistent.Multi[string, *Tenant]
 	naming                   persistent.Multi[string, *Tenant]
+	chosen                   persistent.Multi[string, *Tenant]
 	classes                  persistent.Map[string, *Class]
 	classed                  persistent.Multi[string, *Tenant]
 	ceilings                 persistent.Multi[string, *Tenant]
@@ -82,6 +85,7 @@ type Snapshot struct {
 	homeSources              persistent.Multi[string, *HomeSource]
 	namespaces               persistent.Map[string, *Namespace]
 	labelled                 persistent.Multi[string, string]
+	renamed                  persistent.Multi[ownName, string]
 	stored                   persistent.Multi[reflect.Type, metav1.Object]
 	rbac                     rbac.Index
 	scopes                   persistent.Map[string, *scope]
@@ -94,6 +98,7 @@ type Snapshot struct {
 	rego                     rego.Index
 	inventory                rego.Inventory
 	crds                     persistent.Map[string, *customResource]
+	ownCRDs                  persistent.Multi[string, schema.GroupResource]
 
 	faults persistent.Map[Object, error]
 	// missingTenants has the names that are on a namespace's label and on no Tenant.
@@ -154,7 +159,7 @@ func (s *Snapshot) With(object metav1.Object) *Snapshot {
 	case *abac.File:
 		next.access = s.access.with(v1alpha1.SystemTenant, Object{Kind: ABACFileKind, Name: o.Name}, nil, o.Lines)
 	case *apiextensionsv1.CustomResourceDefinition:
-		next.crds = s.crds.With(o.Name, newCustomResource(o))
+		next.setCRD(o.Name, newCustomResource(o))
 	case *nodev1.RuntimeClass:
 		next.runtimes = s.runtimes.With(o.Name, o.Scheduling)
 	case *resourcev1.DeviceClass:
@@ -208,7 +213,7 @@ func (s *Snapshot) Without(object metav1.Object) *Snapshot {
 	case *abac.File:
 		next.access = s.access.without(v1alpha1.SystemTenant, Object{Kind: ABACFileKind, Name: name})
 	case *apiextensionsv1.CustomResourceDefinition:
-		next.crds = s.crds.Without(name)
+		next.removeCRD(name)
 	case *nodev1.RuntimeClass:
 		next.runtimes = s.runtimes.Without(name)
 	case *resourcev1.DeviceClass:

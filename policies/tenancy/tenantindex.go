@@ -26,6 +26,9 @@ func (s *Snapshot) setTenant(tenant *Tenant) {
 	for _, owner := range tenant.owners {
 		s.owned = s.owned.With(owner, tenant.Name, tenant)
 	}
+	if name := tenant.ChosenName(); name != "" {
+		s.chosen = s.chosen.With(name, tenant.Name, tenant)
+	}
 	if tenant.Spec.Ceiling != "" {
 		s.ceilings = s.ceilings.With(tenant.Spec.Ceiling, tenant.Name, tenant)
 	}
@@ -73,5 +76,5 @@ func (s *Snapshot) unindexTenant(name string) {
 	for _, owner := range old.owners {
 		s.owned = s.owned.Without(owner, name)
 	}
-	s.ceilings = s.ceilings.Without(old.Spec.Ceiling, name)
+	s.ceilings, s.chosen = s.ceilings.Without(old.Spec.Ceiling, name), s.chosen.Without(old.ChosenName(), name)
 }

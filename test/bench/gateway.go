@@ -59,7 +59,9 @@ func (b *bench) gatewayPart(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	for _, measure := range []func(context.Context, person) error{g.passedThrough, g.watchers, g.podList, g.largeList} {
+	for _, measure := range []func(context.Context, person) error{
+		g.passedThrough, g.watchers, g.podList, g.spaces, g.idleTenants, g.largeList,
+	} {
 		if err := measure(ctx, owner); err != nil {
 			return err
 		}

@@ -43,7 +43,7 @@ func TestMistakenClusterAdminStaysInItsTenant(t *testing.T) {
 	alice.cannot(`namespace "acme-none" is not in tenant "globex"`, "-n acme-none get secrets")
 	alice.cannot(`namespace "kube-system" is not in tenant "globex"`, "-n kube-system get secrets")
 	alice.cannot("across all namespaces", "get secrets -A")
-	alice.cannot("across all namespaces", "delete validatingwebhookconfiguration tenantgate")
+	alice.cannot("take part in every tenant", "delete validatingwebhookconfiguration tenantgate")
 	alice.cannot("no access to nodes", "get nodes")
 	alice.cannot("belongs to the cluster", "get --raw /metrics")
 	alice.cannot("impersonate only", "--as=admin --as-group=system:masters get --raw /api/v1/secrets")

@@ -30,6 +30,7 @@ var (
 var (
 	long       = flag.Bool("long", false, "run the faults and the soak at full length")
 	managed    = flag.Bool("managed", false, "give the API server none of tenantgate's flags, as on a managed cluster")
+	patience   = flag.Duration("patience", 2*time.Minute, "how long a test waits for something that is due soon")
 	raceBinary = flag.String("race-binary", "", "run this tenantgate, built with -race, and fail if it reports a race")
 )
 
@@ -129,7 +130,7 @@ func (a actor) sending(manifest string) actor {
 
 // try does not use the test's context, which has ended when clean-ups run.
 func (a actor) try(line string, more ...string) (string, error) {
-	ctx, cancel := context.WithTimeout(context.Background(), 3*time.Minute)
+	ctx, cancel := context.WithTimeout(context.Background(), *patience+time.Minute)
 	defer cancel()
 	return a.Run(ctx, a.stdin, append(strings.Fields("kubectl "+line), more...)...)
 }
@@ -195,7 +196,7 @@ func (a actor) soonSees(want, line string, more ...string) {
 
 func soon(t *testing.T, check func() error) {
 	t.Helper()
-	ok(t, stack.Eventually(context.Background(), 2*time.Minute, check))
+	ok(t, stack.Eventually(context.Background(), *patience, check))
 }
 
 func ok(t *testing.T, err error) {

@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/tenantgate/tenantgate/internal/install"
@@ -51,5 +52,8 @@ func (s *Stack) Through(ctx context.Context, gatewayURL string, user User, args 
 	}
 	_, err = file.WriteString(printed)
 	user.Kubeconfig = file.Name()
+	if slices.Contains(args, "--space") { // kubectl takes one address for one cluster
+		user.cache = file.Name() + ".cache"
+	}
 	return user, errors.Join(err, file.Close())
 }

@@ -76,6 +76,14 @@ func (s *Stack) UpEmpty(ctx context.Context) error {
 	return s.install(ctx)
 }
 
+// UpPlain starts only a control plane, which has never heard of tenantgate.
+func (s *Stack) UpPlain(ctx context.Context) error {
+	if err := s.newAuthority(); err != nil {
+		return err
+	}
+	return s.startControlPlane(ctx, "--authorization-mode=Node,RBAC")
+}
+
 func (s *Stack) newAuthority() (err error) {
 	s.authority, err = pki.NewAuthority("cluster-ca", 30*24*time.Hour)
 	return err

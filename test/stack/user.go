@@ -21,6 +21,8 @@ type User struct {
 	Kubeconfig string
 	// plugins is the directory that has kubectl-tenantgate.
 	plugins string
+	// cache, if set, is kubectl's directory for discovery.
+	cache string
 }
 
 // NewUser writes NAME.kubeconfig, for the API server.
@@ -32,7 +34,7 @@ func (s *Stack) NewUser(name string, credential *clientcmdapi.AuthInfo) (User, e
 func (s *Stack) writeUser(
 	name, clusterName string, cluster *clientcmdapi.Cluster, credential *clientcmdapi.AuthInfo,
 ) (User, error) {
-	user := User{filepath.Join(s.Dir, name+".kubeconfig"), filepath.Dir(s.Binary)}
+	user := User{Kubeconfig: filepath.Join(s.Dir, name+".kubeconfig"), plugins: filepath.Dir(s.Binary)}
 	return user, clientcmd.WriteToFile(clientcmdapi.Config{
 		Clusters:       map[string]*clientcmdapi.Cluster{clusterName: cluster},
 		AuthInfos:      map[string]*clientcmdapi.AuthInfo{name: credential},
@@ -77,7 +79,7 @@ func (u User) Command(ctx context.Context, args ...string) *exec.Cmd {
 	// Caches go to the stack's directory, not to the home of whoever runs the tests.
 	command.Env = append(os.Environ(),
 		"KUBECONFIG="+u.Kubeconfig, "HOME="+command.Dir, "XDG_CACHE_HOME="+filepath.Join(command.Dir, "cache"),
-		"XDG_CONFIG_HOME="+filepath.Join(command.Dir, "config"),
+		"KUBECACHEDIR="+u.cache, "XDG_CONFIG_HOME="+filepath.Join(command.Dir, "config"),
 		"PATH="+u.plugins+string(os.PathListSeparator)+os.Getenv("PATH"))
 	return command
 }

@@ -127,6 +127,9 @@ func (c *checker) admission(ctx context.Context) error {
 	if err := c.installed().CheckEvictions(c.webhooks); err != nil {
 		c.report(Failure, fixManifests, "admission is not sent evictions, so tenants cannot evict pods: %v", err)
 	}
+	if err := c.installed().CheckOwnObjects(c.webhooks); err != nil {
+		c.report(Warning, fixManifests, "tenants cannot write CRDs or PersistentVolumes of their own: %v", err)
+	}
 	if _, err := api.MutatingWebhookConfigurations().Get(ctx, install.Name, metav1.GetOptions{}); err != nil {
 		c.report(Failure, fixManifests, "nothing fills in labels and defaults: %v", err)
 	}

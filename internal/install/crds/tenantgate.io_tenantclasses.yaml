@@ -65,6 +65,12 @@ spec:
                       CrossTenantAffinity lets the tenant's pods require affinity or anti-affinity to pods outside its namespaces. The
                       tenant can then keep other tenants' pods off any node.
                     type: boolean
+                  customResourceDefinitions:
+                    description: CustomResourceDefinitions is how many CRDs of its
+                      own the tenant may create through the gateway. If absent, none.
+                    format: int32
+                    minimum: 0
+                    type: integer
                   customResources:
                     description: CustomResources lists the names of CRDs whose objects
                       the tenant may write, besides those open to all.
@@ -176,6 +182,37 @@ spec:
                       of claims. If absent, any is allowed.
                     items:
                       type: string
+                    type: array
+                  volumeSources:
+                    description: |-
+                      VolumeSources lists the storage for which the tenant may create PersistentVolumes through the gateway. If absent,
+                      it may create none.
+                    items:
+                      description: VolumeSource is storage that a tenant's own PersistentVolumes
+                        may point to. It has csiDriver or nfsServer.
+                      properties:
+                        attributes:
+                          description: |-
+                            Attributes lists the keys of volumeAttributes that a CSI volume may have. List none that chooses a server or a
+                            path.
+                          items:
+                            type: string
+                          type: array
+                        csiDriver:
+                          description: CSIDriver is the name of a CSI driver.
+                          type: string
+                        nfsServer:
+                          description: NFSServer is the host name or the address of
+                            an NFS server.
+                          type: string
+                        prefix:
+                          description: |-
+                            Prefix is the directory that an NFS path must be in, or the text that a CSI volume handle must start with. It can
+                            use $(tenant). Without that, tenants of one class can mount each other's data.
+                          type: string
+                      required:
+                      - prefix
+                      type: object
                     type: array
                 type: object
               ceiling:

@@ -71,8 +71,9 @@ func isFilterable(snapshot *tenancy.Snapshot, attributes authorizer.Attributes) 
 // isTooWide reports whether a read is refused only because its answer could include other tenants' objects.
 // Any other refusal, such as a suspension or a RegoPolicy's, holds at the gateway too.
 func isTooWide(attributes authorizer.Attributes, code *refusal.Code) bool {
-	// A caller may get each Namespace that it would see in a list.
-	if resourceOf(attributes) == namespaces && (code == refusal.NoGrant || code == refusal.ShareTooNarrow) {
+	// A caller may get each Namespace, CRD or volume that it would see in a list.
+	if resource := resourceOf(attributes); (resource == namespaces || tenancy.IsOwnedByName(resource)) &&
+		(code == refusal.NoGrant || code == refusal.ShareTooNarrow) {
 		return true
 	}
 	return slices.Contains([]*refusal.Code{refusal.ClusterWide, refusal.ListByTeam, refusal.NodeAccess}, code)
@@ -83,5 +84,6 @@ func WouldAnswer(snapshot *tenancy.Snapshot, attributes authorizer.Attributes, c
 	if !isTooWide(attributes, code) || !isFilterable(snapshot, attributes) {
 		return false
 	}
-	return code != refusal.NodeAccess || len(nodeSelectors(snapshot, snapshot.Caller(attributes.GetUser()))) > 0
+	return code != refusal.NodeAccess ||
+		len(nodeSelectors(workplaces(snapshot, snapshot.Caller(attributes.GetUser())))) > 0
 }

@@ -43,7 +43,7 @@ func priorityClasses(t *tenancy.Tenant) ([]string, string) {
 func classFilter(settingsOf classSettings) func(context.Context, *inquiry) (*filter, error) {
 	return func(_ context.Context, q *inquiry) (*filter, error) {
 		usable := sets.New[string]()
-		for _, tenant := range workplaces(q.view.Snapshot, q.view.Caller) {
+		for _, tenant := range q.workplaces() {
 			patterns, byDefault := settingsOf(tenant)
 			if patterns == nil {
 				return nil, errNotMine

@@ -11,23 +11,16 @@ import (
 
 	apidiscoveryv2 "k8s.io/api/apidiscovery/v2"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
 	"github.com/tenantgate/tenantgate/internal/serving/views"
 	"github.com/tenantgate/tenantgate/policies/tenancy"
 )
 
-// tenantGroupSuffix ends the API groups that belong to one tenant, as in example.com.acme.t.tenantgate.io.
-const tenantGroupSuffix = ".t." + v1alpha1.Group
-
 // tenantOfGroup returns "" for a group that belongs to the whole cluster.
 func tenantOfGroup(group string) string {
-	rest, isTenants := strings.CutSuffix(group, tenantGroupSuffix)
-	if !isTenants {
-		return ""
-	}
-	return rest[strings.LastIndex(rest, ".")+1:]
+	_, tenant := v1alpha1.Unqualify(group)
+	return tenant
 }
 
 func isForeignGroup(view tenancy.View, group string) bool {
@@ -47,7 +40,7 @@ func groupInPath(path string) string {
 
 // hideForeignGroup gives one answer, whether or not the group exists.
 func (g *Gateway) hideForeignGroup(r *request) error {
-	if isForeignGroup(r.view.View, groupInPath(r.in.URL.Path)) {
+	if r.hides(groupInPath(r.in.URL.Path)) {
 		return genericError(http.StatusNotFound)
 	}
 	return errNotMine
@@ -58,10 +51,8 @@ func (g *Gateway) serveGroups(r *request) error {
 	if !r.isPath("/apis") {
 		return errNotMine
 	}
-	isHidden := func(group string) bool { return group == v1alpha1.ViewsGroup || isForeignGroup(r.view.View, group) }
-	accept := strings.ReplaceAll(r.in.Header.Get("Accept"), runtime.ContentTypeProtobuf, runtime.ContentTypeJSON)
-	accept = strings.ReplaceAll(accept, runtime.ContentTypeYAML, runtime.ContentTypeJSON)
-	return g.serveEdited(r, accept, func(document []byte) ([]byte, error) {
+	isHidden := func(group string) bool { return group == v1alpha1.ViewsGroup || r.leavesOutOfIndex(group) }
+	return g.serveEdited(r, onlyJSON.Replace(r.in.Header.Get("Accept")), func(document []byte) ([]byte, error) {
 		var aggregated apidiscoveryv2.APIGroupDiscoveryList
 		if err := json.Unmarshal(document, &aggregated); err != nil {
 			return nil, err
@@ -70,6 +61,12 @@ func (g *Gateway) serveGroups(r *request) error {
 			shown := slices.DeleteFunc(aggregated.Items, func(g apidiscoveryv2.APIGroupDiscovery) bool {
 				return isHidden(g.Name)
 			})
+			slices.SortStableFunc(shown, func(a, b apidiscoveryv2.APIGroupDiscovery) int {
+				return r.rankOf(a.Name) - r.rankOf(b.Name)
+			})
+			for i := range shown {
+				r.addAliasesToGroup(&shown[i])
+			}
 			aggregated.Items = slices.Concat(shown, []apidiscoveryv2.APIGroupDiscovery{views.AggregatedGroup()})
 			return json.Marshal(&aggregated)
 		}
@@ -79,6 +76,10 @@ func (g *Gateway) serveGroups(r *request) error {
 		}
 		legacy.Groups = append(
 			slices.DeleteFunc(legacy.Groups, func(g metav1.APIGroup) bool { return isHidden(g.Name) }), views.Group())
+		slices.SortStableFunc(
+			legacy.Groups,
+			func(a, b metav1.APIGroup) int { return r.rankOf(a.Name) - r.rankOf(b.Name) },
+		)
 		return json.Marshal(&legacy)
 	})
 }
@@ -105,6 +106,7 @@ func (g *Gateway) serveEdited(r *request, accept string, edit func([]byte) ([]by
 	if document, err = edit(document); err != nil {
 		return fmt.Errorf("editing %s: %w", r.in.URL.Path, err)
 	}
+	document = r.withOwnGroups(document)
 	header, tag := r.out.Header(), fmt.Sprintf(`"%x"`, sha256.Sum256(document))
 	header.Set("ETag", tag)
 	header.Set("Cache-Control", "no-cache, private")

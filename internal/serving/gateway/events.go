@@ -57,7 +57,12 @@ func (w *eventWriter) encode(kind watch.EventType, content any) error {
 	return w.write(kind, encoded)
 }
 
-func (w *eventWriter) write(kind watch.EventType, content []byte) error {
+func (w *eventWriter) write(kind watch.EventType, content []byte) (err error) {
+	if kind != watch.Error {
+		if content, err = w.out.translate(content, w.format.as == tableKind); err != nil {
+			return err
+		}
+	}
 	w.begin()
 	for _, part := range [][]byte{[]byte(`{"type":"` + kind + `","object":`), content, []byte("}\n")} {
 		if _, err := w.out.Write(part); err != nil {

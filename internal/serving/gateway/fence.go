@@ -35,7 +35,8 @@ func fenceGroup(request authorizer.Attributes, place tenancy.Place) string {
 	// A namespace has no RoleBinding before it is created, and none towards the end of its deletion.
 	needsNoBinding := request.IsReadOnly() || verb == "create" || verb == "patch" && place.Namespace == nil
 	switch {
-	case resource == namespaces && request.GetSubresource() == "" && needsNoBinding,
+	case tenancy.IsOwnedByName(resource) && (place.Tenant != nil || verb == "create" && request.GetName() == ""),
+		resource == namespaces && request.GetSubresource() == "" && needsNoBinding,
 		resource.Group == v1alpha1.Group && (resource.Resource == "tenants" || resource.Resource == "tenantclasses"):
 		return install.TenantLevelGroup
 	case place.Tenant != nil && !place.Tenant.IsSystem():
@@ -47,45 +48,54 @@ func fenceGroup(request authorizer.Attributes, place tenancy.Place) string {
 // throughFence returns the transport for a request that tenantgate allows, and for which there is a group.
 func (g *Gateway) throughFence(
 	ctx context.Context, r *request, request authorizer.AttributesRecord, place tenancy.Place,
-) (http.RoundTripper, error) {
+) (_ http.RoundTripper, err error) {
 	group := fenceGroup(request, place)
 	switch {
 	case group == install.TenantLevelGroup:
+	case place.Name == "": // a cluster-scoped custom resource, for which there is install.OwnFence
+		err = g.awaitFence(ctx, fence{group: group, apiGroup: request.APIGroup})
 	case place.Namespace == nil || place.Namespace.Terminating:
 		return g.withoutFence(r, request, place)
 	default:
-		if err := g.awaitFence(ctx, place.Namespace, group); err != nil {
-			return nil, err
-		}
+		err = g.awaitFence(ctx, fence{group, "*", place.Name, place.Namespace.Created.Unix()})
+	}
+	if err != nil {
+		return nil, err
 	}
 	return g.impersonate(request.User, group)
 }
 
-// awaitFence waits until the API server honours the RoleBinding, which is some time after tenantgate has seen it.
-func (g *Gateway) awaitFence(ctx context.Context, namespace *tenancy.Namespace, group string) error {
-	key := fmt.Sprint(namespace.Name, " ", group, " ", namespace.Created.Unix())
-	_, err := g.fences.Get(ctx, key, func(ctx context.Context) (cache.Answer[struct{}], error) {
+// fence says where a binding gives every right to a group.
+type fence struct {
+	group, apiGroup, namespace string
+	// created tells the namespace from an earlier one of its name.
+	created int64
+}
+
+// awaitFence waits until the API server honours the binding, which is some time after tenantgate has seen it.
+func (g *Gateway) awaitFence(ctx context.Context, f fence) error {
+	_, err := g.fences.Get(ctx, fmt.Sprint(f), func(ctx context.Context) (cache.Answer[struct{}], error) {
 		pauses := wait.Backoff{Duration: 10 * time.Millisecond, Factor: 1.5, Steps: 10}
 		err := pauses.DelayFunc().Until(ctx, true, true, func(ctx context.Context) (bool, error) {
-			return g.hasFence(ctx, namespace.Name, group)
+			return g.hasFence(ctx, f)
 		})
 		return cache.Answer[struct{}]{Expires: time.Now().Add(fenceTTL)}, err
 	})
-	if errors.Is(err, context.DeadlineExceeded) {
-		return refusal.NamespaceNotReady.With(namespace.Name)
+	if errors.Is(err, context.DeadlineExceeded) && f.namespace != "" {
+		return refusal.NamespaceNotReady.With(f.namespace)
 	}
 	return err
 }
 
-func (g *Gateway) hasFence(ctx context.Context, namespace, group string) (bool, error) {
+func (g *Gateway) hasFence(ctx context.Context, f fence) (bool, error) {
 	review := &authorizationv1.SelfSubjectAccessReview{
 		TypeMeta: metav1.TypeMeta{APIVersion: "authorization.k8s.io/v1", Kind: "SelfSubjectAccessReview"},
 	}
 	review.Spec.ResourceAttributes = &authorizationv1.ResourceAttributes{
-		Namespace: namespace, Verb: "*", Group: "*", Resource: "*",
+		Namespace: f.namespace, Verb: "*", Group: f.apiGroup, Resource: "*",
 	}
 	asGroup := transport.NewImpersonatingRoundTripper(
-		transport.ImpersonationConfig{UserName: group, Groups: []string{group}}, g.upstream.impersonator)
+		transport.ImpersonationConfig{UserName: f.group, Groups: []string{f.group}}, g.upstream.impersonator)
 	err := g.upstream.create(ctx, asGroup, "/apis/authorization.k8s.io/v1/selfsubjectaccessreviews", review,
 		func(response *http.Response) error { return fmt.Errorf("HTTP %d", response.StatusCode) })
 	if err != nil {

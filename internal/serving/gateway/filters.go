@@ -32,6 +32,7 @@ type filter struct {
 var (
 	namespaces = schema.GroupResource{Resource: "namespaces"}
 	volumes    = schema.GroupResource{Resource: "persistentvolumes"}
+	crds       = schema.GroupResource{Group: "apiextensions.k8s.io", Resource: "customresourcedefinitions"}
 )
 
 // filters has the cluster-scoped resources that the gateway shows. A constructor returns errNotMine to leave the
@@ -39,9 +40,8 @@ var (
 var filters = map[schema.GroupResource]func(context.Context, *inquiry) (*filter, error){
 	namespaces:          namespaceFilter,
 	volumes:             volumeFilter,
+	crds:                crdFilter,
 	{Resource: "nodes"}: nodeFilter,
-
-	{Group: "apiextensions.k8s.io", Resource: "customresourcedefinitions"}: crdFilter,
 
 	{Group: "gateway.networking.k8s.io", Resource: "gatewayclasses"}: classFilter(gatewayClasses),
 	{Group: "networking.k8s.io", Resource: "ingressclasses"}:         classFilter(ingressClasses),
@@ -69,6 +69,11 @@ func namespaceFilter(ctx context.Context, q *inquiry) (*filter, error) {
 	}
 	if own.Len() == 0 {
 		return nil, errNotMine
+	}
+	if q.within != "" && (own.Has(q.within) || q.view.Caller.IsSystem()) {
+		own = sets.New(q.within)
+	} else if q.within != "" {
+		own.Clear()
 	}
 	known, err := q.knownNamespaces(ctx)
 	if err != nil {
@@ -98,7 +103,7 @@ func namespaceFilter(ctx context.Context, q *inquiry) (*filter, error) {
 			return nil
 		},
 	}
-	if !tenants.Has(v1alpha1.SystemTenant) {
+	if !tenants.Has(v1alpha1.SystemTenant) && tenants.Len() > 0 {
 		f.selector = ofTenants(sets.List(tenants)...)
 	}
 	return f, nil
@@ -125,21 +130,46 @@ func volumeFilter(ctx context.Context, q *inquiry) (*filter, error) {
 		return nil, refusal.NoVisibleClaims.With()
 	}
 	created := map[string]time.Time{}
+	owners, err := q.ownersShownWhole(ctx)
+	if err != nil {
+		return nil, err
+	}
+	isOwn := func(name string) bool { return slices.Contains(owners, tenancy.OwnerOf(volumes, name)) }
 	for _, namespace := range visible {
 		created[namespace.name] = q.view.Namespace(namespace.name).Created.Time
 	}
 	return &filter{
-		basis: digestOf(visible), redact: redactVolume,
+		basis: digestOf(visible, owners),
+		redact: func(volume *object) error {
+			if isOwn(volume.Name) {
+				return nil
+			}
+			return redactVolume(volume)
+		},
 		admits: func(volume *watches.Facts) bool {
 			// A retained volume still names its namespace after another tenant has taken that name.
 			since, isVisible := created[volume.ClaimNamespace]
-			return isVisible && (volume.ReleasedAt == nil || volume.ReleasedAt.After(since))
+			return isOwn(volume.Name) || isVisible && (volume.ReleasedAt == nil || volume.ReleasedAt.After(since))
 		},
 	}, nil
 }
 
+// ownersShownWhole returns the tenants of whose own volumes the caller may read any, whatever its name.
+func (q *inquiry) ownersShownWhole(ctx context.Context) (owners []string, _ error) {
+	for _, tenant := range q.workplaces() {
+		request := q.request
+		request.Verb, request.Name = "list", v1alpha1.Qualify("*", tenant.Name)
+		if refused, err := q.decide(ctx, request); err != nil {
+			return nil, err
+		} else if refused == nil {
+			owners = append(owners, tenant.Name)
+		}
+	}
+	return owners, nil
+}
+
 func nodeFilter(_ context.Context, q *inquiry) (*filter, error) {
-	selectors := nodeSelectors(q.view.Snapshot, q.view.Caller)
+	selectors := nodeSelectors(q.workplaces())
 	if len(selectors) == 0 {
 		return nil, errNotMine
 	}
@@ -153,9 +183,9 @@ func nodeFilter(_ context.Context, q *inquiry) (*filter, error) {
 	}, nil
 }
 
-// nodeSelectors returns the node selector of each of the caller's tenants that may see its nodes.
-func nodeSelectors(snapshot *tenancy.Snapshot, caller *tenancy.Caller) (selectors []labels.Selector) {
-	for _, tenant := range workplaces(snapshot, caller) {
+// nodeSelectors returns the node selector of each of the tenants that may see its nodes.
+func nodeSelectors(tenants []*tenancy.Tenant) (selectors []labels.Selector) {
+	for _, tenant := range tenants {
 		if nodes := tenant.Spec.Nodes; nodes.Visible != nil && *nodes.Visible {
 			selectors = append(selectors, labels.SelectorFromValidatedSet(nodes.Selector))
 		}
@@ -165,17 +195,23 @@ func nodeSelectors(snapshot *tenancy.Snapshot, caller *tenancy.Caller) (selector
 
 // crdFilter admits the CRDs whose objects the caller's tenants may write.
 func crdFilter(_ context.Context, q *inquiry) (*filter, error) { //nolint:unparam // the table fixes the signature
-	names, tenants := sets.New[string](), workplaces(q.view.Snapshot, q.view.Caller)
+	names, owners, tenants := sets.New[string](), sets.New[string](), q.workplaces()
+	for _, tenant := range tenants {
+		owners.Insert(tenant.Name)
+	}
 	for resource := range q.view.CustomResources() {
 		isOpen := q.view.IsPublished(resource) || slices.ContainsFunc(tenants, func(tenant *tenancy.Tenant) bool {
 			return slices.Contains(tenant.Spec.Allow.CustomResources, resource.String())
 		})
-		if (isOpen || tenantOfGroup(resource.Group) != "") && !isForeignGroup(q.view.View, resource.Group) {
+		if isOpen && tenantOfGroup(resource.Group) == "" {
 			names.Insert(resource.String())
 		}
 	}
 	return &filter{
-		basis: digestOf(sets.List(names)), admits: func(crd *watches.Facts) bool { return names.Has(crd.Name) },
+		basis: digestOf(sets.List(names), sets.List(owners)),
+		admits: func(crd *watches.Facts) bool {
+			return names.Has(crd.Name) || owners.Has(tenancy.OwnerOf(crds, crd.Name))
+		},
 	}, nil
 }
 

@@ -29,7 +29,14 @@ func newFloors() *floors { return &floors{byUser: lru.New(maxFloors)} }
 // floor returns the floor for the query's user and resource. Grants and Rego can depend on the name and the labels too.
 func (q *query) floor() *floor {
 	a := &q.attributes
-	key := digestOf(q.tenant, a.User.GetName(), resourceOf(a).String(), a.Name, q.options.LabelSelector.String())
+	key := digestOf(
+		q.tenant,
+		q.space,
+		a.User.GetName(),
+		resourceOf(a).String(),
+		a.Name,
+		q.options.LabelSelector.String(),
+	)
 	q.floors.mu.Lock()
 	defer q.floors.mu.Unlock()
 	stored, _ := q.floors.byUser.Get(key)

@@ -3,6 +3,8 @@
 // It forwards each request with the caller's own token, so the webhooks remain the boundary. It answers only the reads
 // that the API server must refuse as a whole, such as a list across all namespaces. The table of routes says which.
 //
+// In a space, it also translates between a tenant's own names and the real ones. spaces.go has that part.
+//
 // On a managed cluster, the gateway is the boundary for people. signin.go, managed.go and fence.go have that part.
 package gateway
 
@@ -20,6 +22,7 @@ import (
 
 	"github.com/tenantgate/tenantgate/cache"
 	"github.com/tenantgate/tenantgate/internal/budget"
+	"github.com/tenantgate/tenantgate/internal/serving/gateway/space"
 	"github.com/tenantgate/tenantgate/internal/serving/gateway/watches"
 	"github.com/tenantgate/tenantgate/internal/state"
 	"github.com/tenantgate/tenantgate/internal/telemetry"
@@ -92,7 +95,7 @@ func New(ctx context.Context, options Options) (_ *Gateway, err error) {
 type route struct {
 	name  string
 	serve func(*Gateway, *request) error
-	// forSystem is set if the route serves system callers too.
+	// forSystem is set if the route serves system callers outside a space too.
 	forSystem bool
 }
 
@@ -103,6 +106,7 @@ var routes = []route{
 	{name: "views", serve: (*Gateway).serveViews, forSystem: true},
 	{name: "discovery", serve: (*Gateway).serveGroups, forSystem: true},
 	{name: "discovery", serve: (*Gateway).hideForeignGroup},
+	{name: "discovery", serve: (*Gateway).serveOwnGroup},
 	{name: "discovery", serve: (*Gateway).serveOpenAPI},
 	{name: "self review", serve: (*Gateway).serveAccessReview},
 	{name: "self review", serve: (*Gateway).serveRulesReview},
@@ -121,6 +125,9 @@ func (g *Gateway) serve(r *request) error {
 	if err := r.parse(); err != nil {
 		return err
 	}
+	if err := g.translateImpersonation(r); err != nil {
+		return err
+	}
 	found, err := g.identify(r.in.Context(), r.credential)
 	if err != nil {
 		return err
@@ -129,13 +136,23 @@ func (g *Gateway) serve(r *request) error {
 	if err := g.place(r, found.who); err != nil {
 		return err
 	}
+	if err := g.enterSpace(r); err != nil {
+		return err
+	}
 	release, err := g.seats.take(r)
 	if err != nil {
 		return err
 	}
 	defer release()
+	if err := g.translateBody(r); err != nil {
+		return err
+	}
+	if err := g.createDefault(r); err != nil {
+		return err
+	}
+	seesCluster := r.view.Caller.IsSystem() && (r.space == "" || r.space == space.All)
 	for _, route := range routes {
-		if g.AuditOnly || r.view.Caller.IsSystem() && !route.forSystem {
+		if g.AuditOnly || seesCluster && !route.forSystem {
 			continue
 		}
 		r.route = route.name

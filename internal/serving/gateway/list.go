@@ -34,10 +34,15 @@ func (q *query) list() (err error) {
 	} else {
 		_, _ = out.WriteString(`{"items":[`)
 	}
-	w.visit = func(_ string, item []byte) error {
+	w.visit = func(_ string, item []byte) (err error) {
+		if names := q.out.names; names != nil {
+			if item, err = names.Item(item, q.format.as == tableKind); err != nil {
+				return err
+			}
+		}
 		_, _ = out.WriteString(separator) // a bufio.Writer keeps its first error
 		separator = ","
-		_, err := out.Write(item)
+		_, err = out.Write(item)
 		return err
 	}
 	if err := w.run(q.in.Context()); err != nil {
@@ -50,6 +55,9 @@ func (q *query) list() (err error) {
 		q.floor().listed(q.fingerprint, w.position.Version)
 	}
 	closing, err := jsonv2.Marshal(w.closingEnvelope())
+	if err == nil {
+		closing, err = q.out.translate(closing, false)
+	}
 	if err != nil {
 		return err
 	}
@@ -88,10 +96,10 @@ func (q *query) get() error {
 	} else if found == nil {
 		return q.notFound()
 	}
-	if found, err = withType(found, w.envelope.itemType()); err == nil {
-		q.out.sendJSON(http.StatusOK, json.RawMessage(found))
+	if found, err = withType(found, w.envelope.itemType()); err != nil {
+		return err
 	}
-	return err
+	return q.out.sendObject(http.StatusOK, json.RawMessage(found))
 }
 
 // notFound is the answer for another tenant's object too.

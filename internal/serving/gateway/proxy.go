@@ -1,16 +1,17 @@
 package gateway
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"io"
 	"log/slog"
 	"net/http"
 	"net/http/httputil"
 	"sync"
 
+	"k8s.io/apimachinery/pkg/runtime"
 	apirequest "k8s.io/apiserver/pkg/endpoints/request"
-
-	"github.com/tenantgate/tenantgate/api/v1alpha1"
 )
 
 // forwardedHeaders are all that the API server gets of a client's headers, besides its credential.
@@ -43,18 +44,28 @@ func (g *Gateway) newProxy() *httputil.ReverseProxy {
 					header[name] = values
 				}
 			}
+			if requestOf(p.In).translatesBodies() {
+				header.Set("Accept", onlyJSON.Replace(cmp.Or(header.Get("Accept"), runtime.ContentTypeJSON)))
+				header.Del("Accept-Encoding")
+			}
 			p.Out.Header, p.Out.Trailer = header, nil
 			p.SetURL(g.upstream.base)
 			p.SetXForwarded()
 		},
 		ModifyResponse: func(response *http.Response) error {
-			if in := response.Request; requestOf(in).attributes.Verb == "watch" &&
-				response.StatusCode == http.StatusOK {
-				response.Body = watchBody{response.Body, in.Context()}
+			r := requestOf(response.Request)
+			if r.needsTranslation(response) {
+				return cmp.Or(g.sendTranslated(r, response), errSent)
+			} else if r.attributes.Verb == "watch" && response.StatusCode == http.StatusOK {
+				response.Body = watchBody{response.Body, response.Request.Context()}
 			}
 			return nil
 		},
-		ErrorHandler: func(_ http.ResponseWriter, in *http.Request, err error) { requestOf(in).failure = err },
+		ErrorHandler: func(_ http.ResponseWriter, in *http.Request, err error) {
+			if !errors.Is(err, errSent) {
+				requestOf(in).failure = err
+			}
+		},
 	}
 }
 
@@ -93,17 +104,6 @@ func (g *Gateway) serveWhileAllowed(r *request, handler http.Handler) error {
 	}
 	handler.ServeHTTP(r.out, r.in.WithContext(apirequest.WithUser(ctx, r.attributes.User)))
 	return r.failure
-}
-
-// serveViews serves organizations and projects, whether or not the cluster has their APIService.
-func (g *Gateway) serveViews(r *request) error {
-	if groupInPath(r.in.URL.Path) != v1alpha1.ViewsGroup {
-		return errNotMine
-	}
-	if err := g.checkAllowed(r.in.Context(), r.attributes); err != nil {
-		return err
-	}
-	return g.serveWhileAllowed(r, g.Views)
 }
 
 // buffers saves the proxy from allocating a buffer for each response.

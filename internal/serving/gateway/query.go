@@ -41,7 +41,7 @@ func (g *Gateway) serveFiltered(r *request) error {
 	}
 	q := &query{Gateway: g, request: r, isVersioned: tenancy.IsBuiltIn(a.APIGroup) || r.view.IsCustom(resourceOf(a))}
 	if err := g.inTurn(r.in.Context(), r.payer, func(ctx context.Context) (err error) {
-		q.scope, err = g.scopeOf(ctx, *a)
+		q.scope, err = g.scopeOf(ctx, *a, r.space)
 		return err
 	}); err != nil {
 		return err

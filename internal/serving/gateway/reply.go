@@ -6,6 +6,7 @@ import (
 	"errors"
 	"net"
 	"net/http"
+	"slices"
 	"strconv"
 	"time"
 
@@ -15,6 +16,7 @@ import (
 
 	"github.com/tenantgate/tenantgate/api/refusal"
 	"github.com/tenantgate/tenantgate/internal/budget"
+	"github.com/tenantgate/tenantgate/internal/serving/gateway/space"
 )
 
 const (
@@ -31,6 +33,8 @@ type reply struct {
 	control *http.ResponseController
 	// code is zero until the status is written.
 	code int
+	// names is nil unless the request's view has names of its own.
+	names *space.Translator
 }
 
 // newReply replaces the server's deadlines, which are meant for reviews.
@@ -94,9 +98,30 @@ func (r *reply) sendJSON(code int, body any) {
 	_ = json.NewEncoder(r).Encode(body) // fails only if the client has left
 }
 
+// sendObject is like sendJSON, for an object that has real names.
+func (r *reply) sendObject(code int, object any) error {
+	encoded, err := json.Marshal(object)
+	if err == nil {
+		encoded, err = r.translate(encoded, false)
+	}
+	if err == nil {
+		r.sendJSON(code, json.RawMessage(encoded))
+	}
+	return err
+}
+
+func (r *reply) translate(object []byte, isTable bool) ([]byte, error) {
+	if r.names == nil {
+		return object, nil
+	}
+	return r.names.Object(object, isTable)
+}
+
+// warn drops a text that has a control character.
 func (r *reply) warn(text string) {
-	warning, _ := utilnet.NewWarningHeader(299, "-", text) // the texts are our own
-	r.Header().Add("Warning", warning)
+	if warning, err := utilnet.NewWarningHeader(299, "-", text); err == nil {
+		r.Header().Add("Warning", warning)
+	}
 }
 
 // fail answers with a Status. If the response has begun, it breaks it off, so that the client cannot take it as whole.
@@ -106,16 +131,25 @@ func (r *reply) fail(err error) {
 	} else if r.code != 0 {
 		panic(http.ErrAbortHandler)
 	}
-	status := statusOf(err)
+	status := statusOf(err).DeepCopy()
+	if r.names != nil {
+		r.names.Status(status)
+	}
 	if status.Details != nil && status.Details.RetryAfterSeconds > 0 {
 		r.Header().Set("Retry-After", strconv.Itoa(int(status.Details.RetryAfterSeconds)))
 	}
 	// kubectl hides the message of a failed discovery, but prints warnings.
-	if errors.Is(err, errNoToken) {
+	if refused, ok := errors.AsType[*refusal.Refusal](err); errors.Is(err, errNoToken) ||
+		ok && slices.Contains(wrongAddress, refused.Code) {
 		r.warn(status.Message)
 	}
 	r.sendJSON(int(status.Code), status)
 }
+
+// wrongAddress has the refusals that hold for every request at a base URL.
+var wrongAddress = []*refusal.Code{refusal.SpaceUnknown, refusal.SpaceNeedsRealName, refusal.SystemHasNoSpace}
+
+var statusType = metav1.TypeMeta{APIVersion: "v1", Kind: "Status"}
 
 // statusOf returns what the caller may be told of an error.
 func statusOf(err error) *metav1.Status {
@@ -127,6 +161,6 @@ func statusOf(err error) *metav1.Status {
 	} else if spent, ok := errors.AsType[*budget.Refusal](err); ok {
 		status = new(apierrors.NewTooManyRequests(spent.Reason, int(spent.Wait.Seconds())).Status())
 	}
-	status.TypeMeta = metav1.TypeMeta{APIVersion: "v1", Kind: "Status"}
+	status.TypeMeta = statusType
 	return status
 }

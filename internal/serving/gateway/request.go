@@ -1,7 +1,9 @@
 package gateway
 
 import (
+	"net"
 	"net/http"
+	"net/url"
 	"slices"
 	"strings"
 	"time"
@@ -21,6 +23,12 @@ type request struct {
 	in    *http.Request
 	out   *reply
 	began time.Time
+
+	base base
+	// space is the real name of the tenant that base means, or space.All. It is empty in the root view.
+	space string
+	// ownNamespace is the namespace in the URL before its translation.
+	ownNamespace string
 
 	credential credential
 	// needsImpersonation is that of the caller's identity. via sends the request, if it is forwarded.
@@ -57,20 +65,42 @@ func (r *request) parse() (err error) {
 	if isOddPath(r.in) {
 		return errOddPath
 	}
+	var path string
+	r.base, path = cutBase(r.in.URL.Path)
+	if err := r.setPath(path); err != nil {
+		return err
+	}
+	r.credential, err = credentialOf(r.in)
+	return err
+}
+
+func (r *request) setPath(path string) error {
+	changed := *r.in.URL
+	if path != changed.Path {
+		changed.Path, changed.RawPath = path, ""
+	}
+	return r.setURL(&changed)
+}
+
+// setURL replaces the URL that is authorized and forwarded.
+func (r *request) setURL(changed *url.URL) error {
+	r.in = new(*r.in)
+	if r.in.URL = changed; isOddPath(r.in) {
+		return errOddPath
+	}
 	info, err := requestInfos.NewRequestInfo(r.in)
 	if err != nil {
 		return apierrors.NewBadRequest(err.Error())
 	}
 	r.namedInPath = len(info.Parts) > 1
 	r.attributes = authorizer.AttributesRecord{
-		ResourceRequest: info.IsResourceRequest, Verb: info.Verb, Path: info.Path,
+		User: r.attributes.User, ResourceRequest: info.IsResourceRequest, Verb: info.Verb, Path: info.Path,
 		APIGroup: info.APIGroup, APIVersion: info.APIVersion, Resource: info.Resource, Subresource: info.Subresource,
 		Namespace: info.Namespace, Name: info.Name,
 	}
 	// Like the API server, authorize a request with a broken selector as if it had none.
 	r.attributes.LabelSelectorRequirements, _ = labels.ParseToRequirements(info.LabelSelector)
-	r.credential, err = credentialOf(r.in)
-	return err
+	return nil
 }
 
 // isOddPath reports whether the gateway and the API server could read the path in different ways.
@@ -100,6 +130,21 @@ func (r *request) upgrades() bool { return r.in.Header.Get("Upgrade") != "" }
 
 // isStream reports whether the request can stay open without a time limit.
 func (r *request) isStream() bool {
-	return r.upgrades() || r.attributes.Verb == "watch" ||
-		slices.Contains([]string{"attach", "exec", "log", "portforward", "proxy"}, r.attributes.Subresource)
+	return r.upgrades() || r.attributes.Verb == "watch" || r.connects()
+}
+
+// connects reports whether the request is for a pod's or a Service's own bytes, and not for an object.
+func (r *request) connects() bool {
+	return slices.Contains([]string{"attach", "exec", "log", "portforward", "proxy"}, r.attributes.Subresource)
+}
+
+func (r *request) isDryRun() bool { return r.in.URL.Query().Has("dryRun") }
+
+// signed gives a request that the gateway makes for the client what the audit log records of that client.
+func (r *request) signed(call *http.Request) *http.Request {
+	call.Header.Set("User-Agent", r.in.UserAgent())
+	if address, _, err := net.SplitHostPort(r.in.RemoteAddr); err == nil {
+		call.Header.Set("X-Forwarded-For", address)
+	}
+	return call
 }

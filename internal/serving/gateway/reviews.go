@@ -14,6 +14,7 @@ import (
 	"k8s.io/client-go/kubernetes/scheme"
 
 	"github.com/tenantgate/tenantgate/api/refusal"
+	"github.com/tenantgate/tenantgate/api/v1alpha1"
 )
 
 const maxReviewSize = 1 << 20
@@ -57,13 +58,14 @@ func (g *Gateway) serveAccessReview(r *request) error {
 		question.Resource, question.Subresource = asked.Resource, asked.Subresource
 		question.Namespace, question.Name = asked.Namespace, asked.Name
 	}
-	if !g.isManaged() && !isFilterable(r.view.Snapshot, question) {
+	isAboutView := askAboutStored(r, &question)
+	if !g.isManaged() && !isAboutView && !isFilterable(r.view.Snapshot, question) {
 		return errNotMine
 	}
 	reason := "the gateway answers with the objects that you may see"
 	err := g.inTurn(r.in.Context(), r.payer, func(ctx context.Context) error {
-		_, err := g.scopeOf(ctx, question)
-		if g.isManaged() && errors.Is(err, errNotMine) {
+		_, err := g.scopeOf(ctx, question, r.space)
+		if (g.isManaged() || isAboutView) && errors.Is(err, errNotMine) {
 			reason, err = "", g.checkAllowed(ctx, question)
 		}
 		return err
@@ -75,6 +77,18 @@ func (g *Gateway) serveAccessReview(r *request) error {
 	} else {
 		review.Status = authorizationv1.SubjectAccessReviewStatus{Allowed: true, Reason: reason}
 	}
-	r.out.sendJSON(http.StatusCreated, &review)
-	return nil
+	return r.out.sendObject(http.StatusCreated, &review)
+}
+
+// askAboutStored turns a question about writing an organization or a project into one about the stored object.
+func askAboutStored(r *request, question *authorizer.AttributesRecord) bool {
+	kind := viewKinds[question.Resource]
+	if question.APIGroup != v1alpha1.ViewsGroup || kind == nil || question.IsReadOnly() {
+		return false
+	}
+	question.APIGroup, question.Resource = kind.stored.Group, kind.stored.Resource
+	if question.Name != "" {
+		question.Name, _ = kind.realName(r, question.Name) // without a name, the answer is no
+	}
+	return true
 }

@@ -30,9 +30,11 @@ type check func(context.Context, authorizer.AttributesRecord) error
 func (g *Gateway) beginStream(ctx context.Context, r *request, stillValid check) (_ context.Context, end func()) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	stopFollowingServer := context.AfterFunc(g.lifetime, func() { cancel(nil) })
-	isSystem, done := r.view.Caller.IsSystem(), make(chan struct{})
+	// A system caller's stream is checked only for a change in the namespaces of a space.
+	isUnchecked := r.view.Caller.IsSystem() && r.route != "filtered"
+	done := make(chan struct{})
 	r.view = tenancy.Resolver{}
-	if g.AuditOnly || isSystem {
+	if g.AuditOnly || isUnchecked {
 		close(done)
 	} else {
 		go func() {
@@ -55,7 +57,7 @@ func (g *Gateway) beginStream(ctx context.Context, r *request, stillValid check)
 func (g *Gateway) recheck(ctx context.Context, r *request, stillValid check) error {
 	follower := g.Feed.NewFollower()
 	defer follower.Follow()
-	follower.Follow(r.tenant)
+	follower.Follow(r.tenant, r.space)
 	attributes, validUntil := r.attributes, time.Now().Add(maxUnchecked)
 	for {
 		waitFor(ctx, minRecheckInterval, nil)

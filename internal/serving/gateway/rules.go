@@ -57,8 +57,7 @@ func (g *Gateway) serveRulesReview(r *request) error {
 	}); err != nil {
 		return err
 	}
-	r.out.sendJSON(http.StatusCreated, &review)
-	return nil
+	return r.out.sendObject(http.StatusCreated, &review)
 }
 
 // possibleRights returns every verb of every served resource, and what the caller's roles name besides.
@@ -188,7 +187,7 @@ func (g *Gateway) servedVerbs(
 			return nil, err
 		}
 		if refused != nil && filters[resourceOf(request)] != nil {
-			_, err := g.scopeOf(ctx, request)
+			_, err := g.scopeOf(ctx, request, "")
 			if _, seesNothing := errors.AsType[*refusal.Refusal](err); err == nil {
 				refused = nil
 			} else if !seesNothing && !errors.Is(err, errNotMine) {

@@ -45,29 +45,30 @@ type inquiry struct {
 	*Gateway
 	view    tenancy.Resolver
 	request authorizer.AttributesRecord
+	// within is the one tenant to show, in a space.
+	within string
 }
 
 // scopeOf returns errNotMine if the API server should answer the request, and a refusal if the caller sees nothing.
-func (g *Gateway) scopeOf(ctx context.Context, request authorizer.AttributesRecord) (*scope, error) {
+func (g *Gateway) scopeOf(ctx context.Context, request authorizer.AttributesRecord, within string) (*scope, error) {
 	view, err := tenancy.NewResolver(ctx, g.Source, request.User, "", false)
 	if err != nil {
 		return nil, err
 	}
-	if view.Caller.Tenant == nil || view.Caller.IsSystem() || !isFilterable(view.Snapshot, request) {
+	if view.Caller.Tenant == nil || view.Caller.IsSystem() && within == "" || !isFilterable(view.Snapshot, request) {
 		return nil, errNotMine
 	}
 	refused, err := g.decide(ctx, request)
 	if err != nil {
 		return nil, err
 	}
-	// The API server shows every class to everybody. The gateway shows those that the caller can use.
-	narrowsPublicRead := refused == nil && tenancy.IsPublicClass(resourceOf(request))
-	if !narrowsPublicRead && (refused == nil || !isTooWide(request, refused.Code)) {
+	q, newFilter := &inquiry{g, view, request, within}, filters[resourceOf(request)]
+	switch isSystem := view.Caller.IsSystem(); {
+	case refused == nil && !q.narrowsAllowedRead(),
+		refused != nil && !isSystem && !isTooWide(request, refused.Code),
+		refused != nil && isSystem && newFilter != nil:
 		return nil, errNotMine
-	}
-	q := &inquiry{g, view, request}
-	newFilter := filters[resourceOf(request)]
-	if newFilter == nil {
+	case newFilter == nil:
 		return q.acrossNamespaces(ctx)
 	}
 	f, err := newFilter(ctx, q)
@@ -75,6 +76,21 @@ func (g *Gateway) scopeOf(ctx context.Context, request authorizer.AttributesReco
 		return nil, err
 	}
 	return &scope{filter: f, fingerprint: f.basis}, nil
+}
+
+// narrowsAllowedRead reports whether the API server's answer would have more than belongs in the caller's view. It
+// shows every class to everybody, and every tenant's objects to an operator.
+func (q *inquiry) narrowsAllowedRead() bool {
+	return tenancy.IsPublicClass(resourceOf(q.request)) || q.view.Caller.IsSystem() && q.request.Verb != "get"
+}
+
+// workplaces is like the function of that name. In a space, a member or an operator gets only that tenant.
+func (q *inquiry) workplaces() []*tenancy.Tenant {
+	if tenant := q.view.Tenant(q.within); tenant != nil &&
+		(q.view.Caller.IsSystem() || q.view.IsMember(q.view.Caller, tenant)) {
+		return []*tenancy.Tenant{tenant}
+	}
+	return workplaces(q.view.Snapshot, q.view.Caller)
 }
 
 // acrossNamespaces finds both sets, whatever the verb, so that a list and its watch have one fingerprint.
@@ -103,12 +119,21 @@ func (q *inquiry) knownNamespaces(ctx context.Context) (known []visibleNamespace
 	tenants := workplaces(q.view.Snapshot, q.view.Caller)
 	// A share needs no consent. Without this setting, any tenant could put objects into another's lists.
 	isShown := func(space string) bool {
+		if q.within != "" {
+			return space == q.within
+		}
 		return space == v1alpha1.SystemTenant || q.view.IsMember(q.view.Caller, q.view.Tenant(space)) ||
 			slices.ContainsFunc(tenants, func(t *tenancy.Tenant) bool {
 				return t.Spec.Allow.ShowSharesFrom == nil || slices.Contains(t.Spec.Allow.ShowSharesFrom, space)
 			})
 	}
-	for namespace, err := range q.view.KnownNamespaces(ctx, q.view.Caller, isShown) {
+	candidates := q.view.KnownNamespaces(ctx, q.view.Caller, isShown)
+	if q.view.Caller.IsSystem() {
+		candidates = func(yield func(*tenancy.Namespace, error) bool) {
+			q.view.NamespacesOf(q.within)(func(namespace *tenancy.Namespace) bool { return yield(namespace, nil) })
+		}
+	}
+	for namespace, err := range candidates {
 		if err != nil {
 			return nil, err
 		}

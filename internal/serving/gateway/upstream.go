@@ -113,11 +113,7 @@ func (g *Gateway) getAsCaller(
 	if err != nil {
 		return nil, err
 	}
-	call.Header.Set("User-Agent", r.in.UserAgent())
-	if address, _, err := net.SplitHostPort(r.in.RemoteAddr); err == nil {
-		call.Header.Set("X-Forwarded-For", address)
-	}
-	return send(via, call, callersError)
+	return send(via, r.signed(call), callersError)
 }
 
 // getAsReader is like getAsCaller. The response covers all tenants, so it must be filtered.

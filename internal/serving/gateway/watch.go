@@ -74,7 +74,7 @@ func (q *query) watch() error {
 // checkScope treats every loss of access as a change, so that the client lists again and drops what it may not see.
 func (q *query) checkScope(ctx context.Context, attributes authorizer.AttributesRecord) error {
 	return q.inTurn(ctx, q.payer, func(ctx context.Context) error {
-		switch now, err := q.scopeOf(ctx, attributes); {
+		switch now, err := q.scopeOf(ctx, attributes, q.space); {
 		case err == nil && now.fingerprint == q.fingerprint:
 			return nil
 		case err == nil, errors.Is(err, errNotMine), isDefinite(err):

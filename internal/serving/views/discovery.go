@@ -17,23 +17,27 @@ func Group() metav1.APIGroup {
 	}
 }
 
-func resourceList() metav1.APIResourceList {
+func resourceList(isWritable bool) metav1.APIResourceList {
+	verbs := []string{"get", "list", "watch"}
+	if isWritable {
+		verbs = append(verbs, "create", "update", "patch", "delete")
+	}
 	list := metav1.APIResourceList{TypeMeta: metaType("APIResourceList"), GroupVersion: groupVersion.String()}
 	for _, name := range slices.Sorted(maps.Keys(kinds)) {
 		list.APIResources = append(list.APIResources, metav1.APIResource{
 			Name: name, SingularName: strings.ToLower(kinds[name]), Kind: kinds[name],
-			Verbs: []string{"get", "list", "watch"},
+			Verbs: verbs,
 		})
 	}
 	return list
 }
 
-// AggregatedGroup returns the views' entry in the aggregated discovery document.
+// AggregatedGroup returns the views' entry in the gateway's aggregated discovery document.
 func AggregatedGroup() apidiscoveryv2.APIGroupDiscovery {
 	version := apidiscoveryv2.APIVersionDiscovery{
 		Version: groupVersion.Version, Freshness: apidiscoveryv2.DiscoveryFreshnessCurrent,
 	}
-	for _, resource := range resourceList().APIResources {
+	for _, resource := range resourceList(true).APIResources {
 		version.Resources = append(version.Resources, apidiscoveryv2.APIResourceDiscovery{
 			Resource: resource.Name, SingularResource: resource.SingularName, Verbs: resource.Verbs,
 			Scope:        apidiscoveryv2.ScopeCluster,

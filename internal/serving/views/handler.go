@@ -9,6 +9,7 @@ import (
 	"strconv"
 
 	"github.com/go-chi/chi/v5"
+	"github.com/go-chi/chi/v5/middleware"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
@@ -46,8 +47,11 @@ func Routes(ctx context.Context, source tenancy.Source, feed *state.Feed, turns 
 	group, prefix := Group(), "/apis/"+groupVersion.String()
 	group.TypeMeta = metaType("APIGroup")
 	router := chi.NewRouter()
+	router.Use(middleware.StripSlashes)
 	router.Get("/apis/"+group.Name, func(out http.ResponseWriter, _ *http.Request) { send(out, http.StatusOK, group) })
-	router.Get(prefix, func(out http.ResponseWriter, _ *http.Request) { send(out, http.StatusOK, resourceList()) })
+	router.Get(prefix, func(out http.ResponseWriter, in *http.Request) {
+		send(out, http.StatusOK, resourceList(presenterOf(in.Context()) != nil))
+	})
 	for resource := range kinds {
 		serve := func(out http.ResponseWriter, in *http.Request) {
 			if err := h.serve(resource, out, in); err != nil {
@@ -83,7 +87,14 @@ func (h *handler) serve(resource string, out http.ResponseWriter, in *http.Reque
 	if !h.lists.Of(tenant).Allow() {
 		return apierrors.NewTooManyRequests("your tenant reads organizations and projects too often", 1)
 	}
-	q := &query{source: h.source, who: who, kind: kinds[resource], fields: byFields, labels: byLabels}
+	q := &query{
+		source:  h.source,
+		who:     who,
+		kind:    kinds[resource],
+		fields:  byFields,
+		labels:  byLabels,
+		present: presenterOf(in.Context()),
+	}
 	list, err := h.list(in.Context(), tenant, q)
 	if refusal, refused := errors.AsType[*budget.Refusal](err); refused {
 		return apierrors.NewTooManyRequests(refusal.Reason, int(refusal.Wait.Seconds()))

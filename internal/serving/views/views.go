@@ -30,6 +30,21 @@ func typeOf(kind string) metav1.TypeMeta {
 	return metav1.TypeMeta{APIVersion: groupVersion.String(), Kind: kind}
 }
 
+// A Presenter gives an item the name that the caller uses, and says whether to show it.
+type Presenter func(ctx context.Context, view *tenancy.Resolver, item *wire.View) (isShown bool)
+
+type presenterKey struct{}
+
+// AtGateway returns the context for a request to the gateway, which also serves writes.
+func AtGateway(ctx context.Context, present Presenter) context.Context {
+	return context.WithValue(ctx, presenterKey{}, present)
+}
+
+func presenterOf(ctx context.Context) Presenter {
+	present, _ := ctx.Value(presenterKey{}).(Presenter)
+	return present
+}
+
 // query is one caller's list or watch request.
 type query struct {
 	source tenancy.Source
@@ -37,6 +52,8 @@ type query struct {
 	kind   string
 	fields fields.Selector
 	labels labels.Selector
+	// present is nil, except at the gateway.
+	present Presenter
 
 	// snapshot is what the last list was made from. Only a change to one of tenants can change that list.
 	snapshot *tenancy.Snapshot
@@ -51,25 +68,15 @@ func (q *query) list(ctx context.Context) (*wire.ViewList, error) {
 	}
 	q.snapshot, q.tenants = view.Snapshot, nil
 	list := &wire.ViewList{TypeMeta: typeOf(q.kind + "List"), Items: []wire.View{}}
-	add := func(name string, created metav1.Time, place tenancy.Place) {
-		item := wire.View{
-			TypeMeta: typeOf(q.kind),
-			ObjectMeta: metav1.ObjectMeta{
-				Name: name, CreationTimestamp: created,
-				Labels: map[string]string{v1alpha1.TenantKey: place.Tenant.Name},
-			}, Status: wire.ViewStatus{Phase: phaseOf(place)},
-		}
-		if !q.fields.Matches(fields.Set{"metadata.name": name}) || !q.labels.Matches(labels.Set(item.Labels)) {
+	add := func(place tenancy.Place) {
+		item := identityOf(q.kind, place)
+		if q.present != nil && !q.present(ctx, &view, &item) {
 			return
 		}
-		item.Status.People = view.People(place)
-		if place.Namespace != nil {
-			item.Status.Organization = place.Tenant.Name
-		} else if isGuest(view.Snapshot, view.Caller, place.Tenant) {
-			// A guest in one project sees the organization's owners, but not its members.
-			item.Status.Members, item.Status.MemberCount = nil, 0
+		if q.fields.Matches(fields.Set{"metadata.name": item.Name}) && q.labels.Matches(labels.Set(item.Labels)) {
+			item.Status.People = peopleOf(&view, place)
+			list.Items = append(list.Items, item)
 		}
-		list.Items = append(list.Items, item)
 	}
 	if caller := view.Caller; caller.Tenant != nil && caller.Tenant.Inactive() == nil {
 		tenants, projects, err := view.PartOf(ctx, caller)
@@ -80,10 +87,10 @@ func (q *query) list(ctx context.Context) (*wire.ViewList, error) {
 			q.tenants = append(q.tenants, tenants[i].Name, cmp.Or(tenants[i].MembersFrom(), tenants[i].Name))
 		}
 		for i := 0; q.kind == "Organization" && i < len(tenants); i++ {
-			add(tenants[i].Name, tenants[i].Created, tenancy.Place{Tenant: tenants[i]})
+			add(tenancy.Place{Tenant: tenants[i]})
 		}
 		for i := 0; q.kind == "Project" && i < len(projects); i++ {
-			add(projects[i].Name, projects[i].Created, view.PlaceOf(projects[i].Name))
+			add(view.PlaceOf(projects[i].Name))
 		}
 	}
 	slices.SortFunc(list.Items, func(a, b wire.View) int { return strings.Compare(a.Name, b.Name) })
@@ -91,6 +98,36 @@ func (q *query) list(ctx context.Context) (*wire.ViewList, error) {
 	_ = json.MarshalWrite(hash, list.Items) // neither the encoding nor the hash can fail
 	list.ResourceVersion = strconv.FormatUint(hash.Sum64()>>1|1, 10)
 	return list, nil
+}
+
+// ItemOf returns the organization or the project of a place, under its real name.
+func ItemOf(view *tenancy.Resolver, kind string, place tenancy.Place) wire.View {
+	item := identityOf(kind, place)
+	item.Status.People = peopleOf(view, place)
+	return item
+}
+
+func identityOf(kind string, place tenancy.Place) wire.View {
+	item := wire.View{
+		TypeMeta: typeOf(kind), Status: wire.ViewStatus{Phase: phaseOf(place)},
+		ObjectMeta: metav1.ObjectMeta{
+			Name: place.Tenant.Name, CreationTimestamp: place.Tenant.Created,
+			Labels: map[string]string{v1alpha1.TenantKey: place.Tenant.Name},
+		},
+	}
+	if project := place.Namespace; project != nil {
+		item.Name, item.CreationTimestamp, item.Status.Organization = project.Name, project.Created, place.Tenant.Name
+	}
+	return item
+}
+
+func peopleOf(view *tenancy.Resolver, place tenancy.Place) v1alpha1.People {
+	people := view.People(place)
+	// A guest in one project sees the organization's owners, but not its members.
+	if place.Namespace == nil && isGuest(view.Snapshot, view.Caller, place.Tenant) {
+		people.Members, people.MemberCount = nil, 0
+	}
+	return people
 }
 
 func isGuest(snapshot *tenancy.Snapshot, caller *tenancy.Caller, tenant *tenancy.Tenant) bool {

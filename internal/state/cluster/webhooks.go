@@ -30,6 +30,7 @@ func (c *Cluster) setWebhooks(store *state.Store, change func(*webhookState)) {
 	inactive, evictions := cmp.Or(w.unreadable, c.Install.CheckWebhooks(w.stored)), c.Install.CheckEvictions(w.stored)
 	store.SetAdmission(inactive == nil)
 	store.SetEvictionsUnseen(cmp.Or(w.unreadable, evictions) != nil)
+	store.SetOwnObjectsUnseen(cmp.Or(w.unreadable, c.Install.CheckOwnObjects(w.stored)) != nil)
 	store.SetAskedEverywhere(w.stored == nil || install.AsksEverywhere(w.stored))
 	if inactive != nil {
 		c.log.Error("admission is not active, so tenants cannot write namespaces or policy", "cause", inactive)

@@ -11,6 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
 	"github.com/tenantgate/tenantgate/internal/kinds"
@@ -61,6 +62,10 @@ func uncounted(snapshot *tenancy.Snapshot, name corev1.ResourceName) (cause stri
 		return ""
 	case isNameByItself:
 		return fmt.Sprintf(`write %s, without "count/"`, bare)
+	case tenancy.IsOwnedByName(counted):
+		return "spec.allow.customResourceDefinitions limits a tenant's CRDs"
+	case isSomeTenantsOwn(snapshot, counted):
+		return ""
 	case snapshot.IsClusterScoped(counted):
 		return "that resource is cluster-scoped, and quota counts only objects in the tenant's namespaces"
 	case kinds.IsStored(counted) || snapshot.IsCustom(counted):
@@ -69,4 +74,14 @@ func uncounted(snapshot *tenancy.Snapshot, name corev1.ResourceName) (cause stri
 		return "no CRD has that name; unless an aggregated API serves it, check the spelling or install the CRD"
 	}
 	return `there is no such resource; write count/<plural>.<group>, as "kubectl api-resources -o name" prints them`
+}
+
+func isSomeTenantsOwn(snapshot *tenancy.Snapshot, counted schema.GroupResource) bool {
+	for resource := range snapshot.CustomResources() {
+		group, owner := v1alpha1.Unqualify(resource.Group)
+		if owner != "" && resource.Resource == counted.Resource && (counted == resource || counted.Group == group) {
+			return true
+		}
+	}
+	return false
 }

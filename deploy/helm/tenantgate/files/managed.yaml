@@ -96,6 +96,30 @@ rules:
   - get
   - list
   - watch
+- apiGroups:
+  - apiextensions.k8s.io
+  resources:
+  - customresourcedefinitions
+  verbs:
+  - get
+  - list
+  - watch
+  - create
+  - update
+  - patch
+  - delete
+- apiGroups:
+  - ""
+  resources:
+  - persistentvolumes
+  verbs:
+  - get
+  - list
+  - watch
+  - create
+  - update
+  - patch
+  - delete
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
@@ -129,6 +153,15 @@ rules:
   verbs:
   - get
   - update
+- apiGroups:
+  - rbac.authorization.k8s.io
+  resources:
+  - clusterroles
+  - clusterrolebindings
+  verbs:
+  - create
+  - patch
+  - delete
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
@@ -774,6 +807,105 @@ webhooks:
     resources:
     - pods/eviction
     scope: Namespaced
+  sideEffects: NoneOnDryRun
+  timeoutSeconds: 10
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: tenantgate
+      namespace: tenantgate-system
+  failurePolicy: Fail
+  matchConditions:
+  - expression: '!(request.userInfo.username in [''system:tenantgate'', ''system:serviceaccount:tenantgate-system:tenantgate'',
+      ''system:apiserver'', ''system:kube-scheduler'', ''system:serviceaccount:kube-system:namespace-controller'',
+      ''system:serviceaccount:kube-system:generic-garbage-collector''])'
+    name: not-the-control-plane
+  - expression: '!(has(request.userInfo.groups) && request.userInfo.groups.exists(g,
+      g in [''system:nodes'']))'
+    name: not-a-node
+  - expression: '!(!!(has(request.userInfo.groups) && request.userInfo.groups.exists(g,
+      g in [''system:masters'', ''kubeadm:cluster-admins''])) || request.userInfo.username
+      == ''system:kube-controller-manager'' || [''system:serviceaccount:kube-system:''].exists(prefix,
+      request.userInfo.username.startsWith(prefix)))'
+    name: not-needed-while-down
+  - expression: '(object != null ? object : oldObject).metadata.name.endsWith(''.t.tenantgate.io'')
+      || has(request.userInfo.groups) && request.userInfo.groups.exists(g, g.startsWith(''tenantgate:allowed:''))'
+    name: of-a-tenant
+  - expression: '!(request.userInfo.username.startsWith(''system:'') && !request.userInfo.username.startsWith(''system:serviceaccount:'')
+      && request.userInfo.username != ''system:anonymous'' || request.userInfo.username
+      in [''kube-apiserver-kubelet-client'', ''placeholder-user'', ''placeholder'']
+      || !!(has(request.userInfo.groups) && request.userInfo.groups.exists(g, g in
+      [''system:masters'', ''system:nodes'', ''kubeadm:cluster-admins'', ''placeholder-group'']))
+      || [''system:serviceaccount:kube-system:'', ''system:serviceaccount:tenantgate-system:'',
+      ''system:serviceaccount:placeholder:''].exists(prefix, request.userInfo.username.startsWith(prefix)))'
+    name: not-a-system-caller
+  name: own-names.tenantgate.io
+  rules:
+  - apiGroups:
+    - apiextensions.k8s.io
+    apiVersions:
+    - '*'
+    operations:
+    - CREATE
+    - UPDATE
+    - DELETE
+    resources:
+    - customresourcedefinitions
+    scope: Cluster
+  - apiGroups:
+    - ""
+    apiVersions:
+    - '*'
+    operations:
+    - CREATE
+    - UPDATE
+    - DELETE
+    resources:
+    - persistentvolumes
+    scope: Cluster
+  sideEffects: NoneOnDryRun
+  timeoutSeconds: 10
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: tenantgate
+      namespace: tenantgate-system
+  failurePolicy: Fail
+  matchConditions:
+  - expression: request.resource.group.endsWith('.t.tenantgate.io')
+    name: of-a-tenant
+  - expression: '!(request.userInfo.username in [''system:tenantgate'', ''system:serviceaccount:tenantgate-system:tenantgate'',
+      ''system:apiserver'', ''system:kube-scheduler'', ''system:serviceaccount:kube-system:namespace-controller'',
+      ''system:serviceaccount:kube-system:generic-garbage-collector''])'
+    name: not-the-control-plane
+  - expression: '!(!!(has(request.userInfo.groups) && request.userInfo.groups.exists(g,
+      g in [''system:masters'', ''kubeadm:cluster-admins''])) || request.userInfo.username
+      == ''system:kube-controller-manager'' || [''system:serviceaccount:kube-system:''].exists(prefix,
+      request.userInfo.username.startsWith(prefix)))'
+    name: not-needed-while-down
+  - expression: '!(request.userInfo.username.startsWith(''system:'') && !request.userInfo.username.startsWith(''system:serviceaccount:'')
+      && request.userInfo.username != ''system:anonymous'' || request.userInfo.username
+      in [''kube-apiserver-kubelet-client'', ''placeholder-user'', ''placeholder'']
+      || !!(has(request.userInfo.groups) && request.userInfo.groups.exists(g, g in
+      [''system:masters'', ''system:nodes'', ''kubeadm:cluster-admins'', ''placeholder-group'']))
+      || [''system:serviceaccount:kube-system:'', ''system:serviceaccount:tenantgate-system:'',
+      ''system:serviceaccount:placeholder:''].exists(prefix, request.userInfo.username.startsWith(prefix)))'
+    name: not-a-system-caller
+  name: own-groups.tenantgate.io
+  rules:
+  - apiGroups:
+    - '*'
+    apiVersions:
+    - '*'
+    operations:
+    - CREATE
+    - UPDATE
+    - DELETE
+    resources:
+    - '*'
+    scope: Cluster
   sideEffects: NoneOnDryRun
   timeoutSeconds: 10
 - admissionReviewVersions:

@@ -1515,6 +1515,12 @@ spec:
                       CrossTenantAffinity lets the tenant's pods require affinity or anti-affinity to pods outside its namespaces. The
                       tenant can then keep other tenants' pods off any node.
                     type: boolean
+                  customResourceDefinitions:
+                    description: CustomResourceDefinitions is how many CRDs of its
+                      own the tenant may create through the gateway. If absent, none.
+                    format: int32
+                    minimum: 0
+                    type: integer
                   customResources:
                     description: CustomResources lists the names of CRDs whose objects
                       the tenant may write, besides those open to all.
@@ -1626,6 +1632,37 @@ spec:
                       of claims. If absent, any is allowed.
                     items:
                       type: string
+                    type: array
+                  volumeSources:
+                    description: |-
+                      VolumeSources lists the storage for which the tenant may create PersistentVolumes through the gateway. If absent,
+                      it may create none.
+                    items:
+                      description: VolumeSource is storage that a tenant's own PersistentVolumes
+                        may point to. It has csiDriver or nfsServer.
+                      properties:
+                        attributes:
+                          description: |-
+                            Attributes lists the keys of volumeAttributes that a CSI volume may have. List none that chooses a server or a
+                            path.
+                          items:
+                            type: string
+                          type: array
+                        csiDriver:
+                          description: CSIDriver is the name of a CSI driver.
+                          type: string
+                        nfsServer:
+                          description: NFSServer is the host name or the address of
+                            an NFS server.
+                          type: string
+                        prefix:
+                          description: |-
+                            Prefix is the directory that an NFS path must be in, or the text that a CSI volume handle must start with. It can
+                            use $(tenant). Without that, tenants of one class can mount each other's data.
+                          type: string
+                      required:
+                      - prefix
+                      type: object
                     type: array
                 type: object
               ceiling:
@@ -2041,6 +2078,12 @@ spec:
                       CrossTenantAffinity lets the tenant's pods require affinity or anti-affinity to pods outside its namespaces. The
                       tenant can then keep other tenants' pods off any node.
                     type: boolean
+                  customResourceDefinitions:
+                    description: CustomResourceDefinitions is how many CRDs of its
+                      own the tenant may create through the gateway. If absent, none.
+                    format: int32
+                    minimum: 0
+                    type: integer
                   customResources:
                     description: CustomResources lists the names of CRDs whose objects
                       the tenant may write, besides those open to all.
@@ -2152,6 +2195,37 @@ spec:
                       of claims. If absent, any is allowed.
                     items:
                       type: string
+                    type: array
+                  volumeSources:
+                    description: |-
+                      VolumeSources lists the storage for which the tenant may create PersistentVolumes through the gateway. If absent,
+                      it may create none.
+                    items:
+                      description: VolumeSource is storage that a tenant's own PersistentVolumes
+                        may point to. It has csiDriver or nfsServer.
+                      properties:
+                        attributes:
+                          description: |-
+                            Attributes lists the keys of volumeAttributes that a CSI volume may have. List none that chooses a server or a
+                            path.
+                          items:
+                            type: string
+                          type: array
+                        csiDriver:
+                          description: CSIDriver is the name of a CSI driver.
+                          type: string
+                        nfsServer:
+                          description: NFSServer is the host name or the address of
+                            an NFS server.
+                          type: string
+                        prefix:
+                          description: |-
+                            Prefix is the directory that an NFS path must be in, or the text that a CSI volume handle must start with. It can
+                            use $(tenant). Without that, tenants of one class can mount each other's data.
+                          type: string
+                      required:
+                      - prefix
+                      type: object
                     type: array
                 type: object
               ceiling:
@@ -2703,6 +2777,13 @@ spec:
                           CrossTenantAffinity lets the tenant's pods require affinity or anti-affinity to pods outside its namespaces. The
                           tenant can then keep other tenants' pods off any node.
                         type: boolean
+                      customResourceDefinitions:
+                        description: CustomResourceDefinitions is how many CRDs of
+                          its own the tenant may create through the gateway. If absent,
+                          none.
+                        format: int32
+                        minimum: 0
+                        type: integer
                       customResources:
                         description: CustomResources lists the names of CRDs whose
                           objects the tenant may write, besides those open to all.
@@ -2814,6 +2895,37 @@ spec:
                           of claims. If absent, any is allowed.
                         items:
                           type: string
+                        type: array
+                      volumeSources:
+                        description: |-
+                          VolumeSources lists the storage for which the tenant may create PersistentVolumes through the gateway. If absent,
+                          it may create none.
+                        items:
+                          description: VolumeSource is storage that a tenant's own
+                            PersistentVolumes may point to. It has csiDriver or nfsServer.
+                          properties:
+                            attributes:
+                              description: |-
+                                Attributes lists the keys of volumeAttributes that a CSI volume may have. List none that chooses a server or a
+                                path.
+                              items:
+                                type: string
+                              type: array
+                            csiDriver:
+                              description: CSIDriver is the name of a CSI driver.
+                              type: string
+                            nfsServer:
+                              description: NFSServer is the host name or the address
+                                of an NFS server.
+                              type: string
+                            prefix:
+                              description: |-
+                                Prefix is the directory that an NFS path must be in, or the text that a CSI volume handle must start with. It can
+                                use $(tenant). Without that, tenants of one class can mount each other's data.
+                              type: string
+                          required:
+                          - prefix
+                          type: object
                         type: array
                     type: object
                   ceiling:
@@ -3154,6 +3266,18 @@ rules:
   - get
   - create
   - patch
+  - delete
+- apiGroups:
+  - apiextensions.k8s.io
+  resources:
+  - customresourcedefinitions
+  verbs:
+  - delete
+- apiGroups:
+  - ""
+  resources:
+  - persistentvolumes
+  verbs:
   - delete
 - apiGroups:
   - flowcontrol.apiserver.k8s.io
@@ -3923,6 +4047,86 @@ webhooks:
     resources:
     - pods/eviction
     scope: Namespaced
+  sideEffects: NoneOnDryRun
+  timeoutSeconds: 10
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    url: https://placeholder.invalid/validate
+  failurePolicy: Fail
+  matchConditions:
+  - expression: '!(request.userInfo.username in [''system:tenantgate'', ''system:serviceaccount:tenantgate-system:tenantgate'',
+      ''system:apiserver'', ''system:kube-scheduler'', ''system:serviceaccount:kube-system:namespace-controller'',
+      ''system:serviceaccount:kube-system:generic-garbage-collector''])'
+    name: not-the-control-plane
+  - expression: '!(has(request.userInfo.groups) && request.userInfo.groups.exists(g,
+      g in [''system:nodes'']))'
+    name: not-a-node
+  - expression: '!(!!(has(request.userInfo.groups) && request.userInfo.groups.exists(g,
+      g in [''system:masters'', ''kubeadm:cluster-admins''])) || request.userInfo.username
+      == ''system:kube-controller-manager'' || [''system:serviceaccount:kube-system:''].exists(prefix,
+      request.userInfo.username.startsWith(prefix)))'
+    name: not-needed-while-down
+  - expression: '(object != null ? object : oldObject).metadata.name.endsWith(''.t.tenantgate.io'')
+      || request.operation == ''CREATE'' && !authorizer.group(request.resource.group).resource(request.resource.resource).name((object
+      != null ? object : oldObject).metadata.name).check(''create'').allowed()'
+    name: of-a-tenant
+  name: own-names.tenantgate.io
+  rules:
+  - apiGroups:
+    - apiextensions.k8s.io
+    apiVersions:
+    - '*'
+    operations:
+    - CREATE
+    - UPDATE
+    - DELETE
+    resources:
+    - customresourcedefinitions
+    scope: Cluster
+  - apiGroups:
+    - ""
+    apiVersions:
+    - '*'
+    operations:
+    - CREATE
+    - UPDATE
+    - DELETE
+    resources:
+    - persistentvolumes
+    scope: Cluster
+  sideEffects: NoneOnDryRun
+  timeoutSeconds: 10
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    url: https://placeholder.invalid/validate
+  failurePolicy: Fail
+  matchConditions:
+  - expression: request.resource.group.endsWith('.t.tenantgate.io')
+    name: of-a-tenant
+  - expression: '!(request.userInfo.username in [''system:tenantgate'', ''system:serviceaccount:tenantgate-system:tenantgate'',
+      ''system:apiserver'', ''system:kube-scheduler'', ''system:serviceaccount:kube-system:namespace-controller'',
+      ''system:serviceaccount:kube-system:generic-garbage-collector''])'
+    name: not-the-control-plane
+  - expression: '!(!!(has(request.userInfo.groups) && request.userInfo.groups.exists(g,
+      g in [''system:masters'', ''kubeadm:cluster-admins''])) || request.userInfo.username
+      == ''system:kube-controller-manager'' || [''system:serviceaccount:kube-system:''].exists(prefix,
+      request.userInfo.username.startsWith(prefix)))'
+    name: not-needed-while-down
+  name: own-groups.tenantgate.io
+  rules:
+  - apiGroups:
+    - '*'
+    apiVersions:
+    - '*'
+    operations:
+    - CREATE
+    - UPDATE
+    - DELETE
+    resources:
+    - '*'
+    scope: Cluster
   sideEffects: NoneOnDryRun
   timeoutSeconds: 10
 - admissionReviewVersions:
