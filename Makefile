@@ -30,10 +30,17 @@ fuzz: ## Run each fuzz target for FUZZTIME
 	  go test $$(dirname $$file) -run '^$$' -fuzz "^$$target$$" -fuzztime $(or $(FUZZTIME),2m) $(ARGS) || exit; \
 	done
 
+# Only the linters and the browser tests need Node.js.
+NODE_TOOLS := test/console/node_modules/.package-lock.json
+$(NODE_TOOLS): test/console/package-lock.json
+	test/with-tools node npm -- npm ci --prefix test/console --ignore-scripts --no-audit --no-fund
+
 # Its cache holds absolute paths, which would be wrong in another checkout.
 lint: export GOLANGCI_LINT_CACHE := $(CURDIR)/bin/lint-cache
-lint: ## Run golangci-lint, which includes go vet, on all code, tests too, and actionlint
+lint: $(NODE_TOOLS) ## Run golangci-lint, which includes go vet, and ESLint on all code, tests too; then tsc and actionlint
 	test/with-tools golangci-lint -- golangci-lint run
+	test/with-tools node -- test/console/node_modules/.bin/eslint -c test/console/eslint.config.js internal/serving/console test/console
+	test/with-tools node -- test/console/node_modules/.bin/tsc -p test/console
 	test/with-tools actionlint -- actionlint
 
 generate: ## Regenerate the CRDs, deep copies, the chart's manifests and the reference
@@ -42,15 +49,15 @@ generate: ## Regenerate the CRDs, deep copies, the chart's manifests and the ref
 
 STACK := test/with-tools etcd kube-apiserver kube-controller-manager kubectl helm keystone-manage --
 
-E2E := test/with-tools helm3 prometheus k9s kustomize stern tmux -- $(STACK) go test -tags e2e -count=1 -timeout 35m -v ./test/e2e
+E2E := test/with-tools helm3 prometheus k9s kustomize stern tmux chromium node -- $(STACK) go test -tags e2e -count=1 -timeout 35m -v ./test/e2e
 
-e2e: build ## Test against a real control plane, Keystone and OIDC issuer
+e2e: build $(NODE_TOOLS) ## Test against a real control plane, Keystone and OIDC issuer
 	$(E2E) -skip TestManaged $(ARGS)
 
 # The stories that hold on both kinds of cluster, and the tests of what only a managed cluster has.
 MANAGED_TESTS ?= TestManaged|Organization|OwnersWhoLeave|SelfServiceLimit|OwnerDeploys|NamespacesNeed|ThreeClasses|QuotaIsExact|TestGateway|TestSpaces|SharingAnd|GrantsWhatTheyHold|TenantWarns|OneLoginWorks
 
-e2e-managed: build ## Run some of those tests on a managed cluster, whose API server has only Node and RBAC
+e2e-managed: build $(NODE_TOOLS) ## Run some of those tests on a managed cluster, whose API server has only Node and RBAC
 	$(E2E) -managed -run '$(MANAGED_TESTS)' $(ARGS)
 
 # The tests in which the server's goroutines share the most: quota, leader election, copies, login, views and Rego.
@@ -83,9 +90,9 @@ soak: build ## Churn objects for 10 minutes, and watch memory and goroutines
 peer: build ## Compare keystone-auth with the k8s-keystone-auth that KEYSTONE_AUTH names
 	$(STACK) go test -tags e2e,peer -count=1 -v ./test/e2e -run Peer
 
-bench: build bin/opa ## Measure the cost beside a null handler, OPA and KEYSTONE_AUTH; about 25 minutes
+bench: build bin/opa $(NODE_TOOLS) ## Measure the cost beside a null handler, OPA and KEYSTONE_AUTH; about 25 minutes
 	go build -tags e2e -o bin/bench ./test/bench
-	$(STACK) bin/bench $(ARGS)
+	test/with-tools chromium node -- $(STACK) bin/bench $(ARGS)
 
 bin/opa:
 	GOBIN=$(CURDIR)/bin go install github.com/open-policy-agent/opa@$$(go list -m -f '{{.Version}}' github.com/open-policy-agent/opa)

@@ -2,6 +2,8 @@ module github.com/tenantgate/tenantgate
 
 go 1.26.0
 
+ignore ./test/console/node_modules
+
 require (
 	github.com/benbjohnson/immutable v0.4.3
 	github.com/coreos/go-oidc/v3 v3.22.0

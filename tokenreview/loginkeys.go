@@ -1,6 +1,7 @@
 package tokenreview
 
 import (
+	"crypto/hkdf"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -52,6 +53,16 @@ func (k *LoginKeys) Clear() { k.keys.Store(nil) }
 
 // Present reports whether there is a key to sign with.
 func (k *LoginKeys) Present() bool { return k.keys.Load() != nil }
+
+// Derive returns a 32-byte key for another purpose from each key, in order. Such a key cannot sign a login token.
+func (k *LoginKeys) Derive(purpose string) (derived [][]byte) {
+	keys, _ := k.current()
+	for _, key := range keys {
+		subkey, _ := hkdf.Key(sha256.New, key[:], nil, purpose, sha256.Size) // fails only for a far longer key
+		derived = append(derived, subkey)
+	}
+	return derived
+}
 
 func (k *LoginKeys) current() ([][sha256.Size]byte, error) {
 	if k != nil {

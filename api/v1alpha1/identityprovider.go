@@ -133,6 +133,24 @@ type OIDC struct {
 	// RequiredClaims must each have, or include, the given value.
 	// +optional
 	RequiredClaims map[string]string `json:"requiredClaims,omitempty"`
+
+	// Console, if set, lets people sign in to the console at this issuer.
+	// +optional
+	Console *OIDCClient `json:"console,omitempty"`
+}
+
+// OIDCClient is a client that is registered at an issuer, for the authorization code flow with PKCE.
+type OIDCClient struct {
+	// ClientID must be one of the provider's audiences.
+	ClientID string `json:"clientID"`
+
+	// ClientSecret is left out for a public client.
+	// +optional
+	ClientSecret *Input `json:"clientSecret,omitempty"`
+
+	// Scopes are asked for besides openid, such as email, groups and offline_access.
+	// +optional
+	Scopes []string `json:"scopes,omitempty"`
 }
 
 // Certificate trusts the client certificates of one CA, at POST /login.

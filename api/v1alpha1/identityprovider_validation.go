@@ -90,6 +90,9 @@ func (s *IdentityProviderSpec) Inputs() iter.Seq2[*field.Path, *Input] {
 		if s.OIDC != nil {
 			visit(s.OIDC.CA, "oidc", "ca")
 		}
+		if s.OIDC != nil && s.OIDC.Console != nil {
+			visit(s.OIDC.Console.ClientSecret, "oidc", "console", "clientSecret")
+		}
 		if s.Keystone != nil {
 			visit(s.Keystone.CA, "keystone", "ca")
 			visit(s.Keystone.Credential, "keystone", "credential")
@@ -149,6 +152,10 @@ func (o *OIDC) validate(path *field.Path) field.ErrorList {
 	}
 	if len(o.Audiences) == 0 || slices.Contains(o.Audiences, "") {
 		errs = append(errs, field.Required(path.Child("audiences"), "at least one client id, and no empty one"))
+	}
+	if o.Console != nil && !slices.Contains(o.Audiences, o.Console.ClientID) {
+		errs = append(errs, field.Invalid(path.Child("console", "clientID"), o.Console.ClientID,
+			"must be one of the audiences, or the console's tokens would be refused"))
 	}
 	return errs
 }

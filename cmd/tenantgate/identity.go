@@ -13,7 +13,7 @@ import (
 	"k8s.io/apiserver/pkg/authentication/user"
 
 	"github.com/tenantgate/tenantgate/api/text"
-	"github.com/tenantgate/tenantgate/internal/cli/inspect"
+	"github.com/tenantgate/tenantgate/internal/inspect"
 )
 
 // identityFlags name the user that explain and access ask about.

@@ -42,6 +42,8 @@ func loginCommand() *cobra.Command {
 func (f *loginFlags) command(use, short string, method func() (credential.Method, error)) *cobra.Command {
 	return &cobra.Command{
 		Use: use, Short: short, Args: cobra.NoArgs, RunE: func(command *cobra.Command, _ []string) error {
+			f.plugin.ExecInfo = os.Getenv("KUBERNETES_EXEC_INFO")
+			f.gate.ExecInfo = f.plugin.ExecInfo
 			chosen, err := method()
 			if err != nil {
 				return err
@@ -49,7 +51,6 @@ func (f *loginFlags) command(use, short string, method func() (credential.Method
 			if f.plugin.CacheDir == "" {
 				f.plugin.CacheDir = filepath.Join(homedir.HomeDir(), ".kube", "cache", "tenantgate")
 			}
-			f.plugin.ExecInfo = os.Getenv("KUBERNETES_EXEC_INFO")
 			f.plugin.Out, f.plugin.Warnings = command.OutOrStdout(), command.ErrOrStderr()
 			return f.plugin.Run(command.Context(), chosen)
 		},

@@ -7,6 +7,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/tenantgate/tenantgate/internal/cli/dev"
+	"github.com/tenantgate/tenantgate/internal/cli/doctor"
 	"github.com/tenantgate/tenantgate/internal/config"
 	"github.com/tenantgate/tenantgate/internal/kube"
 	"github.com/tenantgate/tenantgate/internal/service"
@@ -46,6 +47,7 @@ func serveCommand() *cobra.Command {
 // serverConfig opens the logs and loads the cluster's credentials.
 func serverConfig(command *cobra.Command, cfg *config.Configuration) (server service.Config, err error) {
 	server.Policy, server.Sources, server.Serving = cfg.Policy, cfg.Sources, cfg.Serving
+	server.Doctor = doctor.RunInServer
 	server.Log = newLogger(command.ErrOrStderr(), cfg.Serving.LogFormat, cfg.Serving.LogLevel)
 	if server.DecisionLog, err = openDecisionLog(cfg, command.OutOrStdout()); err != nil {
 		return server, err

@@ -1,6 +1,6 @@
 # Two tenants whose people sign in through Keystone and an OIDC issuer.
 # Fill in the variables, create the Secret "providers" in tenantgate-system with
-# the keys clouds.yaml and issuer-ca.crt, and apply this with kubectl.
+# the keys clouds.yaml, issuer-ca.crt and client-secret, and apply this with kubectl.
 apiVersion: tenantgate.io/v1alpha1
 kind: IdentityProvider
 metadata: {name: keystone}
@@ -20,6 +20,7 @@ spec:
     usernameClaim: preferred_username
     groupsClaim: groups
     tenantClaim: org
+    console: {clientID: kubernetes, clientSecret: {secret: {name: providers, key: client-secret}}}
 ---
 # The admins of a Keystone domain own its tenant without being listed.
 apiVersion: tenantgate.io/v1alpha1

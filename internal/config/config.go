@@ -85,6 +85,7 @@ type Serving struct {
 
 	GatewayListen, GatewayTLSCertFile, GatewayTLSPrivateKeyFile string
 	GatewayURL, GatewayPodURL, GatewayCAFile                    string
+	Console                                                     bool
 
 	RegoWorkers   int
 	ShutdownDelay time.Duration

@@ -39,6 +39,7 @@ func (v *validator) baseURL(key, address string) {
 func (v *validator) gatewayForServer() {
 	s := v.Serving
 	v.require(s.GatewayListen == "" || v.Sources.HasCluster(), "serving.gatewayListen", "needs a cluster")
+	v.require(!s.Console || s.GatewayListen != "", "serving.console", "needs --gateway-listen")
 	v.require((s.GatewayTLSCertFile == "") == (s.GatewayTLSPrivateKeyFile == ""), "serving.gatewayTLSCertFile",
 		"must be given together with --gateway-tls-private-key-file")
 	if s.IsGatewayAlone() {

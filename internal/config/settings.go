@@ -218,6 +218,7 @@ func (s *Serving) settings() []setting {
 			"serving.gatewayCAFile", "gateway-ca-file", (*path)(&s.GatewayCAFile),
 			"CA of the gateway's certificate, which those pods are given; by default the client CA",
 		},
+		{"serving.console", "console", &s.Console, "serve the web console at /console/ on the gateway's listener"},
 		{
 			"serving.regoWorkers", "rego-workers", &s.RegoWorkers,
 			"number of child processes that run tenants' Rego; each starts when it is first needed",

@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/tls"
 	"fmt"
+	"net/http"
 	"net/url"
 	"os"
 	"slices"
@@ -28,12 +29,18 @@ func runGatewayAlone(ctx context.Context, cfg Config, state *State, decisions *t
 	if err != nil {
 		return err
 	}
+	var keys []task
+	if cfg.Serving.Console {
+		if keys, err = loginKeysFromFile(state.loginKeys, cfg.Serving.LoginKeyFile, cfg.Log); err != nil {
+			return err
+		}
+	}
 	servers, _, err := listen.All(ctx, []listen.Endpoint{endpoint, state.opsEndpoint(ctx, cfg)}, cfg.Log)
 	if err != nil {
 		return err
 	}
 	return listen.RunAll(ctx, cfg.Serving.ShutdownDelay,
-		slices.Concat(state.sourceTasks(cfg), servers, []task{follow, decisions.Run}))
+		slices.Concat(state.sourceTasks(cfg), servers, keys, []task{follow, decisions.Run}))
 }
 
 // gatewayEndpoint also returns the task that reloads the certificate.
@@ -59,7 +66,11 @@ func (s *State) gatewayEndpoint(
 	if cfg.Policy.Managed {
 		options.Authenticator = s.Authenticator
 	}
-	handler, err := gateway.New(lifetime, options)
+	proxy, err := gateway.New(lifetime, options)
+	handler := http.Handler(proxy)
+	if err == nil && serving.Console {
+		handler, err = s.withConsole(lifetime, cfg, proxy, decisions)
+	}
 	if err != nil {
 		end()
 		return listen.Endpoint{}, nil, fmt.Errorf("--gateway-listen: %w", err)

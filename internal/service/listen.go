@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/tenantgate/tenantgate/internal/serving/listen"
-	"github.com/tenantgate/tenantgate/internal/serving/login"
 	"github.com/tenantgate/tenantgate/internal/serving/views"
 	"github.com/tenantgate/tenantgate/internal/serving/webhooks"
 	"github.com/tenantgate/tenantgate/internal/state"
@@ -58,7 +57,7 @@ func listenAll(ctx context.Context, cfg Config, hooks *webhooks.Webhooks, state 
 		// their CAs can change at run time.
 		endpoints = append(endpoints, listen.Endpoint{
 			Flag: "--login-listen", Address: serving.LoginListen, TLS: certificates.ConfigWith(tls.RequestClientCert),
-			Handler: login.Handler(state.Authenticator.LogIn, hooks.Metrics, cfg.Log),
+			Handler: state.login,
 		})
 	}
 	ops := state.opsEndpoint(ctx, cfg)

@@ -32,11 +32,14 @@ func loginKeysFromSecret(ctx context.Context, keys *tokenreview.LoginKeys, store
 	})
 }
 
-// loginKeysFromFile reads the file now, and returns the task that reloads it.
-func loginKeysFromFile(keys *tokenreview.LoginKeys, path string, log *slog.Logger) (task, error) {
+// loginKeysFromFile reads the file now, and returns the task that reloads it. Without a path, it does nothing.
+func loginKeysFromFile(keys *tokenreview.LoginKeys, path string, log *slog.Logger) ([]task, error) {
+	if path == "" {
+		return nil, nil
+	}
 	follow, err := reload.Files(log, func(contents [][]byte) error { return keys.Set(contents[0]) }, path)
 	if err != nil {
 		return nil, fmt.Errorf("--login-key-file %s: %w", path, err)
 	}
-	return follow, nil
+	return []task{follow}, nil
 }

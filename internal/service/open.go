@@ -16,6 +16,7 @@ import (
 	"github.com/tenantgate/tenantgate/internal/kinds"
 	"github.com/tenantgate/tenantgate/internal/registration"
 	"github.com/tenantgate/tenantgate/internal/sandbox"
+	"github.com/tenantgate/tenantgate/internal/serving/login"
 	"github.com/tenantgate/tenantgate/internal/state"
 	"github.com/tenantgate/tenantgate/internal/state/cluster"
 	"github.com/tenantgate/tenantgate/internal/state/files"
@@ -35,6 +36,8 @@ type State struct {
 	accounts  *accounts
 	metrics   *telemetry.Metrics
 	loginKeys *tokenreview.LoginKeys
+	// login is nil unless the server has the login listener or the console.
+	login *login.Desk
 	// cluster and files are nil if that source is not configured.
 	cluster *cluster.Cluster
 	files   *files.Source
@@ -104,6 +107,9 @@ func open(ctx context.Context, inputs Inputs, serving config.Serving) (_ *State,
 	s.roles, lookupsErr = keystoneroles.New(s.Provider, sources.RoleCacheTTL)
 	if err = errors.Join(err, lookupsErr); err != nil {
 		return nil, err
+	}
+	if serving.LoginListen != "" || serving.Console {
+		s.login = login.New(s.Authenticator.LogIn, s.metrics, log)
 	}
 	return s, nil
 }

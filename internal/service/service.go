@@ -49,6 +49,8 @@ type Config struct {
 	DecisionLog io.Writer
 	// Listening, if set, is called with the address of the webhooks once they listen.
 	Listening func(net.Addr)
+	// Doctor is needed for the console.
+	Doctor Doctor
 }
 
 type task = listen.Task
@@ -162,11 +164,8 @@ func (s *State) backgroundTasks(
 			return controller.WhileLeading(ctx, cfg.Cluster, cfg.Log, lead)
 		})
 	}
-	if cfg.Serving.LoginKeyFile == "" {
-		return tasks, nil
-	}
 	reload, err := loginKeysFromFile(s.loginKeys, cfg.Serving.LoginKeyFile, cfg.Log)
-	return append(tasks, reload), err
+	return append(tasks, reload...), err
 }
 
 // leaderTask returns what a replica runs while it holds the Lease.

@@ -9,8 +9,8 @@ import (
 	"github.com/tenantgate/tenantgate/policies/tenancy"
 )
 
-// Feed notifies followers when the namespaces or members of a tenant may have changed. A change costs work only for the
-// followers of the affected tenants. A follower of the system tenant is notified about all tenants.
+// Feed notifies followers when the namespaces, members or policies of a tenant may have changed. A change costs work
+// only for the followers of the affected tenants. A follower of the system tenant is notified about all tenants.
 type Feed struct {
 	mu        sync.Mutex
 	followers map[string]map[*Follower]struct{}
@@ -86,7 +86,7 @@ func affectedTenants(snapshot *tenancy.Snapshot, key Key) []string {
 	var place tenancy.Place
 	var owners []v1alpha1.Subject
 	switch key.Kind {
-	case BindingKind:
+	case BindingKind, PolicyKind, RegoKind, TemplateKind:
 		place = snapshot.PlaceOf(key.Namespace)
 	case NamespaceKind:
 		if place = snapshot.PlaceOf(key.Name); place.Namespace != nil {

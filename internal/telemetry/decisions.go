@@ -58,6 +58,9 @@ const (
 
 // DecisionLog writes decisions in the background. If its sink is too slow it drops them, so that no review waits.
 type DecisionLog struct {
+	// Observe, if set before the first decision, sees at least every refusal, whatever the verbosity.
+	Observe func(*Decision)
+
 	verbosity Verbosity
 	queue     chan *Decision
 	dropped   prometheus.Counter
@@ -67,13 +70,15 @@ type DecisionLog struct {
 
 // NewDecisionLog returns a decision log that writes to sink while Run runs. Errors in reviews are also reported to log.
 func NewDecisionLog(sink io.Writer, verbosity Verbosity, metrics *Metrics, log *slog.Logger) *DecisionLog {
-	return &DecisionLog{verbosity, make(chan *Decision, backlog), metrics.dropped, sink, log}
+	return &DecisionLog{
+		verbosity: verbosity, queue: make(chan *Decision, backlog), dropped: metrics.dropped, sink: sink, log: log,
+	}
 }
 
 // Wants reports whether a decision would be logged. If not, the caller need not build the Decision.
 func (l *DecisionLog) Wants(result Result, isNotable bool) bool {
 	isRefusal := result == Denied || result == Throttled || isNotable
-	return result == Failed || l.verbosity == LogAll || l.verbosity == LogRefusals && isRefusal
+	return result == Failed || l.verbosity == LogAll || isRefusal && (l.verbosity == LogRefusals || l.Observe != nil)
 }
 
 // Add truncates a decision's long fields, and queues it.
@@ -119,6 +124,9 @@ func (l *DecisionLog) flush() {
 	count, failures := 0, 0
 	for range len(l.queue) {
 		d := <-l.queue
+		if l.Observe != nil {
+			l.Observe(d)
+		}
 		if d.Error != "" && failures < 2 {
 			failures++
 			l.log.Warn("could not decide a review", "route", d.Route, "cause", d.Error)

@@ -107,14 +107,14 @@ func (s *keySet) refresh(ctx context.Context) <-chan struct{} {
 }
 
 func (s *keySet) fetch(ctx context.Context) ([]jose.JSONWebKey, error) {
-	address, err := s.discover(ctx)
+	issuer, err := s.discover(ctx)
 	if err != nil {
 		return nil, err
 	}
 	var document struct {
 		Keys []json.RawMessage `json:"keys"`
 	}
-	if err := s.getJSON(ctx, address, &document); err != nil {
+	if err := s.getJSON(ctx, issuer.KeysURL, &document); err != nil {
 		return nil, upstream.Outage("fetching the issuer's keys", err)
 	}
 	var keys []jose.JSONWebKey
@@ -128,19 +128,24 @@ func (s *keySet) fetch(ctx context.Context) ([]jose.JSONWebKey, error) {
 	return keys, nil
 }
 
-func (s *keySet) discover(ctx context.Context) (keysURL string, err error) {
-	var metadata struct {
-		Issuer  string `json:"issuer"`
-		KeysURL string `json:"jwks_uri"`
+// metadata is the issuer's discovery document.
+type metadata struct {
+	Issuer   string `json:"issuer"`
+	KeysURL  string `json:"jwks_uri"`
+	AuthURL  string `json:"authorization_endpoint"`
+	TokenURL string `json:"token_endpoint"`
+}
+
+func (s *keySet) discover(ctx context.Context) (*metadata, error) {
+	var found metadata
+	if err := s.getJSON(ctx, s.discoveryURL, &found); err != nil {
+		return nil, upstream.Outage("discovering the issuer", err)
 	}
-	if err := s.getJSON(ctx, s.discoveryURL, &metadata); err != nil {
-		return "", upstream.Outage("discovering the issuer", err)
+	if found.Issuer != s.issuer {
+		return nil, fmt.Errorf("issuerURL is %q but the issuer calls itself %.200q: they must be equal",
+			s.issuer, found.Issuer)
 	}
-	if metadata.Issuer != s.issuer {
-		return "", fmt.Errorf("issuerURL is %q but the issuer calls itself %.200q: they must be equal",
-			s.issuer, metadata.Issuer)
-	}
-	return metadata.KeysURL, nil
+	return &found, nil
 }
 
 func (s *keySet) getJSON(ctx context.Context, address string, into any) error {

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"sync/atomic"
 
 	gooidc "github.com/coreos/go-oidc/v3/oidc"
 	"github.com/go-jose/go-jose/v4"
@@ -25,6 +26,9 @@ type provider struct {
 	spec   *v1alpha1.OIDC
 	keys   *keySet
 	config *gooidc.Config
+
+	clientSecret string
+	discovered   atomic.Pointer[discovered]
 }
 
 // New returns a provider for spec.oidc. The issuer is first contacted when it is needed.
@@ -34,12 +38,16 @@ func New(config providers.Config) (providers.Provider, error) {
 	if err != nil {
 		return nil, err
 	}
+	secret, err := readClientSecret(config)
+	if err != nil {
+		return nil, err
+	}
 	// go-oidc can check only one audience, so verify checks the list itself.
 	verification := &gooidc.Config{SkipClientIDCheck: true}
 	for _, algorithm := range algorithms {
 		verification.SupportedSigningAlgs = append(verification.SupportedSigningAlgs, string(algorithm))
 	}
-	return &provider{spec: spec, keys: newKeySet(spec, client), config: verification}, nil
+	return &provider{spec: spec, keys: newKeySet(spec, client), config: verification, clientSecret: secret}, nil
 }
 
 // Check implements providers.Checker.

@@ -18,26 +18,13 @@ import (
 
 // cluster fills the real API server with a tenth of the large world, and then with all of it.
 func (b *bench) cluster(ctx context.Context) error {
-	b.stopServers()
-	b.Gate.Terminate()
-	b.Keystone.Kill()
-	const webhookKinds = "validatingwebhookconfiguration,mutatingwebhookconfiguration"
-	if _, err := b.Admin.Kubectl(ctx, "delete", webhookKinds, "tenantgate"); err != nil {
-		return err
-	}
-	api, _, err := clientOf(b.Admin)
-	if err != nil {
-		return err
-	}
 	fmt.Println(
 		"| Tenants | Start | Ready, s | Resident as the leader after load, MiB | Peak, MiB |\n|---|---|---|---|---|")
-	from := 0
 	var restarts [2]cost
 	for size, tenants := range []int{*large / 10, *large} {
-		if err := fill(ctx, api, from, tenants); err != nil {
+		if err := b.fillCluster(ctx, tenants); err != nil {
 			return err
 		}
-		from = tenants
 		// The first start gives each Tenant its finalizer, status and ledger. The later starts have to read them.
 		var ready, resident []float64
 		for _, start := range []string{"first", restart, restart, restart, softLimit} {
@@ -81,10 +68,7 @@ func (b *bench) lead(ctx context.Context, tenants int, start string) (cost, erro
 	defer gate.Terminate()
 	ready := time.Since(began)
 	transport, err := b.transport("2")
-	leaderErr := stack.Eventually(ctx, time.Minute, func() error {
-		return gate.HasMetric(ctx, "tenantgate_quota_limit")
-	})
-	if err = errors.Join(err, leaderErr, untilQuiet(ctx, gate.Process)); err != nil {
+	if err = errors.Join(err, untilLeadingAndQuiet(ctx, gate)); err != nil {
 		return cost{}, err
 	}
 	defer transport.CloseIdleConnections()
@@ -97,6 +81,32 @@ func (b *bench) lead(ctx context.Context, tenants int, start string) (cost, erro
 	fmt.Printf("| %d | %s | %.2f | %d | %d |\n", tenants, start, ready.Seconds(), gate.Memory("VmRSS"),
 		gate.Memory("VmHWM"))
 	return cost{ready.Seconds(), float64(gate.Memory("VmRSS"))}, nil
+}
+
+func untilLeadingAndQuiet(ctx context.Context, gate *stack.Gate) error {
+	leaderErr := stack.Eventually(ctx, time.Minute, func() error {
+		return gate.HasMetric(ctx, "tenantgate_quota_limit")
+	})
+	return errors.Join(leaderErr, untilQuiet(ctx, gate.Process))
+}
+
+// fillCluster adds tenants until there are that many. It first stops what would slow that down.
+func (b *bench) fillCluster(ctx context.Context, tenants int) error {
+	if b.stopServers(); b.filled == 0 {
+		b.Gate.Terminate()
+		b.Keystone.Kill()
+		const webhookKinds = "validatingwebhookconfiguration,mutatingwebhookconfiguration"
+		if _, err := b.Admin.Kubectl(ctx, "delete", webhookKinds, "tenantgate"); err != nil {
+			return err
+		}
+	}
+	api, _, err := clientOf(b.Admin)
+	if err != nil {
+		return err
+	}
+	from := b.filled
+	b.filled = tenants
+	return fill(ctx, api, from, tenants)
 }
 
 func fill(ctx context.Context, api client.Client, from, to int) error {

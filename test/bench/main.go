@@ -17,7 +17,7 @@ import (
 	"github.com/tenantgate/tenantgate/test/stack"
 )
 
-// "cluster" must come last, because it stops parts of the stack.
+// "cluster" and "console" must come last, because they stop parts of the stack.
 var parts = []struct {
 	name string
 	run  func(*bench, context.Context) error
@@ -26,7 +26,7 @@ var parts = []struct {
 	{"access", (*bench).access}, {"shapes", (*bench).shapes}, {"tokens", (*bench).tokens}, {"pods", (*bench).pods},
 	{"classes", (*bench).classes},
 	{"keystone-auth", (*bench).keystoneAuth}, {"changes", (*bench).changes}, {"apiserver", (*bench).apiServer},
-	{"gateway", (*bench).gatewayPart}, {"cluster", (*bench).cluster},
+	{"gateway", (*bench).gatewayPart}, {"cluster", (*bench).cluster}, {"console", (*bench).console},
 }
 
 type bench struct {
@@ -36,6 +36,8 @@ type bench struct {
 	worlds    map[int]*server
 	processes []*stack.Process
 	targets   targets
+	// filled is how many generated tenants the API server has.
+	filled int
 }
 
 func main() {

@@ -31,6 +31,12 @@ The demo is ready. For the tutorial (docs/tutorial.md), paste these two lines in
 
 `
 
+const consoleNote = `
+The console is at %s. Your browser will warn about its certificate. Sign in as one of these:
+%s  Keystone: alice in the domain acme, password %s, with the domain as the scope: an owner of acme
+  OIDC: "Continue with corp", and then dana or gina
+`
+
 const managedNote = `
 This is a managed cluster: the API server has only Node and RBAC, and tenantgate came from "helm install" alone.
 The kubeconfig of admin is for the API server. Every other one is for the gateway already, so the tutorial's
@@ -76,6 +82,9 @@ func demo() error {
 	if err != nil {
 		return err
 	}
+	if err := s.AddConsoleExample(ctx); err != nil {
+		return err
+	}
 	fmt.Println("\nBesides the tutorial's users, the demo has these:")
 	for _, person := range people {
 		fmt.Printf("\n%s: %s\n  export KUBECONFIG=%s\n", person.Name, person.About, person.Kubeconfig)
@@ -83,6 +92,7 @@ func demo() error {
 	fmt.Printf(
 		"\nKeystone is at %s. The password of NAME in DOMAIN is domain-name-pw, as in %s for its administrator.\n",
 		s.Keystone.URL, stack.Password("Default/admin"))
+	fmt.Printf(consoleNote, s.ConsoleURL(), stack.ConsoleSignIns, stack.Password("acme/alice"))
 	if *managed {
 		fmt.Print(managedNote)
 	}

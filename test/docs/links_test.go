@@ -186,7 +186,8 @@ func filesIn(t *testing.T, root fs.FS) (names []string) {
 		switch {
 		case err != nil:
 			return err
-		case entry.IsDir() && slices.Contains([]string{".git", "bin", "dist", "test/docs"}, name):
+		case entry.IsDir() && slices.Contains([]string{".git", "bin", "dist", "test/docs"}, name),
+			entry.Name() == "node_modules":
 			return fs.SkipDir
 		case entry.Type().IsRegular():
 			names = append(names, name)

@@ -7,6 +7,7 @@ import (
 	"crypto/tls"
 	"encoding/json"
 	"errors"
+	"html/template"
 	"net/http"
 	"net/url"
 	"sync/atomic"
@@ -52,7 +53,7 @@ func newIssuer(authority *pki.Authority) (*Issuer, error) {
 		return http.HandlerFunc(func(out http.ResponseWriter, in *http.Request) {
 			if handler := fault.Load(); handler != nil {
 				(*handler)(out, in)
-			} else {
+			} else if !asksForUser(server, out, in) {
 				next.ServeHTTP(out, in)
 			}
 		})
@@ -66,6 +67,28 @@ func newIssuer(authority *pki.Authority) (*Issuer, error) {
 	client := httpsClient(authority.Cert)
 	client.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 	return &Issuer{URL: server.Issuer(), server: server, client: client, Fault: fault}, nil
+}
+
+// mockoidc has no sign-in page, so a browser gets this one.
+var signInPage = template.Must(template.New("").Parse(`<!doctype html><html lang="en"><title>Example issuer</title>
+<h1>Example issuer</h1><p><a href="{{.}}&amp;as=dana">Sign in as dana</a>, a member of acme.
+<p><a href="{{.}}&amp;as=gina">Sign in as gina</a>, the owner of globex.`))
+
+var browserUsers = map[string]employee{
+	"dana": {Username: "dana", Org: "acme-inc", Groups: []string{"devs"}},
+	"gina": {Username: "gina", Org: "globex-ltd"},
+}
+
+// asksForUser serves that page for a request with PKCE, which only the console makes.
+func asksForUser(server *mockoidc.MockOIDC, out http.ResponseWriter, in *http.Request) bool {
+	query := in.URL.Query()
+	if user, isChosen := browserUsers[query.Get("as")]; isChosen {
+		server.QueueUser(user)
+	} else if query.Get("code_challenge_method") == "S256" {
+		_ = signInPage.Execute(out, in.URL.RequestURI())
+		return true
+	}
+	return false
 }
 
 // Token goes through the authorization code flow, and returns the ID token.

@@ -61,7 +61,7 @@ func (s *Stack) installManaged(ctx context.Context) error {
 		"--audit-policy-file=audit.yaml", "--audit-log-path="+AuditLog); err != nil {
 		return err
 	}
-	if err := s.installChart(ctx, "--set=managed=true,gateway.url="+s.GatewayURL,
+	if err := s.installChart(ctx, "--set=managed=true,gateway.console=true,gateway.url="+s.GatewayURL,
 		"--set=administrators.groups={"+ProviderAdmins+"},exemptNamespaces={"+ExemptNamespace+"}"); err != nil {
 		return err
 	}

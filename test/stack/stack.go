@@ -161,6 +161,7 @@ func (s *Stack) install(ctx context.Context) error {
 		"--kubeconfig=account.kubeconfig",
 		"--views-listen="+s.Views,
 		"--gateway-listen="+gateway,
+		"--console",
 		"--inventory-kind=networking.k8s.io/v1/Ingress,example.com/v1/Absent",
 	); err != nil {
 		return err
@@ -193,7 +194,8 @@ func (s *Stack) applyExample(ctx context.Context) error {
 		return err
 	}
 	_, secretErr := s.Admin.Kubectl(ctx, "-n", "tenantgate-system", "create", "secret", "generic", "providers",
-		"--from-file=clouds.yaml", "--from-file=issuer-ca.crt=cluster-ca.crt")
+		"--from-file=clouds.yaml", "--from-file=issuer-ca.crt=cluster-ca.crt",
+		"--from-literal=client-secret="+s.Issuer.server.ClientSecret)
 	values := map[string]string{
 		"KEYSTONE_URL": s.Keystone.URL, "ISSUER_URL": s.Issuer.URL,
 		"ACME_DOMAIN_ID": s.Keystone.ID("domain:acme"), "GLOBEX_DOMAIN_ID": s.Keystone.ID("domain:globex"),

@@ -44,6 +44,8 @@ views: {enabled: false, port: 8445}
 # The gateway, through which tenants can list namespaces and read across them.
 gateway:
   enabled: false
+  # The web console, at /console/. See docs/how-to/set-up-the-console.md.
+  console: false
   replicas: 2
   # Where people reach the Service, such as https://gateway.example.com. Refusals name this address.
   url: ""

@@ -13,6 +13,7 @@ import (
 	"strings"
 	"unicode"
 
+	clientauthenticationv1 "k8s.io/client-go/pkg/apis/clientauthentication/v1"
 	"k8s.io/client-go/util/cert"
 
 	"github.com/tenantgate/tenantgate/api/wire"
@@ -21,8 +22,10 @@ import (
 // Gate is tenantgate's login listener.
 type Gate struct {
 	URL string
-	// CAFile holds the CAs to trust. If it is empty, the host's CAs are used.
+	// CAFile holds the CAs to trust. If it is empty, the cluster's CA in ExecInfo is used, or else the host's CAs.
 	CAFile string
+	// ExecInfo is the value of KUBERNETES_EXEC_INFO. It has the cluster if the kubeconfig says provideClusterInfo.
+	ExecInfo string
 }
 
 // Password signs in with a password. It calls the password function only if no cached token can be used.
@@ -79,6 +82,10 @@ func (g Gate) send(request *http.Request, identities ...tls.Certificate) (token 
 		if config.RootCAs, err = cert.NewPool(g.CAFile); err != nil {
 			return token, fmt.Errorf("--ca-file: %w", err)
 		}
+	} else if ca := g.clusterCA(); len(ca) > 0 {
+		if config.RootCAs, err = cert.NewPoolFromBytes(ca); err != nil {
+			return token, fmt.Errorf("the kubeconfig's certificate authority: %w", err)
+		}
 	}
 	reply, err := newClient(config).Do(request) //nolint:gosec // the user names the server
 	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted {
@@ -99,4 +106,18 @@ func (g Gate) send(request *http.Request, identities ...tls.Certificate) (token 
 		return token, fmt.Errorf("signing in: %s did not answer with a token", request.URL.Host)
 	}
 	return token, nil
+}
+
+// clusterCA returns the cluster's CA only if the login is at the cluster's own host, as the console's is.
+func (g Gate) clusterCA() []byte {
+	var info clientauthenticationv1.ExecCredential
+	if json.Unmarshal([]byte(g.ExecInfo), &info) != nil || info.Spec.Cluster == nil {
+		return nil
+	}
+	server, serverErr := url.Parse(info.Spec.Cluster.Server)
+	login, loginErr := url.Parse(g.URL)
+	if serverErr != nil || loginErr != nil || server.Host != login.Host {
+		return nil
+	}
+	return info.Spec.Cluster.CertificateAuthorityData
 }

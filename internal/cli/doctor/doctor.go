@@ -20,6 +20,7 @@ import (
 
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
 	"github.com/tenantgate/tenantgate/internal/config"
+	"github.com/tenantgate/tenantgate/internal/inspect"
 	"github.com/tenantgate/tenantgate/internal/kube"
 	"github.com/tenantgate/tenantgate/internal/service"
 	"github.com/tenantgate/tenantgate/internal/state"
@@ -171,6 +172,19 @@ func Run(ctx context.Context, options Options) (Findings, error) {
 		}
 	}
 	return c.findings, nil
+}
+
+// RunInServer implements service.Doctor.
+func RunInServer(ctx context.Context, state *service.State, inputs service.Inputs) (inspect.Report, error) {
+	api, err := kube.NewClient(inputs.Cluster)
+	if err != nil {
+		return nil, err
+	}
+	options := Options{State: state, Inputs: inputs, MaxProbes: DefaultMaxProbes}
+	if options.Published, options.PublishedErr = service.ReadPublished(ctx, api); options.Published.Policy != nil {
+		options.Differences = inputs.Policy.Diff(*options.Published.Policy)
+	}
+	return Run(ctx, options)
 }
 
 func (c *checker) report(level Level, fix, format string, args ...any) {

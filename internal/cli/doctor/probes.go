@@ -19,13 +19,14 @@ import (
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
 	"github.com/tenantgate/tenantgate/internal/config"
 	"github.com/tenantgate/tenantgate/internal/install"
+	"github.com/tenantgate/tenantgate/internal/serving/insights"
 	"github.com/tenantgate/tenantgate/internal/serving/webhooks"
 	"github.com/tenantgate/tenantgate/tokenreview"
 )
 
 const (
 	// probeName is the name of the user and the tenant in probes. No Tenant can have it.
-	probeName = "tenantgate-doctor"
+	probeName = insights.ProbeName
 
 	fixAPIServer = `give kube-apiserver the flags and files of "tenantgate apiserver-config", ` +
 		`on every control-plane node`

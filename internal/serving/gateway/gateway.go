@@ -24,6 +24,7 @@ import (
 	"github.com/tenantgate/tenantgate/internal/budget"
 	"github.com/tenantgate/tenantgate/internal/serving/gateway/space"
 	"github.com/tenantgate/tenantgate/internal/serving/gateway/watches"
+	"github.com/tenantgate/tenantgate/internal/serving/insights"
 	"github.com/tenantgate/tenantgate/internal/state"
 	"github.com/tenantgate/tenantgate/internal/telemetry"
 	"github.com/tenantgate/tenantgate/policies/tenancy"
@@ -56,6 +57,11 @@ type Options struct {
 // Gateway is an http.Handler.
 type Gateway struct {
 	Options
+
+	// Insights is set if the console is served. NotesRefusals is then set if nothing else tells it of the API server's
+	// refusals.
+	Insights      *insights.Answerer
+	NotesRefusals bool
 
 	// lifetime is the server's context. Every stream ends when it does.
 	lifetime   context.Context
@@ -97,12 +103,15 @@ type route struct {
 	serve func(*Gateway, *request) error
 	// forSystem is set if the route serves system callers outside a space too.
 	forSystem bool
+	// inAuditMode is set if the route changes nothing about the requests of Kubernetes' clients.
+	inAuditMode bool
 }
 
 var errNotMine = errors.New("the route does not serve this request")
 
 // routes are tried in order. A request that none of them serves is forwarded.
 var routes = []route{
+	{name: "insights", serve: (*Gateway).serveInsights, forSystem: true, inAuditMode: true},
 	{name: "views", serve: (*Gateway).serveViews, forSystem: true},
 	{name: "discovery", serve: (*Gateway).serveGroups, forSystem: true},
 	{name: "discovery", serve: (*Gateway).hideForeignGroup},
@@ -152,7 +161,7 @@ func (g *Gateway) serve(r *request) error {
 	}
 	seesCluster := r.view.Caller.IsSystem() && (r.space == "" || r.space == space.All)
 	for _, route := range routes {
-		if g.AuditOnly || seesCluster && !route.forSystem {
+		if g.AuditOnly && !route.inAuditMode || seesCluster && !route.forSystem {
 			continue
 		}
 		r.route = route.name

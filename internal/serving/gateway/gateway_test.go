@@ -20,6 +20,7 @@ import (
 
 	"github.com/tenantgate/tenantgate/internal/budget"
 	"github.com/tenantgate/tenantgate/internal/serving/gateway"
+	"github.com/tenantgate/tenantgate/internal/serving/insights"
 	"github.com/tenantgate/tenantgate/internal/telemetry"
 	"github.com/tenantgate/tenantgate/internal/testworld"
 	"github.com/tenantgate/tenantgate/policies/tenancy"
@@ -29,6 +30,7 @@ import (
 type rig struct {
 	t       *testing.T
 	url     string
+	gateway *gateway.Gateway
 	account *budget.Meter
 	// fenceDelay is how often the API server still says that the gateway's RoleBinding is missing.
 	fenceDelay atomic.Int64
@@ -86,7 +88,7 @@ func rigFor(t *testing.T, world *testworld.World, options gateway.Options, answe
 	}
 	front := httptest.NewServer(handler)
 	t.Cleanup(front.Close)
-	r.url = front.URL
+	r.url, r.gateway = front.URL, handler
 	return r
 }
 
@@ -297,4 +299,22 @@ func TestVolumeOfAnEarlierNamespaceIsHidden(t *testing.T) {
 	}, `{apiVersion: v1, kind: Namespace,
  metadata: {name: acme-new, creationTimestamp: "2030-01-01T00:00:00Z", labels: {tenantgate.io/tenant: acme}}}`)
 	r.expect(`"own"`, "alice@acme", "/api/v1/persistentvolumes")
+}
+
+func TestATenantsPageCannotActAsTheConsole(t *testing.T) {
+	r := newRig(t, false, func(out http.ResponseWriter, _ *http.Request) {
+		out.Header().Set("Set-Cookie", "__Secure-tenantgate-0=mine; Path=/console/; Secure")
+		out.Header().Set("Service-Worker-Allowed", "/")
+		out.Header().Set("Content-Security-Policy", "sandbox allow-same-origin allow-scripts")
+	})
+	r.gateway.Insights = insights.New(insights.Options{})
+	for _, path := range []string{
+		"/api/v1/namespaces/acme-web/services/web/proxy/", "/space/api/v1/namespaces/web/pods/web:80/proxy/x.html",
+	} {
+		header := r.open("alice@acme", path, nil).Header //nolint:bodyclose // open closes it
+		if header.Get("Set-Cookie")+header.Get("Service-Worker-Allowed") != "" ||
+			!slices.Contains(header["Content-Security-Policy"], "sandbox allow-scripts allow-forms") {
+			t.Errorf("%s: got %v", path, header)
+		}
+	}
 }

@@ -54,6 +54,12 @@ func (g *Gateway) newProxy() *httputil.ReverseProxy {
 		},
 		ModifyResponse: func(response *http.Response) error {
 			r := requestOf(response.Request)
+			if g.Insights != nil && r.connects() {
+				isolate(response)
+			}
+			if g.NotesRefusals && response.StatusCode == http.StatusForbidden && r.tenant != "" {
+				g.noteRefusal(r, response)
+			}
 			if r.needsTranslation(response) {
 				return cmp.Or(g.sendTranslated(r, response), errSent)
 			} else if r.attributes.Verb == "watch" && response.StatusCode == http.StatusOK {
@@ -119,3 +125,11 @@ func (b *buffers) Get() []byte {
 }
 
 func (b *buffers) Put(used []byte) { b.pool.Put((*buffer)(used)) }
+
+// isolate keeps a page that a tenant serves from acting as the console, with which it shares an origin.
+func isolate(response *http.Response) {
+	for _, name := range []string{"Set-Cookie", "Clear-Site-Data", "Service-Worker-Allowed", "Alt-Svc"} {
+		response.Header.Del(name)
+	}
+	response.Header.Add("Content-Security-Policy", "sandbox allow-scripts allow-forms")
+}

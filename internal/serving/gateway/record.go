@@ -35,10 +35,11 @@ func (g *Gateway) logOwnRead(r *request) {
 	g.logDecision(r, "read by the gateway's account", nil, true)
 }
 
-func (g *Gateway) logDecision(r *request, step string, failure error, isNotable bool) {
+// decision describes the request, without its outcome.
+func (r *request) decision() *telemetry.Decision {
 	a := &r.attributes
 	d := &telemetry.Decision{
-		Time: time.Now(), Route: "gateway", Step: step, Tenant: r.tenant, Micros: time.Since(r.began).Microseconds(),
+		Time: time.Now(), Route: "gateway", Tenant: r.tenant, Micros: time.Since(r.began).Microseconds(),
 		Verb: a.Verb, APIGroup: a.APIGroup, Resource: a.Resource, Subresource: a.Subresource,
 		Namespace: a.Namespace, Name: a.Name,
 	}
@@ -48,7 +49,12 @@ func (g *Gateway) logDecision(r *request, step string, failure error, isNotable 
 	if !a.ResourceRequest {
 		d.Path = r.in.URL.Path
 	}
-	if step == "forwarded" && r.decided.Step != "" {
+	return d
+}
+
+func (g *Gateway) logDecision(r *request, step string, failure error, isNotable bool) {
+	d := r.decision()
+	if d.Step = step; step == "forwarded" && r.decided.Step != "" {
 		d.Step, d.Space = r.decided.Step, r.decided.Space
 		if r.decided.Grant != nil {
 			d.Rule = r.decided.Grant.String()

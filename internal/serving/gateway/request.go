@@ -130,7 +130,7 @@ func (r *request) upgrades() bool { return r.in.Header.Get("Upgrade") != "" }
 
 // isStream reports whether the request can stay open without a time limit.
 func (r *request) isStream() bool {
-	return r.upgrades() || r.attributes.Verb == "watch" || r.connects()
+	return r.upgrades() || r.attributes.Verb == "watch" || r.connects() || r.isPath(ChangesPath)
 }
 
 // connects reports whether the request is for a pod's or a Service's own bytes, and not for an object.

@@ -114,18 +114,23 @@ func (q *inquiry) acrossNamespaces(ctx context.Context) (*scope, error) {
 	return s, nil
 }
 
-// knownNamespaces returns the only namespaces in which a request of the caller's can be allowed.
-func (q *inquiry) knownNamespaces(ctx context.Context) (known []visibleNamespace, _ error) {
-	tenants := workplaces(q.view.Snapshot, q.view.Caller)
-	// A share needs no consent. Without this setting, any tenant could put objects into another's lists.
-	isShown := func(space string) bool {
-		if q.within != "" {
-			return space == q.within
-		}
-		return space == v1alpha1.SystemTenant || q.view.IsMember(q.view.Caller, q.view.Tenant(space)) ||
+// showsSharesOf says whose shares appear in the caller's lists. A share needs no consent. Without this setting, any
+// tenant could put objects into another's lists.
+func showsSharesOf(view *tenancy.Resolver) func(space string) bool {
+	tenants := workplaces(view.Snapshot, view.Caller)
+	return func(space string) bool {
+		return space == v1alpha1.SystemTenant || view.IsMember(view.Caller, view.Tenant(space)) ||
 			slices.ContainsFunc(tenants, func(t *tenancy.Tenant) bool {
 				return t.Spec.Allow.ShowSharesFrom == nil || slices.Contains(t.Spec.Allow.ShowSharesFrom, space)
 			})
+	}
+}
+
+// knownNamespaces returns the only namespaces in which a request of the caller's can be allowed.
+func (q *inquiry) knownNamespaces(ctx context.Context) (known []visibleNamespace, _ error) {
+	isShown := func(space string) bool { return space == q.within }
+	if q.within == "" {
+		isShown = showsSharesOf(&q.view)
 	}
 	candidates := q.view.KnownNamespaces(ctx, q.view.Caller, isShown)
 	if q.view.Caller.IsSystem() {

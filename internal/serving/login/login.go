@@ -25,12 +25,16 @@ import (
 // Func trades credentials for a token.
 type Func func(context.Context, providers.Credentials) (token string, expires time.Time, err error)
 
-// handler limits password guessing, because anybody can reach this listener.
+// Desk signs people in, at the login listener and in the console. It limits password guessing, because anybody can
+// reach those.
 //
 // The strict limit is for each pair of user and address, so that a stranger at one address cannot lock a user out.
 // Looser limits apply to each address and to each user. Successful logins count too. Otherwise a user with the same
 // name in another tenant could earn more guesses by signing in.
-type handler struct {
+type Desk struct {
+	// Handler is the route of the login listener.
+	http.Handler
+
 	logIn                     Func
 	log                       *slog.Logger
 	byAddress, byPair, byUser *budget.Budgets
@@ -40,37 +44,33 @@ type handler struct {
 
 const maxLoginWait = 5 * time.Second
 
-// Handler returns the route of the login listener.
-func Handler(logIn Func, metrics *telemetry.Metrics, log *slog.Logger) http.Handler {
-	l := &handler{
+// New returns a Desk.
+func New(logIn Func, metrics *telemetry.Metrics, log *slog.Logger) *Desk {
+	l := &Desk{
 		logIn: logIn, log: log, slots: make(chan struct{}, max(1, runtime.GOMAXPROCS(0)/4)),
 		byAddress: budget.New(2, 60), byPair: budget.New(0.1, 10), byUser: budget.New(1, 60),
 	}
 	router := chi.NewRouter()
 	router.Post("/login", metrics.Route("/login").Measure(l.serve))
-	return router
+	l.Handler = router
+	return l
 }
 
-func (l *handler) serve(out http.ResponseWriter, in *http.Request) telemetry.Result {
+func (l *Desk) serve(out http.ResponseWriter, in *http.Request) telemetry.Result {
 	out.Header().Set("Cache-Control", "no-store")
 	credentials, ok := credentialsOf(in)
 	if !ok {
 		return unauthorized(out, "send Basic credentials or a client certificate")
 	}
-	address := addressOf(in)
-	// The key includes the tenant, so that users with the same name who give their tenants have separate limits.
-	user := fmt.Sprintf("%x", sha256.Sum256([]byte(credentials.Username+":"+credentials.Tenant)))
-	withinLimits := l.byAddress.Of(address).Allow() &&
-		(credentials.Username == "" || l.byPair.Of(user+address).Allow() && l.byUser.Of(user).Allow())
-	if !withinLimits {
+	if !l.Admits(in, credentials.Username, credentials.Tenant) {
 		out.Header().Set("Retry-After", "10")
 		http.Error(out, "too many attempts: wait 10 seconds", http.StatusTooManyRequests)
 		return telemetry.Throttled
 	}
 
-	reply, err := l.try(in.Context(), credentials)
+	reply, err := l.LogIn(in.Context(), credentials)
 	if _, refused := errors.AsType[*providers.Refusal](err); refused {
-		l.log.Info("refused a login", "address", address, "cause", err)
+		l.log.Info("refused a login", "address", addressOf(in), "cause", err)
 		return unauthorized(out, err.Error())
 	}
 	if err != nil {
@@ -84,7 +84,17 @@ func (l *handler) serve(out http.ResponseWriter, in *http.Request) telemetry.Res
 	return telemetry.Allowed
 }
 
-func (l *handler) try(ctx context.Context, credentials providers.Credentials) (reply wire.LoginReply, err error) {
+// Admits counts one attempt, and reports whether it is within the limits. The user is empty if the attempt names none.
+func (l *Desk) Admits(in *http.Request, username, realm string) bool {
+	address := addressOf(in)
+	// The key includes the realm, so that users with the same name who give their tenants have separate limits.
+	user := fmt.Sprintf("%x", sha256.Sum256([]byte(username+":"+realm)))
+	return l.byAddress.Of(address).Allow() &&
+		(username == "" || l.byPair.Of(user+address).Allow() && l.byUser.Of(user).Allow())
+}
+
+// LogIn checks credentials that Admits has let through.
+func (l *Desk) LogIn(ctx context.Context, credentials providers.Credentials) (reply wire.LoginReply, err error) {
 	if credentials.Username != "" {
 		ctx, cancel := context.WithTimeout(ctx, maxLoginWait)
 		defer cancel()

@@ -19,7 +19,7 @@ import (
 func TestLogin(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var log strings.Builder
-		handler := login.Handler(func(_ context.Context, c providers.Credentials) (string, time.Time, error) {
+		handler := login.New(func(_ context.Context, c providers.Credentials) (string, time.Time, error) {
 			if c.Password != "right" {
 				return "", time.Time{}, providers.Refuse("wrong")
 			}

@@ -510,6 +510,43 @@ spec:
                         - name
                         type: object
                     type: object
+                  console:
+                    description: Console, if set, lets people sign in to the console
+                      at this issuer.
+                    properties:
+                      clientID:
+                        description: ClientID must be one of the provider's audiences.
+                        type: string
+                      clientSecret:
+                        description: ClientSecret is left out for a public client.
+                        properties:
+                          file:
+                            description: File is relative to the object's own file.
+                              Objects in a cluster cannot use it.
+                            type: string
+                          secret:
+                            description: Secret is a key of a Secret in tenantgate-system.
+                            properties:
+                              key:
+                                description: Key is a key of its data.
+                                type: string
+                              name:
+                                description: Name is the name of the Secret.
+                                type: string
+                            required:
+                            - key
+                            - name
+                            type: object
+                        type: object
+                      scopes:
+                        description: Scopes are asked for besides openid, such as
+                          email, groups and offline_access.
+                        items:
+                          type: string
+                        type: array
+                    required:
+                    - clientID
+                    type: object
                   discoveryURL:
                     description: |-
                       DiscoveryURL is the whole address of the discovery document, if tenantgate cannot fetch it from

@@ -31,6 +31,7 @@
       "listen" (printf ":%v" .Values.webhookPort)
       "gatewayListen" ":8446"
       "opsListen" $file.serving.opsListen) }}
+    {{- if .Values.gateway.console }}{{ $_ := set $file.serving "console" true }}{{ end }}
     {{- if .Values.gateway.tlsSecretName }}
       {{- $_ := set $file.serving "gatewayTLSCertFile" "/tls/tls.crt" }}
       {{- $_ := set $file.serving "gatewayTLSPrivateKeyFile" "/tls/tls.key" }}

@@ -1,4 +1,7 @@
 {{- with .Values.gateway }}
+{{- if and .console (not (or .enabled $.Values.managed)) }}
+{{- fail "gateway.console needs gateway.enabled" }}
+{{- end }}
 {{- if or .enabled $.Values.managed }}
 {{- if and .tlsSecretName (not .ca) }}
 {{- fail "gateway.tlsSecretName needs gateway.ca, which pods use to verify the gateway's certificate" }}
@@ -41,6 +44,9 @@ spec:
         - --login-listen=
         - --views-listen=
         - --gateway-listen=:8446
+        {{- if .console }}
+        - --console
+        {{- end }}
         - --ops-listen=:8444
         - --shutdown-delay=5s
         env: {{ toJson $.Values.extraEnv }}
