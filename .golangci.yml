@@ -47,6 +47,8 @@ linters:
           files:
             - ${config-path}/{admission,api,cache,policies,providers,subjectaccessreview,tokenreview}/**
             - "!$test"
+          list-mode: lax
+          allow: [github.com/tenantgate/tenantgate/internal/quickjson]
           deny:
             - {pkg: github.com/tenantgate/tenantgate/internal, desc: imports point down}
             - {pkg: github.com/tenantgate/tenantgate/admission$, desc: only internal and cmd import a review package}

@@ -1,6 +1,7 @@
 package admission
 
 import (
+	"bytes"
 	"errors"
 	"regexp"
 
@@ -58,7 +59,7 @@ var (
 
 	// Parsing or adding a quantity such as 1e100000000 takes minutes, and cannot be cancelled.
 	boundedQuantities = json.WithUnmarshalers(json.UnmarshalFunc(func(text []byte, into *resource.Quantity) error {
-		if len(text) > maxQuantityLength+len(`""`) || hugeExponent.Match(text) {
+		if len(text) > maxQuantityLength+len(`""`) || bytes.ContainsAny(text, "eE") && hugeExponent.Match(text) {
 			return errHugeQuantity
 		}
 		return into.UnmarshalJSON(text)

@@ -6,6 +6,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/tenantgate/tenantgate/internal/quickjson"
 )
 
 // workload reads what the guards judge of a pod, or of the template of any of the built-in workloads.
@@ -133,9 +135,21 @@ func (p *podSpec) forResourceSums() *corev1.Pod {
 // readWorkload decodes the old and the new object once for all guards.
 func (r *request) readWorkload() (_ *change[workload], err error) {
 	if r.workload == nil {
-		r.workload, err = decode[workload](r)
+		pruned := *r.AdmissionRequest
+		pruned.Object.Raw, pruned.OldObject.Raw = onlyWorkload(r.Object.Raw), onlyWorkload(r.OldObject.Raw)
+		r.workload, err = decode[workload](&request{AdmissionRequest: &pruned})
 	}
 	return r.workload, err
+}
+
+var workloadFields = quickjson.FieldsOf[workload]()
+
+// onlyWorkload cuts out what a workload does not read, which the strict decoder would be slow to skip.
+func onlyWorkload(object []byte) []byte {
+	if pruned, ok := workloadFields.Prune(make([]byte, 0, min(len(object), 1024)), object); ok {
+		return pruned
+	}
+	return object
 }
 
 // readPod decodes every field of the new object, which must be a Pod. It does so once for all guards.

@@ -10,7 +10,7 @@ import (
 )
 
 // maxKeys bounds memory. Beyond it, the least recently used key is dropped, and later starts with a full budget.
-const maxKeys = 50_000
+const maxKeys = 250_000
 
 // Budgets keeps a separate rate limiter for each key. It is safe for concurrent use.
 type Budgets struct {

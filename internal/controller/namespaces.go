@@ -10,6 +10,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
+	"github.com/tenantgate/tenantgate/internal/state"
 	"github.com/tenantgate/tenantgate/policies/tenancy"
 )
 
@@ -32,15 +33,11 @@ func (c *Controller) syncNamespaces(ctx context.Context, snapshot *tenancy.Snaps
 
 // syncKeys raises a namespace's Pod Security level, and gives it the keys of spec.metadata.
 func (c *Controller) syncKeys(ctx context.Context, name string, tenant *tenancy.Tenant) error {
-	var namespace corev1.Namespace
-	// Skip the deep copy: almost every namespace already complies, and is only read.
-	if err := c.Cache.Get(ctx, client.ObjectKey{Name: name}, &namespace, client.UnsafeDisableDeepCopy); err != nil {
-		return err
-	}
-	if c.AuditOnly || namespace.Labels[v1alpha1.TenantKey] != tenant.Name || tenant.ClassFault() != nil {
+	namespace, exists := c.Store.ObjectInCluster(state.Key{Kind: state.NamespaceKind, Name: name}).(*corev1.Namespace)
+	if !exists || c.AuditOnly || namespace.Labels[v1alpha1.TenantKey] != tenant.Name || tenant.ClassFault() != nil {
 		return nil
 	}
-	next := namespace
+	next := *namespace
 	next.Labels, next.Annotations = maps.Clone(namespace.Labels), maps.Clone(namespace.Annotations)
 	tenant.PutSettingsKeys(&next.ObjectMeta)
 	raisePodSecurity(next.Labels, tenant.PodSecurity())

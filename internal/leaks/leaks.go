@@ -8,6 +8,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"iter"
 	"slices"
 	"strings"
 
@@ -28,7 +29,7 @@ import (
 // Source has the state, and the bindings as they are stored.
 type Source interface {
 	tenancy.Source
-	ObjectsInCluster(kind string) []metav1.Object
+	ObjectsInCluster(kind string) iter.Seq[metav1.Object]
 }
 
 // Leak is one binding, with the first thing found that it should not allow.
@@ -53,16 +54,17 @@ func Find(ctx context.Context, source Source) (found []Leak, _ error) {
 		return nil, err
 	}
 	f := finder{snapshot, subjectaccessreview.New(source)}
-	for _, object := range append(source.ObjectsInCluster("ClusterRoleBinding"),
-		source.ObjectsInCluster(state.BindingKind)...) {
-		binding := tenancy.ObjectOf(object)
-		for _, subject := range subjectsOf(object) {
-			what, err := f.check(ctx, binding, subject)
-			if err != nil {
-				return nil, fmt.Errorf("checking %s: %w", binding, err)
-			} else if what != "" {
-				found = append(found, Leak{binding, what})
-				break
+	for _, kind := range []string{"ClusterRoleBinding", state.BindingKind} {
+		for object := range source.ObjectsInCluster(kind) {
+			binding := tenancy.ObjectOf(object)
+			for _, subject := range subjectsOf(object) {
+				what, err := f.check(ctx, binding, subject)
+				if err != nil {
+					return nil, fmt.Errorf("checking %s: %w", binding, err)
+				} else if what != "" {
+					found = append(found, Leak{binding, what})
+					break
+				}
 			}
 		}
 	}

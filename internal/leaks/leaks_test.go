@@ -2,6 +2,8 @@ package leaks_test
 
 import (
 	"fmt"
+	"iter"
+	"slices"
 	"strings"
 	"testing"
 
@@ -20,11 +22,11 @@ type oneBinding struct {
 	binding metav1.Object
 }
 
-func (w oneBinding) ObjectsInCluster(kind string) []metav1.Object {
+func (w oneBinding) ObjectsInCluster(kind string) iter.Seq[metav1.Object] {
 	if tenancy.ObjectOf(w.binding).Kind != kind {
-		return nil
+		return slices.Values([]metav1.Object{})
 	}
-	return []metav1.Object{w.binding}
+	return slices.Values([]metav1.Object{w.binding})
 }
 
 func TestFind(t *testing.T) {

@@ -11,7 +11,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/tools/cache"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/tenantgate/tenantgate/admission/quota"
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
@@ -36,11 +35,11 @@ func (c *cluster) watch(ctx context.Context, resource schema.GroupResource, into
 			w, err := source.WatchWithContext(ctx, options)
 			return w, watching.RelistAfterOutage(err)
 		},
-	}, quota.NewObject(resource), forwardingStore{
-		shrink:  func(object metav1.Object) metav1.Object { return into.summarize(resource, object) },
-		changed: func(object metav1.Object, exists bool) { into.update(resource, object, exists) },
-		replaced: func(objects []metav1.Object, at uint64) {
-			into.replace(resource, objects, at)
+	}, quota.NewObject(resource), watching.Forwarder{
+		Shrink:  func(object metav1.Object) metav1.Object { return into.summarize(resource, object) },
+		Changed: func(object metav1.Object, exists bool) { into.update(resource, object, exists) },
+		Replaced: func(objects []metav1.Object, at string) {
+			into.replace(resource, objects, version(at))
 			listed(nil)
 		},
 	}, 0).RunWithContext(ctx)
@@ -53,7 +52,7 @@ func (c *cluster) watchLedgers(ctx context.Context, ledgerChanged func(string, b
 		}
 	}
 	cache.NewReflector(c.listWatch(corev1.Resource("configmaps"), v1alpha1.SystemHome), &metav1.PartialObjectMetadata{},
-		forwardingStore{changed: changed, replaced: func(objects []metav1.Object, _ uint64) {
+		watching.Forwarder{Changed: changed, Replaced: func(objects []metav1.Object, _ string) {
 			for _, object := range objects {
 				changed(object, true)
 			}
@@ -64,7 +63,8 @@ func (c *cluster) watchLedgers(ctx context.Context, ledgerChanged func(string, b
 func (c *cluster) listWatch(resource schema.GroupResource, namespace string) *cache.ListWatch {
 	switch {
 	case v1alpha1.IsPolicyResource(resource):
-		return c.policyListWatch(resource)
+		kind, _ := c.objects.RESTMapper().KindFor(resource.WithVersion("")) // the client knows every policy kind
+		return watching.ListWatchOf(c.objects, kind)
 	case needsFullObject(resource) && resource.Group == "":
 		return cache.NewListWatchFromClient(c.typed.CoreV1().RESTClient(), resource.Resource, namespace,
 			fields.Everything())
@@ -95,65 +95,4 @@ func (c *cluster) listWatch(resource schema.GroupResource, namespace string) *ca
 			return c.partial.Resource(served).Namespace(namespace).Watch(ctx, options)
 		},
 	}
-}
-
-func (c *cluster) policyListWatch(resource schema.GroupResource) *cache.ListWatch {
-	newList := func() client.ObjectList {
-		// These calls cannot fail, because the client knows every policy kind.
-		kind, _ := c.objects.RESTMapper().KindFor(resource.WithVersion(""))
-		empty, _ := c.objects.Scheme().New(kind.GroupVersion().WithKind(kind.Kind + "List"))
-		list, _ := empty.(client.ObjectList)
-		return list
-	}
-	return &cache.ListWatch{
-		ListWithContextFunc: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
-			list := newList()
-			return list, c.objects.List(ctx, list,
-				&client.ListOptions{Raw: &options, Limit: options.Limit, Continue: options.Continue})
-		},
-		WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
-			return c.objects.Watch(ctx, newList(), &client.ListOptions{Raw: &options})
-		},
-	}
-}
-
-// forwardingStore is a store for a reflector. It passes each event on, and keeps no objects.
-type forwardingStore struct {
-	// shrink, if set, is applied to each object of a streamed list as it arrives.
-	shrink   func(metav1.Object) metav1.Object
-	changed  func(object metav1.Object, exists bool)
-	replaced func(objects []metav1.Object, at uint64)
-}
-
-func (f forwardingStore) Add(item any) error    { return f.pass(item, true) }
-func (f forwardingStore) Update(item any) error { return f.pass(item, true) }
-func (f forwardingStore) Delete(item any) error { return f.pass(item, false) }
-func (forwardingStore) Resync() error           { return nil }
-
-// Transformer implements cache.TransformingStore.
-func (f forwardingStore) Transformer() cache.TransformFunc {
-	return func(item any) (any, error) {
-		if object, ok := item.(metav1.Object); ok && f.shrink != nil {
-			return f.shrink(object), nil
-		}
-		return item, nil
-	}
-}
-
-func (f forwardingStore) pass(item any, exists bool) error {
-	if object, ok := item.(metav1.Object); ok {
-		f.changed(object, exists)
-	}
-	return nil
-}
-
-func (f forwardingStore) Replace(items []any, at string) error {
-	objects := make([]metav1.Object, 0, len(items))
-	for _, item := range items {
-		if object, ok := item.(metav1.Object); ok {
-			objects = append(objects, object)
-		}
-	}
-	f.replaced(objects, version(at))
-	return nil
 }

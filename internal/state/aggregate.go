@@ -35,7 +35,7 @@ func (s *Store) aggregate(snapshot *tenancy.Snapshot) *tenancy.Snapshot {
 	}
 	var all []*rbacv1.ClusterRole
 	for _, source := range []iter.Seq[metav1.Object]{
-		maps.Values(s.files.Objects), maps.Values(s.inCluster[ClusterRoleKind]),
+		maps.Values(s.files.Objects), objectsOf(s.inCluster[ClusterRoleKind]),
 	} {
 		for object := range source {
 			if role, ok := object.(*rbacv1.ClusterRole); ok {

@@ -2,9 +2,9 @@ package state
 
 import (
 	"context"
+	"iter"
 	"maps"
 	"path"
-	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -72,11 +72,19 @@ func (s *Store) Watch(ctx context.Context, notify func(Change)) {
 	})
 }
 
-// ObjectsInCluster returns the cluster's objects of one kind. They must not be changed.
-func (s *Store) ObjectsInCluster(kind string) []metav1.Object {
+// ObjectsInCluster yields the cluster's objects of one kind, as they are now. They must not be changed. It holds the
+// lock only to copy their records.
+func (s *Store) ObjectsInCluster(kind string) iter.Seq[metav1.Object] {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return slices.Collect(maps.Values(s.inCluster[kind]))
+	return objectsOf(maps.Clone(s.inCluster[kind]))
+}
+
+// ObjectInCluster returns one of those objects, or nil.
+func (s *Store) ObjectInCluster(key Key) metav1.Object {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.inCluster.get(key)
 }
 
 // InCluster returns the keys of the cluster's objects of one kind.

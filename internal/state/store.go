@@ -14,7 +14,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/tenantgate/tenantgate/internal/state/providerset"
 	"github.com/tenantgate/tenantgate/policies/rbac"
@@ -72,15 +71,6 @@ type Store struct {
 	unreadable  map[string]error
 	providers   providerset.Set
 	watchers    map[*func(Change)]struct{}
-}
-
-// byKind indexes objects by kind, so that listing one kind does not scan the others.
-type byKind map[string]map[types.NamespacedName]metav1.Object
-
-func (b byKind) get(key Key) metav1.Object { return b[key.Kind][key.withinKind()] }
-
-func (k Key) withinKind() types.NamespacedName {
-	return types.NamespacedName{Namespace: k.Namespace, Name: k.Name}
 }
 
 // published is what readers see. It is never modified, only replaced.
@@ -158,10 +148,7 @@ func (s *Store) Put(object metav1.Object) {
 	defer s.mu.Unlock()
 	key := KeyOf(object)
 	replaced := s.inCluster.get(key)
-	if s.inCluster[key.Kind] == nil {
-		s.inCluster[key.Kind] = map[types.NamespacedName]metav1.Object{}
-	}
-	s.inCluster[key.Kind][key.withinKind()] = object
+	s.inCluster.put(key, object)
 	s.publish([]metav1.Object{object}, replaced, affectsProviders(object))
 }
 
@@ -172,6 +159,24 @@ func (s *Store) Remove(object metav1.Object) {
 	key := KeyOf(object)
 	delete(s.inCluster[key.Kind], key.withinKind())
 	s.publish([]metav1.Object{object}, object, affectsProviders(object))
+}
+
+// Replace makes objects all that the cluster has of a kind. It applies them one by one, and the removals first.
+// Only one goroutine may change that kind.
+func (s *Store) Replace(kind string, objects []metav1.Object) {
+	gone := map[Key]bool{}
+	for _, key := range s.InCluster(kind) {
+		gone[key] = true
+	}
+	for i := 0; len(gone) > 0 && i < len(objects); i++ {
+		delete(gone, KeyOf(objects[i]))
+	}
+	for key := range gone {
+		s.Remove(s.ObjectInCluster(key))
+	}
+	for _, object := range objects {
+		s.Put(object)
+	}
 }
 
 // SetAdmission records whether the API server calls tenantgate's admission webhooks.

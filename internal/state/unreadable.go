@@ -1,7 +1,6 @@
 package state
 
 import (
-	"maps"
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -23,7 +22,7 @@ func (s *Store) SetUnreadable(sample metav1.Object, cause error) {
 	_, isInventory := sample.(*tenancy.InventoryObject)
 	if changes := (cause == nil) != (s.unreadable[kind] == nil); changes && !isInventory {
 		s.unreadable[kind] = cause
-		s.publish(slices.Collect(maps.Values(s.inCluster[kind])), nil, affectsProviders(sample))
+		s.publish(slices.Collect(objectsOf(s.inCluster[kind])), nil, affectsProviders(sample))
 	}
 	if cause == nil {
 		s.setSnapshot(s.Latest().WithUnreadable(sample, nil))

@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -29,6 +30,8 @@ type Metrics struct {
 	mu sync.Mutex
 	// labelled holds the tenants that have their own label value: the first maxTenantLabels that were seen.
 	labelled map[string]bool
+	// isFull is set when labelled has stopped changing, and so needs no lock.
+	isFull atomic.Bool
 }
 
 // maxTenantLabels bounds the number of series. All later tenants share otherTenants, which is not a valid tenant name.
@@ -123,7 +126,7 @@ type Route struct {
 	path     string
 	results  [len(resultNames)]prometheus.Counter
 	duration prometheus.Observer
-	byTenant [len(resultNames)]sync.Map // tenant name -> prometheus.Counter
+	byLabel  [len(resultNames)]sync.Map // the tenant's label -> prometheus.Counter
 }
 
 // Route adds the series of a path.
@@ -149,21 +152,31 @@ func (s *Route) CountFor(tenant string, result Result) {
 	if tenant == "" {
 		return
 	}
-	stored, _ := s.byTenant[result].Load(tenant)
+	label := tenant
+	stored, isKnown := s.byLabel[result].Load(label)
+	if !isKnown {
+		label = s.metrics.labelOf(tenant)
+		stored, _ = s.byLabel[result].Load(label)
+	}
 	counter, ok := stored.(prometheus.Counter)
 	if !ok {
-		counter = s.metrics.tenantReviews.WithLabelValues(s.metrics.labelOf(tenant), s.path, result.String())
-		s.byTenant[result].Store(tenant, counter)
+		counter = s.metrics.tenantReviews.WithLabelValues(label, s.path, result.String())
+		s.byLabel[result].Store(label, counter)
 	}
 	counter.Inc()
 }
 
 func (m *Metrics) labelOf(tenant string) string {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	if !m.labelled[tenant] && len(m.labelled) >= maxTenantLabels {
+	if !m.isFull.Load() {
+		m.mu.Lock()
+		defer m.mu.Unlock()
+		if len(m.labelled) < maxTenantLabels {
+			m.labelled[tenant] = true
+		}
+		m.isFull.Store(len(m.labelled) == maxTenantLabels)
+	}
+	if !m.labelled[tenant] {
 		return otherTenants
 	}
-	m.labelled[tenant] = true
 	return tenant
 }

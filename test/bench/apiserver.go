@@ -76,5 +76,7 @@ func (b *bench) apiServer(ctx context.Context) error {
 	}
 	b.targets.add("get configmap, p50 against RBAC alone", "1.1",
 		percentile(latencies[1], 50)/percentile(latencies[0], 50))
+	b.targets.add("the same with the API server's cache off", "1.3",
+		percentile(latencies[2], 50)/percentile(latencies[0], 50))
 	return nil
 }

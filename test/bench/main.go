@@ -17,7 +17,7 @@ import (
 	"github.com/tenantgate/tenantgate/test/stack"
 )
 
-// "cluster" and "console" must come last, because they stop parts of the stack.
+// The parts from "cluster" on must come last, because they stop parts of the stack.
 var parts = []struct {
 	name string
 	run  func(*bench, context.Context) error
@@ -26,7 +26,8 @@ var parts = []struct {
 	{"access", (*bench).access}, {"shapes", (*bench).shapes}, {"tokens", (*bench).tokens}, {"pods", (*bench).pods},
 	{"classes", (*bench).classes},
 	{"keystone-auth", (*bench).keystoneAuth}, {"changes", (*bench).changes}, {"apiserver", (*bench).apiServer},
-	{"gateway", (*bench).gatewayPart}, {"cluster", (*bench).cluster}, {"console", (*bench).console},
+	{"gateway", (*bench).gatewayPart}, {"cluster", (*bench).cluster}, {"leader", (*bench).leader},
+	{"console", (*bench).console},
 }
 
 type bench struct {

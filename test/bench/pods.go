@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 
 	admissionv1 "k8s.io/api/admission/v1"
 	authenticationv1 "k8s.io/api/authentication/v1"
@@ -55,11 +56,24 @@ func (b *bench) pods(ctx context.Context) error {
 		return err
 	}
 	asked := podQuestions(*large, plainPod)
-	scores, err := b.compare(ctx, *rounds, contender{"null", null, "/validate", asked, true}, contender{
-		fmt.Sprintf("tenantgate, %d bytes", len(asked[0].body)), gate, "/validate", asked, false,
-	})
+	mutated := slices.Clone(asked)
+	for i := range mutated {
+		mutated[i].want.Response.Allowed = true
+	}
+	name := fmt.Sprintf("tenantgate, %d bytes, at ", len(asked[0].body))
+	scores, err := b.compare(ctx, *rounds, contender{"null", null, "/validate", asked, true},
+		contender{name + "/validate", gate, "/validate", asked, false},
+		contender{name + "/mutate", gate, "/mutate", mutated, false})
 	if err == nil {
-		b.targets.addRatio("built-in guards on a 5 KB pod, CPU against null", "3", scores, (*score).cpuEach, 1, 0)
+		b.targets.addRatio("a 5 KB pod through /validate, CPU against null", "2.5", scores, (*score).cpuEach, 1, 0)
+		b.targets.addRatio(
+			"a 5 KB pod through /mutate, with nothing to fill in, CPU against null",
+			"2.5",
+			scores,
+			(*score).cpuEach,
+			2,
+			0,
+		)
 	}
 	return err
 }

@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	authorizationv1 "k8s.io/api/authorization/v1"
 	"k8s.io/api/authorization/v1beta1"
@@ -64,12 +65,16 @@ func (b *bench) access(ctx context.Context) error {
 		{"null", null, "/authorize", inLarge, true},
 		{fmt.Sprintf("OPA, %d tenants", *large), opa, "/authorize", inLarge, false},
 	}
-	sizes := append(slices.DeleteFunc([]int{10, 100, 1000}, func(size int) bool { return size >= *large }), *large)
+	sizes := append(slices.DeleteFunc([]int{10, 100, 1000}, func(size int) bool { return size >= *large }),
+		*large, huge())
+	var ready []time.Duration
 	for _, tenants := range sizes {
-		gate, err := b.world(ctx, tenants)
+		gate, took, err := b.streamedWorld(ctx, tenants)
 		if err != nil {
 			return err
 		}
+		defer gate.Kill()
+		ready = append(ready, took)
 		contenders = append(contenders, contender{
 			fmt.Sprintf("tenantgate, %d tenants", tenants), gate, "/authorize", accessQuestions(tenants), false,
 		})
@@ -79,11 +84,25 @@ func (b *bench) access(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	largest := len(contenders) - 1
-	b.targets.addRatio("SubjectAccessReview in the large world, CPU against null", "1.7", scores, (*score).cpuEach,
-		largest, 0)
-	b.targets.addRatio("the same against OPA", "0.33", scores, (*score).cpuEach, largest, 1)
-	b.targets.addRatio("the same against 10 tenants", "1.2", scores, (*score).cpuEach, largest, 2)
+	fmt.Println("| Tenants | Ready, s | Resident after load, MiB | Peak, MiB |\n|---|---|---|---|")
+	for i, tenants := range sizes {
+		gate := contenders[2+i]
+		fmt.Printf("| %d | %.1f | %d | %d |\n", tenants, ready[i].Seconds(), gate.Memory("VmRSS"), gate.Memory("VmHWM"))
+	}
+	inHugeAt, inLargeAt, cpu := len(contenders)-1, len(contenders)-2, (*score).cpuEach
+	b.targets.addRatio(
+		"SubjectAccessReview in the large world, CPU against null",
+		"1.5, 1.6",
+		scores,
+		cpu,
+		inLargeAt,
+		0,
+	)
+	b.targets.add("OPA's CPU against ours, over HTTP/1.1", "at least 4", cpu(scores[1][1])/cpu(scores[1][inLargeAt]))
+	b.targets.addRatio("the huge world against 10 tenants, CPU", "1.25", scores, cpu, inHugeAt, 2)
+	b.targets.add("a follower in the huge world against the large: memory, and time to ready", "10",
+		float64(contenders[inHugeAt].Memory("VmRSS"))/float64(contenders[inLargeAt].Memory("VmRSS")),
+		ready[len(ready)-1].Seconds()/ready[len(ready)-2].Seconds())
 	if *chart == "" {
 		return nil
 	}
@@ -170,7 +189,7 @@ func (b *bench) tokens(ctx context.Context) error {
 		"tenantgate, Keystone's tokens", gate, "/authenticate", asked, false,
 	})
 	if err == nil {
-		b.targets.addRatio("cached TokenReview, CPU against null", "1.5", scores, (*score).cpuEach, 1, 0)
+		b.targets.addRatio("cached TokenReview, CPU against null", "1.35", scores, (*score).cpuEach, 1, 0)
 	}
 	return err
 }

@@ -25,6 +25,9 @@ var (
 	peer = os.Getenv("KEYSTONE_AUTH")
 )
 
+// huge is the number of tenants in the huge world.
+func huge() int { return 10 * *large }
+
 // configure returns the names of the parts to run. It checks the settings first, so that none fails minutes later.
 func configure(args []string) (chosen []string, err error) {
 	var names []string

@@ -24,5 +24,9 @@ func (t *targets) addRatio(measure, target string, r results, figure func(*score
 }
 
 func (t *targets) print() {
-	fmt.Printf("\n## targets\n\n| Measure | Target | Measured; two are HTTP/2 and 1.1 |\n|---|---|---|\n%s", &t.rows)
+	fmt.Printf(
+		"\n## targets\n\n| Measure | Target | Measured |\n|---|---|---|\n%s"+
+			"\nTwo figures are for HTTP/2 and HTTP/1.1, unless the row names two measures.\n",
+		&t.rows,
+	)
 }

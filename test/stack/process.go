@@ -22,7 +22,9 @@ import (
 type Process struct {
 	// Pause, if set, is the time between two readiness checks.
 	Pause time.Duration
-	Name  string
+	// Patience, if set, is how long the program may take to become ready.
+	Patience time.Duration
+	Name     string
 	// Args starts with the program.
 	Args []string
 
@@ -78,7 +80,7 @@ func (p *Process) Up(ctx context.Context) error {
 		return err
 	}
 	var last error
-	err := poll(ctx, 2*time.Minute, cmp.Or(p.Pause, usualPause), func() error {
+	err := poll(ctx, cmp.Or(p.Patience, 2*time.Minute), cmp.Or(p.Pause, usualPause), func() error {
 		last = p.ready(ctx)
 		if !p.Running() {
 			last = errors.New("it exited")

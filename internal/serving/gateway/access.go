@@ -3,8 +3,11 @@ package gateway
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
+	"strings"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apiserver/pkg/authorization/authorizer"
 
 	"github.com/tenantgate/tenantgate/api/refusal"
@@ -86,4 +89,34 @@ func WouldAnswer(snapshot *tenancy.Snapshot, attributes authorizer.Attributes, c
 	}
 	return code != refusal.NodeAccess ||
 		len(nodeSelectors(workplaces(snapshot, snapshot.Caller(attributes.GetUser())))) > 0
+}
+
+// rbacAllows reports whether the cluster's RBAC allows the request without one of the gateway's groups.
+func (g *Gateway) rbacAllows(e *subjectaccessreview.Explanation, request authorizer.Attributes) bool {
+	snapshot, err := g.Source.Snapshot()
+	if err != nil {
+		return false
+	}
+	for grant := range snapshot.ClusterRBAC(e.Caller, tenancy.Place{Name: request.GetNamespace()}) {
+		if grant.Allows(request) {
+			return true
+		}
+	}
+	return false
+}
+
+// forbidden words a refusal as the API server does, because some clients look for those words.
+func forbidden(request authorizer.AttributesRecord, refused *refusal.Refusal) error {
+	target := fmt.Sprintf("path %q", request.Path)
+	if request.ResourceRequest {
+		resource := strings.TrimSuffix(request.Resource+"/"+request.Subresource, "/")
+		target = fmt.Sprintf("resource %q in API group %q at the cluster scope", resource, request.APIGroup)
+		if request.Namespace != "" {
+			target = fmt.Sprintf("resource %q in API group %q in the namespace %q",
+				resource, request.APIGroup, request.Namespace)
+		}
+	}
+	cause := fmt.Errorf("User %q cannot %s %s: %w", //nolint:staticcheck // the API server's words
+		request.User.GetName(), request.Verb, target, refused)
+	return errors.Join(apierrors.NewForbidden(resourceOf(request), request.Name, cause), refused)
 }

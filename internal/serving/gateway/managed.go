@@ -2,21 +2,12 @@ package gateway
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"net/http"
-	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apiserver/pkg/authentication/serviceaccount"
-	"k8s.io/apiserver/pkg/authentication/user"
 	"k8s.io/apiserver/pkg/authorization/authorizer"
-	"k8s.io/client-go/transport"
 
 	"github.com/tenantgate/tenantgate/api/refusal"
-	"github.com/tenantgate/tenantgate/api/v1alpha1"
 	"github.com/tenantgate/tenantgate/policies/tenancy"
 	"github.com/tenantgate/tenantgate/subjectaccessreview"
 )
@@ -72,89 +63,6 @@ func (g *Gateway) decideInTurn(
 		return err
 	})
 	return e, refused, err
-}
-
-// rbacAllows reports whether the cluster's RBAC allows the request without one of the gateway's groups.
-func (g *Gateway) rbacAllows(e *subjectaccessreview.Explanation, request authorizer.Attributes) bool {
-	snapshot, err := g.Source.Snapshot()
-	if err != nil {
-		return false
-	}
-	for grant := range snapshot.ClusterRBAC(e.Caller, tenancy.Place{Name: request.GetNamespace()}) {
-		if grant.Allows(request) {
-			return true
-		}
-	}
-	return false
-}
-
-// asCaller sends a request with no more rights than the cluster's RBAC gives the caller.
-func (g *Gateway) asCaller(r *request) (http.RoundTripper, error) {
-	if !r.needsImpersonation {
-		return g.upstream.as(r.credential), nil
-	}
-	return g.impersonate(r.attributes.User)
-}
-
-// impersonate returns the only transport that uses the impersonating account for a caller.
-func (g *Gateway) impersonate(who user.Info, moreGroups ...string) (http.RoundTripper, error) {
-	snapshot, err := g.Source.Snapshot()
-	if err != nil {
-		return nil, err
-	}
-	for _, name := range append([]string{who.GetName()}, who.GetGroups()...) {
-		// HTTP trims a header's value, which would make " system:masters" another name, and " " none.
-		if name == "" || name != strings.TrimSpace(name) ||
-			snapshot.ReservedName(name) && !isOwnName(snapshot, who, name) {
-			return nil, refusal.NotImpersonable.With(name)
-		}
-	}
-	return transport.NewImpersonatingRoundTripper(transport.ImpersonationConfig{
-		UserName: who.GetName(), UID: who.GetUID(), Extra: who.GetExtra(),
-		Groups: slices.Concat(who.GetGroups(), moreGroups),
-	}, g.upstream.impersonator), nil
-}
-
-// isOwnName reports whether a reserved name only says who the caller is, and gives it none of the system's rights.
-func isOwnName(snapshot *tenancy.Snapshot, who user.Info, name string) bool {
-	if name == user.AllAuthenticated || strings.HasPrefix(name, v1alpha1.TenantGroupPrefix) {
-		return true
-	}
-	namespace, _, err := serviceaccount.SplitUsername(who.GetName())
-	return err == nil && snapshot.PlaceOf(namespace).IsTenantNamespace() &&
-		(name == who.GetName() || slices.Contains(serviceaccount.MakeGroupNames(namespace), name))
-}
-
-// forbidden words a refusal as the API server does, because some clients look for those words.
-func forbidden(request authorizer.AttributesRecord, refused *refusal.Refusal) error {
-	target := fmt.Sprintf("path %q", request.Path)
-	if request.ResourceRequest {
-		resource := strings.TrimSuffix(request.Resource+"/"+request.Subresource, "/")
-		target = fmt.Sprintf("resource %q in API group %q at the cluster scope", resource, request.APIGroup)
-		if request.Namespace != "" {
-			target = fmt.Sprintf("resource %q in API group %q in the namespace %q",
-				resource, request.APIGroup, request.Namespace)
-		}
-	}
-	cause := fmt.Errorf("User %q cannot %s %s: %w", //nolint:staticcheck // the API server's words
-		request.User.GetName(), request.Verb, target, refused)
-	return errors.Join(apierrors.NewForbidden(resourceOf(request), request.Name, cause), refused)
-}
-
-// AuthorizeWrites returns the function for admission.Options.Authorize, which decides as the gateway does.
-func AuthorizeWrites(source tenancy.Source) func(context.Context, authorizer.Attributes) (authorizer.Decision, error) {
-	// The API server has found the namespace, so a cached "not found" is out of date.
-	decider := subjectaccessreview.New(freshSource{source})
-	return func(ctx context.Context, request authorizer.Attributes) (authorizer.Decision, error) {
-		e, err := decider.Explain(ctx, request)
-		switch refused, err := refusalOf(e, err); {
-		case err != nil:
-			return authorizer.DecisionDeny, err
-		case refused != nil:
-			return e.Decision, refused
-		}
-		return authorizer.DecisionAllow, nil
-	}
 }
 
 // freshSource does not trust a cached "not found" for a namespace.

@@ -5,6 +5,7 @@ package insights
 import (
 	"context"
 	"errors"
+	"iter"
 	"net/url"
 	"strings"
 
@@ -26,7 +27,7 @@ const Prefix = "/tenantgate/v1alpha1/"
 type Source interface {
 	inspect.Source
 	inspect.Objects
-	ObjectsInCluster(kind string) []metav1.Object
+	ObjectsInCluster(kind string) iter.Seq[metav1.Object]
 }
 
 // Options are what an Answerer needs.

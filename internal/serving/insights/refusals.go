@@ -83,9 +83,17 @@ func (r *Refusals) Note(d *telemetry.Decision) {
 	resource := path.Join(schema.GroupResource{Group: d.APIGroup, Resource: d.Resource}.String(), d.Subresource)
 	keeper := keeperOf(d)
 	attempt := Attempt{
-		User: cut(d.User, maxNameLength), Tenant: d.Tenant, Namespace: cut(d.Namespace, maxNameLength),
-		Request: cut(strings.ToLower(d.Verb)+" "+cmp.Or(d.Path, resource), maxNameLength), Name: cut(d.Name, maxNameLength),
-		Code: d.Code, Reason: cut(d.Reason, maxReason), isPrivate: keeper != d.Space,
+		User:      cut(d.User, maxNameLength),
+		Tenant:    d.Tenant,
+		Namespace: cut(d.Namespace, maxNameLength),
+		Request: cut(
+			strings.ToLower(d.Verb)+" "+cmp.Or(d.Path, resource),
+			maxNameLength,
+		),
+		Name:      cut(d.Name, maxNameLength),
+		Code:      d.Code,
+		Reason:    cut(d.Reason, maxReason),
+		isPrivate: keeper != d.Space,
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()

@@ -77,7 +77,7 @@ func stateOf(tenant *tenancy.Tenant) Health {
 // tenants reads the replica's own copy, because listing 10,000 Tenants for each key stroke would take seconds.
 func (a *Answerer) tenants(_ context.Context, q *Question) (Report, error) {
 	stored := map[string]*v1alpha1.Tenant{}
-	for _, object := range a.Source.ObjectsInCluster(state.TenantKind) {
+	for object := range a.Source.ObjectsInCluster(state.TenantKind) {
 		stored[object.GetName()], _ = object.(*v1alpha1.Tenant)
 	}
 	search := strings.ToLower(strings.TrimSpace(q.Query.Get("q")))

@@ -9,6 +9,7 @@ import (
 	"os"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -54,7 +55,7 @@ func (h HandOver) Serve(probes Endpoint, others ...Endpoint) Task {
 		for i, e := range endpoints {
 			h.Log.Info("listening", "flag", e.Flag, "address", e.Address)
 			tasks = append(tasks, func(ctx context.Context) error {
-				return serve(ctx, listeners[i], e, moveTime, h.Log)
+				return serve(ctx, listeners[i], e, new(atomic.Bool), moveTime, h.Log)
 			})
 		}
 		return RunAll(ctx, 0, tasks)

@@ -28,12 +28,15 @@ const StreamWindow = 64 << 10
 func Serve(
 	ctx context.Context, listener net.Listener, config *tls.Config, handler http.Handler, log *slog.Logger,
 ) error {
-	return serve(ctx, listener, Endpoint{TLS: config, Handler: handler}, 0, log)
+	return serve(ctx, listener, Endpoint{TLS: config, Handler: handler}, new(atomic.Bool), 0, log)
 }
 
-// serve first gives clients some time to move to another replica, if moveTime is not zero.
-func serve(ctx context.Context, listener net.Listener, e Endpoint, moveTime time.Duration, log *slog.Logger) error {
-	var isLeaving atomic.Bool
+// serve asks clients to reconnect while isLeaving is set. If moveTime is not zero, it sets that when ctx ends, and
+// gives them that long to move to another replica.
+func serve(
+	ctx context.Context, listener net.Listener, e Endpoint, isLeaving *atomic.Bool, moveTime time.Duration,
+	log *slog.Logger,
+) error {
 	server := &http.Server{
 		Handler:           sendingAway(isLeaving.Load, e.Handler),
 		TLSConfig:         e.TLS,
@@ -106,6 +109,8 @@ type Endpoint struct {
 // From the end of ctx until the tasks stop, clients are asked to reconnect, so that a Service can move them.
 func All(ctx context.Context, endpoints []Endpoint, log *slog.Logger) (tasks []Task, first net.Addr, _ error) {
 	var listeners []net.Listener
+	var isLeaving atomic.Bool
+	context.AfterFunc(ctx, func() { isLeaving.Store(true) })
 	for _, e := range endpoints {
 		listener, err := new(net.ListenConfig).Listen(ctx, "tcp", e.Address)
 		if err != nil {
@@ -114,8 +119,7 @@ func All(ctx context.Context, endpoints []Endpoint, log *slog.Logger) (tasks []T
 		}
 		log.Info("listening", "flag", e.Flag, "address", listener.Addr().String())
 		listeners = append(listeners, listener)
-		handler := sendingAway(func() bool { return ctx.Err() != nil }, e.Handler)
-		tasks = append(tasks, func(ctx context.Context) error { return Serve(ctx, listener, e.TLS, handler, log) })
+		tasks = append(tasks, func(ctx context.Context) error { return serve(ctx, listener, e, &isLeaving, 0, log) })
 	}
 	return tasks, listeners[0].Addr(), nil
 }

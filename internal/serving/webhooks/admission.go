@@ -2,6 +2,7 @@ package webhooks
 
 import (
 	"context"
+	"encoding/base64"
 	"errors"
 	"net/http"
 	"slices"
@@ -107,9 +108,9 @@ func (r *admissionReview) throttle(throttled *budget.Refusal) reply {
 }
 
 func (r *admissionReview) reply(response *admissionv1.AdmissionResponse) reply {
-	answer := reply{
-		admissionv1.AdmissionReview{TypeMeta: r.TypeMeta, Response: response}, telemetry.Allowed,
-		response.AuditAnnotations["not-enforced"],
+	answer := reply{admitted{r.TypeMeta, response}, telemetry.Allowed, response.AuditAnnotations["not-enforced"]}
+	if !response.Allowed || response.Result != nil {
+		answer.body = admissionv1.AdmissionReview{TypeMeta: r.TypeMeta, Response: response}
 	}
 	if status := response.Result; !response.Allowed && status != nil {
 		answer.result, answer.reason = telemetry.Denied, status.Message
@@ -118,6 +119,25 @@ func (r *admissionReview) reply(response *admissionv1.AdmissionResponse) reply {
 		}
 	}
 	return answer
+}
+
+// admitted is a response that allows, and has no status.
+type admitted struct {
+	metav1.TypeMeta
+	*admissionv1.AdmissionResponse
+}
+
+func (r admitted) appendTo(out []byte) []byte {
+	out = appendText(append(appendHeader(out, r.TypeMeta), `,"response":{"uid":`...), string(r.UID))
+	out = append(out, `,"allowed":true`...)
+	if r.PatchType != nil {
+		out = append(base64.StdEncoding.AppendEncode(append(out, `,"patch":"`...), r.Patch), '"')
+		out = appendText(append(out, `,"patchType":`...), string(*r.PatchType))
+	}
+	if len(r.Warnings) > 0 {
+		out = appendList(append(out, `,"warnings":`...), r.Warnings)
+	}
+	return append(appendMap(out, `,"auditAnnotations":`, r.AuditAnnotations, appendText), "}}"...)
 }
 
 // abstain has no patch and no warning.

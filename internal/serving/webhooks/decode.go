@@ -9,16 +9,27 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/tenantgate/tenantgate/api/jsonfault"
+	"github.com/tenantgate/tenantgate/internal/quickjson"
 )
 
 var errOtherKind = errors.New("it is not for this route")
 
+// A decodable review can read the JSON that an API server usually sends faster than the strict decoder does.
+type decodable[T any] interface {
+	*T
+	readQuickly(*quickjson.Reader)
+}
+
 // decodeReview matches keys by exact case and refuses one that appears twice,
 // so that no other reader can take the body to mean something else. Unknown
 // keys pass: a newer API server may add some. header points into review.
-func decodeReview(body []byte, review any, header *metav1.TypeMeta, group, kind string) error {
-	if err := json.Unmarshal(body, review); err != nil {
-		return errors.New(jsonfault.Of(err).String())
+func decodeReview[T any, P decodable[T]](body []byte, review P, header *metav1.TypeMeta, group, kind string) error {
+	empty, quick := *review, quickjson.NewReader(body)
+	if review.readQuickly(&quick); !quick.IsDone() {
+		*review = empty
+		if err := json.Unmarshal(body, review); err != nil {
+			return errors.New(jsonfault.Of(err).String())
+		}
 	}
 	if version, ok := strings.CutPrefix(header.APIVersion, group); header.Kind != kind || !ok ||
 		version != "/v1" && version != "/v1beta1" {

@@ -24,11 +24,28 @@ func writeReply(out io.Writer, body any, spare []byte) {
 	}
 }
 
+// appendHeader starts a reply, and leaves it to be closed.
+func appendHeader(out []byte, header metav1.TypeMeta) []byte {
+	out = appendText(append(out, `{"kind":`...), header.Kind)
+	return appendText(append(out, `,"apiVersion":`...), header.APIVersion)
+}
+
 // openStatus starts a reply, and leaves it and its status to be closed.
 func openStatus(out []byte, header metav1.TypeMeta) []byte {
-	out = appendText(append(out, `{"kind":`...), header.Kind)
-	out = appendText(append(out, `,"apiVersion":`...), header.APIVersion)
-	return append(out, `,"status":{`...)
+	return append(appendHeader(out, header), `,"status":{`...)
+}
+
+// appendMap leaves out an empty map. lead has the comma and the key.
+func appendMap[V any](out []byte, lead string, members map[string]V, appendValue func([]byte, V) []byte) []byte {
+	if len(members) == 0 {
+		return out
+	}
+	out = append(append(out, lead...), '{')
+	for key, value := range members {
+		out = append(appendValue(append(appendText(out, key), ':'), value), ',')
+	}
+	out[len(out)-1] = '}' // in place of the last comma
+	return out
 }
 
 func appendText(out []byte, text string) []byte {

@@ -99,7 +99,7 @@ func (w *Webhooks) router(routes []route) http.Handler {
 	for _, route := range routes {
 		router.Post(route.path, w.handle(route))
 	}
-	return router
+	return onGrownStack(router)
 }
 
 // OneRoute answers TokenReviews and SubjectAccessReviews at /webhook, by any method, as k8s-keystone-auth does.
@@ -115,7 +115,7 @@ func (w *Webhooks) OneRoute() http.Handler {
 	}}))
 	router.Get("/livez", listen.Probe(w.Loaded))
 	router.Get("/readyz", listen.Probe(w.Loaded))
-	return router
+	return onGrownStack(router)
 }
 
 func (w *Webhooks) handle(route route) http.HandlerFunc {
@@ -132,7 +132,6 @@ func (w *Webhooks) serve(
 	route route, series *telemetry.Route, out http.ResponseWriter, in *http.Request,
 ) telemetry.Result {
 	start := time.Now()
-	growStack()
 	body, err := route.bodies.read(out, in)
 	defer body.release()
 	body.arrived = time.Now()
@@ -169,6 +168,13 @@ func (w *Webhooks) serve(
 	body.Reset()
 	writeReply(out, reply.body, body.AvailableBuffer())
 	return result
+}
+
+func onGrownStack(handler http.Handler) http.Handler {
+	return http.HandlerFunc(func(out http.ResponseWriter, in *http.Request) {
+		growStack()
+		handler.ServeHTTP(out, in)
+	})
 }
 
 // growStack grows the stack once, while it is cheap to copy. HTTP/2 gives each request a new goroutine, whose stack

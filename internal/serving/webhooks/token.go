@@ -42,13 +42,7 @@ func (r tokenReply) appendTo(out []byte) []byte {
 	if groups := r.who.GetGroups(); len(groups) > 0 {
 		out = appendList(append(out, `,"groups":`...), groups)
 	}
-	if extra := r.who.GetExtra(); len(extra) > 0 {
-		out = append(out, `,"extra":{`...)
-		for key, values := range extra {
-			out = append(appendList(append(appendText(out, key), ':'), values), ',')
-		}
-		out[len(out)-1] = '}' // in place of the last comma
-	}
+	out = appendMap(out, `,"extra":`, r.who.GetExtra(), appendList)
 	return append(out, "}}}"...)
 }
 

@@ -31,7 +31,7 @@ import (
 
 // Cluster is a connection to one API server. It implements state.Cluster.
 type Cluster struct {
-	// Client calls the API server. Cache reads from the informers.
+	// Client calls the API server. Cache reads from the informers, which have no Namespaces and no RoleBindings.
 	Client client.WithWatch
 	Cache  client.Reader
 	// AssumeAdmission skips the check of the webhook configuration. Audit mode sets it, because its webhooks fail open
@@ -86,7 +86,9 @@ func New(config *rest.Config, maxStaleness time.Duration, log *slog.Logger) (_ *
 		NewInformer: c.newInformer,
 	}
 	for _, kind := range watched {
-		options.ByObject[kind.New()] = cacheOptions(kind)
+		if !isNumerous(kind) {
+			options.ByObject[kind.New()] = cacheOptions(kind)
+		}
 		c.healthByResource[kind.Resource] = c.watchHealth.add(kind.Resource, sampleOf(kind))
 	}
 	if c.informers, err = ctrlcache.New(config, options); err != nil {
@@ -107,6 +109,10 @@ func (c *Cluster) Run(ctx context.Context, store *state.Store) error {
 	c.watchPublished(ctx, store)
 	c.watchHomeSources(ctx, store)
 	for _, kind := range watched {
+		if isNumerous(kind) {
+			c.reflectInto(ctx, store, kind)
+			continue
+		}
 		informer, err := c.informers.GetInformer(ctx, kind.New(), ctrlcache.BlockUntilSynced(false))
 		if err != nil {
 			return fmt.Errorf("watching %s: %w", kind.Resource, err)

@@ -32,7 +32,7 @@ func cacheOptions(kind kinds.Kind) ctrlcache.ByObject {
 	case *apiextensionsv1.CustomResourceDefinition:
 		return ctrlcache.ByObject{Transform: trimCRD}
 	}
-	if kind.Is(kinds.Namespaced) || kind.Kind == state.NamespaceKind || kind.Kind == state.TenantKind {
+	if kind.Is(kinds.Namespaced) || kind.Kind == state.TenantKind {
 		return ctrlcache.ByObject{Transform: trimCommon}
 	}
 	return ctrlcache.ByObject{}

@@ -8,10 +8,12 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	utilnet "k8s.io/apimachinery/pkg/util/net"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/apimachinery/pkg/watch"
 	toolscache "k8s.io/client-go/tools/cache"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
 const absentPoll = 2 * time.Second
@@ -92,4 +94,23 @@ func placeholderWatch(
 		}
 	}()
 	return proxy
+}
+
+// ListWatchOf takes a kind that the client knows.
+func ListWatchOf(api client.WithWatch, kind schema.GroupVersionKind) *toolscache.ListWatch {
+	newList := func() client.ObjectList {
+		empty, _ := api.Scheme().New(kind.GroupVersion().WithKind(kind.Kind + "List"))
+		list, _ := empty.(client.ObjectList)
+		return list
+	}
+	return &toolscache.ListWatch{
+		ListWithContextFunc: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
+			list := newList()
+			return list, api.List(ctx, list,
+				&client.ListOptions{Raw: &options, Limit: options.Limit, Continue: options.Continue})
+		},
+		WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
+			return api.Watch(ctx, newList(), &client.ListOptions{Raw: &options})
+		},
+	}
 }

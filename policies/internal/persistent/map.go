@@ -5,45 +5,127 @@ package persistent
 import (
 	"hash/maphash"
 	"iter"
+	"slices"
+)
 
-	"github.com/benbjohnson/immutable"
+const (
+	bitsPerLevel = 4
+	fanOut       = 1 << bitsPerLevel
+	hashBits     = 32
+	maxLeaf      = 16
 )
 
 // Map is an immutable map. Its zero value is empty.
+//
+// It is a hash trie whose leaves are flat lists. A small map is one list, and a look-up in a large one follows one
+// pointer for each level. The libraries' tries have a node for each entry, which doubles the memory, the cache misses
+// and the garbage collector's work.
 type Map[K comparable, V any] struct {
-	trie *immutable.Map[K, V]
+	// At most one of these is set.
+	leaf   []entry[K, V]
+	branch *branch[K, V]
 }
+
+type entry[K comparable, V any] struct {
+	hash  uint32
+	key   K
+	value V
+}
+
+type branch[K comparable, V any] struct {
+	size     int
+	children [fanOut]Map[K, V]
+}
+
+// Tenants choose many of the keys, so the hash must be one that they cannot predict.
+var seed = maphash.MakeSeed()
+
+func hashOf[K comparable](key K) uint32 { return uint32(maphash.Comparable(seed, key) >> hashBits) }
 
 // Get returns the value of key, or V's zero value.
 func (m Map[K, V]) Get(key K) (value V) {
-	if m.trie != nil {
-		value, _ = m.trie.Get(key)
+	if m.branch == nil && m.leaf == nil {
+		return value
+	}
+	hash := hashOf(key)
+	for shift := 0; m.branch != nil; shift += bitsPerLevel {
+		m = m.branch.children[hash>>shift%fanOut]
+	}
+	if i := m.indexOf(hash, key); i >= 0 {
+		value = m.leaf[i].value
 	}
 	return value
 }
 
+func (m Map[K, V]) indexOf(hash uint32, key K) int {
+	for i := range m.leaf {
+		if m.leaf[i].hash == hash && m.leaf[i].key == key {
+			return i
+		}
+	}
+	return -1
+}
+
 // Len returns the number of keys.
 func (m Map[K, V]) Len() int {
-	if m.trie == nil {
-		return 0
+	if m.branch != nil {
+		return m.branch.size
 	}
-	return m.trie.Len()
+	return len(m.leaf)
 }
 
 // With returns a map in which key has value.
 func (m Map[K, V]) With(key K, value V) Map[K, V] {
-	if m.trie == nil {
-		m.trie = immutable.NewMap[K, V](hasher[K]{})
+	return m.with(entry[K, V]{hashOf(key), key, value}, 0)
+}
+
+func (m Map[K, V]) with(e entry[K, V], shift int) Map[K, V] {
+	if m.branch != nil {
+		at := e.hash >> shift % fanOut
+		return m.withChild(at, m.branch.children[at].with(e, shift+bitsPerLevel))
 	}
-	return Map[K, V]{m.trie.Set(key, value)}
+	if i := m.indexOf(e.hash, e.key); i >= 0 {
+		m.leaf = slices.Clone(m.leaf)
+		m.leaf[i] = e
+		return m
+	}
+	if m.leaf = slices.Concat(m.leaf, []entry[K, V]{e}); len(m.leaf) <= maxLeaf || shift == hashBits {
+		return m
+	}
+	split := &branch[K, V]{size: len(m.leaf)}
+	for _, e := range m.leaf {
+		child := &split.children[e.hash>>shift%fanOut]
+		*child = child.with(e, shift+bitsPerLevel)
+	}
+	return Map[K, V]{branch: split}
+}
+
+func (m Map[K, V]) withChild(at uint32, child Map[K, V]) Map[K, V] {
+	next := *m.branch
+	next.size += child.Len() - next.children[at].Len()
+	if next.children[at] = child; next.size == 0 {
+		return Map[K, V]{}
+	}
+	return Map[K, V]{branch: &next}
 }
 
 // Without returns a map that lacks key.
-func (m Map[K, V]) Without(key K) Map[K, V] {
-	if m.trie == nil {
-		return m
+func (m Map[K, V]) Without(key K) Map[K, V] { return m.without(hashOf(key), key, 0) }
+
+func (m Map[K, V]) without(hash uint32, key K, shift int) Map[K, V] {
+	if m.branch != nil {
+		at := hash >> shift % fanOut
+		if child := m.branch.children[at].without(
+			hash,
+			key,
+			shift+bitsPerLevel,
+		); child.Len() < m.branch.children[at].Len() {
+			return m.withChild(at, child)
+		}
+	} else if i := m.indexOf(hash, key); i >= 0 {
+		m.leaf = slices.Concat(m.leaf[:i], m.leaf[i+1:])
 	}
-	return Map[K, V]{m.trie.Delete(key)}
+	return m
 }
 
 // Values yields the values in no fixed order.
@@ -53,76 +135,24 @@ func (m Map[K, V]) Values() iter.Seq[V] {
 
 // All yields the keys with their values, in no fixed order.
 func (m Map[K, V]) All() iter.Seq2[K, V] {
-	return func(yield func(K, V) bool) {
-		if m.trie == nil {
-			return
-		}
-		for it := m.trie.Iterator(); !it.Done(); {
-			key, value, _ := it.Next()
-			if !yield(key, value) {
-				return
-			}
-		}
-	}
+	return func(yield func(K, V) bool) { m.walk(yield) }
 }
 
 // Each calls yield for each value, like Values. It returns false if yield stopped it.
 func (m Map[K, V]) Each(yield func(V) bool) (finished bool) {
-	if m.trie == nil {
-		return true
+	return m.walk(func(_ K, value V) bool { return yield(value) })
+}
+
+func (m Map[K, V]) walk(yield func(K, V) bool) (finished bool) {
+	for i := range m.leaf {
+		if !yield(m.leaf[i].key, m.leaf[i].value) {
+			return false
+		}
 	}
-	for it := m.trie.Iterator(); !it.Done(); {
-		_, value, _ := it.Next()
-		if !yield(value) {
+	for i := 0; m.branch != nil && i < fanOut; i++ {
+		if !m.branch.children[i].walk(yield) {
 			return false
 		}
 	}
 	return true
 }
-
-// Multi is an immutable map from a key to a set of named values. Its zero value is empty.
-type Multi[K comparable, V any] struct {
-	sets Map[K, Map[string, V]]
-}
-
-// Get returns the values of key, by name.
-func (m Multi[K, V]) Get(key K) Map[string, V] { return m.sets.Get(key) }
-
-// Sets yields each key with its values, in no fixed order.
-func (m Multi[K, V]) Sets() iter.Seq2[K, Map[string, V]] { return m.sets.All() }
-
-// IsEmpty reports whether no key has a value.
-func (m Multi[K, V]) IsEmpty() bool { return m.sets.Len() == 0 }
-
-// All yields the values of every key in no fixed order.
-func (m Multi[K, V]) All() iter.Seq[V] {
-	return func(yield func(V) bool) {
-		for set := range m.sets.Values() {
-			if !set.Each(yield) {
-				return
-			}
-		}
-	}
-}
-
-// With returns a Multi in which key has value under name.
-func (m Multi[K, V]) With(key K, name string, value V) Multi[K, V] {
-	return Multi[K, V]{m.sets.With(key, m.Get(key).With(name, value))}
-}
-
-// Without returns a Multi in which key has no value under name.
-func (m Multi[K, V]) Without(key K, name string) Multi[K, V] {
-	set := m.Get(key).Without(name)
-	if set.Len() == 0 {
-		return Multi[K, V]{m.sets.Without(key)}
-	}
-	return Multi[K, V]{m.sets.With(key, set)}
-}
-
-// Tenants choose many of the keys, so the hash must be one that they cannot predict.
-var seed = maphash.MakeSeed()
-
-type hasher[K comparable] struct{}
-
-func (hasher[K]) Hash(key K) uint32 { return uint32(maphash.Comparable(seed, key) >> 32) }
-func (hasher[K]) Equal(a, b K) bool { return a == b }

@@ -131,11 +131,6 @@ func (t *Translator) OwnNamespace(realName string) string { return t.toOwn(names
 // RealAccount translates the user name or the group of a service account. It returns any other name as it is.
 func (t *Translator) RealAccount(own string) string { return account(t.going(inward), own) }
 
-// OwnAccount reverses RealAccount.
-func (t *Translator) OwnAccount(realName string) string {
-	return account(t.going(outward), realName)
-}
-
 var namespaceNames = &mapping{
 	applies: hasOwnNamespaces,
 	real:    realNamespace,
