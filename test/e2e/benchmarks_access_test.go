@@ -3,12 +3,15 @@
 package e2e
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
 	authorizationv1 "k8s.io/api/authorization/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/tenantgate/tenantgate/policies/tenancy"
 )
 
 // These benchmarks ask what "kubectl auth can-i" asks. They use a client, because there are hundreds of questions.
@@ -84,6 +87,8 @@ var openToTenants = map[string][]string{
 	"projects.views.tenantgate.io":      benchmarkReads,
 }
 
+var extendsTheAPIServer = regexp.MustCompile(`\.(admission|api)registration\.k8s\.io$`)
+
 func (o sandboxOwner) cannotUseClusterResources() {
 	ownReasons := map[string]string{
 		"nodes":                       "no access to nodes",
@@ -100,9 +105,14 @@ func (o sandboxOwner) cannotUseClusterResources() {
 			why = "cannot act on the whole cluster"
 		}
 		for _, verb := range verbs {
-			if slices.Contains(openToTenants[resource], verb) {
+			switch {
+			case slices.Contains(openToTenants[resource], verb):
 				o.wantAllowed("", resource, verb)
-			} else {
+			case verb == "create" && tenancy.IsOwnedByName(schema.ParseGroupResource(resource)):
+				o.wantDenied("of its own", "", resource, verb)
+			case extendsTheAPIServer.MatchString(resource) && !slices.Contains(benchmarkReads, verb):
+				o.wantDenied("take part in every tenant's requests", "", resource, verb)
+			default:
 				o.wantDenied(why, "", resource, verb)
 			}
 		}

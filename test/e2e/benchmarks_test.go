@@ -196,7 +196,8 @@ func (o sandboxOwner) cannotRetainVolumes() {
 		refusedWith("must name a storage class", claimWithSpec(`storageClassName: ""`)),
 		refusedWith(clusterWide, storageClassNamed("own", "Retain")),
 		admitted(claimWithSpec("storageClassName: scratch")))
-	o.wantDenied("cannot have PersistentVolumes of its own", "", "persistentvolumes", "create", "update", "patch")
+	o.wantDenied("cannot have PersistentVolumes of its own", "", "persistentvolumes", "create")
+	o.wantDenied(clusterWide, "", "persistentvolumes", "update", "patch")
 	o.sending(claimWithSpec("")).sees("<scratch>", inSandbox+"create --dry-run=server -f -",
 		"-o=jsonpath=<{.spec.storageClassName}>")
 }
