@@ -18,10 +18,10 @@ import (
 // immutable, and its zero value is empty. In every method, the namespace "" means ClusterRoles and ClusterRoleBindings.
 type Index struct {
 	// ClusterRoles have their own map, because they are few and are read very often.
-	clusterRoles persistent.Map[string, Rules]
-	roles        persistent.Map[objectKey, Rules]
-	brokenRoles  persistent.Map[objectKey, Rules]
-	bindings     persistent.Map[string, bindings]
+	clusterRoles persistent.Boxed[string, Rules]
+	roles        persistent.Boxed[objectKey, Rules]
+	brokenRoles  persistent.Boxed[objectKey, Rules]
+	bindings     persistent.Boxed[string, bindings]
 }
 
 type objectKey struct{ namespace, name string }

@@ -43,7 +43,7 @@ func CodeOf(object *v1alpha1.RegoPolicy) Code {
 
 // Index holds the policies of each home namespace. It is immutable, and its zero value is empty.
 type Index struct {
-	homes persistent.Map[homeTarget, []*Policy]
+	homes persistent.Boxed[homeTarget, []*Policy]
 	// programs lets policies with the same code share one compiled program. It lists the policies that use each.
 	programs persistent.Multi[hash, *program]
 }

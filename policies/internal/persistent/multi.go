@@ -4,7 +4,7 @@ import "iter"
 
 // Multi is an immutable map from a key to a set of named values. Its zero value is empty.
 type Multi[K comparable, V any] struct {
-	sets Map[K, Map[string, V]]
+	sets Boxed[K, Map[string, V]]
 }
 
 // Get returns the values of key, by name.
