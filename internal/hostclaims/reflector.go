@@ -62,7 +62,7 @@ func (c *cluster) listAndWatch(ctx context.Context, resource schema.GroupResourc
 	if err != nil {
 		return err
 	}
-	api, store := c.untyped.Resource(served), indexStore{resource, into}
+	api, store := c.untyped.Resource(served), newIndexStore(resource, into)
 	err = cache.NewReflector(&cache.ListWatch{
 		ListWithContextFunc: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
 			options.ResourceVersion = "" // ask for a consistent list; a reflector would accept a stale one
