@@ -98,13 +98,13 @@ func serviceAccount(name string) *corev1.ServiceAccount {
 }
 
 func clusterRole(name string, rules ...rbacv1.PolicyRule) *rbacv1.ClusterRole {
-	return &rbacv1.ClusterRole{TypeMeta: rbacKind("ClusterRole"), ObjectMeta: objectMeta("", name), Rules: rules}
+	return &rbacv1.ClusterRole{TypeMeta: kinds.RBACType("ClusterRole"), ObjectMeta: objectMeta("", name), Rules: rules}
 }
 
 // boundInCluster returns a ClusterRole and its binding.
 func boundInCluster(name string, subjects []rbacv1.Subject, rules ...rbacv1.PolicyRule) []metav1.Object {
 	return []metav1.Object{clusterRole(name, rules...), &rbacv1.ClusterRoleBinding{
-		TypeMeta: rbacKind("ClusterRoleBinding"), ObjectMeta: objectMeta("", name),
+		TypeMeta: kinds.RBACType("ClusterRoleBinding"), ObjectMeta: objectMeta("", name),
 		RoleRef: roleRef("ClusterRole", name), Subjects: subjects,
 	}}
 }
@@ -113,15 +113,12 @@ func boundInCluster(name string, subjects []rbacv1.Subject, rules ...rbacv1.Poli
 func boundInHome(name string, rules ...rbacv1.PolicyRule) []metav1.Object {
 	meta := objectMeta(v1alpha1.SystemHome, name)
 	return []metav1.Object{
-		&rbacv1.Role{TypeMeta: rbacKind("Role"), ObjectMeta: meta, Rules: rules},
+		&rbacv1.Role{TypeMeta: kinds.RBACType("Role"), ObjectMeta: meta, Rules: rules},
 		&rbacv1.RoleBinding{
-			TypeMeta: rbacKind("RoleBinding"), ObjectMeta: meta, RoleRef: roleRef("Role", name), Subjects: ownSubjects,
+			TypeMeta: kinds.RBACType("RoleBinding"), ObjectMeta: meta,
+			RoleRef: roleRef("Role", name), Subjects: ownSubjects,
 		},
 	}
-}
-
-func rbacKind(kind string) metav1.TypeMeta {
-	return metav1.TypeMeta{APIVersion: rbacv1.SchemeGroupVersion.String(), Kind: kind}
 }
 
 func roleRef(kind, name string) rbacv1.RoleRef {

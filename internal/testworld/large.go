@@ -12,6 +12,7 @@ import (
 	"k8s.io/apiserver/pkg/authorization/authorizer"
 
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
+	"github.com/tenantgate/tenantgate/internal/kinds"
 	"github.com/tenantgate/tenantgate/policies/tenancy"
 )
 
@@ -22,7 +23,8 @@ const projects = 4
 func Roles() []metav1.Object {
 	role := func(name string, verbs ...string) metav1.Object {
 		return &rbacv1.ClusterRole{
-			TypeMeta: rbacType("ClusterRole"), ObjectMeta: metav1.ObjectMeta{Name: name}, Rules: []rbacv1.PolicyRule{
+			TypeMeta: kinds.RBACType("ClusterRole"), ObjectMeta: metav1.ObjectMeta{Name: name},
+			Rules: []rbacv1.PolicyRule{
 				{
 					APIGroups: []string{"apps"}, Resources: []string{"deployments", "replicasets", "statefulsets"},
 					Verbs: verbs,
@@ -41,14 +43,10 @@ func Roles() []metav1.Object {
 	}
 }
 
-func rbacType(kind string) metav1.TypeMeta {
-	return metav1.TypeMeta{APIVersion: rbacv1.SchemeGroupVersion.String(), Kind: kind}
-}
-
 // NewBinding returns a RoleBinding to one of Roles.
 func NewBinding(namespace, name, role, kind, subject string) *rbacv1.RoleBinding {
 	return &rbacv1.RoleBinding{
-		TypeMeta: rbacType("RoleBinding"), ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name},
+		TypeMeta: kinds.RBACType("RoleBinding"), ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name},
 		RoleRef:  rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: "ClusterRole", Name: role},
 		Subjects: []rbacv1.Subject{{APIGroup: rbacv1.GroupName, Kind: kind, Name: subject}},
 	}
@@ -59,7 +57,7 @@ func Generated(number int) []metav1.Object {
 	name := fmt.Sprint("t", number)
 	person := func(what ...any) string { return "corp:" + name + ":" + fmt.Sprint(what...) }
 	tenant := &v1alpha1.Tenant{
-		TypeMeta:   metav1.TypeMeta{APIVersion: v1alpha1.GroupVersion.String(), Kind: "Tenant"},
+		TypeMeta:   kinds.OurType("Tenant"),
 		ObjectMeta: metav1.ObjectMeta{Name: name},
 		Spec: v1alpha1.TenantSpec{
 			Identities: []v1alpha1.Identity{{Provider: "corp", Value: name}},

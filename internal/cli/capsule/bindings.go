@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
+	"github.com/tenantgate/tenantgate/internal/kinds"
 )
 
 func (c *conversion) roleBindings() {
@@ -53,7 +54,7 @@ func (c *conversion) bind(path *field.Path, role string, extra keys, subjects []
 	}
 	newBinding := func(name string, subjects []rbacv1.Subject) *rbacv1.RoleBinding {
 		return &rbacv1.RoleBinding{
-			TypeMeta: metav1.TypeMeta{APIVersion: rbacv1.SchemeGroupVersion.String(), Kind: "RoleBinding"},
+			TypeMeta: kinds.RBACType("RoleBinding"),
 			ObjectMeta: metav1.ObjectMeta{
 				Name: name, Labels: c.bindingKeys(path.Child("labels"), extra.Labels),
 				Annotations: c.bindingKeys(path.Child("annotations"), extra.Annotations),

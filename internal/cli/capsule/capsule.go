@@ -15,6 +15,7 @@ import (
 
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
 	"github.com/tenantgate/tenantgate/internal/document"
+	"github.com/tenantgate/tenantgate/internal/kinds"
 )
 
 // Options say how Capsule's people are known to tenantgate.
@@ -100,7 +101,7 @@ func (c *conversion) convert() {
 		return
 	}
 	c.tenant = &v1alpha1.Tenant{
-		TypeMeta: ourKind("Tenant"),
+		TypeMeta: kinds.OurType("Tenant"),
 		ObjectMeta: metav1.ObjectMeta{
 			Name: c.Name, Labels: map[string]string{},
 			Annotations: map[string]string{},
@@ -158,10 +159,6 @@ func inApplyOrder(classes []*v1alpha1.TenantClass, all []*conversion) (objects [
 		}
 	}
 	return objects
-}
-
-func ourKind(kind string) metav1.TypeMeta {
-	return metav1.TypeMeta{APIVersion: v1alpha1.GroupVersion.String(), Kind: kind}
 }
 
 // faultOf returns why settings are invalid, or "". It lets one entry be judged before it joins the tenant's settings.

@@ -10,6 +10,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
+	"github.com/tenantgate/tenantgate/internal/kinds"
 )
 
 // shareSettings moves the settings that several Tenants have in common to classes. A quota that differs stays on its
@@ -43,7 +44,7 @@ func classOf(members []*conversion) *v1alpha1.TenantClass {
 	shared.Allow.LoadBalancerIPs = []string{"0.0.0.0/0", "::/0"}
 	// The name comes from the content, so that a later import cannot change the class of an earlier one's Tenants.
 	class := &v1alpha1.TenantClass{
-		TypeMeta: ourKind("TenantClass"), ObjectMeta: metav1.ObjectMeta{Name: "capsule-" + digest(shared)[:10]},
+		TypeMeta: kinds.OurType("TenantClass"), ObjectMeta: metav1.ObjectMeta{Name: "capsule-" + digest(shared)[:10]},
 		Spec: shared,
 	}
 	for _, c := range members {

@@ -7,6 +7,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
+	"github.com/tenantgate/tenantgate/internal/kinds"
 )
 
 // Capsule refuses an Ingress with a wildcard host unless the Tenant allows it. No setting says that here, so one
@@ -23,7 +24,7 @@ func (c *conversion) wildcardHosts() {
 
 func wildcardPolicy() *v1alpha1.RegoPolicy {
 	return &v1alpha1.RegoPolicy{
-		TypeMeta:   ourKind("RegoPolicy"),
+		TypeMeta:   kinds.OurType("RegoPolicy"),
 		ObjectMeta: metav1.ObjectMeta{Name: "capsule-wildcard-hosts", Namespace: v1alpha1.SystemHome},
 		Spec: v1alpha1.RegoPolicySpec{
 			Match: v1alpha1.RegoMatch{

@@ -11,6 +11,7 @@ import (
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
 	"github.com/tenantgate/tenantgate/internal/controller/provision"
 	"github.com/tenantgate/tenantgate/internal/dropin"
+	"github.com/tenantgate/tenantgate/internal/kinds"
 	"github.com/tenantgate/tenantgate/policies/tenancy"
 	"github.com/tenantgate/tenantgate/providers"
 	"github.com/tenantgate/tenantgate/providers/keystone"
@@ -108,10 +109,6 @@ func (p *planner) holders(holds func(user.Info) bool) (found []login) {
 	return found
 }
 
-func ourKind(kind string) metav1.TypeMeta {
-	return metav1.TypeMeta{APIVersion: v1alpha1.GroupVersion.String(), Kind: kind}
-}
-
 // addProvider adds the IdentityProvider. It maps each Keystone role to the ClusterRole of the same name, as sync does.
 func (p *planner) addProvider(connection *v1alpha1.Keystone) {
 	secret := func(key string) *v1alpha1.Input {
@@ -137,7 +134,7 @@ func (p *planner) addProvider(connection *v1alpha1.Keystone) {
 	}
 	p.Objects = append(p.Objects,
 		&v1alpha1.IdentityProvider{
-			TypeMeta: ourKind("IdentityProvider"), ObjectMeta: metav1.ObjectMeta{Name: providerName},
+			TypeMeta: kinds.OurType("IdentityProvider"), ObjectMeta: metav1.ObjectMeta{Name: providerName},
 			Spec: v1alpha1.IdentityProviderSpec{Keystone: &spec},
 		})
 }
@@ -160,7 +157,7 @@ func (p *planner) addTenants() {
 				return v1alpha1.ValidateTenantName(name) == nil && taken.Tenant(name) == nil
 			})
 			tenant := &v1alpha1.Tenant{
-				TypeMeta: ourKind("Tenant"),
+				TypeMeta: kinds.OurType("Tenant"),
 				ObjectMeta: metav1.ObjectMeta{
 					Name: names[max(i, 0)],
 					// Admission asks for this confirmation if existing namespaces already have the tenant's prefix.

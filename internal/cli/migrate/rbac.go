@@ -13,6 +13,7 @@ import (
 	"k8s.io/client-go/kubernetes/scheme"
 
 	"github.com/tenantgate/tenantgate/internal/dropin"
+	"github.com/tenantgate/tenantgate/internal/kinds"
 	"github.com/tenantgate/tenantgate/policies/keystoneauth"
 	"github.com/tenantgate/tenantgate/policies/rbac"
 	"github.com/tenantgate/tenantgate/policies/tenancy"
@@ -40,7 +41,8 @@ func (p *planner) addRBAC() {
 			role := rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: "Role", Name: name}
 			if binding := p.binding(namespace, name, holders, role); binding != nil {
 				p.Objects = append(p.Objects,
-					&rbacv1.Role{TypeMeta: rbacKind("Role"), ObjectMeta: binding.ObjectMeta, Rules: rules}, binding)
+					&rbacv1.Role{TypeMeta: kinds.RBACType("Role"), ObjectMeta: binding.ObjectMeta, Rules: rules},
+					binding)
 			}
 		}
 	}
@@ -95,10 +97,6 @@ func (p *planner) noteLosses(grant *keystoneauth.Grant) {
 	}
 }
 
-func rbacKind(kind string) metav1.TypeMeta {
-	return metav1.TypeMeta{APIVersion: rbacv1.SchemeGroupVersion.String(), Kind: kind}
-}
-
 // binding returns a RoleBinding for the holders whose project is in the namespace's domain, or nil if there are none.
 func (p *planner) binding(namespace, name string, holders []login, role rbacv1.RoleRef) *rbacv1.RoleBinding {
 	var subjects []rbacv1.Subject
@@ -126,7 +124,7 @@ func (p *planner) binding(namespace, name string, holders []login, role rbacv1.R
 	p.note("The bindings named keystone-* list users as Keystone has them now. They apply to a token for any of the " +
 		"domain's projects. A later change in Keystone does not update them.")
 	return &rbacv1.RoleBinding{
-		TypeMeta: rbacKind("RoleBinding"), ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name},
+		TypeMeta: kinds.RBACType("RoleBinding"), ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name},
 		Subjects: subjects, RoleRef: role,
 	}
 }

@@ -81,6 +81,8 @@ func (f *field) refuse(format string, args ...any) error {
 	return &fieldError{f, fmt.Sprintf(format, args...)}
 }
 
+var errBrokenForm = apierrors.NewBadRequest("the form is too large, or is broken")
+
 // errStale starts a form's handler again, with the object as it is now.
 var errStale = errors.New("the object has changed")
 
@@ -108,7 +110,7 @@ func (v *visit) serveForm(f *form) error {
 		return render(v, "form", f.Title, f)
 	}
 	if err := v.in.ParseForm(); err != nil {
-		return apierrors.NewBadRequest("the form is too large, or is broken")
+		return errBrokenForm
 	}
 	saved, err := v.submit(f)
 	switch {

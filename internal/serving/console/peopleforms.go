@@ -14,6 +14,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
+	"github.com/tenantgate/tenantgate/internal/kinds"
 )
 
 // editingOwners reads the current list, so that no other person's addition is lost.
@@ -121,7 +122,7 @@ func (v *visit) bindingFor(who v1alpha1.Subject, role string) *rbacv1.RoleBindin
 	kind, name, _ := strings.Cut(role, "/")
 	digest := sha256.Sum256(fmt.Appendf(nil, "%q %q", who, role))
 	return &rbacv1.RoleBinding{
-		TypeMeta:   metav1.TypeMeta{APIVersion: rbacv1.SchemeGroupVersion.String(), Kind: "RoleBinding"},
+		TypeMeta:   kinds.RBACType("RoleBinding"),
 		ObjectMeta: metav1.ObjectMeta{Name: fmt.Sprintf("%.40s-%.5x", name, digest[:]), Namespace: v.peopleNamespace()},
 		RoleRef:    rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: kind, Name: name},
 		Subjects:   []rbacv1.Subject{{Kind: string(who.Kind), Name: who.Name, Namespace: who.Namespace}},

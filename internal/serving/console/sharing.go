@@ -6,13 +6,10 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
+	"github.com/tenantgate/tenantgate/internal/kinds"
 )
 
 func (v *visit) sharesAPI() string { return inNamespace(ourAPI, v.homeNamespace(), "accesspolicies") }
-
-func ourType(kind string) metav1.TypeMeta {
-	return metav1.TypeMeta{APIVersion: v1alpha1.GroupVersion.String(), Kind: kind}
-}
 
 func (v *visit) shares() error {
 	shares, err := list[v1alpha1.AccessPolicy](v, v.sharesAPI())
@@ -66,7 +63,7 @@ func (v *visit) newShare() error {
 			rule.Group = who.Value
 		}
 		share := &v1alpha1.AccessPolicy{
-			TypeMeta: ourType(
+			TypeMeta: kinds.OurType(
 				"AccessPolicy",
 			),
 			ObjectMeta: metav1.ObjectMeta{Name: name.Value, Namespace: v.homeNamespace()},

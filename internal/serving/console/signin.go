@@ -106,7 +106,7 @@ func byName(a, b *v1alpha1.IdentityProvider) int { return strings.Compare(a.Name
 
 func (v *visit) tryWay(f *form, chosen way) error {
 	if err := v.in.ParseForm(); err != nil {
-		return apierrors.NewBadRequest("the form is too large, or is broken")
+		return errBrokenForm
 	} else if err := f.read(v.in.PostForm); err != nil {
 		return err
 	}

@@ -12,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
+	"github.com/tenantgate/tenantgate/internal/kinds"
 )
 
 // tenantFields are the parts of a Tenant that an operator edits here. The others are left as they are.
@@ -135,7 +136,9 @@ func (v *visit) newTenant() error {
 		Title: "New tenant", Submit: "Create tenant", Cancel: root + "tenants", notice: "created",
 		Fields: append([]*field{name, owner}, fields.all()...),
 		plan: func() ([]change, error) {
-			tenant := &v1alpha1.Tenant{TypeMeta: ourType("Tenant"), ObjectMeta: metav1.ObjectMeta{Name: name.Value}}
+			tenant := &v1alpha1.Tenant{
+				TypeMeta: kinds.OurType("Tenant"), ObjectMeta: metav1.ObjectMeta{Name: name.Value},
+			}
 			if owner.Value != "" {
 				tenant.Spec.Owners = []v1alpha1.Subject{{Kind: v1alpha1.UserKind, Name: owner.Value}}
 			}
