@@ -20,16 +20,12 @@ import (
 
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
 	"github.com/tenantgate/tenantgate/internal/install"
+	"github.com/tenantgate/tenantgate/internal/testworld"
 )
 
 var start = time.Now()
 
-func ok(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var ok = testworld.OK
 
 // newCluster has webhooks that call the Service of this name.
 func newCluster(service string) client.WithWatch {

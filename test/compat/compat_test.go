@@ -5,19 +5,12 @@
 // The files with the tag e2e build the baseline and compare with it. "make compat" runs them.
 package compat
 
-import "testing"
+import (
+	"testing"
 
-func ok(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+	"github.com/tenantgate/tenantgate/internal/testworld"
+)
 
-func must[T any](value T, err error) func(*testing.T) T {
-	return func(t *testing.T) T {
-		t.Helper()
-		ok(t, err)
-		return value
-	}
-}
+var ok = testworld.OK
+
+func must[T any](value T, err error) func(*testing.T) T { return testworld.Must(value, err) }

@@ -19,10 +19,8 @@ const publishedPolicy = `-n tenantgate-system get configmap tenantgate-policy -o
 // configFile writes a configuration file into the stack's directory, and returns the flag for it.
 func configFile(t *testing.T, sections string) string {
 	t.Helper()
-	path := filepath.Join(lab.Dir, uniqueName()+".yaml")
 	content := "apiVersion: config.tenantgate.io/v1alpha1\nkind: Configuration\n" + sections
-	ok(t, os.WriteFile(path, []byte(content), 0o600))
-	return "--config=" + path
+	return "--config=" + writeFile(t, lab.Dir, uniqueName()+".yaml", content)
 }
 
 func TestChartConfiguration(t *testing.T) {

@@ -199,20 +199,9 @@ func soon(t *testing.T, check func() error) {
 	ok(t, stack.Eventually(context.Background(), *patience, check))
 }
 
-func ok(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var ok = testworld.OK
 
-func must[T any](value T, err error) func(*testing.T) T {
-	return func(t *testing.T) T {
-		t.Helper()
-		ok(t, err)
-		return value
-	}
-}
+func must[T any](value T, err error) func(*testing.T) T { return testworld.Must(value, err) }
 
 func startReplica(t *testing.T, flags ...string) *stack.Gate {
 	t.Helper()

@@ -13,6 +13,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/tenantgate/tenantgate/internal/testworld"
 	"github.com/tenantgate/tenantgate/test/stack"
 )
 
@@ -159,20 +160,9 @@ func built(name string) string {
 	return path
 }
 
-func ok(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var ok = testworld.OK
 
-func must[T any](value T, err error) func(*testing.T) T {
-	return func(t *testing.T) T {
-		t.Helper()
-		ok(t, err)
-		return value
-	}
-}
+func must[T any](value T, err error) func(*testing.T) T { return testworld.Must(value, err) }
 
 func contains(t *testing.T, text string, parts ...string) {
 	t.Helper()

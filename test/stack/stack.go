@@ -166,20 +166,17 @@ func (s *Stack) install(ctx context.Context) error {
 	); err != nil {
 		return err
 	}
-	flags, err := s.Tenantgate(ctx, "apiserver-config", "--url="+s.Gate.URL, "--exempt-namespace="+ExemptNamespace)
+	flags, err := s.WriteAPIServerFiles(ctx)
 	if err != nil {
 		return err
 	}
-	if s.Manifests, err = s.Tenantgate(ctx, "manifests", "--url="+s.Gate.URL); err != nil {
-		return err
-	}
-	if err := s.startControlPlane(ctx, strings.Split(strings.TrimSpace(flags), "\n")...); err != nil {
+	if err := s.startControlPlane(ctx, flags...); err != nil {
 		return err
 	}
 	if err := s.installChart(ctx, "--set=url="+s.Gate.URL, "--set-file=tls.ca=pki/ca.crt"); err != nil {
 		return err
 	}
-	if _, err := s.Admin.Apply(ctx, s.Manifests); err != nil {
+	if err := s.ApplyManifests(ctx); err != nil {
 		return err
 	}
 	if err := s.createLoginKeys(ctx); err != nil {

@@ -4,13 +4,11 @@ package stack
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
-	"time"
 
 	"github.com/tenantgate/tenantgate/internal/pki"
 )
@@ -19,7 +17,7 @@ import (
 // output of "manifests", without Helm, and starts no Keystone. It applies no
 // tenants. Call Down even if it fails.
 func (s *Stack) UpFromManifests(ctx context.Context) (err error) {
-	if s.authority, err = pki.NewAuthority("cluster-ca", 30*24*time.Hour); err != nil {
+	if err := s.newAuthority(); err != nil {
 		return err
 	}
 	if s.Issuer, err = newIssuer(s.authority); err != nil {
@@ -36,19 +34,13 @@ func (s *Stack) UpFromManifests(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	if err := s.defineControlPlane(flags); err != nil {
+	if err := s.startControlPlane(ctx, flags...); err != nil {
 		return err
-	}
-	for _, process := range []*Process{s.Etcd, s.APIServer, s.ControllerManager} {
-		if err := process.Up(ctx); err != nil {
-			return err
-		}
 	}
 	if err := s.ApplyManifests(ctx); err != nil {
 		return err
 	}
-	if _, err := s.Admin.Kubectl(ctx, "-n", "tenantgate-system", "create", "secret", "generic", "tenantgate-login",
-		"--from-literal=keys="+rand.Text()+rand.Text()); err != nil {
+	if err := s.createLoginKeys(ctx); err != nil {
 		return err
 	}
 	return s.Gate.Up(ctx)
