@@ -7,13 +7,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math/rand/v2"
 	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
-	"sync"
 	"syscall"
 	"time"
 )
@@ -161,49 +159,5 @@ func poll(ctx context.Context, limit, pause time.Duration, check func() error) e
 			return err
 		}
 		time.Sleep(pause)
-	}
-}
-
-// run returns a program's standard output. An error holds all that it printed.
-func run(ctx context.Context, dir, stdin string, env []string, args ...string) (string, error) {
-	command := exec.CommandContext(ctx, args[0], args[1:]...)
-	command.Dir, command.Env = dir, append(os.Environ(), env...)
-	return output(command, stdin)
-}
-
-func output(command *exec.Cmd, stdin string) (string, error) {
-	var stdout, stderr strings.Builder
-	command.Stdin, command.Stdout, command.Stderr = strings.NewReader(stdin), &stdout, &stderr
-	if err := command.Run(); err != nil {
-		return stdout.String(), fmt.Errorf("%s: %w: %s%s", strings.Join(command.Args, " "), err, &stdout, &stderr)
-	}
-	return stdout.String(), nil
-}
-
-// reservations keeps a UDP socket open on each port that was handed out, so that no other stack picks that port while
-// its program is down.
-var reservations sync.Map
-
-// FreeAddress returns a loopback address below the ephemeral ports, so that no
-// outgoing connection takes it while its program is down.
-func FreeAddress() string {
-	listener := listenOnFreeAddress()
-	_ = listener.Close()
-	return listener.Addr().String()
-}
-
-// listenOnFreeAddress is for a server in this process. It could not listen on a FreeAddress at once, because a child
-// process that is just starting may still hold the closed socket.
-func listenOnFreeAddress() net.Listener {
-	for {
-		address := fmt.Sprintf("127.0.0.1:%d", 20000+rand.IntN(10000))
-		reservation, err := net.ListenPacket("udp", address)
-		if err != nil {
-			continue
-		}
-		reservations.Store(address, reservation)
-		if listener, err := net.Listen("tcp", address); err == nil {
-			return listener
-		}
 	}
 }

@@ -8,7 +8,6 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"github.com/tenantgate/tenantgate/internal/pki"
 )
@@ -44,21 +43,6 @@ func (s *Stack) UpFromManifests(ctx context.Context) (err error) {
 		return err
 	}
 	return s.Gate.Up(ctx)
-}
-
-// WriteAPIServerFiles runs Binary's "apiserver-config", and returns the flags that it prints.
-func (s *Stack) WriteAPIServerFiles(ctx context.Context) ([]string, error) {
-	flags, err := s.Tenantgate(ctx, "apiserver-config", "--url="+s.Gate.URL, "--exempt-namespace="+ExemptNamespace)
-	return strings.Split(strings.TrimSpace(flags), "\n"), err
-}
-
-// ApplyManifests applies the output of Binary's "manifests".
-func (s *Stack) ApplyManifests(ctx context.Context) (err error) {
-	if s.Manifests, err = s.Tenantgate(ctx, "manifests", "--url="+s.Gate.URL); err != nil {
-		return err
-	}
-	_, err = s.Admin.Apply(ctx, s.Manifests)
-	return err
 }
 
 // NewGateOf defines a replica of the given binary. Unlike NewGate, it uses only flags that have been released.

@@ -10,10 +10,6 @@ import (
 	"slices"
 
 	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -23,46 +19,8 @@ import (
 	"github.com/tenantgate/tenantgate/internal/inspect"
 	"github.com/tenantgate/tenantgate/internal/kube"
 	"github.com/tenantgate/tenantgate/internal/service"
-	"github.com/tenantgate/tenantgate/internal/state"
 	"github.com/tenantgate/tenantgate/policies/tenancy"
 )
-
-// Level says how much a finding matters.
-type Level string
-
-// The levels.
-const (
-	OK      Level = "ok"
-	Warning Level = "warning"
-	Failure Level = "FAILURE"
-)
-
-// Finding is the result of one check, or one thing that it found.
-type Finding struct {
-	Level Level  `json:"level"`
-	Check string `json:"check"`
-	What  string `json:"what"`
-	Fix   string `json:"fix,omitempty"`
-}
-
-// Findings are in the order of the checks.
-type Findings []Finding
-
-// Rows implements inspect.Report. Consecutive findings with the same fix show it once.
-func (list Findings) Rows() (rows [][]string) {
-	for i, f := range list {
-		rows = append(rows, []string{string(f.Level), f.Check, f.What})
-		if f.Fix != "" && (i+1 == len(list) || list[i+1].Fix != f.Fix) {
-			rows = append(rows, []string{"", "", "-> " + f.Fix})
-		}
-	}
-	return rows
-}
-
-// Failures counts the findings of level Failure.
-func (list Findings) Failures() int {
-	return len(slices.DeleteFunc(slices.Clone(list), func(f Finding) bool { return f.Level != Failure }))
-}
 
 // Options describe the cluster to check.
 type Options struct {
@@ -189,29 +147,4 @@ func RunInServer(ctx context.Context, state *service.State, inputs service.Input
 
 func (c *checker) report(level Level, fix, format string, args ...any) {
 	c.findings = append(c.findings, Finding{level, c.check, fmt.Sprintf(format, args...), fix})
-}
-
-// conditions reports the status conditions that the leader has set, including those about upstream providers.
-func (c *checker) conditions(ctx context.Context) error {
-	ours := func(resource schema.GroupResource) bool { return resource.Group == v1alpha1.Group }
-	return c.State.EachObject(ctx, "", ours, func(_ string, object *unstructured.Unstructured) error {
-		var typed v1alpha1.AccessPolicyStatus // all of tenantgate's kinds have status.conditions
-		status, _, _ := unstructured.NestedMap(object.Object, "status")
-		_ = runtime.DefaultUnstructuredConverter.FromUnstructured(status, &typed) // invalid counts as empty
-		name := tenancy.Object{Kind: object.GetKind(), Namespace: object.GetNamespace(), Name: object.GetName()}
-		if len(typed.Conditions) == 0 {
-			c.report(Warning, "check that a replica is running, and read its log", "%s has no status", name)
-		}
-		for _, condition := range typed.Conditions {
-			level := Warning
-			if object.GetKind() == state.ProviderKind || condition.Type == v1alpha1.ConditionCounted {
-				level = Failure
-			}
-			if condition.Status != metav1.ConditionTrue {
-				c.report(level, "fix the object, its Secret or its upstream, as the message says",
-					"%s is not %s: %s", name, condition.Type, condition.Message)
-			}
-		}
-		return nil
-	})
 }

@@ -10,6 +10,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -103,4 +105,29 @@ func (c *checker) home(ctx context.Context) error {
 
 func capsMemory(item corev1.LimitRangeItem) bool {
 	return !item.Max.Memory().IsZero() || !item.Default.Memory().IsZero()
+}
+
+// conditions reports the status conditions that the leader has set, including those about upstream providers.
+func (c *checker) conditions(ctx context.Context) error {
+	ours := func(resource schema.GroupResource) bool { return resource.Group == v1alpha1.Group }
+	return c.State.EachObject(ctx, "", ours, func(_ string, object *unstructured.Unstructured) error {
+		var typed v1alpha1.AccessPolicyStatus // all of tenantgate's kinds have status.conditions
+		status, _, _ := unstructured.NestedMap(object.Object, "status")
+		_ = runtime.DefaultUnstructuredConverter.FromUnstructured(status, &typed) // invalid counts as empty
+		name := tenancy.Object{Kind: object.GetKind(), Namespace: object.GetNamespace(), Name: object.GetName()}
+		if len(typed.Conditions) == 0 {
+			c.report(Warning, "check that a replica is running, and read its log", "%s has no status", name)
+		}
+		for _, condition := range typed.Conditions {
+			level := Warning
+			if object.GetKind() == state.ProviderKind || condition.Type == v1alpha1.ConditionCounted {
+				level = Failure
+			}
+			if condition.Status != metav1.ConditionTrue {
+				c.report(level, "fix the object, its Secret or its upstream, as the message says",
+					"%s is not %s: %s", name, condition.Type, condition.Message)
+			}
+		}
+		return nil
+	})
 }

@@ -3,7 +3,8 @@
 // It forwards each request with the caller's own token, so the webhooks remain the boundary. It answers only the reads
 // that the API server must refuse as a whole, such as a list across all namespaces. The table of routes says which.
 //
-// In a space, it also translates between a tenant's own names and the real ones. spaces.go has that part.
+// In a space, it also translates between a tenant's own names and the real ones. spaces.go does that for the
+// URL, bodies.go for what the client sends, and translated.go for the reply.
 //
 // On a managed cluster, the gateway is the boundary for people. signin.go, managed.go and fence.go have that part.
 package gateway

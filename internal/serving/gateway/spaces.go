@@ -1,23 +1,16 @@
 package gateway
 
 import (
-	"bytes"
-	"context"
 	"errors"
-	"io"
-	"net/http"
 	"slices"
 	"strings"
-	"time"
 
 	authenticationv1 "k8s.io/api/authentication/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/apiserver/pkg/authentication/serviceaccount"
 
 	"github.com/tenantgate/tenantgate/api/refusal"
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
-	"github.com/tenantgate/tenantgate/internal/budget"
 	"github.com/tenantgate/tenantgate/internal/serving/gateway/space"
 	"github.com/tenantgate/tenantgate/policies/tenancy"
 )
@@ -158,76 +151,10 @@ func (r *request) isGuest() bool {
 	return !r.view.Caller.IsSystem() && !r.view.IsMember(r.view.Caller, r.view.Tenant(r.space))
 }
 
-// translatesBodies is false for what passes through to a pod or a Service.
-func (r *request) translatesBodies() bool {
-	a := &r.attributes
-	return r.out.names != nil && a.ResourceRequest && a.Verb != "proxy" && (a.Verb == "watch" || !r.isStream())
-}
-
-func (g *Gateway) translateBody(r *request) error {
-	if r.out.names == nil {
-		return nil
-	} else if r.upgrades() && r.attributes.Subresource == "" {
-		return apierrors.NewBadRequest("the gateway does not translate this request over WebSocket: use plain HTTP")
-	}
-	// An Upgrade header must not get an object past the translation.
-	isWrite := slices.Contains([]string{"create", "update", "patch"}, r.attributes.Verb)
-	if !isWrite || r.connects() || r.attributes.APIGroup == v1alpha1.ViewsGroup {
-		return nil
-	}
-	body, err := r.readBody()
-	if err != nil {
-		return err
-	}
-	turn, err := g.Turns.Begin(r.in.Context(),
-		budget.Request{Tenant: r.payer, Room: budget.LargeRoom, Size: int64(len(body.Content))})
-	if err != nil {
-		return err
-	}
-	defer turn.End()
-	body, warnings, err := r.out.names.Request(r.in.Method, body)
-	for _, warning := range warnings {
-		r.out.warn(warning)
-	}
-	r.in.Header.Set("Content-Type", body.ContentType)
-	r.in.Body, r.in.ContentLength = io.NopCloser(bytes.NewReader(body.Content)), int64(len(body.Content))
-	r.in.TransferEncoding = nil
-	return err
-}
-
-// readBody refuses a body past the API server's limit before anything parses it.
-func (r *request) readBody() (space.Body, error) {
-	tooLarge := apierrors.NewRequestEntityTooLargeError("limit is 3145728")
-	if r.in.ContentLength > space.MaxBody {
-		return space.Body{}, tooLarge
-	}
-	content, err := io.ReadAll(http.MaxBytesReader(nil, r.in.Body, space.MaxBody))
-	if errors.As(err, new(*http.MaxBytesError)) {
-		return space.Body{}, tooLarge
-	} else if err != nil {
-		return space.Body{}, apierrors.NewBadRequest("the body could not be read: " + err.Error())
-	}
-	return space.Body{Content: content, ContentType: r.in.Header.Get("Content-Type")}, nil
-}
-
 // hides reports whether the caller's view leaves out an API group.
 func (r *request) hides(group string) bool {
 	if _, owner := v1alpha1.Unqualify(group); owner != "" && r.space != "" && r.space != space.All {
 		return owner != r.space
 	}
 	return isForeignGroup(r.view.View, group)
-}
-
-// await waits briefly until the snapshot shows the effect of a write, so that the client's next request can rely on it.
-func (g *Gateway) await(ctx context.Context, isDone func(*tenancy.Snapshot) bool) {
-	_ = wait.PollUntilContextTimeout(
-		ctx,
-		10*time.Millisecond,
-		5*time.Second,
-		true,
-		func(context.Context) (bool, error) {
-			snapshot, err := g.Source.Snapshot()
-			return err == nil && isDone(snapshot), err
-		},
-	)
 }

@@ -2,16 +2,19 @@ package gateway
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"net/http"
 	"net/url"
 	"path"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/apiserver/pkg/authorization/authorizer"
 
 	"github.com/tenantgate/tenantgate/api/refusal"
@@ -98,4 +101,18 @@ func (g *Gateway) createDefault(r *request) error {
 		return err
 	}
 	return nil
+}
+
+// await waits briefly until the snapshot shows the effect of a write, so that the client's next request can rely on it.
+func (g *Gateway) await(ctx context.Context, isDone func(*tenancy.Snapshot) bool) {
+	_ = wait.PollUntilContextTimeout(
+		ctx,
+		10*time.Millisecond,
+		5*time.Second,
+		true,
+		func(context.Context) (bool, error) {
+			snapshot, err := g.Source.Snapshot()
+			return err == nil && isDone(snapshot), err
+		},
+	)
 }
