@@ -1,16 +1,12 @@
 package admission
 
 import (
-	"bytes"
 	"errors"
-	"regexp"
 
 	"github.com/go-json-experiment/json"
-	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/tenantgate/tenantgate/api/jsonfault"
-
 	"github.com/tenantgate/tenantgate/api/refusal"
 )
 
@@ -41,6 +37,9 @@ func decodeSide(raw runtime.RawExtension, into any) error {
 	if len(raw.Raw) == 0 {
 		return refusal.ObjectMissing.With()
 	}
+	if w, isWorkload := into.(*workload); isWorkload && quickWorkload.Decode(raw.Raw, w) {
+		return nil
+	}
 	switch err := json.Unmarshal(raw.Raw, into, boundedQuantities); {
 	case errors.Is(err, errHugeQuantity):
 		fault := jsonfault.Fault{Path: jsonfault.Of(err).Path, Cause: errHugeQuantity.Error()}
@@ -50,18 +49,3 @@ func decodeSide(raw runtime.RawExtension, into any) error {
 	}
 	return nil
 }
-
-const maxQuantityLength = 64
-
-var (
-	hugeExponent    = regexp.MustCompile(`[eE][-+]?\d{3}`)
-	errHugeQuantity = errors.New("a quantity can have at most 64 characters, and an exponent of at most two digits")
-
-	// Parsing or adding a quantity such as 1e100000000 takes minutes, and cannot be cancelled.
-	boundedQuantities = json.WithUnmarshalers(json.UnmarshalFunc(func(text []byte, into *resource.Quantity) error {
-		if len(text) > maxQuantityLength+len(`""`) || bytes.ContainsAny(text, "eE") && hugeExponent.Match(text) {
-			return errHugeQuantity
-		}
-		return into.UnmarshalJSON(text)
-	}))
-)

@@ -13,10 +13,10 @@ import (
 // fillRequests adds the tenant's default for each request that its quota limits and a new pod's container leaves out.
 func fillRequests(r *request, p *patch, pod *podSpec) {
 	tenant := r.place.Tenant
-	defaults := corev1.ResourceList{}
-	for name, amount := range r.view.DefaultRequests(tenant) {
-		if quota.LimitsRequest(r.view.Quota(tenant), name) && !states(pod.Resources, name) {
-			defaults[name] = amount
+	var defaults amounts
+	for name, quantity := range r.view.DefaultRequests(tenant) {
+		if quota.LimitsRequest(r.view.Quota(tenant), name) && !pod.Resources.states(name) {
+			defaults = append(defaults, amount{name, quantity})
 		}
 	}
 	for i := range pod.InitContainers {
@@ -28,16 +28,17 @@ func fillRequests(r *request, p *patch, pod *podSpec) {
 }
 
 // fillContainer adds as little as it can, so that it does not restore what dropZeroDevices has removed.
-func fillContainer(p *patch, list string, i int, stated *corev1.ResourceRequirements, defaults corev1.ResourceList) {
-	missing := corev1.ResourceList{}
-	for name, amount := range defaults {
-		if !states(stated, name) {
-			missing[name] = amount
+func fillContainer(p *patch, list string, i int, stated *requirements, defaults amounts) {
+	var lacking amounts
+	for _, byDefault := range defaults {
+		if !stated.states(byDefault.name) {
+			lacking = append(lacking, byDefault)
 		}
 	}
-	if len(missing) == 0 {
+	if len(lacking) == 0 {
 		return
 	}
+	missing := lacking.asMap()
 	switch path := fmt.Sprintf("/spec/%s/%d/resources", list, i); {
 	case stated.Requests != nil:
 		for _, name := range slices.Sorted(maps.Keys(missing)) {
@@ -48,14 +49,4 @@ func fillContainer(p *patch, list string, i int, stated *corev1.ResourceRequirem
 	default:
 		p.add(path, corev1.ResourceRequirements{Requests: missing})
 	}
-}
-
-// states reports whether there is a request or a limit. The API server copies a limit to a missing request.
-func states(resources *corev1.ResourceRequirements, name corev1.ResourceName) bool {
-	if resources == nil {
-		return false
-	}
-	_, requested := resources.Requests[name]
-	_, limited := resources.Limits[name]
-	return requested || limited
 }

@@ -1,6 +1,8 @@
 package admission
 
 import (
+	"cmp"
+
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apiserver/pkg/authorization/authorizer"
 
@@ -29,13 +31,11 @@ func ownObjects(r *request) error {
 	// Another tenant and a missing one get the same refusal.
 	case owner == nil || !r.mayKnowOf(place):
 		return refusal.NameNotOwn.With(r.resource.Resource, name, r.view.Caller.Tenant.Name)
-	case owner.Inactive() != nil:
-		return owner.Inactive()
-	case owner.CheckMayOwn(r.resource) != nil:
-		return owner.CheckMayOwn(r.resource)
-	case r.updates():
-		return nil
-	case !r.isGranted(place, create):
+	}
+	if err := cmp.Or(owner.Inactive(), owner.CheckMayOwn(r.resource)); err != nil || r.updates() {
+		return err
+	}
+	if !r.isGranted(place, create) {
 		return refusal.OwnObjectNeedsGrant.With(r.resource.Resource, owner.Name, v1alpha1.Home(owner.Name))
 	}
 	return r.view.CheckCeiling(owner, create)

@@ -4,8 +4,6 @@ import (
 	"bytes"
 	"strings"
 
-	corev1 "k8s.io/api/core/v1"
-
 	"github.com/tenantgate/tenantgate/api/refusal"
 )
 
@@ -39,12 +37,12 @@ func extendedResourceFaults(r *request, pod *podSpec) (found faults) {
 	if r.place.Tenant.Spec.Allow.DeviceClasses == nil {
 		return nil
 	}
-	judge := func(amounts corev1.ResourceList) {
-		for name := range amounts {
-			if !strings.Contains(string(name), "/") {
+	judge := func(list amounts) {
+		for _, amount := range list {
+			if !strings.Contains(string(amount.name), "/") {
 				continue
 			}
-			for _, class := range r.view.DeviceClassesServing(name) {
+			for _, class := range r.view.DeviceClassesServing(amount.name) {
 				found = append(found, r.deviceClassFaults(class)...)
 			}
 		}

@@ -19,10 +19,10 @@ type workload struct {
 	} `json:"metadata"`
 	Spec struct {
 		podSpec
-		Template    podTemplate `json:"template"`
+		Template    *podTemplate `json:"template"`
 		JobTemplate struct {
 			Spec struct {
-				Template podTemplate `json:"template"`
+				Template *podTemplate `json:"template"`
 			} `json:"spec"`
 		} `json:"jobTemplate"`
 		ClaimTemplates []claimTemplate `json:"volumeClaimTemplates"`
@@ -42,8 +42,8 @@ type podSpec struct {
 	InitContainers      []container                   `json:"initContainers"`
 	EphemeralContainers []container                   `json:"ephemeralContainers"`
 	ImagePullSecrets    []corev1.LocalObjectReference `json:"imagePullSecrets"`
-	Resources           *corev1.ResourceRequirements  `json:"resources"`
-	Overhead            corev1.ResourceList           `json:"overhead"`
+	Resources           *requirements                 `json:"resources"`
+	Overhead            amounts                       `json:"overhead"`
 
 	NodeName         string              `json:"nodeName"`
 	NodeSelector     map[string]string   `json:"nodeSelector"`
@@ -75,38 +75,35 @@ type container struct {
 	Name            string                         `json:"name"`
 	Image           string                         `json:"image"`
 	ImagePullPolicy corev1.PullPolicy              `json:"imagePullPolicy"`
-	Resources       corev1.ResourceRequirements    `json:"resources"`
+	Resources       requirements                   `json:"resources"`
 	RestartPolicy   *corev1.ContainerRestartPolicy `json:"restartPolicy"`
-}
-
-func containersOf(read []container) []corev1.Container {
-	containers := make([]corev1.Container, len(read))
-	for i, c := range read {
-		containers[i].Name, containers[i].Resources, containers[i].RestartPolicy = c.Name, c.Resources, c.RestartPolicy
-	}
-	return containers
 }
 
 // pod returns the pod's spec, or the template's. The resource decides which, so a stray field cannot mislead a guard.
 func (w *workload) pod(of schema.GroupResource) *podSpec {
-	switch of {
-	case pods:
+	if of == pods {
 		return &w.Spec.podSpec
-	case cronJobs:
-		return &w.Spec.JobTemplate.Spec.Template.Spec
 	}
-	return &w.Spec.Template.Spec
+	return &w.template(of).Spec
 }
 
 // podKeys returns the labels and annotations of the pod, or of the template.
 func (w *workload) podKeys(of schema.GroupResource) *objectKeys {
-	switch of {
-	case pods:
+	if of == pods {
 		return &w.Metadata.objectKeys
-	case cronJobs:
-		return &w.Spec.JobTemplate.Spec.Template.Metadata
 	}
-	return &w.Spec.Template.Metadata
+	return &w.template(of).Metadata
+}
+
+func (w *workload) template(of schema.GroupResource) *podTemplate {
+	template := w.Spec.Template
+	if of == cronJobs {
+		template = w.Spec.JobTemplate.Spec.Template
+	}
+	if template == nil {
+		return &podTemplate{}
+	}
+	return template
 }
 
 // claims returns the PersistentVolumeClaims that controllers will create for the workload.
@@ -120,36 +117,15 @@ func (w *workload) claims(of schema.GroupResource) []claimTemplate {
 	return templates
 }
 
-// forResourceSums returns a Pod for the libraries that add up requests and limits. Only its resources are filled in, so
-// a guard must not read it.
-func (p *podSpec) forResourceSums() *corev1.Pod {
-	if p.sums == nil {
-		p.sums = &corev1.Pod{Spec: corev1.PodSpec{
-			Containers: containersOf(p.Containers), InitContainers: containersOf(p.InitContainers),
-			Resources: p.Resources, Overhead: p.Overhead,
-		}}
-	}
-	return p.sums
-}
+// quickWorkload is tried before the strict decoder, which is slow to skip the fields that a workload lacks.
+var quickWorkload = quickjson.NewDecoder[workload](quickjson.RuleFor(readQuantity), quickjson.RuleFor(readAmounts))
 
 // readWorkload decodes the old and the new object once for all guards.
 func (r *request) readWorkload() (_ *change[workload], err error) {
 	if r.workload == nil {
-		pruned := *r.AdmissionRequest
-		pruned.Object.Raw, pruned.OldObject.Raw = onlyWorkload(r.Object.Raw), onlyWorkload(r.OldObject.Raw)
-		r.workload, err = decode[workload](&request{AdmissionRequest: &pruned})
+		r.workload, err = decode[workload](r)
 	}
 	return r.workload, err
-}
-
-var workloadFields = quickjson.FieldsOf[workload]()
-
-// onlyWorkload cuts out what a workload does not read, which the strict decoder would be slow to skip.
-func onlyWorkload(object []byte) []byte {
-	if pruned, ok := workloadFields.Prune(make([]byte, 0, min(len(object), 1024)), object); ok {
-		return pruned
-	}
-	return object
 }
 
 // readPod decodes every field of the new object, which must be a Pod. It does so once for all guards.

@@ -4,13 +4,11 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"maps"
 	"strconv"
 
 	corev1 "k8s.io/api/core/v1"
 	resourcev1 "k8s.io/api/resource/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/tenantgate/tenantgate/admission/quota"
@@ -57,15 +55,22 @@ func (r *request) mayUseMore() bool {
 		v1alpha1.IsPolicyResource(r.resource)
 }
 
-// limits returns the tenant's quota. It adds the default limits on policy objects only for those, to save a pod's
-// review from copying the map.
+// limits returns the tenant's quota, with the default limits on the request's resource.
 func (r *request) limits(tenant *tenancy.Tenant) quota.Amounts {
+	if limits := r.limitsWithDefaults(tenant); limits != nil {
+		return limits
+	}
+	return r.view.Quota(tenant)
+}
+
+// limitsWithDefaults returns nil for a resource that has no default limit. That saves a pod's review from copying a map.
+func (r *request) limitsWithDefaults(tenant *tenancy.Tenant) quota.Amounts {
 	if limit, isOwn := r.view.OwnLimit(tenant, r.resource); isOwn {
 		return quota.Amounts{corev1.ResourceName("count/" + r.resource.String()): limit}
 	} else if v1alpha1.IsPolicyResource(r.resource) {
 		return v1alpha1.WithPolicyLimits(r.view.Quota(tenant))
 	}
-	return r.view.Quota(tenant)
+	return nil
 }
 
 // charge returns the tenant that pays, and a reservation whose Extra is empty if nothing is due.
@@ -101,11 +106,7 @@ func (r *request) charge() (tenant *tenancy.Tenant, reservation quota.Reservatio
 	}
 	want := quota.Limited(r.resource, object, limit)
 	if devices != nil {
-		want = devices.Fold(quota.Usage(r.resource, object))
-		maps.DeleteFunc(want, func(name corev1.ResourceName, _ resource.Quantity) bool {
-			_, limited := limit[name]
-			return !limited
-		})
+		want = quota.Only(devices.Fold(quota.Usage(r.resource, object)), limit)
 	}
 	reservation = quota.Reservation{ID: rand.Text()[:12], Want: want, Write: quota.Write{
 		Slot: quota.Slot{Resource: r.resource.String(), Namespace: r.namespace, Name: object.GetName()},
@@ -141,8 +142,7 @@ func (r *request) counted() (metav1.Object, error) {
 }
 
 func (r *request) isLimited(tenant *tenancy.Tenant) bool {
-	if _, isOwn := r.view.OwnLimit(tenant, r.resource); isOwn || v1alpha1.IsPolicyResource(r.resource) ||
-		r.resource == deviceClaims {
+	if r.resource == deviceClaims || r.limitsWithDefaults(tenant) != nil {
 		return true
 	}
 	for name := range r.view.Quota(tenant) {

@@ -33,10 +33,10 @@ func dropZeroDevices(r *request, p *patch, pod *podSpec) {
 
 func zeroAmounts(list string, containers []container, name corev1.ResourceName) (paths []string) {
 	for i, container := range containers {
-		for field, amounts := range map[string]corev1.ResourceList{
+		for field, stated := range map[string]amounts{
 			"requests": container.Resources.Requests, "limits": container.Resources.Limits,
 		} {
-			if amount, stated := amounts[name]; stated && amount.IsZero() {
+			if amount, isStated := stated.get(name); isStated && amount.IsZero() {
 				key := escapePointer.Replace(string(name))
 				paths = append(paths, fmt.Sprintf("/spec/%s/%d/resources/%s/%s", list, i, field, key))
 			}

@@ -14,6 +14,7 @@ import (
 	"k8s.io/apiserver/pkg/authorization/authorizer"
 
 	"github.com/tenantgate/tenantgate/internal/budget"
+	"github.com/tenantgate/tenantgate/internal/quickjson"
 	"github.com/tenantgate/tenantgate/internal/telemetry"
 	"github.com/tenantgate/tenantgate/policies/tenancy"
 )
@@ -35,6 +36,8 @@ type accessReview struct {
 	who      user.DefaultInfo
 }
 
+var quickAccess = quickjson.NewDecoder[accessReview]()
+
 // AuditPrefix starts every reason in audit mode.
 const AuditPrefix = "tenantgate is in audit mode, and would answer"
 
@@ -54,7 +57,8 @@ func (r accessReply) appendTo(out []byte) []byte {
 
 func (w *Webhooks) decodeAccess(body []byte) (review, error) {
 	r := &accessReview{webhooks: w}
-	if err := decodeReview(body, r, &r.TypeMeta, authorizationv1.GroupName, "SubjectAccessReview"); err != nil {
+	err := decodeReview(quickAccess, body, r, &r.TypeMeta, authorizationv1.GroupName, "SubjectAccessReview")
+	if err != nil {
 		return nil, err
 	}
 	spec := &r.Spec

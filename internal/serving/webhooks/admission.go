@@ -1,6 +1,7 @@
 package webhooks
 
 import (
+	"bytes"
 	"context"
 	"encoding/base64"
 	"errors"
@@ -11,11 +12,13 @@ import (
 	admissionv1 "k8s.io/api/admission/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apiserver/pkg/authentication/user"
 
 	"github.com/tenantgate/tenantgate/api/refusal"
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
 	"github.com/tenantgate/tenantgate/internal/budget"
+	"github.com/tenantgate/tenantgate/internal/quickjson"
 	"github.com/tenantgate/tenantgate/internal/telemetry"
 	"github.com/tenantgate/tenantgate/policies/tenancy"
 )
@@ -48,6 +51,14 @@ func (s *span) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
 	return err
 }
 
+var quickAdmission = quickjson.NewDecoder[admissionReview](
+	quickjson.RuleFor(func(in *quickjson.Reader, s *span) {
+		size := len(in.Skip())
+		s.from, s.to = int64(in.Offset()-size), int64(in.Offset())
+	}),
+	quickjson.RuleFor(func(in *quickjson.Reader, options *runtime.RawExtension) { options.Raw = bytes.Clone(in.Skip()) }),
+)
+
 func (s span) of(body []byte) []byte {
 	if s.to == 0 {
 		return nil
@@ -62,7 +73,8 @@ var operations = []admissionv1.Operation{
 func admissionDecoder(admit admitFunc) func([]byte) (review, error) {
 	return func(body []byte) (review, error) {
 		r := &admissionReview{admit: admit}
-		if err := decodeReview(body, r, &r.TypeMeta, admissionv1.GroupName, "AdmissionReview"); err != nil {
+		err := decodeReview(quickAdmission, body, r, &r.TypeMeta, admissionv1.GroupName, "AdmissionReview")
+		if err != nil {
 			return nil, err
 		}
 		if r.Request == nil || r.Request.UID == "" || r.Request.Resource.Resource == "" ||

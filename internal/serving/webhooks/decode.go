@@ -14,19 +14,13 @@ import (
 
 var errOtherKind = errors.New("it is not for this route")
 
-// A decodable review can read the JSON that an API server usually sends faster than the strict decoder does.
-type decodable[T any] interface {
-	*T
-	readQuickly(*quickjson.Reader)
-}
-
 // decodeReview matches keys by exact case and refuses one that appears twice,
 // so that no other reader can take the body to mean something else. Unknown
 // keys pass: a newer API server may add some. header points into review.
-func decodeReview[T any, P decodable[T]](body []byte, review P, header *metav1.TypeMeta, group, kind string) error {
-	empty, quick := *review, quickjson.NewReader(body)
-	if review.readQuickly(&quick); !quick.IsDone() {
-		*review = empty
+func decodeReview[T any](
+	quick quickjson.Decoder[T], body []byte, review *T, header *metav1.TypeMeta, group, kind string,
+) error {
+	if !quick.Decode(body, review) {
 		if err := json.Unmarshal(body, review); err != nil {
 			return errors.New(jsonfault.Of(err).String())
 		}

@@ -2,6 +2,7 @@ package webhooks
 
 import (
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
@@ -16,7 +17,8 @@ var usualReviews = []string{
 		`"spec":{"token":"t","audiences":["https://kubernetes.default.svc"]},"status":{"user":{}}}` + "\n",
 	`{"kind":"SubjectAccessReview","apiVersion":"authorization.k8s.io/v1","metadata":{"creationTimestamp":null},` +
 		`"spec":{"resourceAttributes":{"namespace":"n","verb":"get","group":"apps","version":"v1","resource":"r",` +
-		`"subresource":"s","name":"x"},"user":"zoë","groups":["a","b"],"extra":{"k":["v"],"l":[]},"uid":"1"},` +
+		`"subresource":"s","name":"x","labelSelector":{"requirements":[{"key":"k","operator":"In","values":["v"]}]}},` +
+		`"user":"zoë","groups":["a","b"],"extra":{"k":["v"],"l":[]},"uid":"1"},` +
 		`"status":{"allowed":false}}`,
 	`{"spec":{"nonResourceAttributes":{"path":"/version","verb":"get"},"groups":[],"extra":{}}}`,
 	`{"kind":"AdmissionReview","apiVersion":"admission.k8s.io/v1","request":{"uid":"u",` +
@@ -29,38 +31,25 @@ var usualReviews = []string{
 }
 
 // agrees returns whether the quick decoder has read the body. It fails the test if the strict one then differs.
-func agrees[T any, P decodable[T]](t *testing.T, body []byte) (isQuick bool) {
+func agrees[T any](t *testing.T, decoder quickjson.Decoder[T], body []byte) (isQuick bool) {
 	t.Helper()
-	quick, strict, in := P(new(T)), new(T), quickjson.NewReader(body)
-	if quick.readQuickly(&in); !in.IsDone() {
+	quick, strict := new(T), new(T)
+	if !decoder.Decode(body, quick) {
 		return false
 	}
-	if err := json.Unmarshal(body, strict); err != nil || !reflect.DeepEqual((*T)(quick), strict) {
+	if err := json.Unmarshal(body, strict); err != nil || !reflect.DeepEqual(quick, strict) {
 		t.Fatalf("%s\n quick: %+v\nstrict: %+v, %v", body, quick, strict, err)
 	}
 	return true
 }
 
-func anyAgrees(t *testing.T, body []byte) bool {
-	t.Helper()
-	token, access, admission := agrees[tokenReview](
-		t,
-		body,
-	), agrees[accessReview](
-		t,
-		body,
-	), agrees[admissionReview](
-		t,
-		body,
-	)
-	return token || access || admission
-}
-
 func TestUsualReviewsAreReadQuickly(t *testing.T) {
-	for _, body := range usualReviews {
-		if !anyAgrees(t, []byte(body)) {
-			t.Errorf("it was left to the strict decoder: %s", body)
-		}
+	isQuick := []bool{
+		agrees(t, quickToken, []byte(usualReviews[0])), agrees(t, quickAccess, []byte(usualReviews[1])),
+		agrees(t, quickAccess, []byte(usualReviews[2])), agrees(t, quickAdmission, []byte(usualReviews[3])),
+	}
+	if i := slices.Index(isQuick, false); i >= 0 {
+		t.Errorf("it was left to the strict decoder: %s", usualReviews[i])
 	}
 }
 
@@ -75,5 +64,9 @@ func FuzzQuickDecoding(f *testing.F) {
 			f.Add([]byte(strings.Replace(body, change[0], change[1], 1)))
 		}
 	}
-	f.Fuzz(func(t *testing.T, body []byte) { anyAgrees(t, body) })
+	f.Fuzz(func(t *testing.T, body []byte) {
+		agrees(t, quickToken, body)
+		agrees(t, quickAccess, body)
+		agrees(t, quickAdmission, body)
+	})
 }

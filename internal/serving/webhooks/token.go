@@ -10,6 +10,7 @@ import (
 	"k8s.io/apiserver/pkg/authentication/user"
 
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
+	"github.com/tenantgate/tenantgate/internal/quickjson"
 	"github.com/tenantgate/tenantgate/internal/telemetry"
 	"github.com/tenantgate/tenantgate/policies/tenancy"
 	"github.com/tenantgate/tenantgate/providers"
@@ -23,6 +24,8 @@ type tokenReview struct {
 	authenticator authenticator.Token
 	bearer        string
 }
+
+var quickToken = quickjson.NewDecoder[tokenReview]()
 
 // tokenReply has no spec, so that the token is not echoed, and no audiences.
 type tokenReply struct {
@@ -49,7 +52,8 @@ func (r tokenReply) appendTo(out []byte) []byte {
 func tokenDecoder(authenticator authenticator.Token) func([]byte) (review, error) {
 	return func(body []byte) (review, error) {
 		r := &tokenReview{authenticator: authenticator}
-		if err := decodeReview(body, r, &r.TypeMeta, authenticationv1.GroupName, "TokenReview"); err != nil {
+		err := decodeReview(quickToken, body, r, &r.TypeMeta, authenticationv1.GroupName, "TokenReview")
+		if err != nil {
 			return nil, err
 		}
 		if r.Spec == nil {

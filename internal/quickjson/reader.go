@@ -1,6 +1,6 @@
-// Package quickjson reads the JSON that an API server sends in one pass, without reflection.
+// Package quickjson reads the JSON that an API server sends in one pass.
 //
-// It accepts only a subset of what the strict decoder does, and has no error messages. If a Reader gives up, pass the
+// It accepts only a subset of what the strict decoder does, and has no error messages. If a Decoder gives up, pass the
 // text to the strict decoder, which reads it or says what is wrong. So this package can make a review faster, and
 // cannot change its meaning. Fuzz tests compare the two.
 package quickjson
@@ -9,7 +9,10 @@ import (
 	"bytes"
 	"encoding/binary"
 	"math/bits"
+	"strconv"
 	"unicode/utf8"
+
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 // A Reader gives up beyond these limits, which keep its check for duplicate keys cheap.
@@ -26,23 +29,20 @@ type Reader struct {
 	depth  int
 }
 
-// NewReader returns a Reader at the start of text.
-func NewReader(text []byte) Reader { return Reader{text: text} }
-
 // GiveUp leaves the text to the strict decoder.
 func (r *Reader) GiveUp() { r.gaveUp, r.at = true, len(r.text) }
 
-// IsDone reports whether the whole text has been read and understood.
-func (r *Reader) IsDone() bool {
-	r.Peek()
+// isDone reports whether the whole text has been read and understood.
+func (r *Reader) isDone() bool {
+	r.peek()
 	return !r.gaveUp && r.at == len(r.text)
 }
 
 // Offset returns how many bytes have been read.
 func (r *Reader) Offset() int { return r.at }
 
-// Peek returns the first byte of the next value, or 0 at the end.
-func (r *Reader) Peek() byte {
+// peek returns the first byte of the next value, or 0 at the end.
+func (r *Reader) peek() byte {
 	for ; r.at < len(r.text); r.at++ {
 		if c := r.text[r.at]; c > ' ' || c != ' ' && c != '\n' && c != '\t' && c != '\r' {
 			return c
@@ -52,7 +52,7 @@ func (r *Reader) Peek() byte {
 }
 
 func (r *Reader) take(c byte) bool {
-	if r.Peek() != c {
+	if r.peek() != c {
 		return false
 	}
 	r.at++
@@ -108,28 +108,38 @@ func (r *Reader) Object(member func(key []byte)) {
 	}
 }
 
-// Array calls element for each one. element must read it.
-func (r *Reader) Array(element func()) {
+// array calls element for each one. element must read it.
+func (r *Reader) array(element func()) {
 	for more := r.enter('[', ']'); more; more = r.hasNext(']') {
 		element()
 	}
 }
 
-// Text reads a string that has no escape.
-func (r *Reader) Text() string {
+// str reads a string.
+func (r *Reader) str() string {
+	r.peek()
+	start := r.at
 	text, escapes := r.quoted()
-	if escapes != noEscapes {
-		r.GiveUp()
+	if escapes != noEscapes && !r.gaveUp {
+		text, _ = jsontext.AppendUnquote(nil, r.text[start:r.at]) // quoted has checked it
 	}
 	return string(text)
 }
 
-// Texts reads an array of such strings.
-func (r *Reader) Texts() []string {
+// texts reads an array of strings.
+func (r *Reader) texts() []string {
 	var few [8]string
 	texts := few[:0]
-	r.Array(func() { texts = append(texts, r.Text()) })
+	r.array(func() { texts = append(texts, r.str()) })
 	return append([]string{}, texts...)
+}
+
+func (r *Reader) integer(size int) int64 {
+	number, err := strconv.ParseInt(string(r.Skip()), 10, size)
+	if err != nil {
+		r.GiveUp()
+	}
+	return number
 }
 
 // KeyText returns a key that has no escape.
@@ -140,9 +150,8 @@ func (r *Reader) KeyText(key []byte) string {
 	return string(key)
 }
 
-// Bool reads true or false.
-func (r *Reader) Bool() bool {
-	isTrue := r.Peek() == 't'
+func (r *Reader) boolean() bool {
+	isTrue := r.peek() == 't'
 	if isTrue {
 		r.word("true")
 	} else {
@@ -153,17 +162,17 @@ func (r *Reader) Bool() bool {
 
 // Skip checks the next value, and returns it as it is written.
 func (r *Reader) Skip() []byte {
-	first := r.Peek()
+	first := r.peek()
 	start := r.at
 	switch first {
 	case '{':
 		r.Object(func([]byte) { r.Skip() })
 	case '[':
-		r.Array(func() { r.Skip() })
+		r.array(func() { r.Skip() })
 	case '"':
 		r.quoted()
 	case 't', 'f':
-		r.Bool()
+		r.boolean()
 	case 'n':
 		r.word("null")
 	default:
