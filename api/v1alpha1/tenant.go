@@ -148,7 +148,7 @@ type TenantSpec struct {
 type NetworkIsolation struct {
 	// SystemNamespaces may also connect. List those of an ingress controller and of monitoring, for example.
 	// +optional
-	SystemNamespaces []string `json:"systemNamespaces,omitempty"`
+	SystemNamespaces []string `json:"systemNamespaces,omitzero"`
 }
 
 // Creator is the user who made a self-service tenant, and whose limit it counts against.

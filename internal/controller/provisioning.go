@@ -12,6 +12,7 @@ import (
 
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
 	"github.com/tenantgate/tenantgate/internal/controller/provision"
+	"github.com/tenantgate/tenantgate/internal/state"
 	"github.com/tenantgate/tenantgate/policies/tenancy"
 	"github.com/tenantgate/tenantgate/providers"
 )
@@ -41,12 +42,14 @@ func (c *Controller) provision(
 	if !ok {
 		return errors.New("the provider has no working credential")
 	}
-	var tenants v1alpha1.TenantList
-	if err := c.Cache.List(ctx, &tenants, client.UnsafeDisableDeepCopy); err != nil {
-		return err
+	var provisioned []v1alpha1.Tenant
+	for object := range c.Store.ObjectsInCluster(state.TenantKind) {
+		if tenant, ok := object.(*v1alpha1.Tenant); ok && tenant.Annotations[v1alpha1.KeystoneDomainAnnotation] != "" {
+			provisioned = append(provisioned, *tenant)
+		}
 	}
 	round := provision.Round{
-		Provider: name, Settings: settings, Directory: directory, Snapshot: snapshot, Tenants: tenants.Items,
+		Provider: name, Settings: settings, Directory: directory, Snapshot: snapshot, Tenants: provisioned,
 		Client: c.Client,
 	}
 	return round.Run(ctx)

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"time"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
@@ -29,27 +28,14 @@ func (t *term) reconcileTenant(
 }
 
 func (t *term) syncTenant(ctx context.Context, snapshot *tenancy.Snapshot, tenant *tenancy.Tenant) error {
-	object := &v1alpha1.Tenant{ObjectMeta: metav1.ObjectMeta{Name: tenant.Name}}
-	err := t.Cache.Get(ctx, client.ObjectKeyFromObject(object), object)
-	switch {
-	case err == nil:
-	case !apierrors.IsNotFound(err):
-		return err
-	case t.Store.InFiles(object):
-		return t.syncNamespaces(ctx, snapshot, tenant)
-	case tenant == snapshot.DefaultTenant():
-		if object.Spec.Class, err = snapshot.DefaultClass(); err != nil {
-			return err
-		}
-		return client.IgnoreAlreadyExists(t.Client.Create(ctx, object))
-	default:
-		return nil
+	object := t.Store.Tenant(tenant.Name)
+	if object == nil {
+		return t.syncTenantWithoutObject(ctx, snapshot, tenant)
 	}
-
 	if object.DeletionTimestamp != nil {
 		return t.finalize(ctx, object)
 	}
-	// The status must describe the generation that it reports. If the store is behind, its event will follow.
+	// The status must describe the generation that it reports. If the snapshot is behind, an event will follow.
 	if generation, known := tenant.Generation(); known && generation != object.Generation {
 		return nil
 	}
@@ -68,4 +54,19 @@ func (t *term) syncTenant(ctx context.Context, snapshot *tenancy.Snapshot, tenan
 		t.syncNamespaces(ctx, snapshot, tenant),
 		t.patchStatus(ctx, object, func() bool { return t.fillStatus(snapshot, tenant, object) }),
 	)
+}
+
+func (t *term) syncTenantWithoutObject(ctx context.Context, snapshot *tenancy.Snapshot, tenant *tenancy.Tenant) error {
+	object := &v1alpha1.Tenant{ObjectMeta: metav1.ObjectMeta{Name: tenant.Name}}
+	if t.Store.InFiles(object) {
+		return t.syncNamespaces(ctx, snapshot, tenant)
+	} else if tenant != snapshot.DefaultTenant() {
+		return nil
+	}
+	class, err := snapshot.DefaultClass()
+	if err != nil {
+		return err
+	}
+	object.Spec.Class = class
+	return client.IgnoreAlreadyExists(t.Client.Create(ctx, object))
 }

@@ -8,11 +8,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/client-go/dynamic"
-	"k8s.io/client-go/kubernetes"
-	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/rest"
 
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
@@ -24,27 +20,20 @@ const pageSize = 500
 
 // InCluster returns a Keeper whose claims all replicas share.
 func InCluster(config *rest.Config, store *state.Store, log *slog.Logger) (*Keeper, error) {
-	config = rest.CopyConfig(config)
-	config.QPS = -1 // batching already limits the rate
-	partial, partialErr := metadata.NewForConfig(config)
-	untyped, untypedErr := dynamic.NewForConfig(config)
-	config.ContentType = runtime.ContentTypeProtobuf
-	typed, typedErr := kubernetes.NewForConfig(config)
-	if err := errors.Join(partialErr, untypedErr, typedErr); err != nil {
+	clients, err := kube.NewClients(config) // batching limits the rate
+	if err != nil {
 		return nil, fmt.Errorf("creating the clients for host claims: %w", err)
 	}
 	return &Keeper{
-		storage: configMap{typed.CoreV1().ConfigMaps(v1alpha1.SystemHome)},
-		backend: &cluster{partial, untyped, kube.NewResolver(typed.DiscoveryClient), log},
+		storage: configMap{clients.Typed.CoreV1().ConfigMaps(v1alpha1.SystemHome)},
+		backend: &cluster{clients, log},
 		index:   newIndex(), snapshot: store.Snapshot, log: log, pause: batchDelay,
 	}, nil
 }
 
 type cluster struct {
-	partial  metadata.Interface
-	untyped  dynamic.Interface
-	resolver *kube.Resolver
-	log      *slog.Logger
+	kube.Clients
+	log *slog.Logger
 }
 
 func (c *cluster) newest(
@@ -81,14 +70,14 @@ func (c *cluster) current(ctx context.Context, resource schema.GroupResource) (u
 func (c *cluster) list(
 	ctx context.Context, resource schema.GroupResource, namespace string, options metav1.ListOptions,
 ) (*metav1.PartialObjectMetadataList, error) {
-	served, err := c.resolver.ForResource(ctx, resource)
+	served, err := c.Resolver.ForResource(ctx, resource)
 	if errors.Is(err, kube.ErrNotServed) {
 		return &metav1.PartialObjectMetadataList{}, nil
 	} else if err != nil {
 		return nil, err
 	}
-	page, err := c.partial.Resource(served).Namespace(namespace).List(ctx, options)
+	page, err := c.Partial.Resource(served).Namespace(namespace).List(ctx, options)
 	// A 404 does not prove that the objects are gone. The resource may be served under another version now.
-	c.resolver.ForgetIfNotFound(served, err)
+	c.Resolver.ForgetIfNotFound(served, err)
 	return page, err
 }

@@ -10,6 +10,7 @@ import (
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
+	"github.com/tenantgate/tenantgate/internal/kube"
 )
 
 const (
@@ -32,7 +33,7 @@ func (c configMap) read(ctx context.Context) (*record, error) {
 	return decodeRecord(stored.Data[formatKey], stored.ResourceVersion)
 }
 
-func (c configMap) compareAndSwap(ctx context.Context, rec *record) (err error) {
+func (c configMap) compareAndSwap(ctx context.Context, rec *record) error {
 	stored := &corev1.ConfigMap{
 		ObjectMeta: metav1.ObjectMeta{
 			Name: recordName, ResourceVersion: rec.version,
@@ -41,14 +42,7 @@ func (c configMap) compareAndSwap(ctx context.Context, rec *record) (err error) 
 		},
 		Data: map[string]string{formatKey: encode(rec)},
 	}
-	if rec.version == "" {
-		_, err = c.api.Create(ctx, stored, metav1.CreateOptions{})
-	} else {
-		_, err = c.api.Update(ctx, stored, metav1.UpdateOptions{})
-	}
-	if apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) || apierrors.IsNotFound(err) && rec.version != "" {
-		return errConflict
-	} else if err != nil {
+	if _, err := kube.CompareAndSwap(ctx, c.api, stored); err != nil {
 		return fmt.Errorf("writing the host claims: %w", err)
 	}
 	return nil

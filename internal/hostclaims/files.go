@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/tenantgate/tenantgate/internal/kube"
 	"github.com/tenantgate/tenantgate/internal/state"
 )
 
@@ -22,14 +23,7 @@ func InMemory(store *state.Store, log *slog.Logger) *Keeper {
 type files struct{ store *state.Store }
 
 func (f files) watch(ctx context.Context, resource schema.GroupResource, into *index) {
-	changed := make(chan struct{}, 1)
-	f.store.Watch(ctx, func(state.Change) {
-		select {
-		case changed <- struct{}{}:
-		default:
-		}
-	})
-	for {
+	f.store.OnEachChange(ctx, func() {
 		var objects []*object
 		for _, raw := range f.store.FileObjects(resource, "", "") {
 			// The metadata was validated when the file was loaded.
@@ -39,12 +33,7 @@ func (f files) watch(ctx context.Context, resource schema.GroupResource, into *i
 			}
 		}
 		into.replace(resource, objects, 0)
-		select {
-		case <-changed:
-		case <-ctx.Done():
-			return
-		}
-	}
+	})
 }
 
 func (files) newest(context.Context, schema.GroupResource, string, string) (uint64, error) {
@@ -73,7 +62,7 @@ func (m *memory) compareAndSwap(_ context.Context, rec *record) error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if rec.version != strconv.Itoa(m.writes) {
-		return errConflict
+		return kube.ErrConflict
 	}
 	m.content = encode(rec)
 	m.writes++

@@ -21,6 +21,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/tenantgate/tenantgate/admission/hosts"
+	"github.com/tenantgate/tenantgate/internal/kube"
 	"github.com/tenantgate/tenantgate/policies/tenancy"
 )
 
@@ -110,7 +111,7 @@ func (k *Keeper) Claim(ctx context.Context, wanted hosts.Claim, dryRun bool) err
 func (k *Keeper) drain() {
 	for batch := k.nextBatch(nil); len(batch) > 0; batch = k.nextBatch(batch) {
 		err := k.decide(batch)
-		if errors.Is(err, errConflict) {
+		if errors.Is(err, kube.ErrConflict) {
 			time.Sleep(rand.N(batchDelay)) //nolint:gosec // jitter needs no secure random numbers
 			continue
 		}

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/tenantgate/tenantgate/admission/hosts"
+	"github.com/tenantgate/tenantgate/internal/kube"
 )
 
 func TestLaggingIndexDoesNotDecide(t *testing.T) {
@@ -86,7 +87,7 @@ func TestConflictIsDecidedAgain(t *testing.T) {
 		broken := errors.New("broken")
 		c.beforeWrite = func() error { return broken }
 		loser.expect(broken, c.claimFor("acme", "a.io"))
-		c.beforeWrite = func() error { time.Sleep(time.Second / 3); return errConflict }
+		c.beforeWrite = func() error { time.Sleep(time.Second / 3); return kube.ErrConflict }
 		loser.expect(hosts.ErrBusy, c.claimFor("acme", "a.io"))
 	})
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/json"
-	"errors"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/types"
@@ -12,14 +11,12 @@ import (
 	"github.com/tenantgate/tenantgate/admission/hosts"
 )
 
-var errConflict = errors.New("another writer changed the record of host claims")
-
 // storage holds the one record that all replicas share.
 type storage interface {
 	// read is a consistent read. A record that does not exist is empty. A record that cannot be decoded is returned
 	// empty too, with its version and errCorrupt.
 	read(ctx context.Context) (*record, error)
-	// compareAndSwap returns errConflict if the stored record has changed since rec was read.
+	// compareAndSwap returns kube.ErrConflict if the stored record has changed since rec was read.
 	compareAndSwap(ctx context.Context, rec *record) error
 }
 

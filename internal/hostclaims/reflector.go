@@ -2,6 +2,7 @@ package hostclaims
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"time"
 
@@ -58,25 +59,33 @@ func (c *cluster) watch(ctx context.Context, resource schema.GroupResource, into
 // listAndWatch returns when the watch cannot be resumed. It uses a new reflector each time, because only a reflector's
 // first streamed list is consistent.
 func (c *cluster) listAndWatch(ctx context.Context, resource schema.GroupResource, into *index) error {
-	served, err := c.resolver.ForResource(ctx, resource)
+	served, err := c.Resolver.ForResource(ctx, resource)
 	if err != nil {
 		return err
 	}
-	api, store := c.untyped.Resource(served), newIndexStore(resource, into)
-	err = cache.NewReflector(&cache.ListWatch{
+	api := c.Untyped.Resource(served)
+	err = forwarderTo(into, resource).Reflector(&cache.ListWatch{
 		ListWithContextFunc: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
-			options.ResourceVersion = "" // ask for a consistent list; a reflector would accept a stale one
-			page, err := api.List(ctx, options)
-			if err != nil {
-				return nil, err
-			}
-			return store.summarizePage(page), nil
+			return api.List(ctx, options)
 		},
 		WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
 			w, err := api.Watch(ctx, options)
 			return w, watching.RelistAfterOutage(err)
 		},
-	}, &unstructured.Unstructured{}, store, 0).ListAndWatchWithContext(ctx)
-	c.resolver.ForgetIfNotFound(served, err)
+	}, &unstructured.Unstructured{}).ListAndWatchWithContext(ctx)
+	c.Resolver.ForgetIfNotFound(served, err)
 	return err
+}
+
+func forwarderTo(into *index, resource schema.GroupResource) watching.Forwarder[*object] {
+	read := func(item metav1.Object) *object {
+		raw, _ := json.Marshal(item) // cannot fail: the object came from JSON
+		return newObject(resource, item, raw)
+	}
+	return watching.Forwarder[*object]{
+		Shrink:   read,
+		Replaced: func(objects []*object, at string) { into.replace(resource, objects, parseVersion(at)) },
+		Changed:  func(item metav1.Object, exists bool) { into.update(read(item), exists) },
+		Advanced: func(at string) { into.advance(resource, parseVersion(at)) },
+	}
 }

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/tenantgate/tenantgate/admission/hosts"
+	"github.com/tenantgate/tenantgate/internal/kube"
 )
 
 const (
@@ -128,7 +129,7 @@ func (s *sweeper) write(ctx context.Context, rec *record, found findings) (err e
 		if !s.apply(rec, found) {
 			return nil
 		}
-		if err = s.storage.compareAndSwap(ctx, rec); !errors.Is(err, errConflict) {
+		if err = s.storage.compareAndSwap(ctx, rec); !errors.Is(err, kube.ErrConflict) {
 			return err
 		}
 		if rec, err = s.storage.read(ctx); err != nil {

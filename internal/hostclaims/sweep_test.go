@@ -5,6 +5,8 @@ import (
 	"maps"
 	"testing"
 	"time"
+
+	"github.com/tenantgate/tenantgate/internal/kube"
 )
 
 func TestSweepWritesOnlyForAChange(t *testing.T) {
@@ -35,7 +37,7 @@ func TestClaimsLapse(t *testing.T) {
 		leader.expect(errTaken, c.claimFor("globex", "lost.io"))
 
 		c.unreadable = nil
-		c.beforeWrite = func() error { c.beforeWrite = nil; return errConflict }
+		c.beforeWrite = func() error { c.beforeWrite = nil; return kube.ErrConflict }
 		leader.sweepFor(lapseAfter + 2*time.Second)
 		leader.expect(errBehind, c.claimFor("globex", "stored.io"))
 		leader.catchUp()

@@ -8,11 +8,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/client-go/dynamic"
-	"k8s.io/client-go/kubernetes"
-	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -25,46 +21,35 @@ import (
 
 // InCluster returns ledgers that all replicas share.
 func InCluster(config *rest.Config, api *watching.Cluster, store *state.Store, log *slog.Logger) (*Ledgers, error) {
-	config = rest.CopyConfig(config)
-	config.QPS = -1 // batching already limits each tenant's rate
-	partial, partialErr := metadata.NewForConfig(config)
-	untyped, untypedErr := dynamic.NewForConfig(config)
-	config.ContentType = runtime.ContentTypeProtobuf
-	typed, typedErr := kubernetes.NewForConfig(config)
-	if err := errors.Join(partialErr, untypedErr, typedErr); err != nil {
+	clients, err := kube.NewClients(config) // batching limits each tenant's rate
+	if err != nil {
 		return nil, fmt.Errorf("creating the quota clients: %w", err)
 	}
 	return &Ledgers{
-		storage: configMaps{typed.CoreV1().ConfigMaps(v1alpha1.SystemHome)},
-		backend: &cluster{
-			typed: typed, partial: partial, untyped: untyped, tenants: api.Cache, objects: api.Client,
-			resolver: kube.NewResolver(typed.DiscoveryClient),
-		},
+		storage:   configMaps{clients.Typed.CoreV1().ConfigMaps(v1alpha1.SystemHome)},
+		backend:   &cluster{clients, api.Client, store},
 		mayLookUp: api.MayLookUp, store: store, log: log, waiting: map[string][]*request{},
 	}, nil
 }
 
 type cluster struct {
-	typed    kubernetes.Interface
-	partial  metadata.Interface
-	untyped  dynamic.Interface
-	tenants  client.Reader
-	objects  client.WithWatch
-	resolver *kube.Resolver
+	kube.Clients
+	objects client.WithWatch
+	store   *state.Store
 }
 
 func (c *cluster) fetch(ctx context.Context, slot quota.Slot) (quota.Object, error) {
 	resource := schema.ParseGroupResource(slot.Resource)
-	served, err := c.resolver.ForResource(ctx, resource)
+	served, err := c.Resolver.ForResource(ctx, resource)
 	var list *metav1.PartialObjectMetadataList
 	if err == nil {
 		// Use list, not get. Permission to get every resource would include nodes/proxy, which is the kubelet API.
-		list, err = c.partial.Resource(served).Namespace(slot.Namespace).List(ctx, metav1.ListOptions{
+		list, err = c.Partial.Resource(served).Namespace(slot.Namespace).List(ctx, metav1.ListOptions{
 			FieldSelector: fields.OneTermEqualSelector("metadata.name", slot.Name).String(),
 		})
 	}
 	// A 404 does not prove that the object is gone. Its resource may be served under another version now.
-	c.resolver.ForgetIfNotFound(served, err)
+	c.Resolver.ForgetIfNotFound(served, err)
 	if errors.Is(err, kube.ErrNotServed) || err == nil && len(list.Items) == 0 {
 		return quota.Object{}, nil
 	} else if err != nil {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/tenantgate/tenantgate/admission/quota"
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
+	"github.com/tenantgate/tenantgate/internal/kube"
 )
 
 const (
@@ -72,18 +73,7 @@ func (c configMaps) compareAndSwap(ctx context.Context, tenant string, ledger st
 			Labels: map[string]string{v1alpha1.LedgerLabel: "true"},
 		}, Data: map[string]string{formatKey: string(encoded)},
 	}
-	if ledger.version == "" {
-		object, err = c.api.Create(ctx, object, metav1.CreateOptions{})
-	} else {
-		object, err = c.api.Update(ctx, object, metav1.UpdateOptions{})
-	}
-	if apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) ||
-		apierrors.IsNotFound(err) && ledger.version != "" {
-		return "", errConflict
-	} else if err != nil {
-		return "", err
-	}
-	return object.ResourceVersion, nil
+	return kube.CompareAndSwap(ctx, c.api, object)
 }
 
 func (c configMaps) remove(ctx context.Context, tenant string) error {

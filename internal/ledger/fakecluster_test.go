@@ -239,7 +239,7 @@ func (r *replica) watch(ctx context.Context, resource schema.GroupResource, into
 			ObjectMeta: metav1.ObjectMeta{Name: "acme-web", Labels: map[string]string{v1alpha1.TenantKey: "acme"}},
 		})
 	}
-	into.replace(resource, objects, 0)
+	into.list(resource, objects, 0)
 	listed(nil)
 	<-ctx.Done()
 }
@@ -257,7 +257,7 @@ func (r *replica) watchPods(ctx context.Context, resource schema.GroupResource, 
 			for _, pod := range c.pods {
 				pods = append(pods, pod)
 			}
-			into.replace(resource, pods, c.version)
+			into.list(resource, pods, c.version)
 			listed(nil)
 			next, hasListed = len(c.events), true
 		case !r.lagging.Load():
@@ -301,4 +301,13 @@ func (r *replica) report(_ context.Context, _ string, _ *Usage, fault *problem) 
 		}
 	})
 	return nil
+}
+
+// list passes objects to the observer as a reflector would.
+func (o *observer) list(resource schema.GroupResource, objects []metav1.Object, at uint64) {
+	var summaries []summary
+	for _, object := range objects {
+		summaries = append(summaries, o.summarize(resource, object))
+	}
+	o.replace(resource, summaries, at)
 }

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"log/slog"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/tenantgate/tenantgate/admission/quota"
@@ -23,29 +22,17 @@ func InMemory(store *state.Store, log *slog.Logger) *Ledgers {
 type files struct{ store *state.Store }
 
 func (f files) watch(ctx context.Context, resource schema.GroupResource, into *observer, listed func(error)) {
-	changed := make(chan struct{}, 1)
-	f.store.Watch(ctx, func(state.Change) {
-		select {
-		case changed <- struct{}{}:
-		default:
-		}
-	})
-	for {
-		var objects []metav1.Object
+	f.store.OnEachChange(ctx, func() {
+		var objects []summary
 		for _, raw := range f.store.FileObjects(resource, "", "") {
 			// The object was validated when its file was loaded.
 			if object := quota.NewObject(resource); json.Unmarshal(raw, object) == nil {
-				objects = append(objects, object)
+				objects = append(objects, into.summarize(resource, object))
 			}
 		}
 		into.replace(resource, objects, 0)
 		listed(nil)
-		select {
-		case <-changed:
-		case <-ctx.Done():
-			return
-		}
-	}
+	})
 }
 
 // fetch returns no version, because an object in a file is never the result of an admitted write.

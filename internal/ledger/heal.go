@@ -8,6 +8,7 @@ import (
 
 	"github.com/tenantgate/tenantgate/admission/quota"
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
+	"github.com/tenantgate/tenantgate/internal/kube"
 )
 
 const (
@@ -87,7 +88,7 @@ func (s *settler) catchUp(
 }
 
 func notWritten(cause error) error {
-	if cause == nil || errors.Is(cause, errConflict) {
+	if cause == nil || errors.Is(cause, kube.ErrConflict) {
 		return cause
 	}
 	return &problem{"LedgerNotWritten", fmt.Sprintf(

@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/tenantgate/tenantgate/admission/quota"
+	"github.com/tenantgate/tenantgate/internal/kube"
 	"github.com/tenantgate/tenantgate/internal/state"
 )
 
@@ -135,7 +136,7 @@ func (l *Ledgers) drain(tenant string) {
 		l.mu.Unlock()
 
 		var err error
-		if known, err = l.write(tenant, known, batch); errors.Is(err, errConflict) {
+		if known, err = l.write(tenant, known, batch); errors.Is(err, kube.ErrConflict) {
 			time.Sleep(rand.N(batchDelay)) //nolint:gosec // jitter needs no secure random numbers
 			continue
 		}

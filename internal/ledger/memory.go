@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/tenantgate/tenantgate/admission/quota"
+	"github.com/tenantgate/tenantgate/internal/kube"
 )
 
 // memory is the storage of a replica that has no cluster.
@@ -28,7 +29,7 @@ func (m *memory) compareAndSwap(_ context.Context, tenant string, ledger stored)
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if m.ledgers[tenant].version != ledger.version {
-		return "", errConflict
+		return "", kube.ErrConflict
 	}
 	m.writes++
 	m.ledgers[tenant] = stored{ledger.Clone(), strconv.Itoa(m.writes)}

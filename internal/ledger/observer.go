@@ -4,7 +4,6 @@ import (
 	"maps"
 	"slices"
 	"strconv"
-	"strings"
 	"sync"
 	"time"
 	"unique"
@@ -14,14 +13,16 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/tenantgate/tenantgate/admission/quota"
+	watching "github.com/tenantgate/tenantgate/internal/state/cluster"
 	"github.com/tenantgate/tenantgate/policies/tenancy"
 )
 
 // observer records how much quota each watched object uses, and keeps nothing else of the object. One lock guards all
-// fields, so that the usage always matches the resource versions in reached.
+// its maps, so that the usage always matches the resource versions in reached.
 type observer struct {
 	// markDirty is called for each tenant whose usage may have changed.
 	markDirty func(tenant string)
+	usages    watching.AmountsPool
 
 	mu sync.Mutex
 	// reached holds the latest resourceVersion that was seen for each resource.
@@ -30,8 +31,6 @@ type observer struct {
 	namespaces map[string]*namespace
 	// spaces holds the namespaces of each tenant, by name.
 	spaces map[string]map[string]*namespace
-	// shared saves memory: objects with equal usage share one map.
-	shared map[usageKey]quota.Amounts
 	// deleted and deletedEarlier hold the version of each recent deletion. They are rotated, so that an entry stays for
 	// at least one requestDeadline.
 	deleted, deletedEarlier map[types.UID]uint64
@@ -40,7 +39,7 @@ type observer struct {
 
 func newObserver(markDirty func(string)) *observer {
 	return &observer{
-		markDirty: markDirty, reached: map[string]uint64{}, shared: map[usageKey]quota.Amounts{},
+		markDirty: markDirty, reached: map[string]uint64{},
 		namespaces: map[string]*namespace{}, spaces: map[string]map[string]*namespace{},
 	}
 }
@@ -50,49 +49,32 @@ func version(text string) uint64 {
 	return number
 }
 
-// locate returns the namespace that an object is counted in. A Namespace is counted in itself, and a tenant's own
-// cluster-scoped object in a made-up namespace of that tenant's.
-func locate(resource schema.GroupResource, object metav1.Object) (namespace string, key objectKey) {
-	key = objectKey{unique.Make(resource.String()), object.GetName()}
-	if key.isNamespace() {
-		return key.name, key
-	}
-	if owner := tenancy.OwnerOf(resource, key.name); owner != "" && object.GetNamespace() == "" {
-		return clusterScoped + owner, key
-	}
-	return object.GetNamespace(), key
-}
-
 // update applies one watch event. replace must have been called for the resource before.
 func (o *observer) update(resource schema.GroupResource, object metav1.Object, exists bool) {
 	seen := o.summarize(resource, object)
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	o.reached[resource.String()] = version(object.GetResourceVersion())
+	o.reached[resource.String()] = seen.version
 	if exists {
-		o.put(resource, seen)
+		o.put(seen)
 		return
 	}
-	o.drop(locate(resource, object))
+	o.drop(seen.countedIn, seen.objectKey)
 	if time.Since(o.rotated) > requestDeadline {
 		o.deleted, o.deletedEarlier, o.rotated = map[types.UID]uint64{}, o.deleted, time.Now()
 	}
-	o.deleted[object.GetUID()] = version(object.GetResourceVersion())
+	o.deleted[object.GetUID()] = seen.version
 }
 
 // replace sets all objects of a resource, from a list at the given version.
-func (o *observer) replace(resource schema.GroupResource, objects []metav1.Object, at uint64) {
-	summaries := make([]*summary, len(objects))
-	for i, object := range objects {
-		summaries[i] = o.summarize(resource, object)
-	}
+func (o *observer) replace(resource schema.GroupResource, summaries []summary, at uint64) {
 	// In this order, each object is appended to its namespace's list.
-	slices.SortFunc(summaries, func(a, b *summary) int { return strings.Compare(a.Name, b.Name) })
+	slices.SortFunc(summaries, byName)
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	o.forget(resource)
 	for _, seen := range summaries {
-		o.put(resource, seen)
+		o.put(seen)
 	}
 	o.reached[resource.String()] = at
 	if owner := tenancy.OwnerOf(resource, ""); owner != "" {
@@ -123,25 +105,21 @@ func (o *observer) end(resource schema.GroupResource) {
 	delete(o.reached, resource.String())
 }
 
-func (o *observer) put(resource schema.GroupResource, seen *summary) {
-	name, key := locate(resource, seen)
+func (o *observer) put(seen summary) {
+	name := seen.countedIn
 	if name == "" {
-		return // the cluster's own CRDs and volumes count for nobody
-	} else if key.isNamespace() {
-		o.drop(name, key) // it may have moved to another tenant
+		return
+	} else if seen.isNamespace() {
+		o.drop(name, seen.objectKey) // it may have moved to another tenant
 	}
 	in := o.namespaces[name]
 	if in == nil {
 		in = &namespace{}
 		o.namespaces[name] = in
 	}
-	in.put(counted{key, hashOf(seen.UID), version(seen.ResourceVersion), seen.usage})
-	tenant, isOwn := strings.CutPrefix(name, clusterScoped)
-	if !isOwn {
-		tenant = seen.tenant
-	}
-	if (isOwn || key.isNamespace()) && tenant != "" {
-		in.tenant = tenant
+	in.put(seen.counted)
+	if seen.tenant != "" {
+		in.tenant = seen.tenant
 		if o.spaces[in.tenant] == nil {
 			o.spaces[in.tenant] = map[string]*namespace{}
 		}

@@ -44,9 +44,9 @@ func TestObjectsFollowTheirNamespace(t *testing.T) {
 			t.Errorf("%s has %q, want %q", tenant, got, want)
 		}
 	}
-	o.replace(bindingResource, []metav1.Object{bindingIn("web", "b"), bindingIn("web", "a")}, 1)
+	o.list(bindingResource, []metav1.Object{bindingIn("web", "b"), bindingIn("web", "a")}, 1)
 	expect("acme")
-	o.replace(namespaceResource, []metav1.Object{namespaceOf("acme", "web")}, 2)
+	o.list(namespaceResource, []metav1.Object{namespaceOf("acme", "web")}, 2)
 	expect("acme", "/web", "web/a", "web/b")
 
 	o.update(namespaceResource, namespaceOf("globex", "web"), true)
@@ -54,9 +54,9 @@ func TestObjectsFollowTheirNamespace(t *testing.T) {
 	expect("acme")
 	expect("globex", "/web", "web/b")
 
-	o.replace(namespaceResource, nil, 3)
+	o.list(namespaceResource, nil, 3)
 	expect("globex")
-	o.replace(bindingResource, nil, 4)
+	o.list(bindingResource, nil, 4)
 	if len(o.namespaces)+len(o.spaces) > 0 {
 		t.Errorf("entries are left: %v, %v", o.namespaces, o.spaces)
 	}
@@ -89,14 +89,14 @@ func TestObserverKeepsLittleOfASmallNamespace(t *testing.T) {
 func TestClusterScopedObjectsCountForTheirOwner(t *testing.T) {
 	var dirty []string
 	o := newObserver(func(tenant string) { dirty = append(dirty, tenant) })
-	o.replace(namespaceResource, []metav1.Object{namespaceOf("globex", "web")}, 1)
+	o.list(namespaceResource, []metav1.Object{namespaceOf("globex", "web")}, 1)
 	named := func(name string) metav1.Object { return &metav1.ObjectMeta{Name: name} }
 	volumes := corev1.Resource("persistentvolumes")
-	o.replace(volumes, []metav1.Object{named("a.acme.t.tenantgate.io"), named("pvc-1")}, 2)
+	o.list(volumes, []metav1.Object{named("a.acme.t.tenantgate.io"), named("pvc-1")}, 2)
 
 	dirty = nil
 	plans := schema.GroupResource{Group: "example.com.acme.t.tenantgate.io", Resource: "plans"}
-	o.replace(plans, []metav1.Object{named("b")}, 3)
+	o.list(plans, []metav1.Object{named("b")}, 3)
 	objects := o.observe("acme", nil).Objects
 	if _, counted := objects[quota.Slot{Resource: plans.String(), Name: "b"}]; !counted || len(objects) != 2 {
 		t.Errorf("acme has %v", objects)

@@ -19,30 +19,26 @@ import (
 
 func (c *cluster) watch(ctx context.Context, resource schema.GroupResource, into *observer, listed func(error)) {
 	source := c.listWatch(resource, metav1.NamespaceAll)
-	cache.NewReflector(&cache.ListWatch{
+	watching.Forwarder[summary]{
+		Shrink:  func(object metav1.Object) summary { return into.summarize(resource, object) },
+		Changed: func(object metav1.Object, exists bool) { into.update(resource, object, exists) },
+		Replaced: func(objects []summary, at string) {
+			into.replace(resource, objects, version(at))
+			listed(nil)
+		},
+	}.Reflector(&cache.ListWatch{
 		ListWithContextFunc: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
-			options.ResourceVersion = "" // ask for a consistent list; a reflector would accept a stale one
 			list, err := source.ListWithContext(ctx, options)
-			if err == nil {
-				return into.summarizePage(resource, list)
-			}
-			if ctx.Err() == nil {
+			if err != nil && ctx.Err() == nil {
 				listed(err)
 			}
-			return nil, err
+			return list, err
 		},
 		WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
 			w, err := source.WatchWithContext(ctx, options)
 			return w, watching.RelistAfterOutage(err)
 		},
-	}, quota.NewObject(resource), watching.Forwarder{
-		Shrink:  func(object metav1.Object) metav1.Object { return into.summarize(resource, object) },
-		Changed: func(object metav1.Object, exists bool) { into.update(resource, object, exists) },
-		Replaced: func(objects []metav1.Object, at string) {
-			into.replace(resource, objects, version(at))
-			listed(nil)
-		},
-	}, 0).RunWithContext(ctx)
+	}, quota.NewObject(resource)).RunWithContext(ctx)
 }
 
 func (c *cluster) watchLedgers(ctx context.Context, ledgerChanged func(string, bool)) {
@@ -51,12 +47,19 @@ func (c *cluster) watchLedgers(ctx context.Context, ledgerChanged func(string, b
 			ledgerChanged(tenant, object.GetLabels()[v1alpha1.LedgerLabel] != "")
 		}
 	}
-	cache.NewReflector(c.listWatch(corev1.Resource("configmaps"), v1alpha1.SystemHome), &metav1.PartialObjectMetadata{},
-		watching.Forwarder{Changed: changed, Replaced: func(objects []metav1.Object, _ string) {
-			for _, object := range objects {
-				changed(object, true)
-			}
-		}}, 0).RunWithContext(ctx)
+	// A listed ledger is reported as it arrives, so nothing of it needs to be kept.
+	watching.Forwarder[struct{}]{
+		Shrink:   func(object metav1.Object) struct{} { changed(object, true); return struct{}{} },
+		Replaced: func([]struct{}, string) {},
+		Changed:  changed,
+	}.Reflector(c.listWatch(corev1.Resource("configmaps"), v1alpha1.SystemHome), &metav1.PartialObjectMetadata{}).
+		RunWithContext(ctx)
+}
+
+// needsFullObject reports whether the quota needs more than an object's metadata.
+func needsFullObject(resource schema.GroupResource) bool {
+	_, onlyCounted := quota.NewObject(resource).(*metav1.PartialObjectMetadata)
+	return !onlyCounted
 }
 
 // listWatch fetches only metadata, unless the quota needs more than the number of objects.
@@ -66,33 +69,33 @@ func (c *cluster) listWatch(resource schema.GroupResource, namespace string) *ca
 		kind, _ := c.objects.RESTMapper().KindFor(resource.WithVersion("")) // the client knows every policy kind
 		return watching.ListWatchOf(c.objects, kind)
 	case needsFullObject(resource) && resource.Group == "":
-		return cache.NewListWatchFromClient(c.typed.CoreV1().RESTClient(), resource.Resource, namespace,
+		return cache.NewListWatchFromClient(c.Typed.CoreV1().RESTClient(), resource.Resource, namespace,
 			fields.Everything())
 	}
 	return &cache.ListWatch{
 		ListWithContextFunc: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
-			served, err := c.resolver.ForResource(ctx, resource)
+			served, err := c.Resolver.ForResource(ctx, resource)
 			if err != nil {
 				return nil, err
 			}
 			var list runtime.Object
 			if needsFullObject(resource) {
-				list, err = c.untyped.Resource(served).Namespace(namespace).List(ctx, options)
+				list, err = c.Untyped.Resource(served).Namespace(namespace).List(ctx, options)
 			} else {
-				list, err = c.partial.Resource(served).Namespace(namespace).List(ctx, options)
+				list, err = c.Partial.Resource(served).Namespace(namespace).List(ctx, options)
 			}
-			c.resolver.ForgetIfNotFound(served, err)
+			c.Resolver.ForgetIfNotFound(served, err)
 			return list, err
 		},
 		WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
-			served, err := c.resolver.ForResource(ctx, resource)
+			served, err := c.Resolver.ForResource(ctx, resource)
 			switch {
 			case err != nil:
 				return nil, err
 			case needsFullObject(resource):
-				return c.untyped.Resource(served).Namespace(namespace).Watch(ctx, options)
+				return c.Untyped.Resource(served).Namespace(namespace).Watch(ctx, options)
 			}
-			return c.partial.Resource(served).Namespace(namespace).Watch(ctx, options)
+			return c.Partial.Resource(served).Namespace(namespace).Watch(ctx, options)
 		},
 	}
 }

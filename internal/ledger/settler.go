@@ -15,6 +15,7 @@ import (
 
 	"github.com/tenantgate/tenantgate/admission/quota"
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
+	"github.com/tenantgate/tenantgate/internal/kube"
 	"github.com/tenantgate/tenantgate/internal/state"
 	"github.com/tenantgate/tenantgate/policies/tenancy"
 )
@@ -131,7 +132,7 @@ func (s *settler) work(ctx context.Context) {
 		}
 		switch err := s.settle(ctx, tenant); {
 		case err == nil || ctx.Err() != nil:
-		case errors.Is(err, errConflict):
+		case errors.Is(err, kube.ErrConflict):
 			s.queue.Add(tenant)
 		case errors.Is(err, quota.ErrBehind), errors.Is(err, errRetry):
 			s.markDirty(tenant)
@@ -232,7 +233,9 @@ func (s *settler) lapsed(ctx context.Context, tenant string, reservations []quot
 			since[r.ID] = time.Now()
 		}
 	}
-	s.firstSeen[tenant] = since
+	if s.firstSeen[tenant] = since; len(since) == 0 {
+		delete(s.firstSeen, tenant)
+	}
 	s.stateMu.Unlock()
 
 	lapsed, fetched, start := map[string]bool{}, map[quota.Slot]quota.Object{}, time.Now()

@@ -40,9 +40,9 @@ func usageOf(used, explicit, limit quota.Amounts, seen quota.Observation) Usage 
 }
 
 func (c *cluster) report(ctx context.Context, name string, usage *Usage, fault *problem) error {
-	var tenant v1alpha1.Tenant
-	if err := c.tenants.Get(ctx, client.ObjectKey{Name: name}, &tenant); err != nil {
-		return client.IgnoreNotFound(err) // a Tenant from a policy file has no status
+	tenant := c.store.Tenant(name)
+	if tenant == nil {
+		return nil // a Tenant from a policy file has no status
 	}
 	before, status := tenant.DeepCopy(), &tenant.Status
 	if usage != nil {
@@ -50,14 +50,14 @@ func (c *cluster) report(ctx context.Context, name string, usage *Usage, fault *
 		status.Fullest = quota.Fullest(usage.Used, usage.Limit)
 	}
 	var options []client.MergeFromOption
-	if putCountedCondition(&tenant, fault) {
+	if putCountedCondition(tenant, fault) {
 		// A merge patch replaces the whole list of conditions, and the controller also writes that list.
 		options = append(options, client.MergeFromWithOptimisticLock{})
 	}
 	if equality.Semantic.DeepEqual(before.Status, tenant.Status) {
 		return nil
 	}
-	err := c.objects.Status().Patch(ctx, &tenant, client.MergeFromWithOptions(before, options...))
+	err := c.objects.Status().Patch(ctx, tenant, client.MergeFromWithOptions(before, options...))
 	if apierrors.IsConflict(err) {
 		return errRetry
 	}

@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"log/slog"
 	"testing"
 
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -10,6 +11,8 @@ import (
 
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
 	"github.com/tenantgate/tenantgate/internal/kube"
+	"github.com/tenantgate/tenantgate/internal/state"
+	"github.com/tenantgate/tenantgate/policies/tenancy"
 )
 
 func TestReportWritesUsageAndKeepsOtherConditions(t *testing.T) {
@@ -20,9 +23,11 @@ func TestReportWritesUsageAndKeepsOtherConditions(t *testing.T) {
 	tenant := &v1alpha1.Tenant{ObjectMeta: metav1.ObjectMeta{Name: "acme"}}
 	tenant.Status.Conditions = []metav1.Condition{{Type: v1alpha1.ConditionReady, Status: metav1.ConditionTrue}}
 	api := fake.NewClientBuilder().WithScheme(scheme).WithObjects(tenant).WithStatusSubresource(tenant).Build()
+	store := state.New(tenancy.Options{}, nil, slog.New(slog.DiscardHandler))
 	report := func(usage *Usage, fault *problem) *v1alpha1.Tenant {
 		t.Helper()
-		if err := (&cluster{tenants: api, objects: api}).report(t.Context(), "acme", usage, fault); err != nil {
+		store.Put(tenant)
+		if err := (&cluster{store: store, objects: api}).report(t.Context(), "acme", usage, fault); err != nil {
 			t.Fatal(err)
 		}
 		var stored v1alpha1.Tenant
@@ -33,7 +38,8 @@ func TestReportWritesUsageAndKeepsOtherConditions(t *testing.T) {
 			stored.Status.Used.Pods().Value() != 1 || stored.Status.Quota.Pods().Value() != podLimit {
 			t.Fatalf("got the status %+v", stored.Status)
 		}
-		return &stored
+		tenant = &stored
+		return tenant
 	}
 	usage := &Usage{Used: podAmount(1), Limit: podAmount(podLimit), Namespaces: 1}
 

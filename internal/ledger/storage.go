@@ -5,17 +5,13 @@ package ledger
 
 import (
 	"context"
-	"errors"
 	"fmt"
 
 	"github.com/tenantgate/tenantgate/admission/quota"
 )
 
-var (
-	errConflict = errors.New("the ledger has changed")
-	// errCorrupt is returned together with the stored version, so that the leader can overwrite the ledger.
-	errCorrupt = fmt.Errorf("%w: its ledger is corrupt, and is being rebuilt", quota.ErrUnsettled)
-)
+// errCorrupt is returned together with the stored version, so that the leader can overwrite the ledger.
+var errCorrupt = fmt.Errorf("%w: its ledger is corrupt, and is being rebuilt", quota.ErrUnsettled)
 
 // stored is a ledger at one version. A ledger that does not exist yet is empty and has no version.
 type stored struct {
@@ -25,8 +21,8 @@ type stored struct {
 
 type storage interface {
 	read(ctx context.Context, tenant string) (stored, error)
-	// compareAndSwap stores the ledger and returns its new version. It returns errConflict if the ledger changed after
-	// it was read.
+	// compareAndSwap stores the ledger and returns its new version. It returns kube.ErrConflict if the ledger changed
+	// after it was read.
 	compareAndSwap(ctx context.Context, tenant string, ledger stored) (version string, err error)
 	remove(ctx context.Context, tenant string) error
 }

@@ -2,16 +2,9 @@ package service
 
 import (
 	"cmp"
-	"context"
-	"encoding/json"
 	"runtime"
 	"time"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
-	"sigs.k8s.io/controller-runtime/pkg/client"
-
-	"github.com/tenantgate/tenantgate/api/v1alpha1"
 	"github.com/tenantgate/tenantgate/internal/budget"
 	"github.com/tenantgate/tenantgate/internal/config"
 	"github.com/tenantgate/tenantgate/internal/sandbox"
@@ -84,58 +77,5 @@ func (a *accounts) forget(tenant string) {
 	a.gatewayBulk.Forget(tenant)
 	for _, meter := range []*budget.Meter{a.rego.Enforcing, a.rego.Unenforced, a.rego.Compiling} {
 		meter.Forget(tenant)
-	}
-}
-
-// followTenants compiles a tenant's Rego when it changes, and drops the budgets of a deleted tenant.
-func (s *State) followTenants(ctx context.Context) {
-	prepare := func(snapshot *tenancy.Snapshot, tenant string) {
-		if tenant == "" || tenant == v1alpha1.SystemTenant {
-			return
-		}
-		for _, job := range snapshot.Rego().CompileJobs(v1alpha1.Home(tenant)) {
-			s.pool.Prepare(tenant, job)
-		}
-	}
-	s.Watch(ctx, func(change state.Change) {
-		switch key := change.Key; {
-		case key.Kind == state.RegoKind:
-			prepare(change.After, tenancy.Author(key.Namespace))
-		case key.Kind == state.TenantKind && change.After.Tenant(key.Name) == nil:
-			s.accounts.forget(key.Name)
-		}
-	})
-	// The watches have not started, so these are the Tenants of the policy files.
-	for tenant := range s.Latest().Tenants() {
-		prepare(s.Latest(), tenant.Name)
-	}
-}
-
-// reportThrottled records in a Tenant's status that this replica has throttled it. The leader turns that record into
-// a condition.
-func (s *State) reportThrottled(ctx context.Context, cfg Config) error {
-	log := cfg.Log
-	for {
-		var n notice
-		select {
-		case <-ctx.Done():
-			return nil
-		case n = <-s.accounts.throttled:
-		}
-		log.Warn("a tenant has used up a time budget, and is throttled", "tenant", n.tenant, "share", n.share)
-		if s.cluster == nil || cfg.Serving.IsGatewayAlone() {
-			continue
-		}
-		tenant := &v1alpha1.Tenant{ObjectMeta: metav1.ObjectMeta{Name: n.tenant}}
-		patch, _ := json.Marshal(struct { // strings and a time always encode
-			Status v1alpha1.TenantStatus `json:"status"`
-		}{v1alpha1.TenantStatus{LastThrottled: &v1alpha1.Throttling{Time: metav1.Now(), Share: n.share}}})
-		call, cancel := context.WithTimeout(ctx, 10*time.Second)
-		// A Tenant from a policy file is not found in the cluster.
-		if err := client.IgnoreNotFound(
-			s.cluster.Client.Status().Patch(call, tenant, client.RawPatch(types.MergePatchType, patch))); err != nil {
-			log.Warn("could not record throttling in the Tenant's status", "tenant", n.tenant, "cause", err)
-		}
-		cancel()
 	}
 }

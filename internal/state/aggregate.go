@@ -39,7 +39,8 @@ func (s *Store) aggregate(snapshot *tenancy.Snapshot) *tenancy.Snapshot {
 	} {
 		for object := range source {
 			if role, ok := object.(*rbacv1.ClusterRole); ok {
-				if _, fault := s.effective(KeyOf(role)); fault == nil {
+				key := KeyOf(role)
+				if _, fault := s.effective(key, s.inCluster.get(key)); fault == nil {
 					all = append(all, role)
 				}
 			}

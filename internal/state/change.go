@@ -72,6 +72,25 @@ func (s *Store) Watch(ctx context.Context, notify func(Change)) {
 	})
 }
 
+// OnEachChange calls read at once, and again after each burst of changes, until ctx ends.
+func (s *Store) OnEachChange(ctx context.Context, read func()) {
+	changed := make(chan struct{}, 1)
+	s.Watch(ctx, func(Change) {
+		select {
+		case changed <- struct{}{}:
+		default:
+		}
+	})
+	for {
+		read()
+		select {
+		case <-changed:
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
 // ObjectsInCluster yields the cluster's objects of one kind, as they are now. They must not be changed. It holds the
 // lock only to copy their records.
 func (s *Store) ObjectsInCluster(kind string) iter.Seq[metav1.Object] {
@@ -83,8 +102,12 @@ func (s *Store) ObjectsInCluster(kind string) iter.Seq[metav1.Object] {
 // ObjectInCluster returns one of those objects, or nil.
 func (s *Store) ObjectInCluster(key Key) metav1.Object {
 	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.inCluster.get(key)
+	kept := s.inCluster[key.Kind][key.withinKind()]
+	s.mu.Unlock()
+	if kept == nil {
+		return nil
+	}
+	return kept.object(key.withinKind()) // this may decode, so it comes after the lock
 }
 
 // InCluster returns the keys of the cluster's objects of one kind.

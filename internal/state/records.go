@@ -2,18 +2,21 @@ package state
 
 import (
 	"iter"
+	"unique"
 
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/tenantgate/tenantgate/api/v1alpha1"
 )
 
 // byKind has the cluster's objects. It indexes them by kind, so that listing one kind does not scan the others.
 type byKind map[string]map[types.NamespacedName]record
 
 // A record is what the store keeps of an object. Most objects are RoleBindings and Namespaces. Their records have only
-// the fields that tenantgate reads, and are a third of the size.
+// the fields that tenantgate reads, and are far smaller.
 type record interface {
 	object(types.NamespacedName) metav1.Object
 }
@@ -21,11 +24,22 @@ type record interface {
 func recordOf(object metav1.Object) record {
 	switch o := object.(type) {
 	case *rbacv1.RoleBinding:
-		return &bindingRecord{o.Labels, o.Annotations, o.RoleRef, o.Subjects}
+		return newBindingRecord(o)
 	case *corev1.Namespace:
 		return &namespaceRecord{o.Labels, o.Annotations, o.ResourceVersion, o.CreationTimestamp, o.DeletionTimestamp}
 	}
 	return wholeRecord{object}
+}
+
+// Listed is an object of a list that is still being read.
+type Listed struct {
+	name types.NamespacedName
+	kept record
+}
+
+// NewListed keeps only what the store would keep of an object.
+func NewListed(object metav1.Object) Listed {
+	return Listed{KeyOf(object).withinKind(), recordOf(object)}
 }
 
 type wholeRecord struct{ whole metav1.Object }
@@ -34,12 +48,32 @@ func (r wholeRecord) object(types.NamespacedName) metav1.Object { return r.whole
 
 type bindingRecord struct {
 	labels, annotations map[string]string
-	role                rbacv1.RoleRef
-	subjects            []rbacv1.Subject
+	role                unique.Handle[rbacv1.RoleRef]
+	subjects            []subjectRecord
+}
+
+type subjectRecord struct {
+	name string
+	// rest has the fields that many subjects share.
+	rest unique.Handle[rbacv1.Subject]
+}
+
+func newBindingRecord(binding *rbacv1.RoleBinding) *bindingRecord {
+	subjects := make([]subjectRecord, len(binding.Subjects))
+	for i, subject := range binding.Subjects {
+		subjects[i].name, subject.Name = subject.Name, ""
+		subjects[i].rest = unique.Make(subject)
+	}
+	return &bindingRecord{binding.Labels, binding.Annotations, unique.Make(binding.RoleRef), subjects}
 }
 
 func (r *bindingRecord) object(name types.NamespacedName) metav1.Object {
-	return &rbacv1.RoleBinding{RoleRef: r.role, Subjects: r.subjects, ObjectMeta: metav1.ObjectMeta{
+	subjects := make([]rbacv1.Subject, len(r.subjects))
+	for i, subject := range r.subjects {
+		subjects[i] = subject.rest.Value()
+		subjects[i].Name = subject.name
+	}
+	return &rbacv1.RoleBinding{RoleRef: r.role.Value(), Subjects: subjects, ObjectMeta: metav1.ObjectMeta{
 		Namespace: name.Namespace, Name: name.Name, Labels: r.labels, Annotations: r.annotations,
 	}}
 }
@@ -74,7 +108,11 @@ func (b byKind) put(key Key, object metav1.Object) {
 	if b[key.Kind] == nil {
 		b[key.Kind] = map[types.NamespacedName]record{}
 	}
-	b[key.Kind][key.withinKind()] = recordOf(object)
+	if tenant, isTenant := object.(*v1alpha1.Tenant); isTenant {
+		b[key.Kind][key.withinKind()] = newTenantRecord(tenant)
+	} else {
+		b[key.Kind][key.withinKind()] = recordOf(object)
+	}
 }
 
 func objectsOf(records map[types.NamespacedName]record) iter.Seq[metav1.Object] {

@@ -14,6 +14,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/tenantgate/tenantgate/internal/state/providerset"
 	"github.com/tenantgate/tenantgate/policies/rbac"
@@ -127,19 +128,19 @@ func (s *Store) InFiles(object metav1.Object) bool {
 func (s *Store) SetFiles(files Files) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	var changed []metav1.Object
+	var changed []update
 	for key, object := range files.Objects {
 		if !reflect.DeepEqual(object, s.files.Objects[key]) {
-			changed = append(changed, object)
+			changed = append(changed, update{key, object, nil, s.inCluster.get(key)})
 		}
 	}
 	for key, object := range s.files.Objects {
 		if files.Objects[key] == nil {
-			changed = append(changed, object)
+			changed = append(changed, update{key, object, nil, s.inCluster.get(key)})
 		}
 	}
 	s.files, s.aggregators = files, aggregatorsOf(files)
-	s.publish(changed, nil, true)
+	s.publish(changed, true)
 }
 
 // Put adds or replaces an object from the cluster.
@@ -149,7 +150,7 @@ func (s *Store) Put(object metav1.Object) {
 	key := KeyOf(object)
 	replaced := s.inCluster.get(key)
 	s.inCluster.put(key, object)
-	s.publish([]metav1.Object{object}, replaced, affectsProviders(object))
+	s.publish([]update{{key, object, replaced, object}}, affectsProviders(object))
 }
 
 // Remove removes an object from the cluster's side of the store.
@@ -158,24 +159,24 @@ func (s *Store) Remove(object metav1.Object) {
 	defer s.mu.Unlock()
 	key := KeyOf(object)
 	delete(s.inCluster[key.Kind], key.withinKind())
-	s.publish([]metav1.Object{object}, object, affectsProviders(object))
+	s.publish([]update{{key, object, object, nil}}, affectsProviders(object))
 }
 
-// Replace makes objects all that the cluster has of a kind. It applies them one by one, and the removals first.
+// Replace makes a list all that the cluster has of a kind. It applies the objects one by one, and the removals first.
 // Only one goroutine may change that kind.
-func (s *Store) Replace(kind string, objects []metav1.Object) {
-	gone := map[Key]bool{}
+func (s *Store) Replace(kind string, list []Listed) {
+	gone := map[types.NamespacedName]bool{}
 	for _, key := range s.InCluster(kind) {
-		gone[key] = true
+		gone[key.withinKind()] = true
 	}
-	for i := 0; len(gone) > 0 && i < len(objects); i++ {
-		delete(gone, KeyOf(objects[i]))
+	for _, listed := range list {
+		delete(gone, listed.name)
 	}
-	for key := range gone {
-		s.Remove(s.ObjectInCluster(key))
+	for name := range gone {
+		s.Remove(s.ObjectInCluster(Key{kind, name.Namespace, name.Name}))
 	}
-	for _, object := range objects {
-		s.Put(object)
+	for _, listed := range list {
+		s.Put(listed.kept.object(listed.name))
 	}
 }
 

@@ -1,8 +1,6 @@
 package state
 
 import (
-	"slices"
-
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/tenantgate/tenantgate/policies/tenancy"
@@ -22,18 +20,14 @@ func (s *Store) SetUnreadable(sample metav1.Object, cause error) {
 	_, isInventory := sample.(*tenancy.InventoryObject)
 	if changes := (cause == nil) != (s.unreadable[kind] == nil); changes && !isInventory {
 		s.unreadable[kind] = cause
-		s.publish(slices.Collect(objectsOf(s.inCluster[kind])), nil, affectsProviders(sample))
+		var updates []update
+		for object := range objectsOf(s.inCluster[kind]) {
+			updates = append(updates, update{KeyOf(object), object, nil, object})
+		}
+		s.publish(updates, affectsProviders(sample))
 	}
 	if cause == nil {
 		s.setSnapshot(s.Latest().WithUnreadable(sample, nil))
 	}
 	s.notify(Change{Key: Key{Kind: kind}, Before: before, After: s.Latest()})
-}
-
-// readableObject returns the cluster's object, or nil if its kind is unreadable.
-func (s *Store) readableObject(key Key) metav1.Object {
-	if s.unreadable[key.Kind] != nil {
-		return nil
-	}
-	return s.inCluster.get(key)
 }

@@ -36,7 +36,7 @@ const maxFew = 16
 type bindings struct {
 	few []boundSubject
 
-	byName    persistent.Map[string, *Binding]
+	byName    persistent.Boxed[string, *Binding]
 	bySubject persistent.Sorted[ordered, []*Binding]
 	// members is the number of subjects in bySubject that count as members.
 	members int

@@ -131,7 +131,7 @@ func SameSettings(a, b *Class) bool {
 
 // withClass returns the tenant with the settings in force: the server's defaults, then the class, then the Tenant.
 func (s *Snapshot) withClass(tenant Tenant) *Tenant {
-	name, own := tenant.Spec.Class, tenant.object.Spec.Settings()
+	name, own := tenant.Spec.Class, cmp.Or(tenant.object.settings, new(tenant.Spec.Settings()))
 	settings := v1alpha1.Settings{Quota: s.options.DefaultQuota, DefaultRequests: s.options.DefaultRequests}
 	tenant.classFault = nil
 	switch class := s.Class(name); {
@@ -140,15 +140,13 @@ func (s *Snapshot) withClass(tenant Tenant) *Tenant {
 	case class == nil:
 		tenant.classFault = refusal.ClassMissing.With(tenant.Name, name)
 		// Reads go on, so deleting a class must not lift its ceiling.
-		if last := tenant.object.Status.Settings; last != nil {
-			settings.Ceiling = last.Ceiling
-		}
+		settings.Ceiling = tenant.object.lastCeiling
 	case class.Broken != nil:
 		tenant.classFault, settings.Ceiling = refusal.ClassBroken.With(tenant.Name, name), class.settings.Ceiling
 	default:
 		settings = overlay(settings, class.settings)
 	}
-	tenant.Spec.SetSettings(overlay(settings, own))
+	tenant.Spec.SetSettings(overlay(settings, *own))
 	return &tenant
 }
 

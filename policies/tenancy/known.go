@@ -9,6 +9,23 @@ import (
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
 )
 
+// MayKnowOfTenant reports whether the caller may learn that a tenant exists. The system and the members may. So may
+// whoever holds a grant in one of its namespaces, while the tenant is active.
+func (r *Resolver) MayKnowOfTenant(ctx context.Context, caller *Caller, tenant *Tenant) (bool, error) {
+	switch {
+	case tenant == nil || tenant.IsSystem():
+		return false, nil
+	case caller.IsSystem() || r.IsMember(caller, tenant):
+		return true, nil
+	case tenant.Inactive() != nil:
+		return false, nil
+	}
+	for _, err := range r.KnownNamespaces(ctx, caller, func(space string) bool { return space == tenant.Name }) {
+		return err == nil, err
+	}
+	return false, nil
+}
+
 // KnownNamespaces yields the namespaces that a tenant caller may know of, as MayKnowOf defines it, in no fixed order.
 // It looks only at the wanted spaces that could have given the caller a grant. If a look-up fails, the last pair has
 // the error.

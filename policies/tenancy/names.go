@@ -60,9 +60,9 @@ func (s *Snapshot) earlierGrantNaming(name string) (Object, bool) {
 		return Object{Kind: namespaceKind, Name: namespace}, true
 	}
 	for tenant := range s.TenantsNaming(name) {
-		// A file's Tenant has no uid, and no status that could show whether the other tenant has existed.
-		if tenant.object == nil || tenant.object.UID == "" || tenant.CreatorTenant() == name ||
-			slices.Contains(tenant.object.Status.LinkedTenants, name) {
+		// A file's Tenant has no status that could show whether the other tenant has existed.
+		if tenant.object == nil || !tenant.object.isInCluster || tenant.CreatorTenant() == name ||
+			slices.Contains(tenant.object.linkedTenants, name) {
 			return Object{Kind: tenantKind, Name: tenant.Name}, true
 		}
 	}

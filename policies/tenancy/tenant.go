@@ -26,8 +26,8 @@ type Tenant struct {
 	// Broken says why the Tenant object cannot be used. Its Spec then has only what brokenTenant keeps.
 	Broken error
 
-	// object is the Tenant as written. It is nil for a broken tenant, and for one that exists without an object.
-	object     *v1alpha1.Tenant
+	// object is nil for a broken tenant, and for one that exists without an object.
+	object     *tenantObject
 	classFault error
 	// peopleInactive is set for a team if the tenant that its people sign in to is inactive or missing.
 	peopleInactive bool
@@ -37,12 +37,36 @@ type Tenant struct {
 	owners        subjects
 }
 
+// tenantObject is what is needed of a Tenant object besides the spec in force. The rest is mostly its status.
+type tenantObject struct {
+	generation int64
+	// isInCluster is not set for a file's Tenant, which has no uid and no status.
+	isInCluster   bool
+	linkedTenants []string
+	lastCeiling   string
+	// settings are the Tenant's own, before its class is merged in. They are nil if it has no class.
+	settings *v1alpha1.Settings
+}
+
+func newTenantObject(object *v1alpha1.Tenant) *tenantObject {
+	kept := &tenantObject{
+		generation: object.Generation, isInCluster: object.UID != "", linkedTenants: object.Status.LinkedTenants,
+	}
+	if last := object.Status.Settings; last != nil {
+		kept.lastCeiling = last.Ceiling
+	}
+	if object.Spec.Class != "" {
+		kept.settings = new(object.Spec.Settings())
+	}
+	return kept
+}
+
 func (s *Snapshot) newTenant(object *v1alpha1.Tenant) *Tenant {
 	if errs := append(object.Validate(), (&Snapshot{}).CheckObjects(object.Spec.Objects)...); len(errs) > 0 {
 		return brokenTenant(errs.ToAggregate(), object)
 	}
 	tenant := Tenant{
-		object:   object,
+		object:   newTenantObject(object),
 		Name:     object.Name,
 		Spec:     object.Spec,
 		Deleting: object.DeletionTimestamp != nil,
@@ -84,7 +108,7 @@ func (t *Tenant) Generation() (_ int64, known bool) {
 	if t.object == nil {
 		return 0, false
 	}
-	return t.object.Generation, true
+	return t.object.generation, true
 }
 
 // IsSystem reports whether t is the system tenant. A nil Tenant is not.

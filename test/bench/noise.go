@@ -25,6 +25,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
+	"github.com/tenantgate/tenantgate/internal/kinds"
 	"github.com/tenantgate/tenantgate/internal/testworld"
 	"github.com/tenantgate/tenantgate/test/stack"
 )
@@ -106,7 +107,7 @@ func habitsOf(api client.Client, send func(route string, body []byte) func(conte
 	owner := authenticationv1.UserInfo{Username: "owner", Groups: []string{"tenant:noisy"}}
 	costly := authenticationv1.UserInfo{Username: "costly", Groups: owner.Groups}
 	role := &rbacv1.Role{
-		TypeMeta:   metav1.TypeMeta{APIVersion: rbacv1.SchemeGroupVersion.String(), Kind: "Role"},
+		TypeMeta:   kinds.RBACType("Role"),
 		ObjectMeta: in(noisyWeb, "new"), Rules: rulesOn(5_000),
 	}
 	secret := configMap(noisyWeb, 100)

@@ -90,14 +90,8 @@ func (b *bench) access(ctx context.Context) error {
 		fmt.Printf("| %d | %.1f | %d | %d |\n", tenants, ready[i].Seconds(), gate.Memory("VmRSS"), gate.Memory("VmHWM"))
 	}
 	inHugeAt, inLargeAt, cpu := len(contenders)-1, len(contenders)-2, (*score).cpuEach
-	b.targets.addRatio(
-		"SubjectAccessReview in the large world, CPU against null",
-		"1.5, 1.6",
-		scores,
-		cpu,
-		inLargeAt,
-		0,
-	)
+	b.targets.addRatio("SubjectAccessReview in the large world, CPU against null", "1.5, 1.6", scores, cpu,
+		inLargeAt, 0)
 	b.targets.add("OPA's CPU against ours, over HTTP/1.1", "at least 4", cpu(scores[1][1])/cpu(scores[1][inLargeAt]))
 	b.targets.addRatio("the huge world against 10 tenants, CPU", "1.25", scores, cpu, inHugeAt, 2)
 	b.targets.add("a follower in the huge world against the large: memory, and time to ready", "10",

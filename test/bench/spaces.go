@@ -17,6 +17,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
+	"github.com/tenantgate/tenantgate/internal/kinds"
 )
 
 const (
@@ -131,7 +132,7 @@ func idleObjects(tenants int) (objects []metav1.Object) {
 	for i := range tenants {
 		name := fmt.Sprint("idle", i)
 		objects = append(objects, &v1alpha1.Tenant{
-			TypeMeta:   metav1.TypeMeta{APIVersion: v1alpha1.GroupVersion.String(), Kind: "Tenant"},
+			TypeMeta:   kinds.OurType("Tenant"),
 			ObjectMeta: metav1.ObjectMeta{Name: name},
 			Spec: v1alpha1.TenantSpec{
 				Owners: []v1alpha1.Subject{{Kind: v1alpha1.UserKind, Name: "corp:lister:owner", Tenant: "lister"}},

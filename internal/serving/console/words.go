@@ -17,7 +17,7 @@ import (
 
 	"github.com/tenantgate/tenantgate/api/refusal"
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
-	"github.com/tenantgate/tenantgate/internal/serving/insights"
+	"github.com/tenantgate/tenantgate/internal/kinds"
 )
 
 // None of these returns template.HTML, so all text is escaped.
@@ -34,7 +34,7 @@ var templateFuncs = template.FuncMap{
 	"sentence":     sentence,
 	"status":       statusOf,
 	"subject":      subjectName,
-	"trouble":      insights.IsTrouble,
+	"trouble":      kinds.IsTrouble,
 	"yaml":         manifestOf,
 }
 
@@ -89,7 +89,7 @@ func statusOf(conditions []metav1.Condition) status {
 		return status{"Waiting", "pending", "tenantgate has not reported on it yet."}
 	}
 	for _, condition := range conditions {
-		if insights.IsTrouble(condition) {
+		if kinds.IsTrouble(condition) {
 			return status{cmp.Or(condition.Reason, condition.Type), "troubled", sentence(condition.Message)}
 		}
 	}

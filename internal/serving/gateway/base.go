@@ -102,7 +102,7 @@ func tenantCalled(ctx context.Context, view *tenancy.Resolver, name string) (*te
 	if len(created) == 1 {
 		return created[0], nil
 	}
-	if isKnown, err := mayKnowOfTenant(ctx, view, view.Tenant(name)); err != nil || isKnown && created == nil {
+	if isKnown, err := view.MayKnowOfTenant(ctx, view.Caller, view.Tenant(name)); err != nil || isKnown && created == nil {
 		return view.Tenant(name), err
 	}
 	var realNames []string
@@ -115,19 +115,4 @@ func tenantCalled(ctx context.Context, view *tenancy.Resolver, name string) (*te
 		return nil, refusal.SpaceUnknown.With(name)
 	}
 	return nil, refusal.SpaceNeedsRealName.With(name, strings.Join(realNames[:min(len(realNames), 10)], ", "))
-}
-
-func mayKnowOfTenant(ctx context.Context, view *tenancy.Resolver, tenant *tenancy.Tenant) (bool, error) {
-	switch {
-	case tenant == nil || tenant.IsSystem():
-		return false, nil
-	case view.Caller.IsSystem() || view.IsMember(view.Caller, tenant):
-		return true, nil
-	case tenant.Inactive() != nil:
-		return false, nil
-	}
-	for _, err := range view.KnownNamespaces(ctx, view.Caller, func(name string) bool { return name == tenant.Name }) {
-		return err == nil, err
-	}
-	return false, nil
 }

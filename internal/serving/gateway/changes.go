@@ -27,7 +27,7 @@ func (g *Gateway) serveChanges(r *request) error {
 	}
 	followed := []string{caller.Tenant.Name}
 	if tenant := r.view.Tenant(r.in.URL.Query().Get("organization")); tenant != nil {
-		if isKnown, err := mayKnowOfTenant(r.in.Context(), &r.view, tenant); err != nil {
+		if isKnown, err := r.view.MayKnowOfTenant(r.in.Context(), r.view.Caller, tenant); err != nil {
 			return err
 		} else if isKnown && caller.IsSystem() {
 			followed = []string{tenant.Name}

@@ -17,6 +17,7 @@ import (
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
 	"github.com/tenantgate/tenantgate/internal/budget"
 	"github.com/tenantgate/tenantgate/internal/inspect"
+	"github.com/tenantgate/tenantgate/internal/state"
 	"github.com/tenantgate/tenantgate/policies/tenancy"
 )
 
@@ -28,6 +29,7 @@ type Source interface {
 	inspect.Source
 	inspect.Objects
 	ObjectsInCluster(kind string) iter.Seq[metav1.Object]
+	Gists() map[string]*state.Gist
 }
 
 // Options are what an Answerer needs.

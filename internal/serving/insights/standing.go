@@ -43,23 +43,18 @@ func (q *Question) enter(ctx context.Context) (*visit, error) {
 // standingIn returns "" for a stranger.
 func (q *Question) standingIn(ctx context.Context, tenant *tenancy.Tenant) (Standing, error) {
 	caller := q.View.Caller
-	switch {
-	case tenant == nil || tenant.IsSystem():
-		return "", nil
+	switch isKnown, err := q.View.MayKnowOfTenant(ctx, caller, tenant); {
+	case !isKnown:
+		return "", err
 	case caller.IsSystem():
 		return Operator, nil
-	case q.View.IsMember(caller, tenant):
-		if _, owns, err := q.View.Owns(ctx, caller, tenant); owns || err != nil {
-			return Owner, err
-		}
-		return Member, nil
-	case tenant.Inactive() != nil:
-		return "", nil
+	case !q.View.IsMember(caller, tenant):
+		return Guest, nil
 	}
-	for _, err := range q.View.KnownNamespaces(ctx, caller, func(space string) bool { return space == tenant.Name }) {
-		return Guest, err
+	if _, owns, err := q.View.Owns(ctx, caller, tenant); owns || err != nil {
+		return Owner, err
 	}
-	return "", nil
+	return Member, nil
 }
 
 // knows reports whether the namespace is the organization's, and the caller may know of it.

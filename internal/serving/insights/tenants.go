@@ -7,10 +7,6 @@ import (
 	"strconv"
 	"strings"
 
-	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
-	"github.com/tenantgate/tenantgate/admission/quota"
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
 	"github.com/tenantgate/tenantgate/internal/state"
 	"github.com/tenantgate/tenantgate/policies/tenancy"
@@ -76,10 +72,7 @@ func stateOf(tenant *tenancy.Tenant) Health {
 
 // tenants reads the replica's own copy, because listing 10,000 Tenants for each key stroke would take seconds.
 func (a *Answerer) tenants(_ context.Context, q *Question) (Report, error) {
-	stored := map[string]*v1alpha1.Tenant{}
-	for object := range a.Source.ObjectsInCluster(state.TenantKind) {
-		stored[object.GetName()], _ = object.(*v1alpha1.Tenant)
-	}
+	gists := a.Source.Gists()
 	search := strings.ToLower(strings.TrimSpace(q.Query.Get("q")))
 	class, health := q.Query.Get("class"), Health(q.Query.Get("health"))
 	report := &Tenants{ByHealth: map[Health]int{}}
@@ -88,7 +81,7 @@ func (a *Answerer) tenants(_ context.Context, q *Question) (Report, error) {
 		if tenant.IsSystem() {
 			continue
 		}
-		row := rowOf(tenant, stored[tenant.Name])
+		row := rowOf(tenant, gists[tenant.Name])
 		report.Total++
 		report.ByHealth[row.State]++
 		if row.Class != "" && !slices.Contains(report.Classes, row.Class) {
@@ -120,28 +113,16 @@ func mentions(tenant *tenancy.Tenant, search string) bool {
 		})
 }
 
-// rowOf takes a nil object for a tenant that only a policy file defines.
-func rowOf(tenant *tenancy.Tenant, object *v1alpha1.Tenant) TenantRow {
+// rowOf takes a nil gist for a tenant that only a policy file defines.
+func rowOf(tenant *tenancy.Tenant, gist *state.Gist) TenantRow {
 	row := TenantRow{Summary: summaryOf(tenant, Operator), Class: tenant.Spec.Class}
-	if object == nil {
+	if gist == nil {
 		return row
 	}
-	status := &object.Status
-	if status.Namespaces != nil {
-		row.Projects = *status.Namespaces
-	}
-	if name, _, isCounted := strings.Cut(status.Fullest, " "); isCounted {
-		const farOver = 1000 // JSON has no infinity, which is the share of a limit of zero
-		share := quota.Share(status.Used[corev1.ResourceName(name)], status.Quota[corev1.ResourceName(name)])
-		row.Fullest, row.Share = status.Fullest, min(share, farOver)
-	}
-	if i := slices.IndexFunc(status.Conditions, IsTrouble); i >= 0 && (row.State == Active || row.State == Troubled) {
-		row.State, row.Trouble = Troubled, status.Conditions[i].Message
+	const farOver = 1000 // JSON has no infinity, which is the share of a limit of zero
+	row.Projects, row.Fullest, row.Share = gist.Namespaces, gist.Fullest, min(gist.Share, farOver)
+	if gist.Trouble != nil && (row.State == Active || row.State == Troubled) {
+		row.State, row.Trouble = Troubled, gist.Trouble.Message
 	}
 	return row
-}
-
-// IsTrouble reports whether a condition of one of tenantgate's kinds is not as it should be.
-func IsTrouble(condition metav1.Condition) bool {
-	return (condition.Status == metav1.ConditionTrue) == (condition.Type == v1alpha1.ConditionStalled)
 }

@@ -23,15 +23,8 @@ const maxStreams = 250
 // StreamWindow is how much of a body a client can send over HTTP/2 before a handler reads it.
 const StreamWindow = 64 << 10
 
-// Serve serves HTTP on the listener until ctx ends, and then lets running requests finish. With a TLS configuration it
-// also serves HTTP/2.
-func Serve(
-	ctx context.Context, listener net.Listener, config *tls.Config, handler http.Handler, log *slog.Logger,
-) error {
-	return serve(ctx, listener, Endpoint{TLS: config, Handler: handler}, new(atomic.Bool), 0, log)
-}
-
-// serve asks clients to reconnect while isLeaving is set. If moveTime is not zero, it sets that when ctx ends, and
+// serve serves HTTP on the listener until ctx ends, and then lets running requests finish. With TLS it also serves
+// HTTP/2. It asks clients to reconnect while isLeaving is set. If moveTime is not zero, it sets that when ctx ends, and
 // gives them that long to move to another replica.
 func serve(
 	ctx context.Context, listener net.Listener, e Endpoint, isLeaving *atomic.Bool, moveTime time.Duration,

@@ -12,25 +12,25 @@ import (
 )
 
 func TestShutdownFinishesRequestsUnderWay(t *testing.T) {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	ctx, stop := context.WithCancel(t.Context())
+	defer stop()
+	endpoint := listen.Endpoint{Address: "127.0.0.1:0"}
+	endpoint.Handler = http.HandlerFunc(func(out http.ResponseWriter, in *http.Request) {
+		for stop(); ; { // until the listener has closed
+			probe, err := net.Dial("tcp", in.Host)
+			if err != nil || probe.Close() != nil {
+				break
+			}
+		}
+		out.WriteHeader(http.StatusTeapot)
+	})
+	tasks, address, err := listen.All(ctx, []listen.Endpoint{endpoint}, slog.New(slog.DiscardHandler))
 	if err != nil {
 		t.Fatal(err)
 	}
-	ctx, stop := context.WithCancel(t.Context())
-	defer stop()
 	stopped := make(chan error)
-	go func() {
-		stopped <- listen.Serve(ctx, listener, nil, http.HandlerFunc(func(out http.ResponseWriter, _ *http.Request) {
-			for stop(); ; { // until the listener has closed
-				probe, err := net.Dial("tcp", listener.Addr().String())
-				if err != nil || probe.Close() != nil {
-					break
-				}
-			}
-			out.WriteHeader(http.StatusTeapot)
-		}), slog.New(slog.DiscardHandler))
-	}()
-	reply, err := http.Get("http://" + listener.Addr().String())
+	go func() { stopped <- tasks[0](ctx) }()
+	reply, err := http.Get("http://" + address.String())
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -172,18 +172,21 @@ func (w *Webhooks) serve(
 
 func onGrownStack(handler http.Handler) http.Handler {
 	return http.HandlerFunc(func(out http.ResponseWriter, in *http.Request) {
-		growStack()
+		growStack(false)
 		handler.ServeHTTP(out, in)
 	})
 }
 
 // growStack grows the stack once, while it is cheap to copy. HTTP/2 gives each request a new goroutine, whose stack
-// would otherwise double several times deep in the decoder.
+// would otherwise double several times deep in the decoder. The frame is reserved although it is not used, which saves
+// clearing it.
 //
 //go:noinline
-func growStack() {
-	var frame [12 << 10]byte
-	runtime.KeepAlive(&frame)
+func growStack(isUsed bool) {
+	if isUsed {
+		var frame [12 << 10]byte
+		runtime.KeepAlive(&frame)
+	}
 }
 
 func decide(ctx context.Context, review review, record *tenancy.Record) (reply reply, err error) {

@@ -31,7 +31,7 @@ import (
 
 // Cluster is a connection to one API server. It implements state.Cluster.
 type Cluster struct {
-	// Client calls the API server. Cache reads from the informers, which have no Namespaces and no RoleBindings.
+	// Client calls the API server. Cache reads from the informers, which have no Tenants, Namespaces or RoleBindings.
 	Client client.WithWatch
 	Cache  client.Reader
 	// AssumeAdmission skips the check of the webhook configuration. Audit mode sets it, because its webhooks fail open

@@ -17,10 +17,12 @@ import (
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
 	"github.com/tenantgate/tenantgate/internal/install"
 	"github.com/tenantgate/tenantgate/internal/kinds"
-	"github.com/tenantgate/tenantgate/internal/state"
 )
 
-var watched = kinds.With(kinds.Watched)
+var (
+	watched = kinds.With(kinds.Watched)
+	quotas  AmountsPool
+)
 
 // cacheOptions says which objects of a kind a replica keeps, and how much of each.
 func cacheOptions(kind kinds.Kind) ctrlcache.ByObject {
@@ -32,7 +34,7 @@ func cacheOptions(kind kinds.Kind) ctrlcache.ByObject {
 	case *apiextensionsv1.CustomResourceDefinition:
 		return ctrlcache.ByObject{Transform: trimCRD}
 	}
-	if kind.Is(kinds.Namespaced) || kind.Kind == state.TenantKind {
+	if kind.Is(kinds.Namespaced) {
 		return ctrlcache.ByObject{Transform: trimCommon}
 	}
 	return ctrlcache.ByObject{}
@@ -51,19 +53,21 @@ func sampleOf(kind kinds.Kind) metav1.Object {
 func trimCommon(object any) (any, error) {
 	switch o := object.(type) {
 	case *corev1.Namespace:
-		o.ManagedFields, o.Spec, o.Status = nil, corev1.NamespaceSpec{}, corev1.NamespaceStatus{}
 		delete(o.Annotations, corev1.LastAppliedConfigAnnotation)
 		labels := make(map[string]string, len(o.Labels))
 		for key, value := range o.Labels {
-			intern(&key)
-			if key != corev1.LabelMetadataName {
+			if intern(&key); value == o.Name {
+				value = o.Name // one string for both
+			} else {
 				intern(&value)
 			}
 			labels[key] = value
 		}
 		o.Labels = labels
 	case *v1alpha1.Tenant:
-		trimTenant(o)
+		o.ManagedFields = nil
+		delete(o.Annotations, corev1.LastAppliedConfigAnnotation)
+		o.Spec.Quota, o.Spec.DefaultRequests = quotas.Share(o.Spec.Quota), quotas.Share(o.Spec.DefaultRequests)
 	case *rbacv1.Role:
 		o.ManagedFields, o.Labels, o.Annotations = nil, nil, nil
 		for i := range o.Rules {
@@ -71,12 +75,8 @@ func trimCommon(object any) (any, error) {
 			rule.Resources, rule.ResourceNames = slices.Clone(rule.Resources), slices.Clone(rule.ResourceNames)
 		}
 	case *rbacv1.RoleBinding:
-		o.ManagedFields, o.Labels, o.Annotations = nil, onlyTenantgateKeys(o.Labels), onlyTenantgateKeys(o.Annotations)
-		o.UID, o.Subjects = "", slices.Clone(o.Subjects)
-		intern(&o.Name, &o.RoleRef.APIGroup, &o.RoleRef.Kind, &o.RoleRef.Name)
-		for i := range o.Subjects {
-			intern(&o.Subjects[i].APIGroup, &o.Subjects[i].Kind)
-		}
+		o.Labels, o.Annotations = onlyTenantgateKeys(o.Labels), onlyTenantgateKeys(o.Annotations)
+		intern(&o.Namespace, &o.Name, &o.RoleRef.Kind, &o.RoleRef.Name)
 	case metav1.Object:
 		o.SetManagedFields(nil)
 		delete(o.GetAnnotations(), corev1.LastAppliedConfigAnnotation)

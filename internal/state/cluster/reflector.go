@@ -5,7 +5,6 @@ import (
 	"sync/atomic"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	toolscache "k8s.io/client-go/tools/cache"
 
 	"github.com/tenantgate/tenantgate/internal/kinds"
 	"github.com/tenantgate/tenantgate/internal/state"
@@ -13,7 +12,7 @@ import (
 
 // isNumerous reports whether a kind goes straight into the store. An informer would keep each whole object as well.
 func isNumerous(kind kinds.Kind) bool {
-	return kind.Kind == state.BindingKind || kind.Kind == state.NamespaceKind
+	return kind.Kind == state.BindingKind || kind.Kind == state.NamespaceKind || kind.Kind == state.TenantKind
 }
 
 // reflectInto keeps the store's objects of a kind up to date until ctx ends.
@@ -25,17 +24,14 @@ func (c *Cluster) reflectInto(ctx context.Context, store *state.Store, kind kind
 		ListWatchOf(c.Client, kind.GroupVersionKind),
 		func(context.Context, error) bool { return false },
 	)
-	go toolscache.NewReflector(source, kind.New(), Forwarder{
-		Shrink:  trimmed,
+	go Forwarder[state.Listed]{
+		Shrink:  func(object metav1.Object) state.Listed { return state.NewListed(trimmed(object)) },
 		Changed: func(object metav1.Object, exists bool) { c.deliver(store, trimmed(object), exists) },
-		Replaced: func(objects []metav1.Object, _ string) {
-			for _, object := range objects {
-				trimmed(object) // a list that was not streamed has not been through Shrink
-			}
-			store.Replace(kind.Kind, objects)
+		Replaced: func(list []state.Listed, _ string) {
+			store.Replace(kind.Kind, list)
 			isSynced.Store(true)
 		},
-	}, 0).RunWithContext(ctx)
+	}.Reflector(source, kind.New()).RunWithContext(ctx)
 }
 
 func trimmed(object metav1.Object) metav1.Object {

@@ -32,9 +32,19 @@ type entry[K comparable, V any] struct {
 	value V
 }
 
+// A branch keeps its two kinds of children apart, because an update copies each branch on its path, and most of those
+// have no leaves.
 type branch[K comparable, V any] struct {
 	size     int
-	children [fanOut]Map[K, V]
+	branches [fanOut]*branch[K, V]
+	leaves   *[fanOut][]entry[K, V]
+}
+
+func (b *branch[K, V]) child(at uint32) Map[K, V] {
+	if b.branches[at] != nil {
+		return Map[K, V]{branch: b.branches[at]}
+	}
+	return Map[K, V]{leaf: b.leaves[at]}
 }
 
 // Tenants choose many of the keys, so the hash must be one that they cannot predict.
@@ -49,7 +59,7 @@ func (m Map[K, V]) Get(key K) (value V) {
 	}
 	hash := hashOf(key)
 	for shift := 0; m.branch != nil; shift += bitsPerLevel {
-		m = m.branch.children[hash>>shift%fanOut]
+		m = m.branch.child(hash >> shift % fanOut)
 	}
 	if i := m.indexOf(hash, key); i >= 0 {
 		value = m.leaf[i].value
@@ -82,7 +92,7 @@ func (m Map[K, V]) With(key K, value V) Map[K, V] {
 func (m Map[K, V]) with(e entry[K, V], shift int) Map[K, V] {
 	if m.branch != nil {
 		at := e.hash >> shift % fanOut
-		return m.withChild(at, m.branch.children[at].with(e, shift+bitsPerLevel))
+		return m.withChild(at, m.branch.child(at).with(e, shift+bitsPerLevel))
 	}
 	if i := m.indexOf(e.hash, e.key); i >= 0 {
 		m.leaf = slices.Clone(m.leaf)
@@ -92,19 +102,21 @@ func (m Map[K, V]) with(e entry[K, V], shift int) Map[K, V] {
 	if m.leaf = slices.Concat(m.leaf, []entry[K, V]{e}); len(m.leaf) <= maxLeaf || shift == hashBits {
 		return m
 	}
-	split := &branch[K, V]{size: len(m.leaf)}
+	split := Map[K, V]{branch: &branch[K, V]{leaves: new([fanOut][]entry[K, V])}}
 	for _, e := range m.leaf {
-		child := &split.children[e.hash>>shift%fanOut]
-		*child = child.with(e, shift+bitsPerLevel)
+		split = split.with(e, shift)
 	}
-	return Map[K, V]{branch: split}
+	return split
 }
 
 func (m Map[K, V]) withChild(at uint32, child Map[K, V]) Map[K, V] {
 	next := *m.branch
-	next.size += child.Len() - next.children[at].Len()
-	if next.children[at] = child; next.size == 0 {
+	if next.size += child.Len() - next.child(at).Len(); next.size == 0 {
 		return Map[K, V]{}
+	}
+	if next.branches[at] = child.branch; child.leaf != nil || next.leaves[at] != nil {
+		next.leaves = new(*next.leaves)
+		next.leaves[at] = child.leaf
 	}
 	return Map[K, V]{branch: &next}
 }
@@ -115,11 +127,8 @@ func (m Map[K, V]) Without(key K) Map[K, V] { return m.without(hashOf(key), key,
 func (m Map[K, V]) without(hash uint32, key K, shift int) Map[K, V] {
 	if m.branch != nil {
 		at := hash >> shift % fanOut
-		if child := m.branch.children[at].without(
-			hash,
-			key,
-			shift+bitsPerLevel,
-		); child.Len() < m.branch.children[at].Len() {
+		before := m.branch.child(at)
+		if child := before.without(hash, key, shift+bitsPerLevel); child.Len() < before.Len() {
 			return m.withChild(at, child)
 		}
 	} else if i := m.indexOf(hash, key); i >= 0 {
@@ -149,8 +158,8 @@ func (m Map[K, V]) walk(yield func(K, V) bool) (finished bool) {
 			return false
 		}
 	}
-	for i := 0; m.branch != nil && i < fanOut; i++ {
-		if !m.branch.children[i].walk(yield) {
+	for at := uint32(0); m.branch != nil && at < fanOut; at++ {
+		if !m.branch.child(at).walk(yield) {
 			return false
 		}
 	}

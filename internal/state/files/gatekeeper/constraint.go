@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/tenantgate/tenantgate/api/v1alpha1"
+	"github.com/tenantgate/tenantgate/internal/kinds"
 )
 
 // Constraint is a Gatekeeper Constraint of any kind.
@@ -54,7 +55,7 @@ func (t *Template) Policy(c *Constraint, options Options) (*v1alpha1.RegoPolicy,
 			"must be All or Original: workloads are not expanded into pods")
 	}
 	policy := &v1alpha1.RegoPolicy{
-		TypeMeta: metav1.TypeMeta{APIVersion: v1alpha1.GroupVersion.String(), Kind: "RegoPolicy"},
+		TypeMeta: kinds.OurType("RegoPolicy"),
 		ObjectMeta: metav1.ObjectMeta{
 			Namespace: cmp.Or(options.Home, v1alpha1.SystemHome), Name: strings.ToLower(c.Kind) + "." + c.Metadata.Name,
 		},
