@@ -10,8 +10,8 @@ import (
 	toolscache "k8s.io/client-go/tools/cache"
 )
 
-// pageSize bounds how many whole objects of a list are in memory at once.
-const pageSize = 1000
+// pageSize bounds how many whole objects of a consistent list are in memory at once.
+const pageSize = 500
 
 // Forwarder is a store for a reflector. It passes each event on, and keeps no objects.
 type Forwarder[T any] struct {
@@ -21,6 +21,9 @@ type Forwarder[T any] struct {
 	Changed  func(object metav1.Object, exists bool)
 	// Advanced, if set, is called for each bookmark.
 	Advanced func(resourceVersion string)
+	// AcceptsCached allows a list from the API server's cache, as an informer does. That may be stale, and comes in one
+	// piece, but spares etcd and is faster.
+	AcceptsCached bool
 }
 
 // A reflector looks for these interfaces at run time, and silently works without them.
@@ -29,12 +32,13 @@ var _ interface {
 	toolscache.TransformingStore
 } = Forwarder[string]{}
 
-// Reflector returns a reflector of the source's objects, which have the type of sample. If the API server cannot stream
-// a list, it asks for a consistent one, in pages.
+// Reflector returns a reflector of the source's objects, which have the type of sample.
 func (f Forwarder[T]) Reflector(source toolscache.ListerWatcherWithContext, sample metav1.Object) *toolscache.Reflector {
 	reflector := toolscache.NewReflector(&toolscache.ListWatch{
 		ListWithContextFunc: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
-			options.ResourceVersion = "" // with a version, the list could be stale, and would come in one piece
+			if !f.AcceptsCached {
+				options.ResourceVersion = ""
+			}
 			page, err := source.ListWithContext(ctx, options)
 			if err != nil {
 				return nil, err
@@ -43,7 +47,9 @@ func (f Forwarder[T]) Reflector(source toolscache.ListerWatcherWithContext, samp
 		},
 		WatchFuncWithContext: source.WatchWithContext,
 	}, sample, f, 0)
-	reflector.WatchListPageSize = pageSize
+	if !f.AcceptsCached {
+		reflector.WatchListPageSize = pageSize // otherwise only the first list has pages
+	}
 	return reflector
 }
 

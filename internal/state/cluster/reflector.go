@@ -25,8 +25,9 @@ func (c *Cluster) reflectInto(ctx context.Context, store *state.Store, kind kind
 		func(context.Context, error) bool { return false },
 	)
 	go Forwarder[state.Listed]{
-		Shrink:  func(object metav1.Object) state.Listed { return state.NewListed(trimmed(object)) },
-		Changed: func(object metav1.Object, exists bool) { c.deliver(store, trimmed(object), exists) },
+		AcceptsCached: true,
+		Shrink:        func(object metav1.Object) state.Listed { return state.NewListed(trimmed(object)) },
+		Changed:       func(object metav1.Object, exists bool) { c.deliver(store, trimmed(object), exists) },
 		Replaced: func(list []state.Listed, _ string) {
 			store.Replace(kind.Kind, list)
 			isSynced.Store(true)
