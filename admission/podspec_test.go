@@ -21,7 +21,8 @@ const usualSpec = `{"containers":[{"name":"c","image":"i","env":[{"name":"A","va
 	`"resources":{"requests":{"memory":"1Gi","cpu":"100m"},"limits":{},"claims":[{"name":"gpu"}]}}],` +
 	`"overhead":{"cpu":1},"priority":-1,"nodeSelector":{"a":"b"},"tolerations":[{"key":"k","tolerationSeconds":300}],` +
 	`"affinity":{"nodeAffinity":{"preferredDuringSchedulingIgnoredDuringExecution":[{"weight":1,"preference":{}}]}},` +
-	`"volumes":[{"name":"v","ephemeral":{"volumeClaimTemplate":{"spec":{"resources":{"requests":{"storage":"1Gi"}}}}}}]}`
+	`"volumes":[{"name":"v","ephemeral":{"volumeClaimTemplate":` +
+	`{"spec":{"resources":{"requests":{"storage":"1Gi"}}}}}}]}`
 
 var usualWorkloads = []string{
 	`{"metadata":{"name":"n","uid":"u","annotations":{"a":"{\"b\":1}\n"}},"spec":` + usualSpec + `,"status":{}}`,

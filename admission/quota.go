@@ -63,7 +63,7 @@ func (r *request) limits(tenant *tenancy.Tenant) quota.Amounts {
 	return r.view.Quota(tenant)
 }
 
-// limitsWithDefaults returns nil for a resource that has no default limit. That saves a pod's review from copying a map.
+// limitsWithDefaults returns nil for a resource that has no default limit. That saves copying a map for each pod.
 func (r *request) limitsWithDefaults(tenant *tenancy.Tenant) quota.Amounts {
 	if limit, isOwn := r.view.OwnLimit(tenant, r.resource); isOwn {
 		return quota.Amounts{corev1.ResourceName("count/" + r.resource.String()): limit}

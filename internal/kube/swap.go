@@ -23,8 +23,9 @@ func CompareAndSwap(ctx context.Context, api corev1client.ConfigMapInterface, ne
 	} else {
 		written, err = api.Update(ctx, next, metav1.UpdateOptions{})
 	}
+	wasDeleted := apierrors.IsNotFound(err) && next.ResourceVersion != ""
 	switch {
-	case apierrors.IsConflict(err), apierrors.IsAlreadyExists(err), apierrors.IsNotFound(err) && next.ResourceVersion != "":
+	case apierrors.IsConflict(err), apierrors.IsAlreadyExists(err), wasDeleted:
 		return "", ErrConflict
 	case err != nil:
 		return "", err

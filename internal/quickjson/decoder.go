@@ -33,7 +33,7 @@ func NewDecoder[T any](rules ...Rule) Decoder[T] {
 	return Decoder[T]{ruleSet(append(rules, commonRules...)).readerOf(reflect.TypeFor[T]())}
 }
 
-// Decode reads text into a T whose decoded fields are zero. If it gives up, it returns false and leaves the T as it was.
+// Decode reads text into a T whose decoded fields are zero. If it gives up, it returns false and changes nothing.
 func (d Decoder[T]) Decode(text []byte, into *T) bool {
 	before, in := *into, &Reader{text: text}
 	d.read(in, reflect.ValueOf(into).Elem())

@@ -58,7 +58,8 @@ func (rules ruleSet) fieldsOf(of reflect.Type, outer []int) (fields []field, isP
 
 func isAmbiguous(fields []field) bool {
 	for i, a := range fields {
-		if slices.ContainsFunc(fields[:i], func(b field) bool { return a.key == b.key && len(a.index) == len(b.index) }) {
+		rivalsA := func(b field) bool { return a.key == b.key && len(a.index) == len(b.index) }
+		if slices.ContainsFunc(fields[:i], rivalsA) {
 			return true
 		}
 	}

@@ -15,16 +15,17 @@ import (
 )
 
 func emptyEveryList(value reflect.Value) {
-	switch kind := value.Kind(); {
-	case kind == reflect.Slice:
+	switch value.Kind() {
+	case reflect.Slice:
 		value.Set(reflect.MakeSlice(value.Type(), 0, 0))
-	case kind == reflect.Pointer:
+	case reflect.Pointer:
 		value.Set(reflect.New(value.Type().Elem()))
 		emptyEveryList(value.Elem())
-	case kind == reflect.Struct:
+	case reflect.Struct:
 		for _, field := range value.Fields() {
 			emptyEveryList(field)
 		}
+	default:
 	}
 }
 

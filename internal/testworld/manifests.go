@@ -1,7 +1,6 @@
 package testworld
 
 import (
-	_ "embed"
 	"fmt"
 	"strings"
 )

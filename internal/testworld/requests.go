@@ -1,7 +1,6 @@
 package testworld
 
 import (
-	_ "embed"
 	"strings"
 
 	"k8s.io/apiserver/pkg/authentication/user"

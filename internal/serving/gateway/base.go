@@ -102,7 +102,8 @@ func tenantCalled(ctx context.Context, view *tenancy.Resolver, name string) (*te
 	if len(created) == 1 {
 		return created[0], nil
 	}
-	if isKnown, err := view.MayKnowOfTenant(ctx, view.Caller, view.Tenant(name)); err != nil || isKnown && created == nil {
+	isKnown, err := view.MayKnowOfTenant(ctx, view.Caller, view.Tenant(name))
+	if err != nil || isKnown && created == nil {
 		return view.Tenant(name), err
 	}
 	var realNames []string

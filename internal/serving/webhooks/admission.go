@@ -56,7 +56,7 @@ var quickAdmission = quickjson.NewDecoder[admissionReview](
 		size := len(in.Skip())
 		s.from, s.to = int64(in.Offset()-size), int64(in.Offset())
 	}),
-	quickjson.RuleFor(func(in *quickjson.Reader, options *runtime.RawExtension) { options.Raw = bytes.Clone(in.Skip()) }),
+	quickjson.RuleFor(func(in *quickjson.Reader, into *runtime.RawExtension) { into.Raw = bytes.Clone(in.Skip()) }),
 )
 
 func (s span) of(body []byte) []byte {

@@ -33,7 +33,9 @@ var _ interface {
 } = Forwarder[string]{}
 
 // Reflector returns a reflector of the source's objects, which have the type of sample.
-func (f Forwarder[T]) Reflector(source toolscache.ListerWatcherWithContext, sample metav1.Object) *toolscache.Reflector {
+func (f Forwarder[T]) Reflector(
+	source toolscache.ListerWatcherWithContext, sample metav1.Object,
+) *toolscache.Reflector {
 	reflector := toolscache.NewReflector(&toolscache.ListWatch{
 		ListWithContextFunc: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
 			if !f.AcceptsCached {

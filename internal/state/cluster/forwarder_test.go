@@ -52,7 +52,7 @@ func TestForwarderPassesOnAListAndItsEvents(t *testing.T) {
 	for _, canStream := range []bool{true, false} {
 		synctest.Test(t, func(t *testing.T) {
 			var got []string
-			note := func(parts ...any) { got = append(got, fmt.Sprint(parts)) }
+			note := func(parts ...any) { got = append(got, fmt.Sprintln(parts...)) }
 			events := watch.NewFakeWithChanSize(10, false)
 			go Forwarder[string]{
 				Shrink:   metav1.Object.GetNamespace,
@@ -65,7 +65,7 @@ func TestForwarderPassesOnAListAndItsEvents(t *testing.T) {
 			events.Delete(secret("a", "5"))
 			events.Action(watch.Bookmark, secret("", "6"))
 			synctest.Wait()
-			if want := []string{"[[a b] 3]", "[c true]", "[a false]", "[6]"}; !slices.Equal(got, want) {
+			if want := []string{"[a b] 3\n", "c true\n", "a false\n", "6\n"}; !slices.Equal(got, want) {
 				t.Errorf("with streaming %t: got %q, want %q", canStream, got, want)
 			}
 		})
