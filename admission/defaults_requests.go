@@ -13,7 +13,7 @@ import (
 // fillRequests adds the tenant's default for each request that its quota limits and a new pod's container leaves out.
 func fillRequests(r *request, p *patch, pod *podSpec) {
 	tenant := r.place.Tenant
-	var defaults amounts
+	var defaults []amount
 	for name, quantity := range r.view.DefaultRequests(tenant) {
 		if quota.LimitsRequest(r.view.Quota(tenant), name) && !pod.Resources.states(name) {
 			defaults = append(defaults, amount{name, quantity})
@@ -28,17 +28,19 @@ func fillRequests(r *request, p *patch, pod *podSpec) {
 }
 
 // fillContainer adds as little as it can, so that it does not restore what dropZeroDevices has removed.
-func fillContainer(p *patch, list string, i int, stated *requirements, defaults amounts) {
-	var lacking amounts
+func fillContainer(p *patch, list string, i int, stated *requirements, defaults []amount) {
+	var missing corev1.ResourceList
 	for _, byDefault := range defaults {
-		if !stated.states(byDefault.name) {
-			lacking = append(lacking, byDefault)
+		if stated.states(byDefault.name) {
+			continue
+		} else if missing == nil {
+			missing = corev1.ResourceList{}
 		}
+		missing[byDefault.name] = byDefault.quantity
 	}
-	if len(lacking) == 0 {
+	if missing == nil {
 		return
 	}
-	missing := lacking.asMap()
 	switch path := fmt.Sprintf("/spec/%s/%d/resources", list, i); {
 	case stated.Requests != nil:
 		for _, name := range slices.Sorted(maps.Keys(missing)) {

@@ -96,7 +96,7 @@ func (r *request) charge() (tenant *tenancy.Tenant, reservation quota.Reservatio
 	limit := r.limits(tenant)
 	if pod, ok := object.(*corev1.Pod); ok {
 		pod.Status.Phase = "" // a pod that is being resized counts, whatever its phase
-		if container, field := quota.Unstated(&pod.Spec, limit); container != "" && r.creates() {
+		if container, field := quota.Unstated(&pod.Spec, limit); field != "" && r.creates() {
 			return nil, reservation, refusal.ResourceNotStated.With(container, field, tenant.Name)
 		}
 	}
@@ -136,7 +136,11 @@ func (r *request) counted() (metav1.Object, error) {
 	if err != nil {
 		return nil, err
 	}
-	pod := c.new.pod(pods).forResourceSums()
+	spec := c.new.pod(pods)
+	if spec.resourceNames() > maxResourceNames {
+		return nil, refusal.ObjectInvalid.With(fmt.Sprintf("a pod can name at most %d resources", maxResourceNames))
+	}
+	pod := spec.forResourceSums()
 	pod.Name, pod.UID = c.new.Metadata.Name, c.new.Metadata.UID
 	return pod, nil
 }

@@ -2,6 +2,9 @@ package admission
 
 import corev1 "k8s.io/api/core/v1"
 
+// maxResourceNames bounds the leader's memory for a pod. The leader keeps an amount for each name.
+const maxResourceNames = 64
+
 // requirements is a corev1.ResourceRequirements without maps.
 type requirements struct {
 	Requests amounts                `json:"requests"`
@@ -21,6 +24,27 @@ func (r *requirements) states(name corev1.ResourceName) bool {
 
 func (r *requirements) withMaps() corev1.ResourceRequirements {
 	return corev1.ResourceRequirements{Requests: r.Requests.asMap(), Limits: r.Limits.asMap()}
+}
+
+// resourceNames counts the different resources that a pod requests or limits.
+func (p *podSpec) resourceNames() int {
+	names := map[corev1.ResourceName]bool{}
+	note := func(lists ...amounts) {
+		for _, list := range lists {
+			for i := range list {
+				names[list[i].name] = true
+			}
+		}
+	}
+	for _, containers := range [][]container{p.InitContainers, p.Containers} {
+		for i := range containers {
+			note(containers[i].Resources.Requests, containers[i].Resources.Limits)
+		}
+	}
+	if note(p.Overhead); p.Resources != nil {
+		note(p.Resources.Requests, p.Resources.Limits)
+	}
+	return len(names)
 }
 
 // forResourceSums returns a Pod for the libraries that add up requests and limits. Only its resources are filled in, so

@@ -76,6 +76,31 @@ func TestHugeQuantitiesAreNotParsed(t *testing.T) {
 	}
 }
 
+func TestPodsNameFewResources(t *testing.T) {
+	naming := func(list string, from, to int) string {
+		var amounts []string
+		for i := from; i < to; i++ {
+			amounts = append(amounts, fmt.Sprintf("example.com/r%d: 1", i))
+		}
+		return fmt.Sprintf("{name: c%d, resources: {%s: {%s}}}", from, list, strings.Join(amounts, ", "))
+	}
+	pod := func(initContainer, container string) string {
+		return withSpec("x", "{initContainers: ["+initContainer+"], containers: ["+container+"]}")
+	}
+	const want = "a pod can name at most 64 resources"
+	synctest.Test(t, func(t *testing.T) {
+		w := labsWorld(t, "quota: {pods: 10}")
+		ledgers := ledger.InMemory(w.Store, slog.New(slog.DiscardHandler))
+		go func() { _ = ledgers.Settle(t.Context()) }()
+		defer time.Sleep(time.Second) // for the last batch
+		checkWith(t, admission.New(w, admission.Options{Quota: ledgers}), []scenario{
+			{lee, newPod, "", pod("", naming("limits", 0, 65)), want},
+			{lee, newPod, "", pod(naming("limits", 0, 33), naming("requests", 33, 65)), want},
+			{lee, newPod, "", pod(naming("limits", 0, 64), naming("limits", 1, 64)), ""},
+		})
+	})
+}
+
 func TestOwnerListsHaveASize(t *testing.T) {
 	owners := func(count int) string {
 		list := `{"kind":"User","name":"lee"}`

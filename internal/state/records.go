@@ -37,7 +37,7 @@ type Listed struct {
 	kept record
 }
 
-// NewListed keeps only what the store would keep of an object.
+// NewListed keeps only the record of a RoleBinding or a Namespace, and any other object whole.
 func NewListed(object metav1.Object) Listed {
 	return Listed{KeyOf(object).withinKind(), recordOf(object)}
 }

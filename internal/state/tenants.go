@@ -15,20 +15,25 @@ import (
 )
 
 // tenantRecord keeps a Tenant as JSON. That is less than half of the object, and the garbage collector skips it.
-// Reviews read the snapshot, so only the leader ever decodes it.
+// Reviews read the snapshot, so they never decode it.
 type tenantRecord struct {
 	encoded []byte
-	gist    Gist
+	// quota is kept as it is, because JSON would turn 1000E into 1.
+	quota corev1.ResourceList
+	gist  Gist
 }
 
 func newTenantRecord(tenant *v1alpha1.Tenant) *tenantRecord {
-	encoded, _ := json.Marshal(tenant) // cannot fail: the object came from JSON
-	return &tenantRecord{encoded, gistOf(&tenant.Status)}
+	rest := *tenant
+	rest.Spec.Quota = nil
+	encoded, _ := json.Marshal(&rest) // cannot fail: the object came from JSON
+	return &tenantRecord{encoded, tenant.Spec.Quota, gistOf(&tenant.Status)}
 }
 
 func (r *tenantRecord) object(types.NamespacedName) metav1.Object {
 	tenant := &v1alpha1.Tenant{}
 	_ = json.Unmarshal(r.encoded, tenant) // cannot fail: the JSON came from this type
+	tenant.Spec.Quota = r.quota.DeepCopy()
 	return tenant
 }
 

@@ -29,6 +29,17 @@ func emptyEveryList(value reflect.Value) {
 	}
 }
 
+func TestStoredTenantKeepsAHugeQuota(t *testing.T) {
+	want := resource.MustParse("1000E")
+	tenant := &v1alpha1.Tenant{ObjectMeta: metav1.ObjectMeta{Name: "acme"}}
+	tenant.Spec.Quota = corev1.ResourceList{corev1.ResourceRequestsStorage: want}
+	store := state.New(tenancy.Options{}, nil, slog.New(slog.DiscardHandler))
+	store.Put(tenant)
+	if got := store.Tenant("acme").Spec.Quota[corev1.ResourceRequestsStorage]; !got.Equal(want) {
+		t.Errorf("1000E became %s", got.AsDec())
+	}
+}
+
 // An empty list overrides the class's list, and a missing one inherits it.
 func TestStoredTenantKeepsItsEmptyLists(t *testing.T) {
 	want := v1alpha1.Settings{DefaultRequests: corev1.ResourceList{}}

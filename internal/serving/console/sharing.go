@@ -63,9 +63,7 @@ func (v *visit) newShare() error {
 			rule.Group = who.Value
 		}
 		share := &v1alpha1.AccessPolicy{
-			TypeMeta: kinds.OurType(
-				"AccessPolicy",
-			),
+			TypeMeta:   kinds.OurType("AccessPolicy"),
 			ObjectMeta: metav1.ObjectMeta{Name: name.Value, Namespace: v.homeNamespace()},
 			Spec:       v1alpha1.AccessPolicySpec{Rules: []v1alpha1.AccessRule{rule}},
 		}

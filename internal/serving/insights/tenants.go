@@ -119,7 +119,7 @@ func rowOf(tenant *tenancy.Tenant, gist *state.Gist) TenantRow {
 	if gist == nil {
 		return row
 	}
-	const farOver = 1000 // JSON has no infinity, which is the share of a limit of zero
+	const farOver = 1000 // JSON has no infinity, which a huge amount can give
 	row.Projects, row.Fullest, row.Share = gist.Namespaces, gist.Fullest, min(gist.Share, farOver)
 	if gist.Trouble != nil && (row.State == Active || row.State == Troubled) {
 		row.State, row.Trouble = Troubled, gist.Trouble.Message

@@ -9,7 +9,11 @@ import (
 	corev1 "k8s.io/api/core/v1"
 )
 
-const maxPooledAmounts = 2000
+// Tenants choose what their pods request, and a list stays in the pool after its pod is gone. So both are limited.
+const (
+	maxPooledAmounts = 2000
+	maxPooledText    = 1 << 10
+)
 
 // AmountsPool lets equal lists of amounts share one map, which takes 700 bytes. Most tenants have the same quota, and
 // the pods of a workload have the same requests. Its zero value is empty.
@@ -24,6 +28,9 @@ func (p *AmountsPool) Share(list corev1.ResourceList) corev1.ResourceList {
 		return list
 	}
 	text := exactText(list)
+	if len(text) > maxPooledText {
+		return list
+	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.byText[text] == nil {

@@ -30,3 +30,14 @@ func TestOnlyEqualAmountsAreShared(t *testing.T) {
 		t.Errorf("the pool has grown to %d", len(pool.byText))
 	}
 }
+
+func TestLongListsAreNotKept(t *testing.T) {
+	var pool AmountsPool
+	list := corev1.ResourceList{}
+	for i := range 100 {
+		list[corev1.ResourceName("example.com/r"+strconv.Itoa(i))] = resource.MustParse("1")
+	}
+	if got := pool.Share(list); len(got) != 100 || len(pool.byText) != 0 {
+		t.Errorf("got %d amounts, and the pool keeps %d lists", len(got), len(pool.byText))
+	}
+}
