@@ -90,7 +90,7 @@ soak: build ## Churn objects for 10 minutes, and watch memory and goroutines
 peer: build ## Compare keystone-auth with the k8s-keystone-auth that KEYSTONE_AUTH names
 	$(STACK) go test -tags e2e,peer -count=1 -v ./test/e2e -run Peer
 
-bench: build bin/opa $(NODE_TOOLS) ## Measure the cost beside a null handler, OPA and KEYSTONE_AUTH; about 40 minutes
+bench: build bin/opa $(NODE_TOOLS) ## Measure the cost beside a null handler, OPA and KEYSTONE_AUTH; about 35 minutes
 	go build -tags e2e -o bin/bench ./test/bench
 	test/with-tools chromium node -- $(STACK) bin/bench $(ARGS)
 

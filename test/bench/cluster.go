@@ -10,8 +10,6 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
-	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -20,64 +18,18 @@ import (
 )
 
 // cluster fills the real API server with a tenth of the large world, and then with all of it.
-func (b *bench) cluster(ctx context.Context) error {
-	fmt.Println(
-		"| Tenants | Start | Ready, s | Resident as the leader after load, MiB | Peak, MiB |\n|---|---|---|---|---|")
+func (b *bench) cluster(ctx context.Context) (err error) {
+	fmt.Println(startsHeader)
 	var restarts cost
 	for _, tenants := range []int{*large / 10, *large} {
-		if err := b.fillCluster(ctx, tenants); err != nil {
+		if err = b.fillCluster(ctx, tenants); err != nil {
+			return err
+		} else if restarts, err = b.restartLeader(ctx, tenants); err != nil {
 			return err
 		}
-		// The first start gives each Tenant its finalizer, status and ledger. The later starts have to read them.
-		var resident, peak, heap []float64
-		for _, start := range []string{"first", restart, restart, restart} {
-			spent, err := b.lead(ctx, tenants, start)
-			if err != nil {
-				return err
-			} else if start == restart {
-				resident = append(resident, spent.mebibytes)
-				peak, heap = append(peak, spent.peak), append(heap, spent.heap)
-			}
-		}
-		restarts = cost{median(resident), median(peak), median(heap)}
 	}
 	b.targets.add("the large world from a cluster: resident and peak MiB", "300, 400",
 		restarts.mebibytes, restarts.peak)
-	return b.countedPods(ctx, restarts)
-}
-
-// countedPods compares the leader's heap before and after the cluster has pods.
-func (b *bench) countedPods(ctx context.Context, without cost) error {
-	const each = 10
-	tenants := *large / 5
-	if err := b.createForEach(ctx, 0, tenants, func(i int) (objects []metav1.Object) {
-		meta := metav1.ObjectMeta{Namespace: fmt.Sprint("t", i, "-p0"), Name: "default"}
-		objects = append(objects, &corev1.ServiceAccount{ObjectMeta: meta})
-		for n := range each {
-			meta.Name = fmt.Sprint("web-7c5ddbdf54-", 10_000+n)
-			requests := corev1.ResourceList{
-				"cpu":    resource.MustParse("100m"),
-				"memory": *resource.NewScaledQuantity(int64(1+i%50), 7),
-			}
-			objects = append(objects, &corev1.Pod{ObjectMeta: meta, Spec: corev1.PodSpec{Containers: []corev1.Container{
-				{Name: "web", Image: "web", Resources: corev1.ResourceRequirements{Requests: requests}},
-			}}})
-		}
-		return objects
-	}); err != nil {
-		return err
-	}
-	_, countErr := b.lead(ctx, *large, "first with pods")
-	with, err := b.lead(ctx, *large, restart+" with pods")
-	used, usedErr := b.Admin.Kubectl(ctx, "get", "tenant", "t0", "-o=jsonpath={.status.used.pods}")
-	if err = errors.Join(countErr, err, usedErr); err != nil || used != fmt.Sprint(each) {
-		return errors.Join(fmt.Errorf("the leader has counted %q pods of a tenant", used), err)
-	}
-	b.targets.add(
-		"the leader's memory for each counted pod, KiB",
-		"1",
-		(with.heap-without.heap)/1024/float64(each*tenants),
-	)
 	return nil
 }
 
@@ -86,7 +38,25 @@ type cost struct{ mebibytes, peak, heap float64 }
 
 func median(samples []float64) float64 { return slices.Sorted(slices.Values(samples))[len(samples)/2] }
 
-const restart = "restart"
+const startsHeader = "| Tenants | Start | Ready, s | Resident as the leader after load, MiB | Peak, MiB |\n" +
+	"|---|---|---|---|---|"
+
+// restartLeader returns the median of three restarts. The start before them gives each Tenant its finalizer, status and
+// ledger, which the later starts have to read.
+func (b *bench) restartLeader(ctx context.Context, tenants int) (cost, error) {
+	if _, err := b.lead(ctx, tenants, "first"); err != nil {
+		return cost{}, err
+	}
+	var resident, peak, heap []float64
+	for range 3 {
+		spent, err := b.lead(ctx, tenants, "restart")
+		if err != nil {
+			return cost{}, err
+		}
+		resident, peak, heap = append(resident, spent.mebibytes), append(peak, spent.peak), append(heap, spent.heap)
+	}
+	return cost{median(resident), median(peak), median(heap)}, nil
+}
 
 // lead starts a replica, waits until it leads and is idle, and then gives it reviews.
 func (b *bench) lead(ctx context.Context, tenants int, start string) (cost, error) {

@@ -17,12 +17,14 @@ import (
 	"github.com/tenantgate/tenantgate/test/stack"
 )
 
+type part func(*bench, context.Context) error
+
 // The parts from "cluster" on must come last, because they stop parts of the stack.
 var parts = []struct {
 	name string
-	run  func(*bench, context.Context) error
+	run  part
 }{
-	{"neighbour", (*bench).neighbour},
+	{"neighbour", onOwnStack((*bench).neighbour)}, {"counted-pods", onOwnStack((*bench).countedPods)},
 	{"access", (*bench).access}, {"shapes", (*bench).shapes}, {"tokens", (*bench).tokens}, {"pods", (*bench).pods},
 	{"classes", (*bench).classes},
 	{"keystone-auth", (*bench).keystoneAuth}, {"changes", (*bench).changes}, {"apiserver", (*bench).apiServer},
@@ -36,9 +38,26 @@ type bench struct {
 	// worlds holds a running replica for each number of tenants that has been requested.
 	worlds    map[int]*server
 	processes []*stack.Process
-	targets   targets
+	targets   *targets
 	// filled is how many generated tenants the API server has.
 	filled int
+}
+
+// onOwnStack gives a part a cluster that no other part sees.
+func onOwnStack(run part) part {
+	return func(b *bench, ctx context.Context) error {
+		dir, err := os.MkdirTemp(b.Dir, "own-")
+		if err != nil {
+			return err
+		}
+		own := &bench{Stack: &stack.Stack{Dir: dir, Binary: b.Binary, Chart: b.Chart}, targets: b.targets}
+		defer own.Down()
+		if err := own.Up(ctx); err != nil {
+			return err
+		}
+		defer own.stopServers()
+		return run(own, ctx)
+	}
 }
 
 func main() {
@@ -68,7 +87,7 @@ func run(ctx context.Context) (err error) {
 	}
 	b := &bench{
 		Stack:  &stack.Stack{Dir: dir, Binary: binary, Chart: filepath.Join(binary, "../../deploy/helm/tenantgate")},
-		worlds: map[int]*server{},
+		worlds: map[int]*server{}, targets: &targets{},
 	}
 	defer func() {
 		b.stopServers()

@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"net/http"
 	"os"
-	"path/filepath"
 	"slices"
 	"sync"
 	"time"
@@ -29,34 +28,25 @@ import (
 )
 
 // neighbour measures a quiet tenant's reviews: first alone, and then next to a noisy tenant that is at all its limits.
-// It starts its own stack, because it needs kube-controller-manager and leaves many objects behind.
+// It needs its own stack, because it uses kube-controller-manager and leaves many objects behind.
 func (b *bench) neighbour(ctx context.Context) error {
-	lab := &bench{Stack: &stack.Stack{Dir: filepath.Join(b.Dir, "neighbour"), Binary: b.Binary, Chart: b.Chart}}
-	defer lab.Down()
-	if err := os.Mkdir(lab.Dir, 0o700); err != nil {
-		return err
-	}
-	if err := lab.Up(ctx); err != nil {
-		return err
-	}
-	defer lab.stopServers()
-	quiet, err := lab.quietTenant(ctx)
+	quiet, err := b.quietTenant(ctx)
 	if err != nil {
 		return err
 	}
-	idle, before := quiet.probe(ctx), lab.Gate.Memory("VmRSS")
-	noise, err := lab.noisyTenant(ctx)
+	idle, before := quiet.probe(ctx), b.Gate.Memory("VmRSS")
+	noise, err := b.noisyTenant(ctx)
 	if err != nil {
 		return err
 	}
 	running, stop := context.WithCancel(ctx)
 	var group sync.WaitGroup
 	group.Go(func() { noise.run(running) })
-	cpuBefore, began := cpuOf(lab.Gate.Process), time.Now()
+	cpuBefore, began := cpuOf(b.Gate.Process), time.Now()
 	beside := quiet.probe(ctx)
-	busy := float64(cpuOf(lab.Gate.Process)-cpuBefore) / float64(time.Since(began))
-	after := lab.Gate.Memory("VmRSS")
-	peak := lab.Gate.Memory("VmHWM")
+	busy := float64(cpuOf(b.Gate.Process)-cpuBefore) / float64(time.Since(began))
+	after := b.Gate.Memory("VmRSS")
+	peak := b.Gate.Memory("VmHWM")
 	stop()
 	group.Wait()
 	if ctx.Err() != nil {
