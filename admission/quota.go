@@ -55,22 +55,15 @@ func (r *request) mayUseMore() bool {
 		v1alpha1.IsPolicyResource(r.resource)
 }
 
-// limits returns the tenant's quota, with the default limits on the request's resource.
+// limits returns the tenant's quota. It adds the default limits on policy objects only for those, to save a pod's
+// review from copying the map.
 func (r *request) limits(tenant *tenancy.Tenant) quota.Amounts {
-	if limits := r.limitsWithDefaults(tenant); limits != nil {
-		return limits
-	}
-	return r.view.Quota(tenant)
-}
-
-// limitsWithDefaults returns nil for a resource that has no default limit. That saves copying a map for each pod.
-func (r *request) limitsWithDefaults(tenant *tenancy.Tenant) quota.Amounts {
 	if limit, isOwn := r.view.OwnLimit(tenant, r.resource); isOwn {
 		return quota.Amounts{corev1.ResourceName("count/" + r.resource.String()): limit}
 	} else if v1alpha1.IsPolicyResource(r.resource) {
 		return v1alpha1.WithPolicyLimits(r.view.Quota(tenant))
 	}
-	return nil
+	return r.view.Quota(tenant)
 }
 
 // charge returns the tenant that pays, and a reservation whose Extra is empty if nothing is due.
@@ -146,7 +139,8 @@ func (r *request) counted() (metav1.Object, error) {
 }
 
 func (r *request) isLimited(tenant *tenancy.Tenant) bool {
-	if r.resource == deviceClaims || r.limitsWithDefaults(tenant) != nil {
+	if _, isOwn := r.view.OwnLimit(tenant, r.resource); isOwn || v1alpha1.IsPolicyResource(r.resource) ||
+		r.resource == deviceClaims {
 		return true
 	}
 	for name := range r.view.Quota(tenant) {
