@@ -65,16 +65,24 @@ func (s *Stack) install(ctx context.Context) error {
 	); err != nil {
 		return err
 	}
-	flags, err := s.WriteAPIServerFiles(ctx)
-	if err != nil {
-		return err
-	}
-	if err := s.startControlPlane(ctx, flags...); err != nil {
+	if err := s.startControlPlaneWithWebhooks(ctx); err != nil {
 		return err
 	}
 	if err := s.installChart(ctx, "--set=url="+s.Gate.URL, "--set-file=tls.ca=pki/ca.crt"); err != nil {
 		return err
 	}
+	return s.startGateFromManifests(ctx)
+}
+
+func (s *Stack) startControlPlaneWithWebhooks(ctx context.Context) error {
+	flags, err := s.WriteAPIServerFiles(ctx)
+	if err != nil {
+		return err
+	}
+	return s.startControlPlane(ctx, flags...)
+}
+
+func (s *Stack) startGateFromManifests(ctx context.Context) error {
 	if err := s.ApplyManifests(ctx); err != nil {
 		return err
 	}

@@ -29,20 +29,10 @@ func (s *Stack) UpFromManifests(ctx context.Context) (err error) {
 	if s.Gate, err = s.NewGateOf(s.Binary, "tenantgate", "--views-listen="+s.Views); err != nil {
 		return err
 	}
-	flags, err := s.WriteAPIServerFiles(ctx)
-	if err != nil {
+	if err := s.startControlPlaneWithWebhooks(ctx); err != nil {
 		return err
 	}
-	if err := s.startControlPlane(ctx, flags...); err != nil {
-		return err
-	}
-	if err := s.ApplyManifests(ctx); err != nil {
-		return err
-	}
-	if err := s.createLoginKeys(ctx); err != nil {
-		return err
-	}
-	return s.Gate.Up(ctx)
+	return s.startGateFromManifests(ctx)
 }
 
 // NewGateOf defines a replica of the given binary. Unlike NewGate, it uses only flags that have been released.
